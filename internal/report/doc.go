@@ -1,0 +1,184 @@
+// Package report lays results out for a terminal or as Markdown. Text given to it stays text in both.
+package report
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Doc is a report. The zero value is an empty one.
+type Doc struct{ blocks []block }
+
+type kind int
+
+const (
+	title kind = iota
+	heading
+	text
+	list
+	code
+	table
+)
+
+type block struct {
+	kind  kind
+	lines []string
+	rows  [][]string
+}
+
+func (d *Doc) add(k kind, lines ...string) {
+	if len(lines) == 0 {
+		return
+	}
+	if last := len(d.blocks) - 1; last >= 0 && d.blocks[last].kind == k && k >= text {
+		d.blocks[last].lines = append(d.blocks[last].lines, lines...)
+		return
+	}
+	d.blocks = append(d.blocks, block{kind: k, lines: slices.Clone(lines)})
+}
+
+// Title adds the report's first line.
+func (d *Doc) Title(s string) { d.add(title, s) }
+
+// Heading starts a section.
+func (d *Doc) Heading(s string) { d.add(heading, s) }
+
+// Text adds lines of prose.
+func (d *Doc) Text(lines ...string) { d.add(text, lines...) }
+
+// List adds items. An item may have several lines.
+func (d *Doc) List(items []string) { d.add(list, items...) }
+
+// Code adds text whose every character matters.
+func (d *Doc) Code(s string) { d.add(code, strings.Split(strings.TrimRight(s, "\n"), "\n")...) }
+
+// Section adds a heading and a list, unless there are no items.
+func (d *Doc) Section(name string, items []string) {
+	if len(items) > 0 {
+		d.Heading(name)
+		d.List(items)
+	}
+}
+
+// Table adds a table, unless there are no rows. With a nil header it is only aligned columns.
+func (d *Doc) Table(header []string, rows [][]string) {
+	if len(rows) > 0 {
+		d.blocks = append(d.blocks, block{kind: table, lines: header, rows: rows})
+	}
+}
+
+// Terminal returns the report as plain text, with bold headings if color is set.
+func (d *Doc) Terminal(color bool) string {
+	var out strings.Builder
+	for i, b := range d.blocks {
+		if i > 0 && d.blocks[i-1].kind != heading && (d.blocks[i-1].kind != title || b.kind != text) {
+			out.WriteByte('\n')
+		}
+		if b.kind == table {
+			writeColumns(&out, b)
+			continue
+		}
+		for _, line := range b.lines {
+			switch line = Printable(line); {
+			case b.kind <= heading && color:
+				line = "\x1b[1m" + line + "\x1b[0m"
+			case b.kind == list:
+				line = "  " + strings.ReplaceAll(line, "\n", "\n    ")
+			}
+			out.WriteString(line + "\n")
+		}
+	}
+	return out.String()
+}
+
+func writeColumns(out *strings.Builder, b block) {
+	rows := b.rows
+	if b.lines != nil {
+		rows = append([][]string{strings.Split(strings.ToUpper(strings.Join(b.lines, "\x00")), "\x00")}, rows...)
+	}
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], utf8.RuneCountInString(oneLine(cell)))
+		}
+	}
+	for _, row := range rows {
+		var line strings.Builder
+		for i, cell := range row {
+			fmt.Fprintf(&line, "%-*s  ", widths[i], oneLine(cell))
+		}
+		out.WriteString(strings.TrimRight(line.String(), " ") + "\n")
+	}
+}
+
+func oneLine(s string) string { return strings.ReplaceAll(Printable(s), "\n", " ") }
+
+// Printable keeps a chart's or a cluster's text from steering the terminal.
+func Printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return utf8.RuneError
+		}
+		return r
+	}, s)
+}
+
+var plainWord = regexp.MustCompile(`^[a-zA-Z0-9_@%+=:,./-]+$`)
+
+// Shell quotes s as one word of a POSIX shell, where it needs that.
+func Shell(s string) string {
+	if plainWord.MatchString(s) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
+// Command joins words into a shell command.
+func Command(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = Shell(word)
+	}
+	return strings.Join(quoted, " ")
+}
+
+// Count writes a number with its noun: "1 node", "2 nodes".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Some names the first few of names, and counts the rest.
+func Some(names []string, shown int) string {
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
+
+// Wrap breaks s at spaces into lines of at most width characters, where its words allow.
+func Wrap(s string, width int) string {
+	var out strings.Builder
+	used := 0
+	for word := range strings.FieldsSeq(s) {
+		n := utf8.RuneCountInString(word)
+		switch {
+		case used == 0:
+		case used+1+n > width:
+			out.WriteByte('\n')
+			used = 0
+		default:
+			out.WriteByte(' ')
+			used++
+		}
+		out.WriteString(word)
+		used += n
+	}
+	return out.String()
+}

@@ -1,0 +1,97 @@
+package report
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// MaxComment is the size of a pull-request comment on GitHub.
+const MaxComment = 65_536
+
+var (
+	markdownEscaper = strings.NewReplacer(
+		`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "#", `\#`, "$", `\$`,
+		"<", "&lt;", ">", "&gt;", "&", "&amp;", "@", "&#64;", "\n", "<br>",
+	)
+	listMarker = regexp.MustCompile(`^(\d*)([-+=.)])`)
+	backticks  = regexp.MustCompile("`{3,}")
+)
+
+func escape(s string) string {
+	return listMarker.ReplaceAllString(markdownEscaper.Replace(Printable(strings.TrimSpace(s))), `$1\$2`)
+}
+
+// markdown returns the block's lines, between what opens and what closes it.
+func (b block) markdown() (opening string, lines []string, closing string) {
+	row := func(cells []string) string {
+		escaped := make([]string, len(cells))
+		for i, cell := range cells {
+			escaped[i] = escape(cell)
+		}
+		return "| " + strings.Join(escaped, " | ") + " |\n"
+	}
+	switch b.kind {
+	case table:
+		header := b.lines
+		if header == nil {
+			header = make([]string, len(b.rows[0]))
+		}
+		for _, cells := range b.rows {
+			lines = append(lines, row(cells))
+		}
+		return row(header) + strings.Repeat("|---", len(header)) + "|\n", lines, ""
+	case code:
+		fence := "```"
+		for _, line := range b.lines {
+			fence = slices.Max(append(backticks.FindAllString(line, -1), fence[1:])) + "`"
+			lines = append(lines, Printable(line)+"\n")
+		}
+		return fence + "\n", lines, fence + "\n"
+	}
+	prefix := map[kind]string{title: "# ", heading: "## ", list: "- "}[b.kind]
+	for i, line := range b.lines {
+		if b.kind == text && i > 0 {
+			prefix = "\n"
+		}
+		lines = append(lines, prefix+escape(line)+"\n")
+	}
+	return "", lines, ""
+}
+
+// Markdown returns the whole report.
+func (d *Doc) Markdown() string { return d.MarkdownWithin(0) }
+
+// MarkdownWithin returns the report in at most limit bytes, and says what it cut from the end. 0 is no limit.
+func (d *Doc) MarkdownWithin(limit int) string {
+	const reserve = 1500 // for the closing fence and the note
+	var out strings.Builder
+	var cutLines int
+	var cutSections []string
+	section := "the summary"
+	for i, b := range d.blocks {
+		if b.kind == heading {
+			section = b.lines[0]
+		}
+		opening, lines, closing := b.markdown()
+		room, fit := limit-reserve-out.Len()-len(opening)-len(closing), 0
+		for ; fit < len(lines) && cutLines == 0 && (limit == 0 || len(lines[fit]) <= room); fit++ {
+			room -= len(lines[fit])
+		}
+		if fit > 0 && i > 0 {
+			out.WriteByte('\n')
+		}
+		if fit > 0 {
+			out.WriteString(opening + strings.Join(lines[:fit], "") + closing)
+		}
+		if cutLines += len(lines) - fit; fit < len(lines) {
+			cutSections = append(cutSections, fmt.Sprintf("%.40s", section))
+		}
+	}
+	if cutLines > 0 {
+		fmt.Fprintf(&out, "\nCut to fit a comment: %s, from %s. Run the command without `--format markdown` to see them.\n",
+			Count(cutLines, "line"), escape(Some(slices.Compact(cutSections), 5)))
+	}
+	return out.String()
+}

@@ -1,0 +1,116 @@
+// Package secret keeps passwords, tokens and keys out of reports.
+package secret
+
+import (
+	"encoding/base64"
+	"regexp"
+	"slices"
+	"strings"
+
+	"aicr.example/aicr/internal/values"
+)
+
+// Hidden stands in for a secret.
+const Hidden = "(hidden)"
+
+var (
+	secretName = regexp.MustCompile(`(?i)passw|passphrase|pass$|pwd$|secret|token|credential|webhook.?url|api.?url|(api|access|private|license|signing|encryption|routing|service|auth|tls|client|account)[._-]?key`)
+	// reference picks the names that point at a secret and do not hold one.
+	reference = regexp.MustCompile(`(?i)(name|ref|file|path|secrets|enabled|namespace|automount.*)$|^existing|passwordkey$`)
+	// inText finds credentials inside a longer text: a URL's password, a PEM key, or a setting in a config file.
+	inText = regexp.MustCompile(`(?is)://[^\s/:@]*:([^\s/@]+)@|-----BEGIN [A-Z ]*PRIVATE KEY-----(.*?)-----END|(?:passw(?:or)?d|secret|token|api.?key)"?[ \t]*[:=][ \t]*"?([^\s",]+)`)
+)
+
+// IsName reports whether a key or variable with this name is likely to hold a secret.
+func IsName(name string) bool { return secretName.MatchString(name) && !reference.MatchString(name) }
+
+// Mask returns a copy of v, which stands at path, with each likely secret replaced by Hidden.
+func Mask(path values.Path, v any) any {
+	return Replace(path, v, func(string) string { return Hidden })
+}
+
+// Replace returns a copy of v, which stands at path, with each likely secret passed through f.
+// It takes a secret by its key, by an environment variable's name, or by its look.
+func Replace(path values.Path, v any, f func(secret string) string) any {
+	last := ""
+	if len(path) > 0 {
+		last = path[len(path)-1]
+	}
+	named := IsName(last) || slices.ContainsFunc(path, func(key string) bool { return key == "stringData" || strings.HasPrefix(key, "Secret/") })
+	switch v := v.(type) {
+	case values.Map:
+		out := make(values.Map, len(v))
+		for key, item := range v {
+			at := path.Child(key)
+			if name, _ := v["name"].(string); key == "value" && IsName(name) {
+				at = path.Child(name)
+			}
+			out[key] = Replace(at, item, f)
+		}
+		return out
+	case []any:
+		out := make([]any, len(v))
+		for i, item := range v {
+			out[i] = Replace(path, item, f)
+		}
+		return out
+	case string:
+		if named && v != "" {
+			return f(v)
+		}
+		return replaceInText(v, f)
+	case int64, float64:
+		if named {
+			return f(string(values.JSON(v)))
+		}
+	}
+	return v
+}
+
+func replaceInText(text string, f func(string) string) string {
+	if !strings.ContainsAny(text, ":=-") {
+		return text
+	}
+	var out strings.Builder
+	done := 0
+	for _, match := range inText.FindAllStringSubmatchIndex(text, -1) {
+		for group := 2; group < len(match); group += 2 {
+			if start, end := match[group], match[group+1]; start >= 0 {
+				out.WriteString(text[done:start] + f(text[start:end]))
+				done = end
+			}
+		}
+	}
+	return out.String() + text[done:]
+}
+
+// Known are secrets that must not show anywhere, wherever a chart copies them.
+type Known map[string]bool
+
+// shortest keeps a word like "admin" from being blanked all over a report.
+const shortest = 6
+
+// Collect notes the likely secrets in a tree of values.
+func (k Known) Collect(tree values.Map) {
+	Replace(nil, tree, func(secret string) string {
+		if len(secret) >= shortest {
+			k[secret], k[base64.StdEncoding.EncodeToString([]byte(secret))] = true, true
+		}
+		return secret
+	})
+}
+
+// Replace passes each known secret in text through f, the longest first.
+func (k Known) Replace(text string, f func(secret string) string) string {
+	var found []string
+	for secret := range k {
+		if strings.Contains(text, secret) {
+			found = append(found, secret)
+		}
+	}
+	slices.SortFunc(found, func(a, b string) int { return len(b) - len(a) })
+	for _, secret := range found {
+		text = strings.ReplaceAll(text, secret, f(secret))
+	}
+	return text
+}

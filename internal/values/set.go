@@ -1,0 +1,92 @@
+package values
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/strvals"
+)
+
+// Assignments are the arguments of the --set flags, each COMPONENT:PATH=VALUE.
+type Assignments struct {
+	JSON, Typed, String []string
+}
+
+// Apply writes each assignment into the tree that find returns for its component,
+// in Helm's order: --set-json, --set, --set-string.
+func (a Assignments) Apply(find func(component string) (Map, error)) error {
+	for _, kind := range []struct {
+		flag  string
+		args  []string
+		parse func(string, Map) error
+	}{
+		{"--set-json", a.JSON, strvals.ParseJSON},
+		{"--set", a.Typed, strvals.ParseInto},
+		{"--set-string", a.String, strvals.ParseIntoString},
+	} {
+		for _, arg := range kind.args {
+			if err := assign(arg, kind.parse, find); err != nil {
+				// The value may be a secret, and the path is enough to find the flag.
+				path, _, _ := strings.Cut(arg, "=")
+				return fmt.Errorf("%s %s: %w", kind.flag, path, err)
+			}
+		}
+	}
+	return nil
+}
+
+// CutComponent splits COMPONENT:REST.
+func CutComponent(arg string) (component, rest string, ok bool) {
+	component, rest, ok = strings.Cut(strings.TrimLeft(arg, " "), ":")
+	return component, rest, ok && component != "" && rest != "" && !strings.Contains(component, "=")
+}
+
+func assign(arg string, parse func(string, Map) error, find func(string) (Map, error)) error {
+	component, expr, ok := CutComponent(arg)
+	if !ok || !strings.Contains(expr, "=") {
+		return errors.New("write it as COMPONENT:PATH=VALUE, like gpu-operator:driver.version=580.105.08")
+	}
+	tree, err := find(component)
+	if err != nil {
+		return err
+	}
+	if path, value, _ := strings.Cut(expr, "="); strings.Contains(path, `"`) {
+		p, err := ParsePath(path)
+		if err != nil {
+			return err
+		}
+		expr = p.String() + "=" + value
+	}
+	alone := Map{}
+	if err := parse(expr, alone); err != nil {
+		return fmt.Errorf(`%w; write a comma inside a value as \, or use --set-json`, err)
+	}
+	if err := checkKeys(alone); err != nil {
+		return err
+	}
+	if err := parse(expr, tree); err != nil {
+		return fmt.Errorf("it does not fit the value that is already there (%w); replace the parent with --set-json", err)
+	}
+	normalize(nil, tree)
+	return nil
+}
+
+// checkKeys catches spellings that Helm's parser takes without complaint and that never mean what was typed.
+func checkKeys(m Map) (err error) {
+	if len(m) == 0 {
+		return errors.New("the path is empty")
+	}
+	Visit(m, func(p Path, _ any) {
+		key := p[len(p)-1]
+		switch {
+		case len(p) > MaxDepth:
+			err = fmt.Errorf("the value is nested more than %d levels deep", MaxDepth)
+		case len(p) == 1 && strings.Contains(key, ":"):
+			err = fmt.Errorf("%q starts a second component: give each its own flag", key)
+		case len(p) > 2 && strings.HasSuffix(strings.ToLower(p[len(p)-3]), "nodeselector") && p[len(p)-2] != "matchLabels" && p[len(p)-2] != "matchExpressions":
+			err = fmt.Errorf(`a dot splits the label %s.%s into two keys: write a dot inside a key as \.`, p[len(p)-2], key)
+		}
+	})
+	return err
+}
