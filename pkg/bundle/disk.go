@@ -1,0 +1,115 @@
+package bundle
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"aicr.example/aicr/internal/atomicfile"
+)
+
+// Open reads and verifies the bundle in a folder or an archive.
+func Open(path string) (*Bundle, error) {
+	b, err := open(path)
+	if err != nil {
+		return nil, fmt.Errorf("bundle %s: %w", path, err)
+	}
+	return b, nil
+}
+
+func open(path string) (*Bundle, error) {
+	f, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w; name a folder, a .tgz archive or oci://REF", fs.ErrNotExist)
+	} else if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil || !info.IsDir() {
+		return ReadArchive(f)
+	}
+	files := map[string][]byte{}
+	if _, err := os.Stat(filepath.Join(path, IndexFile)); err == nil {
+		if files, err = readFolder(path); err != nil {
+			return nil, err
+		}
+	}
+	return verify(files)
+}
+
+func readFolder(dir string) (map[string][]byte, error) {
+	root, files, size := os.DirFS(dir), map[string][]byte{}, int64(0)
+	return files, fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || isLitter(entry.Name()) {
+			return err
+		}
+		info, err := fs.Stat(root, name)
+		if err != nil {
+			return err
+		}
+		switch size += info.Size(); {
+		case !info.Mode().IsRegular():
+			return fmt.Errorf("%s is not a plain file; build or pull the bundle again", name)
+		case size > MaxSize:
+			return errTooLarge
+		case len(files) == MaxFiles:
+			return errTooMany
+		}
+		files[name], err = fs.ReadFile(root, name)
+		return err
+	})
+}
+
+// Save writes the bundle to path: as an archive if that ends in .tgz or .tar.gz, and otherwise as a folder.
+// It replaces nothing but another bundle, and a failure leaves that one whole.
+func (b *Bundle) Save(path string) error {
+	target := filepath.Clean(path)
+	if resolved, err := filepath.EvalSymlinks(target); err == nil {
+		target = resolved
+	}
+	archive := strings.HasSuffix(path, ".tgz") || strings.HasSuffix(path, ".tar.gz")
+	if err := replaceable(target, archive); err != nil {
+		return fmt.Errorf("will not write to %s: %w\n  move that away, or choose another --output", path, err)
+	}
+	if archive {
+		return atomicfile.Write(target, b.Archive(), 0o644)
+	}
+	return atomicfile.ReplaceDir(target, b.files)
+}
+
+func replaceable(path string, archive bool) error {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case archive && info.IsDir():
+		return errors.New("it is a folder")
+	case archive:
+		if _, err := open(path); err != nil && info.Size() > 0 {
+			return errors.New("it is something other than a bundle")
+		}
+		return nil
+	case !info.IsDir():
+		return errors.New("it is a file, and an archive's name ends in .tgz")
+	}
+	if here, err := os.Stat("."); err == nil && os.SameFile(here, info) {
+		return errors.New("it is the current folder, and a bundle replaces its folder whole")
+	}
+	// An edited bundle may be replaced, since building again is the way to mend one. A stranger's file may not.
+	data, _ := os.ReadFile(filepath.Join(path, IndexFile)) // without it, every file is a stranger's
+	index, indexErr := readIndex(data)
+	return fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || isLitter(entry.Name()) {
+			return err
+		}
+		if _, listed := index.Files[name]; indexErr != nil || !listed && name != IndexFile {
+			return fmt.Errorf("it holds %s, which is no part of a bundle", name)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,128 @@
+package bundler
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+
+	"aicr.example/aicr/internal/content"
+	"aicr.example/aicr/internal/flux"
+	"aicr.example/aicr/internal/object"
+	"aicr.example/aicr/internal/values"
+	"aicr.example/aicr/internal/yamlfile"
+	"aicr.example/aicr/pkg/bundle"
+)
+
+func (b *build) assemble(name string) error {
+	index, files := bundle.Index{Name: name, Gates: b.gates}, map[string][]byte{}
+	var resources []string
+	if namespaces := b.namespaces(); len(namespaces) > 0 {
+		files[content.NamespacesFile] = yamlfile.MarshalStream(namespaces)
+		resources = append(resources, content.NamespacesFile)
+	}
+	var staged []string
+	for _, p := range b.parts {
+		component, objects, err := b.objects(p)
+		if err != nil {
+			return fmt.Errorf("%s: %w", p.Name, err)
+		}
+		for _, o := range append([]object.Object{objects.Defaults, objects.Release}, objects.Manifests...) {
+			warning, err := object.CheckSize(o)
+			if err != nil {
+				return err
+			}
+			if warning != "" {
+				b.Warnings = append(b.Warnings, warning)
+			}
+		}
+		if len(objects.Manifests) > 0 {
+			staged = append(staged, content.ManifestsDir(p.Name))
+		}
+		index.Components = append(index.Components, component)
+		resources = append(resources, objects.Write(p.Name, files)...)
+	}
+	files["kustomization.yaml"] = flux.KustomizeFile(resources...)
+	files["README.md"] = readme(index, staged)
+	b.Bundle = bundle.New(index, files)
+	return b.Bundle.CheckLimits()
+}
+
+func (b *build) objects(p *part) (bundle.Component, content.Component, error) {
+	c := bundle.Component{
+		Name: p.Name, Aliases: p.Aliases, Namespace: p.Namespace, Chart: p.Chart, DependsOn: p.DependsOn,
+		Singleton: p.Traits.Singleton, Placeholders: p.open, Parameters: p.parameters, Scheduling: p.rules,
+	}
+	var objects content.Component
+	var err error
+	if objects.Manifests, err = content.TakeManifests(p.tree, p.Manifests); err != nil {
+		return c, objects, err
+	}
+	for _, o := range objects.Manifests {
+		flux.Mark(o, p.Name)
+	}
+	if !c.HasChart() {
+		return c, objects, nil
+	}
+	open := p.sitePaths()
+	inline, defaults := split(p.tree, open)
+	if len(open)+len(defaults) > 0 {
+		c.ValuesKey = p.valuesKey(defaults)
+		objects.Defaults = flux.Defaults(p.Name, c.ValuesKey, defaults)
+	}
+	objects.Source = flux.Source(p.Name, p.Chart, flux.Access{})
+	objects.Release = flux.Release(flux.ReleaseSpec{
+		Name: p.Name, Namespace: p.Namespace, Chart: p.Chart, DependsOn: b.releasesBefore(p), Traits: p.Traits,
+		Inline: inline, ValuesKey: c.ValuesKey, Open: len(open) > 0,
+	})
+	return c, objects, nil
+}
+
+// valuesKey hashes all that a site's values are computed from. Flux then stops on a site
+// that was computed for another bundle, where it would otherwise apply a stale list.
+func (p *part) valuesKey(defaults values.Map) string {
+	inputs := []any{defaults, p.parameters}
+	for _, t := range p.rules.Tolerations {
+		if values.Covered(p.open, t.Path) {
+			inputs = append(inputs, t.Path, t.Base)
+		}
+	}
+	sum := sha256.Sum256(values.JSON(inputs))
+	return fmt.Sprintf("values-%x.yaml", sum[:4])
+}
+
+// releasesBefore returns p's dependencies. A HelmRelease can wait only for another,
+// so a component of manifests alone passes on its own.
+func (b *build) releasesBefore(p *part) []string {
+	var out []string
+	for _, name := range p.DependsOn {
+		if dependency := b.byName[name]; dependency.Chart.Name == "" {
+			out = append(out, b.releasesBefore(dependency)...)
+		} else {
+			out = append(out, name)
+		}
+	}
+	slices.Sort(out)
+	return slices.Compact(out)
+}
+
+// namespaces returns those that must be there before Helm would create them.
+func (b *build) namespaces() []object.Object {
+	type needs struct{ host, quota bool }
+	wanted := map[string]needs{}
+	for _, p := range b.parts {
+		// Kubernetes' own namespaces are the cluster's business.
+		if p.Namespace != "kube-system" && p.Namespace != "default" && (p.Traits.HostAccess || p.Traits.CriticalPriority || len(p.Manifests) > 0) {
+			n := wanted[p.Namespace]
+			wanted[p.Namespace] = needs{n.host || p.Traits.HostAccess, n.quota || p.Traits.CriticalPriority}
+		}
+	}
+	var out []object.Object
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		out = append(out, flux.Namespace(name, wanted[name].host))
+		if wanted[name].quota {
+			out = append(out, flux.CriticalQuota(name))
+		}
+	}
+	return out
+}

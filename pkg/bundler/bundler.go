@@ -1,0 +1,247 @@
+// Package bundler turns a resolved recipe into a bundle. It reads no file and no chart.
+package bundler
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"aicr.example/aicr/internal/gpu"
+	"aicr.example/aicr/internal/rules"
+	"aicr.example/aicr/internal/suggest"
+	"aicr.example/aicr/internal/values"
+	"aicr.example/aicr/pkg/bundle"
+	"aicr.example/aicr/pkg/recipe"
+	"aicr.example/aicr/pkg/scheduling"
+)
+
+// Options are the flags of aicr bundle, and errors call them by those names. The zero value bundles the recipe as it is.
+type Options struct {
+	// Dynamic are the paths to leave open, each COMPONENT:PATH.
+	Dynamic []string
+	// DynamicTolerations and DynamicSelectors open every path of the given classes.
+	DynamicTolerations, DynamicSelectors []scheduling.Class
+	// Accelerated and System are baked in for every site.
+	Accelerated, System scheduling.Placement
+	// Values are laid over the recipe's, in order.
+	Values []Values
+	// Set, SetString and SetJSON are each COMPONENT:PATH=VALUE, and come after Values.
+	Set, SetString, SetJSON []string
+	// WorkloadGate is one more gate, which the hardening operator is told to lift.
+	WorkloadGate *scheduling.Taint
+	// WorkloadSelector picks the pods that hardening must not interrupt.
+	WorkloadSelector scheduling.Selector
+	// Nodes, unless 0, goes to the paths that take an estimate of the cluster's size.
+	Nodes int
+}
+
+// Values are Helm values for one component.
+type Values struct {
+	Component string
+	Values    map[string]any
+}
+
+// Result is a bundle, and what its builder should be told.
+type Result struct {
+	Bundle          *bundle.Bundle
+	Notes, Warnings []string
+}
+
+// part is one component on its way into the bundle.
+type part struct {
+	recipe.Component
+	// tree holds the values and manifests that a site without wishes gets.
+	tree       values.Map
+	open       []values.Path
+	rules      rules.Rules
+	parameters []rules.Parameter
+}
+
+type build struct {
+	Options
+	Result
+	parts  []*part
+	byName map[string]*part
+	gates  scheduling.Gates
+}
+
+// Build makes the bundle. The same recipe and options always give the same bytes.
+func Build(r *recipe.Recipe, opts Options) (*Result, error) {
+	b := &build{Options: opts, byName: map[string]*part{}}
+	b.Warnings = slices.Clone(r.Warnings)
+	for _, c := range r.Components {
+		p := &part{Component: c, tree: values.Merge(c.Values)}
+		b.parts, b.byName[c.Name] = append(b.parts, p), p
+	}
+	for _, step := range []func() error{b.layerValues, b.fillParameters, b.openPlaceholders, b.findGates, b.configureHardening, b.schedule, b.guard} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	if err := b.assemble(r.Name); err != nil {
+		return nil, err
+	}
+	return &b.Result, nil
+}
+
+func (b *build) find(name string) (*part, error) {
+	if p := b.byName[name]; p != nil {
+		return p, nil
+	}
+	if i := slices.IndexFunc(b.parts, func(p *part) bool { return slices.Contains(p.Aliases, name) }); i >= 0 {
+		return b.parts[i], nil
+	}
+	return nil, suggest.Unknown("component", name, slices.Collect(maps.Keys(b.byName)))
+}
+
+func (b *build) layerValues() error {
+	for _, layer := range b.Values {
+		p, err := b.find(layer.Component)
+		if err != nil {
+			return fmt.Errorf("--values: %w", err)
+		}
+		p.tree = values.Merge(p.tree, layer.Values)
+	}
+	return values.Assignments{JSON: b.SetJSON, Typed: b.Set, String: b.SetString}.Apply(func(name string) (values.Map, error) {
+		p, err := b.find(name)
+		if err != nil {
+			return nil, err
+		}
+		return p.tree, nil
+	})
+}
+
+// fillParameters writes each label parameter's default, which --set may have changed, wherever it is used.
+func (b *build) fillParameters() error {
+	for _, p := range b.parts {
+		for _, name := range slices.Sorted(maps.Keys(p.LabelParameters)) {
+			label := p.LabelParameters[name]
+			if v, set := p.tree[name]; set {
+				label = fmt.Sprint(v)
+				delete(p.tree, name)
+			}
+			parameter, err := rules.NewParameter(name, label, p.tree)
+			if err != nil {
+				return fmt.Errorf("%s: %w", p.Name, err)
+			}
+			p.parameters = append(p.parameters, parameter)
+		}
+		if err := rules.FillParameters(p.parameters, nil, p.tree); err != nil {
+			return fmt.Errorf("%s:%w", p.Name, err)
+		}
+	}
+	return nil
+}
+
+func (b *build) findGates() error {
+	if b.WorkloadGate != nil {
+		b.gates = scheduling.Gates{*b.WorkloadGate}
+	}
+	for _, p := range b.parts {
+		for _, path := range p.rules.GatePaths {
+			if b.WorkloadGate != nil {
+				values.Set(p.tree, path, b.WorkloadGate.String())
+			}
+		}
+		named, err := p.rules.Gates(p.Name, p.tree)
+		if err != nil {
+			return err
+		}
+		b.gates = append(b.gates, named...)
+	}
+	b.gates = b.gates.Added()
+	return nil
+}
+
+// configureHardening applies the two flags that only the hardening operator and its resources read.
+func (b *build) configureHardening() error {
+	if b.Nodes < 0 || b.Nodes > 0 && !b.anyPart(func(p *part) bool { return len(p.Traits.NodeCountPaths) > 0 }) {
+		return fmt.Errorf("--nodes %d has no effect: it takes a positive count, for a component with nodeCountPaths in the registry", b.Nodes)
+	}
+	if len(b.WorkloadSelector) > 0 && !b.anyPart(func(p *part) bool { return len(p.Traits.WorkloadSelectors) > 0 }) {
+		return errors.New("--workload-selector has nowhere to go: the recipe has no Skyhook among its manifests")
+	}
+	for _, p := range b.parts {
+		for _, path := range p.Traits.NodeCountPaths {
+			if b.Nodes > 0 {
+				values.Set(p.tree, path, int64(b.Nodes))
+			}
+		}
+		for _, path := range p.Traits.WorkloadSelectors {
+			path.Add(p.tree, b.WorkloadSelector)
+		}
+	}
+	return nil
+}
+
+func (b *build) schedule() error {
+	for class, placement := range rules.ByClass(b.Accelerated, b.System) {
+		if err := b.gates.Check(placement.Tolerations...); err != nil {
+			return fmt.Errorf("--%s-node-toleration %w", class, err)
+		}
+		if len(placement.Tolerations) > 0 && !b.anyPart(func(p *part) bool { return len(p.rules.Destinations(class)) > 0 }) {
+			return fmt.Errorf("--%s-node-toleration %s has nowhere to go: no component of this recipe has such a path in the registry", class, placement.Tolerations[0])
+		}
+		// A dead path in NVIDIA's registry has had its warning.
+		if len(placement.NodeSelector) > 0 && !b.anyPart(func(p *part) bool {
+			return len(p.Traits.SelectorPaths(class)) > 0 && len(p.Traits.Dead) > 0 || len(p.rules.SelectorPaths(class)) > 0
+		}) {
+			return fmt.Errorf("--%s-node-selector %s has nowhere to go: no component of this recipe has such a path in the registry%s",
+				class, placement.NodeSelector.Pairs()[0], gpu.SelectorHint(class))
+		}
+	}
+	for _, p := range b.parts {
+		if err := applyNodeSchedulingOverrides(p, b.Accelerated, b.System); err != nil {
+			return fmt.Errorf("%s: %w", p.Name, err)
+		}
+		unproven := len(p.Traits.ProvenVersions) > 0 && !slices.Contains(p.Traits.ProvenVersions, p.Chart.Version)
+		if unproven && len(p.open)+len(b.Accelerated.Tolerations)+len(b.System.Tolerations) > 0 {
+			b.Warnings = append(b.Warnings, fmt.Sprintf("the registry's paths and base lists for %s are not proven for %s; check them with aicr recipe lint", p.Name, p.Chart.Version))
+		}
+	}
+	return nil
+}
+
+func (b *build) anyPart(f func(*part) bool) bool { return slices.ContainsFunc(b.parts, f) }
+
+// applyNodeSchedulingOverrides bakes the scheduling flags into each of the component's registered paths.
+// Where a path is dynamic, the baked value is only its default: split later moves it out of the HelmRelease
+// and behind the valuesFrom placeholder, and the site needs the base list to be known.
+func applyNodeSchedulingOverrides(p *part, accelerated, system scheduling.Placement) error {
+	for _, t := range p.rules.Tolerations {
+		list, err := t.Extend(p.tree, t.For(accelerated, system))
+		if err == nil && values.Covered(p.open, t.Path) {
+			_, err = t.List(p.tree)
+		}
+		if err != nil {
+			return err
+		}
+		if list != nil {
+			values.Set(p.tree, t.Path, list)
+		}
+	}
+	for _, s := range p.rules.Selectors {
+		s.Add(p.tree, s.For(accelerated, system))
+	}
+	return nil
+}
+
+func (b *build) guard() error {
+	var errs []error
+	for _, p := range b.parts {
+		errs = append(errs, p.rules.Guard(p.Name, p.tree, b.gates))
+		if gpu.IsOperator(p.Name, p.Chart.Name) {
+			errs = append(errs, gpu.Operator{Component: p.Name, Values: p.tree}.Validate())
+		}
+		for _, key := range slices.Sorted(maps.Keys(p.tree)) {
+			if !slices.Contains(p.Manifests, key) && (p.Chart.Name == "" || rules.IsManifestPath(values.Path{key})) {
+				errs = append(errs, fmt.Errorf("%s:%s has no effect, as no chart reads it: %w", p.Name, key, suggest.Unknown("manifest", key, p.Manifests)))
+			}
+		}
+		if p.Chart.Name == "" && len(p.Manifests) == 0 {
+			errs = append(errs, fmt.Errorf("%s has neither a chart nor manifests: give it helm in the registry, or manifests in the recipe", p.Name))
+		}
+	}
+	return errors.Join(errs...)
+}

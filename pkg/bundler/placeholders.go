@@ -1,0 +1,175 @@
+package bundler
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"aicr.example/aicr/internal/gpu"
+	"aicr.example/aicr/internal/rules"
+	"aicr.example/aicr/internal/suggest"
+	"aicr.example/aicr/internal/values"
+	"aicr.example/aicr/pkg/scheduling"
+)
+
+func (b *build) openPlaceholders() error {
+	for _, arg := range b.Dynamic {
+		if err := b.openPath(arg); err != nil {
+			return fmt.Errorf("--dynamic %s: %w", arg, err)
+		}
+	}
+	var tolerations, selectors bool
+	for _, p := range b.parts {
+		p.rules = p.Traits.Active(p.tree, p.open)
+		for _, path := range p.open {
+			if t, registered := p.Traits.TolerationAt(path); registered && t.Path.Equal(path) {
+				if _, active := p.rules.TolerationAt(path); !active {
+					return fmt.Errorf("--dynamic %s:%s has no effect: the recipe turns that workload off", p.Name, path)
+				}
+			}
+		}
+		b.openSiblings(p)
+		for _, class := range b.DynamicTolerations {
+			tolerations = tolerations || len(p.rules.Destinations(class)) > 0
+			p.open = append(p.open, pathsTaking(p.rules, class)...)
+		}
+		for _, class := range b.DynamicSelectors {
+			selectors = selectors || len(p.rules.SelectorPaths(class)) > 0
+			p.open = append(p.open, p.rules.SelectorPaths(class)...)
+		}
+		p.open = outermost(p.open)
+	}
+	switch {
+	case len(b.DynamicTolerations) > 0 && !tolerations:
+		return errors.New("--dynamic-tolerations opens nothing: no component of this recipe has such a path in the registry")
+	case len(b.DynamicSelectors) > 0 && !selectors:
+		return fmt.Errorf("--dynamic-selectors opens nothing: no component of this recipe has such a path in the registry%s", gpu.SelectorHint(b.DynamicSelectors[0]))
+	}
+	return nil
+}
+
+func (b *build) openPath(arg string) error {
+	name, text, ok := values.CutComponent(arg)
+	if !ok {
+		return errors.New("write it as COMPONENT:PATH, like gpu-operator:daemonsets.tolerations")
+	}
+	p, err := b.find(name)
+	if err != nil {
+		return err
+	}
+	path, err := values.ParsePath(text)
+	if err != nil {
+		return err
+	}
+	if _, isParameter := p.LabelParameters[path.String()]; isParameter {
+		return errors.New("a label parameter is always open: drop the flag")
+	}
+	for _, refusal := range p.Traits.Refused {
+		if refusal.Path.Covers(path) {
+			return errors.New(refusal.Reason)
+		}
+	}
+	if (p.Chart.Name == "" || rules.IsManifestPath(path)) && !slices.Contains(p.Manifests, path[0]) {
+		return suggest.Unknown("manifest", path[0], p.Manifests)
+	}
+	for i := 1; i < len(path); i++ {
+		v, _ := values.Get(p.tree, path[:i])
+		_, isMap := v.(values.Map)
+		if t, registered := p.Traits.TolerationAt(path[:i]); v != nil && !isMap || registered && t.Path.Equal(path[:i]) {
+			return fmt.Errorf("%s is not a map, so nothing lies below it: open %[1]s itself", path[:i])
+		}
+	}
+	if err := p.checkSpelling(path); err != nil {
+		return err
+	}
+	if _, registered := p.Traits.TolerationAt(path); !registered && strings.HasSuffix(path[len(path)-1], "olerations") {
+		b.Warnings = append(b.Warnings, fmt.Sprintf("%s:%s is not a toleration path in the registry, so only --set-json fills it, not --toleration", p.Name, path))
+	}
+	p.open = append(p.open, path)
+	return nil
+}
+
+// checkSpelling catches a slip of the pen in a scheduling path. Any other path only the chart could confirm.
+func (p *part) checkSpelling(path values.Path) error {
+	var known []string
+	for _, t := range p.Traits.Tolerations {
+		known = append(known, t.Path.String())
+	}
+	for _, s := range p.Traits.Selectors {
+		known = append(known, s.Path.String())
+	}
+	nearest, edits := suggest.Nearest(path.String(), known)
+	if _, set := values.Get(p.tree, path); !set && nearest != "" && nearest != path.String() && edits <= 2 {
+		return suggest.Unknown("path", path.String(), known)
+	}
+	return nil
+}
+
+// openSiblings opens the rest of each class that has an open path. With daemonsets.tolerations alone,
+// the NFD worker would stay off a new tainted node, which then never gets an operand.
+func (b *build) openSiblings(p *part) {
+	asked := slices.Clone(p.open)
+	for _, class := range []scheduling.Class{scheduling.Accelerated, scheduling.System} {
+		opened := slices.IndexFunc(p.rules.Tolerations, func(t rules.TolerationPath) bool {
+			return values.Covered(asked, t.Path) && (t.Class == class || class == scheduling.Accelerated && t.Class == scheduling.AllNodes)
+		})
+		for _, path := range pathsTaking(p.rules, class) {
+			if opened >= 0 && !values.Covered(p.open, path) {
+				p.open = append(p.open, path)
+				b.Notes = append(b.Notes, fmt.Sprintf("also opened %s:%s, which needs the same taints as %s", p.Name, path, p.rules.Tolerations[opened].Path))
+			}
+		}
+	}
+}
+
+func pathsTaking(r rules.Rules, class scheduling.Class) (out []values.Path) {
+	for _, t := range r.Tolerations {
+		if t.Class.Takes(class) {
+			out = append(out, t.Path)
+		}
+	}
+	return out
+}
+
+// outermost sorts paths and drops those that lie in another.
+func outermost(paths []values.Path) (out []values.Path) {
+	slices.SortFunc(paths, slices.Compare)
+	for _, path := range paths {
+		if len(out) == 0 || !out[len(out)-1].Covers(path) {
+			out = append(out, path)
+		}
+	}
+	return out
+}
+
+// sitePaths returns the Helm value paths that a site can change, its parameters' too.
+func (p *part) sitePaths() []values.Path {
+	paths := slices.Clone(p.open)
+	for _, parameter := range p.parameters {
+		for _, use := range parameter.Uses {
+			paths = append(paths, use.Path)
+		}
+	}
+	return outermost(slices.DeleteFunc(paths, rules.IsManifestPath))
+}
+
+// split divides Helm values between the HelmRelease and the defaults ConfigMap.
+func split(tree values.Map, open []values.Path) (inline, defaults values.Map) {
+	inline, defaults = values.Merge(tree), values.Map{}
+	// Flux lets inline values win over valuesFrom, so a dynamic path must not stay inline.
+	moved := slices.Clone(open)
+	// The API server drops a null that an update adds to spec.values. In a ConfigMap it is text.
+	for _, leaf := range values.Leaves(tree) {
+		if v, _ := values.Get(tree, leaf); v == nil {
+			moved = append(moved, leaf)
+		}
+	}
+	for _, path := range moved {
+		if v, set := values.Get(inline, path); set {
+			values.Set(defaults, path, v)
+			values.Delete(inline, path)
+		}
+	}
+	return inline, defaults
+}

@@ -1,0 +1,189 @@
+package recipe
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"aicr.example/aicr/internal/rules"
+	"aicr.example/aicr/internal/suggest"
+	"aicr.example/aicr/internal/values"
+	"aicr.example/aicr/pkg/scheduling"
+)
+
+// entry is one component of the registry file. docs/formats.md describes each field.
+type entry struct {
+	Name              string         `json:"name"`
+	DisplayName       string         `json:"displayName"`
+	ValueOverrideKeys []string       `json:"valueOverrideKeys"`
+	Helm              helmEntry      `json:"helm"`
+	HostAccess        bool           `json:"hostAccess"`
+	CriticalPriority  bool           `json:"criticalPriority"`
+	Singleton         bool           `json:"singleton"`
+	Values            values.Map     `json:"values"`
+	NodeScheduling    nodeScheduling `json:"nodeScheduling"`
+	nvidiaEntry
+}
+
+type helmEntry struct {
+	DefaultRepository        string   `json:"defaultRepository"`
+	DefaultChart             string   `json:"defaultChart"`
+	DefaultVersion           string   `json:"defaultVersion"`
+	DefaultNamespace         string   `json:"defaultNamespace"`
+	ProvenVersions           []string `json:"provenVersions"`
+	Timeout                  duration `json:"timeout"`
+	DisableWait              bool     `json:"disableWait"`
+	DisableOpenAPIValidation bool     `json:"disableOpenAPIValidation"`
+}
+
+type nodeScheduling struct {
+	Accelerated     classPaths        `json:"accelerated"`
+	System          classPaths        `json:"system"`
+	BaseTolerations baseLists         `json:"baseTolerations"`
+	ByVersion       []versionedBase   `json:"byVersion"`
+	Switches        []rules.Switch    `json:"switches"`
+	GateExempt      map[string]string `json:"gateExempt"`
+	Refused         []rules.Refusal   `json:"refused"`
+	OtherPods       map[string]string `json:"otherPods"`
+	SetsNodeLabels  []string          `json:"setsNodeLabels"`
+	NodeCountPaths  []values.Path     `json:"nodeCountPaths"`
+}
+
+type classPaths struct {
+	TolerationPaths   []values.Path `json:"tolerationPaths"`
+	NodeSelectorPaths []values.Path `json:"nodeSelectorPaths"`
+	TaintStrPaths     []values.Path `json:"taintStrPaths"`
+	TaintPaths        []values.Path `json:"taintPaths"`
+}
+
+type baseLists map[string][]scheduling.Toleration
+
+type versionedBase struct {
+	Versions        constraint `json:"versions"`
+	BaseTolerations baseLists  `json:"baseTolerations"`
+}
+
+type duration time.Duration
+
+func (d *duration) UnmarshalText(text []byte) error {
+	parsed, err := time.ParseDuration(string(text))
+	if err != nil || parsed <= 0 {
+		return fmt.Errorf("%q is not a duration: write it like 15m", text)
+	}
+	*d = duration(parsed)
+	return nil
+}
+
+type constraint struct{ parsed *semver.Constraints }
+
+func (c *constraint) UnmarshalText(text []byte) (err error) {
+	if c.parsed, err = semver.NewConstraint(string(text)); err != nil {
+		return fmt.Errorf("%q is not a range of versions: write it like \"<2.0.0\"", text)
+	}
+	return nil
+}
+
+func (c constraint) holds(version string) bool {
+	v, err := semver.NewVersion(version)
+	if err != nil || c.parsed == nil {
+		return false
+	}
+	return c.parsed.Check(semver.New(v.Major(), v.Minor(), v.Patch(), "", ""))
+}
+
+// maxReleaseName is Helm's limit. The component's name is the release's.
+const maxReleaseName = 53
+
+func (e entry) validName() error {
+	if len(e.Name) > maxReleaseName {
+		return fmt.Errorf("the name %s has %d characters, and a Helm release's may have %d; shorten it", e.Name, len(e.Name), maxReleaseName)
+	}
+	if len(validation.IsDNS1123Label(e.Name)) > 0 {
+		return fmt.Errorf("invalid component name %q: use lower-case letters, digits and '-'", e.Name)
+	}
+	return nil
+}
+
+func (e entry) Validate() error {
+	if err := e.validName(); err != nil {
+		return err
+	}
+	s := e.NodeScheduling
+	paths := values.Strings(slices.Concat(s.Accelerated.TolerationPaths, s.System.TolerationPaths))
+	named := slices.Concat(slices.Sorted(maps.Keys(s.BaseTolerations)), slices.Sorted(maps.Keys(s.GateExempt)))
+	for _, versioned := range s.ByVersion {
+		if versioned.Versions.parsed == nil {
+			return fmt.Errorf("%s: each entry of byVersion needs versions, like \"<2.0.0\"", e.Name)
+		}
+		named = append(named, slices.Sorted(maps.Keys(versioned.BaseTolerations))...)
+	}
+	for _, path := range named {
+		if !slices.Contains(paths, path) {
+			return fmt.Errorf("%s: not among its tolerationPaths: %w", e.Name, suggest.Unknown("path", path, paths))
+		}
+	}
+	if slices.ContainsFunc(s.Switches, func(s rules.Switch) bool { return s.Paths == nil || s.Value == nil }) {
+		return fmt.Errorf("%s: each switch needs paths and value", e.Name)
+	}
+	if slices.ContainsFunc(s.Refused, func(r rules.Refusal) bool { return r.Path == nil || r.Reason == "" }) {
+		return fmt.Errorf("%s: each entry of refused needs path and reason", e.Name)
+	}
+	return nil
+}
+
+// chartName drops the repository alias that NVIDIA's registry puts in front.
+func (h helmEntry) chartName() string {
+	return h.DefaultChart[strings.LastIndex(h.DefaultChart, "/")+1:]
+}
+
+// rules returns the entry's paths as they are at one chart version.
+func (s nodeScheduling) rules(version string) rules.Rules {
+	base := baseLists{}
+	maps.Copy(base, s.BaseTolerations)
+	for _, versioned := range s.ByVersion {
+		if versioned.Versions.holds(version) {
+			maps.Copy(base, versioned.BaseTolerations)
+		}
+	}
+	r := rules.Rules{
+		GatePaths:      slices.Concat(s.Accelerated.TaintStrPaths, s.System.TaintStrPaths),
+		Refused:        s.Refused,
+		OtherPods:      s.OtherPods,
+		SetsNodeLabels: s.SetsNodeLabels,
+	}
+	eachPath(s.Accelerated.TolerationPaths, s.System.TolerationPaths, func(p values.Path, class scheduling.Class) {
+		t := rules.TolerationPath{Path: p, Class: class, GateExempt: s.GateExempt[p.String()]}
+		if list, known := base[p.String()]; known {
+			list = append([]scheduling.Toleration{}, list...)
+			t.Base = &list
+		}
+		r.Tolerations = append(r.Tolerations, t)
+	})
+	eachPath(s.Accelerated.NodeSelectorPaths, s.System.NodeSelectorPaths, func(p values.Path, class scheduling.Class) {
+		if class != scheduling.AllNodes {
+			r.Selectors = append(r.Selectors, rules.SelectorPath{Path: p, Class: class})
+		}
+	})
+	return r
+}
+
+// eachPath visits each path once. One that both classes list belongs to a pod for all nodes.
+func eachPath(accelerated, system []values.Path, visit func(values.Path, scheduling.Class)) {
+	all := slices.Concat(accelerated, system)
+	for i, p := range all {
+		switch {
+		case slices.ContainsFunc(all[:i], p.Equal):
+		case i >= len(accelerated):
+			visit(p, scheduling.System)
+		case slices.ContainsFunc(system, p.Equal):
+			visit(p, scheduling.AllNodes)
+		default:
+			visit(p, scheduling.Accelerated)
+		}
+	}
+}

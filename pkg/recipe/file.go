@@ -1,0 +1,231 @@
+package recipe
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"aicr.example/aicr/internal/object"
+	"aicr.example/aicr/internal/suggest"
+	"aicr.example/aicr/internal/values"
+	"aicr.example/aicr/internal/yamlfile"
+	"aicr.example/aicr/recipes"
+)
+
+type recipeFile struct {
+	yamlfile.Header
+	Name        string         `json:"name"`
+	Description string         `json:"description"`
+	Extends     string         `json:"extends"`
+	Components  []componentRef `json:"components"`
+}
+
+type componentRef struct {
+	Name            string            `json:"name"`
+	Enabled         *bool             `json:"enabled"`
+	Version         string            `json:"version"`
+	Namespace       string            `json:"namespace"`
+	DependsOn       []string          `json:"dependsOn"`
+	ValuesFiles     []string          `json:"valuesFiles"`
+	Values          values.Map        `json:"values"`
+	Manifests       []string          `json:"manifests"`
+	LabelParameters map[string]string `json:"labelParameters"`
+}
+
+// draft is a component while the recipes that extend one another are applied to it.
+type draft struct {
+	entry      entry
+	off        bool
+	version    string
+	namespace  string
+	dependsOn  []string
+	values     values.Map
+	objects    []object.Object
+	parameters map[string]string
+}
+
+// Builtin lists the names of the built-in recipes.
+func Builtin() []string {
+	files, _ := fs.Glob(recipes.Files, "*.yaml") // the pattern is valid
+	var names []string
+	for _, file := range files {
+		if file != "registry.yaml" {
+			names = append(names, strings.TrimSuffix(file, ".yaml"))
+		}
+	}
+	return names
+}
+
+// source is where a recipe and the files that it names are read from.
+type source struct {
+	path    string
+	builtin bool
+}
+
+// locate takes a bare name for a built-in recipe, and anything else for a file.
+func locate(nameOrFile, dir string) (source, error) {
+	if slices.Contains(Builtin(), nameOrFile) {
+		return source{nameOrFile + ".yaml", true}, nil
+	}
+	s := source{path: relativeTo(dir, nameOrFile)}
+	if _, err := os.Stat(s.path); err != nil && !strings.ContainsAny(nameOrFile, `./\`) {
+		return s, suggest.Unknown("recipe", nameOrFile, Builtin())
+	}
+	return s, nil
+}
+
+func relativeTo(dir, name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(dir, name)
+}
+
+func (s source) read() (yamlfile.Reader, []byte, error) {
+	read := yamlfile.Read
+	if s.builtin {
+		read = recipes.Files.ReadFile
+	}
+	data, err := read(s.path)
+	return yamlfile.Reader{Name: s.path}, data, err
+}
+
+func (s source) beside(name string) source {
+	if s.builtin {
+		return source{name, true}
+	}
+	return source{path: relativeTo(filepath.Dir(s.path), name)}
+}
+
+func (s source) values() (v values.Map, err error) {
+	reader, data, err := s.read()
+	if err == nil {
+		err = reader.Decode(data, &v)
+	}
+	return v, err
+}
+
+// Load resolves a built-in recipe by its name, or a recipe file, which may be one that NVIDIA's AICR generated.
+func (r *Registry) Load(nameOrFile string) (*Recipe, error) {
+	src, err := locate(nameOrFile, "")
+	if err != nil {
+		return nil, err
+	}
+	var l loaded
+	if err := r.load(src, nil, &l); err != nil {
+		return nil, err
+	}
+	resolved, err := r.resolve(l.name, l.description, l.drafts, l.warnings)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", src.path, err)
+	}
+	return resolved, nil
+}
+
+// loaded is the outcome of a recipe and all that it extends.
+type loaded struct {
+	name, description string
+	drafts            []draft
+	warnings          []string
+}
+
+func (r *Registry) load(src source, children []source, l *loaded) error {
+	if slices.Contains(children, src) || len(children) > 20 {
+		return fmt.Errorf("%s extends itself: remove one of the extends lines", src.path)
+	}
+	reader, data, err := src.read()
+	if err != nil {
+		return err
+	}
+	if isNVIDIA(reader, data, "RecipeResult") {
+		return r.loadNVIDIA(src, data, l)
+	}
+	var file recipeFile
+	if err := reader.DecodeKind(data, "Recipe", &file); err != nil {
+		return err
+	}
+	if file.Extends != "" {
+		parent, err := locate(file.Extends, filepath.Dir(src.path))
+		if err == nil {
+			err = r.load(parent, append(children, src), l)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: extends: %w", src.path, err)
+		}
+	}
+	l.name, l.description = file.Name, file.Description
+	seen := map[string]bool{}
+	for _, ref := range file.Components {
+		e, err := r.find(ref.Name)
+		if err != nil {
+			return fmt.Errorf("%s: %w\n  a component of your own needs an entry in a --registry file", src.path, err)
+		}
+		if seen[e.Name] {
+			return fmt.Errorf("%s: the component %s is listed twice; keep one", src.path, e.Name)
+		}
+		seen[e.Name] = true
+		i := slices.IndexFunc(l.drafts, func(d draft) bool { return d.entry.Name == e.Name })
+		if i < 0 {
+			i, l.drafts = len(l.drafts), append(l.drafts, draft{entry: e, parameters: map[string]string{}})
+		}
+		if err := l.drafts[i].apply(ref, src); err != nil {
+			return fmt.Errorf("%s: %s: %w", src.path, e.Name, err)
+		}
+	}
+	return nil
+}
+
+func (d *draft) apply(ref componentRef, src source) error {
+	if ref.Enabled != nil {
+		d.off = !*ref.Enabled
+	}
+	d.version, d.namespace = cmp.Or(ref.Version, d.version), cmp.Or(ref.Namespace, d.namespace)
+	d.dependsOn = append(d.dependsOn, ref.DependsOn...)
+	maps.Copy(d.parameters, ref.LabelParameters)
+	for _, name := range ref.ValuesFiles {
+		v, err := src.beside(name).values()
+		if err != nil {
+			return err
+		}
+		d.values = values.Merge(d.values, v)
+	}
+	d.values = values.Merge(d.values, ref.Values)
+	var added []object.Object
+	for _, name := range ref.Manifests {
+		reader, data, err := src.beside(name).read()
+		if err != nil {
+			return err
+		}
+		objects, err := object.Read(reader, data)
+		if err != nil {
+			return err
+		}
+		if len(objects) == 0 {
+			return fmt.Errorf("%s holds no object: remove it from manifests", reader.Name)
+		}
+		added = append(added, objects...)
+	}
+	return d.addObjects(added)
+}
+
+// addObjects adds one recipe's manifests. Each replaces an extended recipe's object of that kind and name.
+func (d *draft) addObjects(added []object.Object) error {
+	seen := map[string]bool{}
+	for _, o := range added {
+		if o.Name() == "" {
+			return errors.New("a manifest needs metadata.name, or each install would make another")
+		}
+		if seen[o.Key()] {
+			return fmt.Errorf("two manifests are called %s: rename one, or move it to another component", o.Key())
+		}
+		seen[o.Key()] = true
+	}
+	d.objects = append(slices.DeleteFunc(d.objects, func(o object.Object) bool { return seen[o.Key()] }), added...)
+	return nil
+}

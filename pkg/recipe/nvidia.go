@@ -1,0 +1,239 @@
+package recipe
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"aicr.example/aicr/internal/rules"
+	"aicr.example/aicr/internal/values"
+	"aicr.example/aicr/internal/yamlfile"
+)
+
+// This file reads the registry and the generated recipes of NVIDIA's AICR.
+
+func isNVIDIA(reader yamlfile.Reader, data []byte, kind string) bool {
+	if !strings.Contains(strings.ReplaceAll(string(data), "\x00", ""), "aicr.nvidia.com") {
+		return false // spares our own files a second parse
+	}
+	var h yamlfile.Header
+	reader.Lenient = true
+	return reader.Decode(data, &h) == nil && h.Kind == kind && strings.HasPrefix(h.APIVersion, "aicr.nvidia.com/")
+}
+
+// nvidiaEntry holds the fields of a registry entry that only NVIDIA's file has.
+type nvidiaEntry struct {
+	Manifest struct {
+		DefaultNamespace string `json:"defaultNamespace"`
+	} `json:"manifest"`
+	Kustomize     any `json:"kustomize"`
+	HealthCheck   any `json:"healthCheck"`
+	PodScheduling any `json:"podScheduling"`
+	Validations   any `json:"validations"`
+
+	dir   string // NVIDIA's recipes folder
+	known Chart
+	dead  []rules.Refusal
+	idle  []string
+}
+
+// adopt completes an entry of NVIDIA's with what the built-in entry knows about the same chart.
+// The paths stay NVIDIA's, so that lint judges that file.
+func (r *Registry) adopt(e entry, dir string) entry {
+	e.dir = dir
+	ours, err := r.find(e.Name)
+	if err != nil {
+		return e
+	}
+	e.known = Chart{Repository: ours.Helm.DefaultRepository, Name: ours.Helm.DefaultChart, Version: ours.Helm.DefaultVersion}
+	e.HostAccess, e.CriticalPriority, e.Singleton = ours.HostAccess, ours.CriticalPriority, ours.Singleton
+	e.Helm.Timeout, e.Helm.ProvenVersions = ours.Helm.Timeout, ours.Helm.ProvenVersions
+	e.Helm.DisableWait, e.Helm.DisableOpenAPIValidation = ours.Helm.DisableWait, ours.Helm.DisableOpenAPIValidation
+	s, known := &e.NodeScheduling, ours.NodeScheduling
+	s.BaseTolerations, s.ByVersion, s.GateExempt = known.BaseTolerations, known.ByVersion, known.GateExempt
+	s.OtherPods, s.SetsNodeLabels, s.Refused = known.OtherPods, known.SetsNodeLabels, known.Refused
+	// An optional workload that is off by default stays unswitched, so that lint reports its paths as reaching no pod.
+	s.Switches = slices.DeleteFunc(slices.Clone(known.Switches), func(s rules.Switch) bool { return !s.Default })
+	for _, off := range known.Switches {
+		for _, p := range slices.Concat(s.System.TolerationPaths, s.System.NodeSelectorPaths) {
+			if !off.Default && off.Paths.Covers(p) {
+				e.idle = append(e.idle, fmt.Sprintf("%s:%s reaches no pod until %s is true", e.Name, p, off.Value))
+			}
+		}
+	}
+	for _, refusal := range known.Refused {
+		if refusal.Unless == nil && slices.ContainsFunc(slices.Concat(s.Accelerated.NodeSelectorPaths, s.System.NodeSelectorPaths), refusal.Path.Equal) {
+			e.dead = append(e.dead, refusal)
+		}
+	}
+	for _, p := range s.System.NodeSelectorPaths {
+		sibling := p[:len(p)-1].Child("tolerations")
+		if slices.ContainsFunc(known.Accelerated.TolerationPaths, sibling.Equal) {
+			e.dead = append(e.dead, rules.Refusal{Path: p, Reason: "it places a pod for all nodes, which a system selector would take off the GPU nodes"})
+		}
+	}
+	return e
+}
+
+// notHonoured names what the entry asks for and aicr does not do.
+func (e entry) notHonoured() []string {
+	out := slices.Clone(e.idle)
+	for _, dead := range e.dead {
+		out = append(out, fmt.Sprintf("%s:%s is left alone: %s", e.Name, dead.Path, dead.Reason))
+	}
+	s := e.NodeScheduling
+	if fields := present(map[string]bool{
+		"healthCheck": e.HealthCheck != nil, "podScheduling": e.PodScheduling != nil && e.Helm.DefaultRepository != "", "validations": e.Validations != nil,
+		"taintPaths": len(s.Accelerated.TaintPaths)+len(s.System.TaintPaths) > 0,
+	}); fields != "" {
+		out = append(out, fmt.Sprintf("%s: the registry's %s: not acted on", e.Name, fields))
+	}
+	return out
+}
+
+func present(fields map[string]bool) string {
+	var names []string
+	for name, set := range fields {
+		if set {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return strings.Join(names, ", ")
+}
+
+// nvidiaValues reads the component's values.yaml beside NVIDIA's registry, if there is one.
+func (e entry) nvidiaValues() (values.Map, error) {
+	if e.dir == "" {
+		return nil, nil
+	}
+	v, err := source{path: filepath.Join(e.dir, "components", e.Name, "values.yaml")}.values()
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return v, err
+}
+
+type recipeResult struct {
+	yamlfile.Header
+	Metadata        any         `json:"metadata"`
+	Criteria        values.Map  `json:"criteria"`
+	Constraints     any         `json:"constraints"`
+	Validation      any         `json:"validation"`
+	ComponentRefs   []nvidiaRef `json:"componentRefs"`
+	DeploymentOrder []string    `json:"deploymentOrder"`
+}
+
+type nvidiaRef struct {
+	Name               string     `json:"name"`
+	Namespace          string     `json:"namespace"`
+	Chart              string     `json:"chart"`
+	Type               string     `json:"type"`
+	Source             string     `json:"source"`
+	Version            string     `json:"version"`
+	ValuesFile         string     `json:"valuesFile"`
+	Overrides          values.Map `json:"overrides"`
+	DependencyRefs     []string   `json:"dependencyRefs"`
+	ManifestFiles      []string   `json:"manifestFiles"`
+	Tag                any        `json:"tag"`
+	Path               any        `json:"path"`
+	Patches            any        `json:"patches"`
+	Cleanup            any        `json:"cleanup"`
+	ExpectedResources  any        `json:"expectedResources"`
+	HealthCheckAsserts any        `json:"healthCheckAsserts"`
+}
+
+func (r *Registry) loadNVIDIA(src source, data []byte, l *loaded) error {
+	var file recipeResult
+	if err := (yamlfile.Reader{Name: src.path}).Decode(data, &file); err != nil {
+		return err
+	}
+	l.name = "nvidia-aicr"
+	if fields := present(map[string]bool{"constraints": file.Constraints != nil, "validation": file.Validation != nil}); fields != "" {
+		l.warnings = append(l.warnings, fmt.Sprintf("the recipe's %s: not checked", fields))
+	}
+	position := func(ref nvidiaRef) int {
+		return cmp.Or(slices.Index(file.DeploymentOrder, ref.Name)+1, len(file.DeploymentOrder)+1)
+	}
+	slices.SortStableFunc(file.ComponentRefs, func(a, b nvidiaRef) int { return position(a) - position(b) })
+	for _, ref := range file.ComponentRefs {
+		if slices.ContainsFunc(l.drafts, func(d draft) bool { return d.entry.Name == ref.Name }) {
+			return fmt.Errorf("%s: the component %s is listed twice; keep one", src.path, ref.Name)
+		}
+		d, err := r.nvidiaDraft(ref, filepath.Dir(src.path), l)
+		if err != nil {
+			return fmt.Errorf("%s: %s: %w", src.path, ref.Name, err)
+		}
+		l.drafts = append(l.drafts, d)
+	}
+	return nil
+}
+
+func (r *Registry) nvidiaDraft(ref nvidiaRef, dir string, l *loaded) (draft, error) {
+	e, err := r.find(ref.Name)
+	if err != nil {
+		l.warnings = append(l.warnings, ref.Name+" is not in the registry, so no scheduling flag reaches it; add it with --registry")
+	}
+	e.Name = ref.Name
+	e.Helm.DefaultRepository = cmp.Or(ref.Source, e.Helm.DefaultRepository)
+	d := draft{entry: e, namespace: ref.Namespace, dependsOn: ref.DependencyRefs, parameters: map[string]string{}}
+	if e.Helm.DefaultRepository != "" {
+		d.version, d.entry.Helm.DefaultChart = ref.Version, cmp.Or(ref.Chart, e.Helm.DefaultChart)
+	}
+	if strings.EqualFold(ref.Type, "Kustomize") {
+		d.entry.Kustomize = true
+	}
+	if err := d.entry.validName(); err != nil {
+		return d, err
+	}
+	if fields := present(map[string]bool{
+		"patches": ref.Patches != nil, "cleanup": ref.Cleanup != nil, "tag": ref.Tag != nil, "path": ref.Path != nil,
+		"expectedResources": ref.ExpectedResources != nil, "healthCheckAsserts": ref.HealthCheckAsserts != nil,
+	}); fields != "" {
+		l.warnings = append(l.warnings, fmt.Sprintf("%s: the recipe's %s: not acted on", ref.Name, fields))
+	}
+	dirs := []string{dir, filepath.Join(dir, "recipes")}
+	if i := slices.IndexFunc(r.entries, func(e entry) bool { return e.dir != "" }); i >= 0 {
+		dirs = append(dirs, r.entries[i].dir)
+	}
+	if ref.ValuesFile != "" {
+		file, err := findIn(dirs, ref.ValuesFile)
+		if err != nil {
+			return d, err
+		}
+		// NVIDIA's AICR lays a values file over the component's values.yaml, where there is one.
+		layers := []source{file}
+		if base, err := findIn(dirs, "components/"+ref.Name+"/values.yaml"); err == nil {
+			layers = []source{base, file}
+		}
+		for _, layer := range layers {
+			v, err := layer.values()
+			if err != nil {
+				return d, err
+			}
+			d.values = values.Merge(d.values, v)
+		}
+	}
+	d.values = values.Merge(d.values, ref.Overrides)
+	d.off = d.values["enabled"] == false
+	for _, refusal := range e.NodeScheduling.Refused {
+		if refusal.Unless == nil && values.Delete(d.values, refusal.Path) {
+			l.warnings = append(l.warnings, fmt.Sprintf("%s:%s is left out: %s", ref.Name, refusal.Path, refusal.Reason))
+		}
+	}
+	return d, d.renderManifests(ref.ManifestFiles, dirs, l)
+}
+
+func findIn(dirs []string, name string) (source, error) {
+	for _, dir := range dirs {
+		if _, err := os.Stat(relativeTo(dir, name)); err == nil {
+			return source{path: relativeTo(dir, name)}, nil
+		}
+	}
+	return source{}, fmt.Errorf("cannot find %s in %s\n  put NVIDIA's recipes/components folder beside the recipe, or pass its recipes/registry.yaml as --registry", name, strings.Join(dirs, " or "))
+}

@@ -1,0 +1,66 @@
+package recipe
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"strings"
+	"text/template"
+
+	"github.com/Masterminds/sprig/v3"
+
+	"aicr.example/aicr/internal/object"
+	"aicr.example/aicr/internal/values"
+	"aicr.example/aicr/internal/yamlfile"
+)
+
+// renderManifests turns NVIDIA's manifest templates into plain objects, once, with the recipe's values.
+func (d *draft) renderManifests(names, dirs []string, l *loaded) error {
+	e := d.entry
+	funcs := sprig.HermeticTxtFuncMap()
+	funcs["toYaml"] = func(v any) string { return strings.TrimSuffix(string(yamlfile.Marshal(v)), "\n") }
+	scope := values.Map{
+		"Values":  values.Map{e.Name: values.Merge(d.values)},
+		"Release": values.Map{"Name": e.Name, "Service": "aicr", "Namespace": cmp.Or(d.namespace, e.Helm.DefaultNamespace, e.Manifest.DefaultNamespace, e.Name)},
+		"Chart":   values.Map{"Name": cmp.Or(e.Helm.chartName(), e.Name), "Version": cmp.Or(d.version, "0.1.0")},
+	}
+	var added []object.Object
+	for _, name := range names {
+		file, err := findIn(dirs, name)
+		if err != nil {
+			return err
+		}
+		reader, data, err := file.read()
+		if err != nil {
+			return err
+		}
+		var rendered bytes.Buffer
+		tmpl, err := template.New(name).Funcs(funcs).Option("missingkey=zero").Parse(string(data))
+		if err == nil {
+			err = tmpl.Execute(&rendered, scope)
+		}
+		if err != nil {
+			return fmt.Errorf("%w\n  replace the template with plain objects", err)
+		}
+		objects, err := object.Read(reader, bytes.ReplaceAll(rendered.Bytes(), []byte("<no value>"), nil))
+		if err != nil {
+			return err
+		}
+		if bytes.Contains(data, []byte(".Values")) {
+			l.warnings = append(l.warnings, fmt.Sprintf("%s: %s is rendered once, with the recipe's values; change the result with --set %[1]s:KIND/NAME.FIELD=VALUE", e.Name, name))
+		}
+		added = append(added, objects...)
+	}
+	for _, o := range added {
+		// No Helm release carries these objects, and Argo CD would take the annotations for hooks of its own.
+		for _, hook := range []string{"helm.sh/hook", "helm.sh/hook-weight", "helm.sh/hook-delete-policy"} {
+			values.Delete(o, values.Path{"metadata", "annotations", hook})
+		}
+	}
+	if e.Helm.DefaultRepository == "" {
+		d.values = nil // only the templates read them
+		d.entry.NodeScheduling = nodeScheduling{}
+		d.off = d.off || len(added) == 0
+	}
+	return d.addObjects(added)
+}

@@ -1,0 +1,193 @@
+package recipe
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"aicr.example/aicr/internal/rules"
+	"aicr.example/aicr/internal/suggest"
+	"aicr.example/aicr/internal/values"
+)
+
+// Recipe is a resolved recipe.
+type Recipe struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	// Components are in the order of installation.
+	Components []Component `json:"components"`
+	// Warnings name what the files asked for and aicr does not do.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Component is a registry entry with a recipe's choices applied.
+type Component struct {
+	Name      string   `json:"name"`
+	Aliases   []string `json:"aliases,omitempty"`
+	Namespace string   `json:"namespace"`
+	// Chart is the zero Chart for a component of manifests alone.
+	Chart     Chart    `json:"chart,omitzero"`
+	DependsOn []string `json:"dependsOn,omitempty"`
+	// Values are the Helm values, and each manifest under its KIND/NAME.
+	Values map[string]any `json:"values,omitempty"`
+	// Manifests are the keys of Values that hold a manifest, in the order of applying.
+	Manifests       []string          `json:"manifests,omitempty"`
+	LabelParameters map[string]string `json:"labelParameters,omitempty"`
+
+	// Traits are for aicr's own packages, and may change in any release.
+	Traits rules.Traits `json:"-"`
+}
+
+// Chart names one version of a Helm chart.
+type Chart = rules.Chart
+
+// defaultTimeout is twice Flux's own, which a slow image pull can use up.
+const defaultTimeout = 10 * time.Minute
+
+func (r *Registry) resolve(name, description string, drafts []draft, warnings []string) (*Recipe, error) {
+	if len(validation.IsDNS1123Label(name)) > 0 {
+		return nil, fmt.Errorf("invalid recipe name %q: give the recipe a name of lower-case letters, digits and '-'", name)
+	}
+	out := &Recipe{Name: name, Description: description, Warnings: warnings}
+	enabled := map[string]bool{}
+	for _, d := range drafts {
+		enabled[d.entry.Name] = !d.off
+	}
+	for _, d := range drafts {
+		if d.off {
+			continue
+		}
+		c, err := r.component(d)
+		if err == nil {
+			c.DependsOn, err = r.dependencies(d, enabled)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", d.entry.Name, err)
+		}
+		out.Components = append(out.Components, c)
+		out.Warnings = append(out.Warnings, d.entry.notHonoured()...)
+	}
+	if len(out.Components) == 0 {
+		return nil, errors.New("the recipe has no component: list one under components, or add \"extends: default\"")
+	}
+	var err error
+	out.Components, err = inOrder(out.Components)
+	return out, err
+}
+
+// dependencies leaves out those that a recipe turned off.
+func (r *Registry) dependencies(d draft, enabled map[string]bool) ([]string, error) {
+	var out []string
+	for _, name := range d.dependsOn {
+		if _, listed := enabled[name]; !listed {
+			if e, err := r.find(name); err == nil {
+				name = e.Name
+			}
+		}
+		on, listed := enabled[name]
+		if !listed {
+			return nil, fmt.Errorf("it depends on a component that the recipe lacks: %w", suggest.Unknown("component", name, slices.Collect(maps.Keys(enabled))))
+		}
+		if on {
+			out = append(out, name)
+		}
+	}
+	slices.Sort(out)
+	return slices.Compact(out), nil
+}
+
+func (r *Registry) component(d draft) (Component, error) {
+	e := d.entry
+	c := Component{
+		Name:            e.Name,
+		Aliases:         e.ValueOverrideKeys,
+		Namespace:       cmp.Or(d.namespace, e.Helm.DefaultNamespace, e.Manifest.DefaultNamespace, e.Name),
+		LabelParameters: d.parameters,
+	}
+	if len(validation.IsDNS1123Label(c.Namespace)) > 0 {
+		return c, fmt.Errorf("invalid namespace %q: use lower-case letters, digits and '-'", c.Namespace)
+	}
+	if e.Kustomize != nil {
+		return c, errors.New("it is a Kustomize component, which aicr cannot install: build it with kustomize, and list the result under manifests")
+	}
+	if e.Helm.DefaultRepository != "" || e.Helm.DefaultChart != "" || d.version != "" {
+		c.Chart = Chart{
+			Repository: strings.TrimRight(e.Helm.DefaultRepository, "/"),
+			Name:       cmp.Or(e.Helm.chartName(), e.Name),
+			Version:    cmp.Or(d.version, e.Helm.DefaultVersion),
+		}
+		if err := c.Chart.Validate(); err != nil {
+			return c, err
+		}
+	}
+	c.Traits = rules.Traits{
+		Rules:                    e.NodeScheduling.rules(c.Chart.Version),
+		Timeout:                  cmp.Or(time.Duration(e.Helm.Timeout), defaultTimeout),
+		DisableWait:              e.Helm.DisableWait,
+		DisableOpenAPIValidation: e.Helm.DisableOpenAPIValidation,
+		HostAccess:               e.HostAccess,
+		CriticalPriority:         e.CriticalPriority,
+		Singleton:                e.Singleton,
+		ProvenVersions:           e.Helm.ProvenVersions,
+		NodeCountPaths:           e.NodeScheduling.NodeCountPaths,
+		Switches:                 e.NodeScheduling.Switches,
+		Known:                    e.known,
+		Dead:                     e.dead,
+	}
+	objects := values.Map{}
+	for _, o := range d.objects {
+		o = o.Copy()
+		o.DefaultNamespace(c.Namespace)
+		for _, subject := range o.Items("subjects") {
+			if subject.Kind() == "ServiceAccount" && subject["namespace"] == nil {
+				subject["namespace"] = cmp.Or(o.Ref().Namespace, c.Namespace)
+			}
+		}
+		objects[o.Key()] = values.Map(o)
+		c.Manifests = append(c.Manifests, o.Key())
+		if i := slices.IndexFunc(r.objects, func(k objectKind) bool { return k.Kind == o.Kind() }); i >= 0 {
+			r.objects[i].register(&c.Traits, o.Key())
+		}
+	}
+	c.Values = values.Merge(objects, e.Values, d.values)
+	return c, nil
+}
+
+// inOrder puts each component after its dependencies, and otherwise keeps the recipe's order.
+func inOrder(components []Component) ([]Component, error) {
+	byName := map[string]Component{}
+	for _, c := range components {
+		byName[c.Name] = c
+	}
+	var out []Component
+	done := map[string]bool{}
+	var place func(name string, waiting []string) error
+	place = func(name string, waiting []string) error {
+		if done[name] {
+			return nil
+		}
+		if i := slices.Index(waiting, name); i >= 0 {
+			return fmt.Errorf("dependsOn runs in a circle, %s -> %s: remove one of these", strings.Join(waiting[i:], " -> "), name)
+		}
+		for _, dependency := range byName[name].DependsOn {
+			if err := place(dependency, append(waiting, name)); err != nil {
+				return err
+			}
+		}
+		done[name] = true
+		out = append(out, byName[name])
+		return nil
+	}
+	for _, c := range components {
+		if err := place(c.Name, nil); err != nil {
+			return nil, err
+		}
+	}
+	return out, nil
+}

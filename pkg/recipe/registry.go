@@ -1,0 +1,150 @@
+// Package recipe reads the component registry and recipes, and resolves them into the components to bundle.
+package recipe
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"aicr.example/aicr/internal/rules"
+	"aicr.example/aicr/internal/suggest"
+	"aicr.example/aicr/internal/values"
+	"aicr.example/aicr/internal/yamlfile"
+	"aicr.example/aicr/pkg/scheduling"
+	"aicr.example/aicr/recipes"
+)
+
+// Registry knows, for each component, its chart and the value paths that place its pods.
+type Registry struct {
+	entries []entry
+	objects []objectKind
+	// own are the names in the user's file.
+	own []string
+}
+
+type registryFile struct {
+	yamlfile.Header
+	Components []entry      `json:"components"`
+	Objects    []objectKind `json:"objects"`
+}
+
+// objectKind says where a kind of manifest takes tolerations.
+type objectKind struct {
+	Kind                 string                  `json:"kind"`
+	TolerationPath       values.Path             `json:"tolerationPath"`
+	Class                scheduling.Class        `json:"class"`
+	NodeSelectorPath     values.Path             `json:"nodeSelectorPath"`
+	WorkloadSelectorPath values.Path             `json:"workloadSelectorPath"`
+	Fixed                []scheduling.Toleration `json:"fixed"`
+	GateExempt           string                  `json:"gateExempt"`
+}
+
+func (k objectKind) Validate() error {
+	if k.Kind == "" || k.TolerationPath == nil || !slices.Contains([]scheduling.Class{scheduling.Accelerated, scheduling.System, scheduling.AllNodes}, k.Class) {
+		return errors.New("an entry of objects needs kind, tolerationPath, and a class of accelerated, system or all-nodes")
+	}
+	return nil
+}
+
+// register adds the paths of the manifest called key, unless the component's own entry has them.
+func (k objectKind) register(t *rules.Traits, key string) {
+	in := func(p values.Path) values.Path { return append(values.Path{key}, p...) }
+	if _, registered := t.TolerationAt(in(k.TolerationPath)); !registered {
+		t.Tolerations = append(t.Tolerations, rules.TolerationPath{Path: in(k.TolerationPath), Class: k.Class, Fixed: k.Fixed, GateExempt: k.GateExempt})
+	}
+	if k.NodeSelectorPath != nil && k.Class != scheduling.AllNodes {
+		t.Selectors = append(t.Selectors, rules.SelectorPath{Path: in(k.NodeSelectorPath), Class: k.Class})
+	}
+	if k.WorkloadSelectorPath != nil {
+		t.WorkloadSelectors = append(t.WorkloadSelectors, rules.SelectorPath{Path: in(k.WorkloadSelectorPath)})
+	}
+}
+
+// LoadRegistry returns the built-in registry. The entries of file, unless that is "",
+// add to it or replace those of the same name.
+func LoadRegistry(file string) (*Registry, error) {
+	data, err := fs.ReadFile(recipes.Files, "registry.yaml")
+	if err != nil {
+		return nil, err
+	}
+	var builtin, user registryFile
+	if err := (yamlfile.Reader{Name: "built-in registry"}).DecodeKind(data, "ComponentRegistry", &builtin); err != nil {
+		return nil, err
+	}
+	r := &Registry{entries: builtin.Components, objects: builtin.Objects}
+	if file == "" {
+		return r, nil
+	}
+	if data, err = yamlfile.Read(file); err != nil {
+		return nil, err
+	}
+	reader := yamlfile.Reader{Name: file}
+	foreign := isNVIDIA(reader, data, "ComponentRegistry")
+	if foreign {
+		err = reader.Decode(data, &user)
+	} else {
+		err = reader.DecodeKind(data, "ComponentRegistry", &user)
+	}
+	if err != nil {
+		return nil, err
+	}
+	seen := map[string]bool{}
+	for i, e := range user.Components {
+		if seen[e.Name] {
+			return nil, fmt.Errorf("%s: the component %s is listed twice; keep one", file, e.Name)
+		}
+		seen[e.Name] = true
+		r.own = append(r.own, e.Name)
+		if foreign {
+			user.Components[i] = r.adopt(e, filepath.Dir(file))
+		}
+	}
+	r.entries = append(user.Components, slices.DeleteFunc(r.entries, func(e entry) bool { return seen[e.Name] })...)
+	r.objects = append(user.Objects, r.objects...)
+	return r, nil
+}
+
+// Names lists the components of the user's file, or, without one, the built-in components.
+func (r *Registry) Names() []string {
+	if r.own != nil {
+		return slices.Clone(r.own)
+	}
+	return r.allNames()
+}
+
+func (r *Registry) allNames() []string {
+	names := make([]string, len(r.entries))
+	for i, e := range r.entries {
+		names[i] = e.Name
+	}
+	return names
+}
+
+// find looks a component up by its name, then by its aliases.
+func (r *Registry) find(name string) (entry, error) {
+	i := slices.IndexFunc(r.entries, func(e entry) bool { return e.Name == name })
+	if i < 0 {
+		i = slices.IndexFunc(r.entries, func(e entry) bool { return slices.Contains(e.ValueOverrideKeys, name) })
+	}
+	if i < 0 {
+		return entry{}, suggest.Unknown("component", name, r.allNames())
+	}
+	return r.entries[i], nil
+}
+
+// Alone resolves one component with the registry's defaults, as a recipe of only that component would.
+// Where the registry names no version, and the chart is a built-in one, the built-in version stands in.
+func (r *Registry) Alone(name string) (*Recipe, error) {
+	e, err := r.find(name)
+	if err != nil {
+		return nil, err
+	}
+	d := draft{entry: e, version: cmp.Or(e.Helm.DefaultVersion, e.known.Version)}
+	if d.values, err = e.nvidiaValues(); err != nil {
+		return nil, err
+	}
+	return r.resolve(e.Name, "", []draft{d}, nil)
+}
