@@ -1,0 +1,77 @@
+// Package source finds the bundle that a command means.
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"aicr.example/aicr/pkg/bundle"
+	"aicr.example/aicr/pkg/oci"
+)
+
+// Default is where aicr bundle writes, and where the other commands look first.
+const Default = "./bundle"
+
+// Origin says which bundle it is and where it came from.
+type Origin struct {
+	Name     string `json:"name"`
+	Identity string `json:"identity"`
+	// Reference is oci://HOST/NAME@DIGEST, or a path.
+	Reference string `json:"reference"`
+}
+
+func (o Origin) String() string {
+	return fmt.Sprintf("%s %.19s from %s", o.Name, o.Identity, o.Reference)
+}
+
+// Source is an open bundle.
+type Source struct {
+	Origin
+	Bundle *bundle.Bundle
+	// Artifact is set for a bundle from a registry or a mirror's folder.
+	Artifact oci.Artifact
+	// Implied says that nobody named it: it was found at Default.
+	Implied bool
+}
+
+// Open reads a folder, an archive, a mirror's folder or oci://REF.
+// For "" it reads Default, and returns nil if that does not exist.
+func Open(ctx context.Context, client *oci.Client, arg string) (*Source, error) {
+	s := &Source{Implied: arg == ""}
+	if s.Implied {
+		if _, err := os.Stat(Default); errors.Is(err, os.ErrNotExist) {
+			return nil, nil
+		}
+		arg = Default
+	}
+	var err error
+	if oci.IsReference(arg) || oci.IsMirror(arg) {
+		s.Bundle, s.Artifact, err = client.Pull(ctx, arg)
+	} else {
+		s.Bundle, err = bundle.Open(arg)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.Origin = Origin{s.Bundle.Name, s.Bundle.Identity(), s.Artifact.Reference()}
+	if !oci.IsReference(arg) {
+		s.Reference, err = filepath.Abs(arg)
+	}
+	return s, err
+}
+
+// ErrNone is returned where no bundle was named and none was found.
+var ErrNone = errors.New("no bundle was named, and there is none at " + Default + " or on record\n  make one with aicr bundle, or name a folder, a .tgz archive or oci://REF")
+
+// CheckImplied stops where s was only found lying around and is not the bundle in use:
+// adding a toleration must never upgrade a driver by accident.
+func (s *Source) CheckImplied(inUse Origin) error {
+	if s == nil || !s.Implied || inUse.Identity == "" || inUse.Identity == s.Identity {
+		return nil
+	}
+	return fmt.Errorf("two bundles could be meant:\n    %s is %s %.19s\n    the one on record is %s\n  to use %[1]s, name it; to keep the one on record, run this from another folder",
+		Default, s.Name, s.Identity, inUse)
+}

@@ -1,0 +1,107 @@
+package oci
+
+import (
+	"bytes"
+	"context"
+	"strings"
+	"time"
+
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+
+	"aicr.example/aicr/pkg/bundle"
+)
+
+// artifactType marks a bundle's manifest. Its one layer has the image layer's type, which both Flux and Argo CD read.
+const artifactType = "application/vnd.aicr.bundle.v1"
+
+// PushOptions are optional.
+type PushOptions struct {
+	// Source and Revision say where the recipe came from, like a Git URL and a commit.
+	Source, Revision string
+	// Created is written to the manifest. The zero value gives 1970, so that the digest does not depend on the clock.
+	Created time.Time
+	// Force lets the push move a tag that holds other content.
+	Force bool
+}
+
+// Push writes b to to, which is oci://HOST/NAME:TAG or a mirror's folder.
+// The same bundle and options always give the same digest.
+func (c *Client) Push(ctx context.Context, b *bundle.Bundle, to string, opts PushOptions) (Artifact, error) {
+	place, err := c.openForWriting(ctx, to)
+	if err != nil {
+		return Artifact{}, err
+	}
+	if opts.Created.IsZero() {
+		opts.Created = time.Unix(0, 0)
+	}
+	annotations := map[string]string{ocispec.AnnotationCreated: opts.Created.UTC().Format(time.RFC3339)}
+	for key, value := range map[string]string{ocispec.AnnotationSource: opts.Source, ocispec.AnnotationRevision: opts.Revision} {
+		if value != "" {
+			annotations[key] = value
+		}
+	}
+	artifact := pack(ocispec.MediaTypeEmptyJSON, []byte("{}"), ocispec.MediaTypeImageLayerGzip, b.Archive(), annotations)
+	artifact.manifest.ArtifactType = artifactType
+	artifact.manifest.Layers[0].Annotations = map[string]string{ocispec.AnnotationTitle: "bundle.tgz"}
+	err = c.attempt(ctx, "push to "+to, func() error {
+		desc, kept, err := artifact.push(ctx, place.writable, place.reference, opts.Force)
+		if kept {
+			c.warn("%s already holds this bundle with other annotations, and stays as it is; --force replaces it", to)
+		}
+		place.Digest = desc.Digest.String()
+		return err
+	})
+	return place.Artifact, err
+}
+
+// Pull reads and verifies the bundle at from, which is oci://REF or a mirror's folder.
+func (c *Client) Pull(ctx context.Context, from string) (*bundle.Bundle, Artifact, error) {
+	place, err := c.openForReading(ctx, from)
+	if err != nil {
+		return nil, Artifact{}, err
+	}
+	var b *bundle.Bundle
+	err = c.attempt(ctx, "pull "+from, func() error {
+		desc, archive, err := fetchLayer(ctx, place.readable, place.reference, "bundle", ocispec.MediaTypeImageLayerGzip, bundle.MaxSize)
+		if err == nil {
+			place.Digest = desc.Digest.String()
+			b, err = bundle.ReadArchive(bytes.NewReader(archive))
+		}
+		return err
+	})
+	return b, place.Artifact, err
+}
+
+const (
+	chartConfigType = "application/vnd.cncf.helm.config.v1+json"
+	chartLayerType  = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+	maxChart        = 100 << 20
+)
+
+// PullChart returns the archive of the Helm chart at oci://HOST/NAME:TAG. It never lists tags.
+func (c *Client) PullChart(ctx context.Context, from string) (archive []byte, err error) {
+	place, err := c.openForReading(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	err = c.attempt(ctx, "pull "+from, func() error {
+		_, archive, err = fetchLayer(ctx, place.readable, place.reference, "chart", chartLayerType, maxChart)
+		return err
+	})
+	return archive, err
+}
+
+// PushChart writes a Helm chart to oci://HOST/NAME:TAG. metadata is its Chart.yaml as JSON.
+func (c *Client) PushChart(ctx context.Context, archive, metadata []byte, to string, force bool) error {
+	place, err := c.openForWriting(ctx, to)
+	if err != nil {
+		return err
+	}
+	return c.attempt(ctx, "push to "+to, func() error {
+		_, _, err := pack(chartConfigType, metadata, chartLayerType, archive, nil).push(ctx, place.writable, place.reference, force)
+		return err
+	})
+}
+
+// signatureTag is where cosign keeps what it attaches to digest.
+func signatureTag(digest, suffix string) string { return strings.Replace(digest, ":", "-", 1) + suffix }

@@ -1,0 +1,201 @@
+// Package oci pushes, pulls and mirrors bundles and charts as OCI artifacts.
+package oci
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"oras.land/oras-go/v2/errdef"
+	"oras.land/oras-go/v2/registry"
+	"oras.land/oras-go/v2/registry/remote"
+	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/credentials"
+	"oras.land/oras-go/v2/registry/remote/errcode"
+	"oras.land/oras-go/v2/registry/remote/retry"
+)
+
+// Client talks to registries. The zero value uses Docker's credentials and the system's certificates.
+// Do not copy a Client after its first use.
+type Client struct {
+	// PlainHTTP, unless nil, decides between HTTP and HTTPS. Otherwise only localhost gets HTTP, as with oras.
+	PlainHTTP *bool
+	// CAFile holds certificates to trust besides the system's.
+	CAFile string
+	// RegistryConfig takes the place of Docker's config.json.
+	RegistryConfig string
+	// MoreConfigs are further credential files, tried when the first has no entry. They need not exist.
+	MoreConfigs []string
+	// Warn, unless nil, is told of problems that do not stop the work.
+	Warn func(string)
+
+	once      sync.Once
+	auth      *auth.Client
+	setupErr  error
+	mu        sync.Mutex
+	helperErr error
+}
+
+func (c *Client) warn(format string, args ...any) {
+	if c.Warn != nil {
+		c.Warn(fmt.Sprintf(format, args...))
+	}
+}
+
+// HTTPClient returns a client that trusts CAFile and retries after 429 and 5xx answers.
+// adjust, unless nil, may change its TLS settings.
+func (c *Client) HTTPClient(adjust func(*tls.Config) error) (*http.Client, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if c.CAFile != "" {
+		pem, err := os.ReadFile(c.CAFile)
+		if err != nil {
+			return nil, fmt.Errorf("--ca-file: %w", err)
+		}
+		if config.RootCAs, err = x509.SystemCertPool(); err != nil {
+			config.RootCAs = x509.NewCertPool()
+		}
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("--ca-file %s holds no certificate: give one in PEM form", c.CAFile)
+		}
+	}
+	if adjust != nil {
+		if err := adjust(config); err != nil {
+			return nil, err
+		}
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.TLSClientConfig, transport.ResponseHeaderTimeout = config, time.Minute
+	transport.DialContext = (&net.Dialer{Timeout: 10 * time.Second}).DialContext
+	policy := &retry.GenericPolicy{
+		Retryable: func(resp *http.Response, err error) (bool, error) {
+			if err != nil { // a host that does not answer gets no second try
+				return false, err
+			}
+			return retry.DefaultPredicate(resp, nil)
+		},
+		Backoff: retry.DefaultBackoff, MinWait: 200 * time.Millisecond, MaxWait: 3 * time.Second, MaxRetry: 4,
+	}
+	return &http.Client{Transport: &retry.Transport{Base: transport, Policy: func() retry.Policy { return policy }}}, nil
+}
+
+func (c *Client) setup() error {
+	client, err := c.HTTPClient(nil)
+	if err != nil {
+		return err
+	}
+	var store credentials.Store
+	if c.RegistryConfig == "" {
+		store, err = credentials.NewStoreFromDocker(credentials.StoreOptions{})
+	} else if _, err = os.Stat(c.RegistryConfig); err == nil {
+		store, err = credentials.NewStore(c.RegistryConfig, credentials.StoreOptions{})
+	}
+	if err != nil {
+		return fmt.Errorf("cannot read %s: %w", c.configName(), err)
+	}
+	var more []credentials.Store
+	for _, path := range c.MoreConfigs {
+		extra, err := credentials.NewStore(path, credentials.StoreOptions{})
+		if err != nil {
+			return fmt.Errorf("cannot read %s: %w", path, err)
+		}
+		more = append(more, extra)
+	}
+	lookup := credentials.Credential(credentials.NewStoreWithFallbacks(store, more...))
+	c.auth = &auth.Client{Client: client, Cache: auth.NewCache(), Credential: func(ctx context.Context, host string) (auth.Credential, error) {
+		credential, err := lookup(ctx, host)
+		if err == nil {
+			return credential, nil
+		}
+		// A public artifact needs no credentials, so a broken helper must not stop the pull.
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.helperErr == nil {
+			c.helperErr = fmt.Errorf("the credential helper in %s failed: %w", c.configName(), err)
+			c.warn("%v; trying %s anonymously", c.helperErr, host)
+		}
+		return auth.EmptyCredential, nil
+	}}
+	c.auth.SetUserAgent("aicr")
+	return nil
+}
+
+func (c *Client) configName() string {
+	return cmp.Or(c.RegistryConfig, cmp.Or(os.Getenv("DOCKER_CONFIG"), "~/.docker")+"/config.json")
+}
+
+// IsPlainHTTP reports whether the client would reach the registry in reference without TLS.
+func (c *Client) IsPlainHTTP(reference string) bool {
+	if c.PlainHTTP != nil {
+		return *c.PlainHTTP
+	}
+	host, _, _ := strings.Cut(strings.TrimPrefix(reference, Scheme), "/")
+	return c.CAFile == "" && (host == "localhost" || strings.HasPrefix(host, "localhost:"))
+}
+
+func (c *Client) repository(ref registry.Reference) (*remote.Repository, error) {
+	c.once.Do(func() { c.setupErr = c.setup() })
+	// Many registries forbid the deletion that tidying a referrers index would need.
+	return &remote.Repository{Client: c.auth, Reference: ref, PlainHTTP: c.IsPlainHTTP(ref.Registry), SkipReferrersGC: true}, c.setupErr
+}
+
+// attempt runs f again after a connection is cut, which the transport cannot do once a body is under way.
+// Each f is safe to repeat: blobs are addressed by content, and a tag is written last.
+func (c *Client) attempt(ctx context.Context, what string, f func() error) error {
+	const tries = 5
+	err := f()
+	for try := 1; try < tries && wasCut(err); try++ {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(time.Duration(try) * 100 * time.Millisecond):
+			err = f()
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w%s", what, err, c.advice(err))
+	}
+	return nil
+}
+
+func wasCut(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) ||
+		errors.Is(err, syscall.EPIPE) || errors.Is(err, net.ErrClosed)
+}
+
+func (c *Client) advice(err error) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var status int
+	if response := (*errcode.ErrorResponse)(nil); errors.As(err, &response) {
+		status = response.StatusCode
+	}
+	denied := status == http.StatusUnauthorized || status == http.StatusForbidden || errors.Is(err, auth.ErrBasicCredentialNotFound)
+	switch {
+	case denied && c.helperErr != nil:
+		return fmt.Sprintf("\n  the registry wants credentials, and %v\n  install the helper, or remove it from that file", c.helperErr)
+	case denied:
+		return fmt.Sprintf("\n  the registry refused the credentials in %s; log in with docker login or oras login", c.configName())
+	case errors.Is(err, http.ErrSchemeMismatch):
+		return "\n  this registry does not speak TLS; add --plain-http"
+	case errors.As(err, new(*tls.CertificateVerificationError)):
+		return "\n  for a private CA, add --ca-file"
+	case errors.Is(err, errdef.ErrNotFound):
+		return "\n  check the name and the tag"
+	case status == http.StatusTooManyRequests, status >= 500, wasCut(err):
+		return "\n  the registry kept failing; it is safe to run the command again"
+	case errors.As(err, new(*net.OpError)):
+		return "\n  check the registry's address and the network"
+	}
+	return ""
+}

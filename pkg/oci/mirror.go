@@ -1,0 +1,105 @@
+package oci
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2"
+	layout "oras.land/oras-go/v2/content/oci"
+	"oras.land/oras-go/v2/errdef"
+)
+
+// A mirror's folder is an OCI image layout that holds one bundle, under this tag.
+const folderTag = "bundle"
+
+// IsMirror reports whether dir is a folder that a bundle was mirrored to.
+func IsMirror(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, ocispec.ImageLayoutFile))
+	return err == nil
+}
+
+// place is an artifact in a registry or a folder.
+type place struct {
+	Artifact
+	reference string
+	readable  oras.ReadOnlyGraphTarget
+	writable  oras.Target
+}
+
+func (c *Client) openForReading(ctx context.Context, s string) (place, error) {
+	if !IsReference(s) && IsMirror(s) {
+		store, err := layout.NewFromFS(ctx, os.DirFS(s))
+		if err != nil {
+			return place{}, fmt.Errorf("the mirror %s is damaged: %w; copy it again", s, err)
+		}
+		return place{Artifact: Artifact{Repository: s}, reference: folderTag, readable: store}, nil
+	}
+	ref, err := parseReference(s)
+	if err != nil {
+		return place{}, err
+	}
+	repo, err := c.repository(ref)
+	p := place{Artifact{Repository: Scheme + ref.Registry + "/" + ref.Repository}, ref.Reference, repo, repo}
+	if !strings.Contains(ref.Reference, ":") {
+		p.Tag = ref.Reference
+	}
+	return p, err
+}
+
+func (c *Client) openForWriting(ctx context.Context, s string) (place, error) {
+	if IsReference(s) {
+		if _, err := parseTag(s); err != nil {
+			return place{}, err
+		}
+		return c.openForReading(ctx, s)
+	}
+	store, err := layout.NewWithContext(ctx, s)
+	return place{Artifact{Repository: s}, folderTag, store, store}, err
+}
+
+// Copy carries a pulled artifact to oci://HOST/NAME:TAG or a folder, with the same digest and with its signatures:
+// both cosign's tags and OCI referrers. It returns the copy.
+func (c *Client) Copy(ctx context.Context, from Artifact, to string, force bool) (Artifact, error) {
+	location := from.Repository
+	if IsReference(location) {
+		location = from.Reference()
+	}
+	src, err := c.openForReading(ctx, location)
+	if err != nil {
+		return Artifact{}, err
+	}
+	dst, err := c.openForWriting(ctx, to)
+	if err != nil {
+		return Artifact{}, err
+	}
+	dst.Digest = from.Digest
+	return dst.Artifact, c.attempt(ctx, "copy "+location+" to "+to, func() error {
+		switch existing, err := dst.writable.Resolve(ctx, dst.reference); {
+		case errors.Is(err, errdef.ErrNotFound):
+		case err != nil:
+			return err
+		case existing.Digest.String() != from.Digest && !force:
+			return errTagTaken(existing)
+		}
+		// Signatures go first, so that a bundle that can be pulled can also be verified.
+		for _, suffix := range []string{".sig", ".att", ".sbom"} {
+			tag := signatureTag(from.Digest, suffix)
+			_, err := src.readable.Resolve(ctx, tag)
+			if errors.Is(err, errdef.ErrNotFound) {
+				continue
+			} else if err == nil {
+				_, err = oras.Copy(ctx, src.readable, tag, dst.writable, tag, oras.DefaultCopyOptions)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		_, err := oras.ExtendedCopy(ctx, src.readable, src.reference, dst.writable, dst.reference, oras.DefaultExtendedCopyOptions)
+		return err
+	})
+}

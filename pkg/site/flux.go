@@ -1,0 +1,88 @@
+package site
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"aicr.example/aicr/internal/suggest"
+)
+
+// Flux says how the cluster reaches the site's registry, for the bundle and for a chart mirror.
+type Flux struct {
+	SecretRef          SecretRef `json:"secretRef,omitzero"`
+	CertSecretRef      SecretRef `json:"certSecretRef,omitzero"`
+	Provider           string    `json:"provider,omitempty"`
+	ServiceAccountName string    `json:"serviceAccountName,omitempty"`
+	// Insecure lets Flux use plain HTTP.
+	Insecure bool `json:"insecure,omitempty"`
+	// Verify makes Flux check the bundle's signature.
+	Verify *Verify `json:"verify,omitempty"`
+	// ChartMirror is the oci://PREFIX or the folder that aicr mirror wrote. Every chart then comes from there.
+	ChartMirror string `json:"chartMirror,omitempty"`
+	// ChartSecrets name, by component, the Secret for a chart's own repository.
+	ChartSecrets map[string]SecretRef `json:"chartSecrets,omitempty"`
+	// GitRepository is the Flux source that holds an export of a folder bundle.
+	GitRepository string `json:"gitRepository,omitempty"`
+}
+
+// Validate checks what Flux would reject only later.
+func (f Flux) Validate() error {
+	if providers := []string{"generic", "aws", "azure", "gcp"}; f.Provider != "" && !slices.Contains(providers, f.Provider) {
+		return suggest.Unknown("provider", f.Provider, providers)
+	}
+	if scheme, _, ok := strings.Cut(f.ChartMirror, "://"); ok && scheme != "oci" {
+		return fmt.Errorf("chartMirror %q must be the oci://PREFIX or the folder that aicr mirror wrote", f.ChartMirror)
+	}
+	if f.ChartMirror != "" && len(f.ChartSecrets) > 0 {
+		return errors.New("chartSecrets has no effect beside chartMirror, which uses secretRef; remove one")
+	}
+	return nil
+}
+
+// SecretRef names a Secret in Flux's namespace. In a file it is {name: NAME}, or just the name.
+type SecretRef struct {
+	Name string `json:"name"`
+}
+
+// UnmarshalText reads the bare name.
+func (s *SecretRef) UnmarshalText(text []byte) error {
+	s.Name = string(text)
+	return s.Validate()
+}
+
+// Validate applies Kubernetes' rule for a Secret's name.
+func (s SecretRef) Validate() error {
+	if len(validation.IsDNS1123Subdomain(s.Name)) > 0 {
+		return fmt.Errorf("%q is not a Secret's name: use lower-case letters, digits, '-' and '.'", s.Name)
+	}
+	return nil
+}
+
+// Verify is an OCIRepository's spec.verify.
+type Verify struct {
+	Provider          string         `json:"provider"`
+	SecretRef         SecretRef      `json:"secretRef,omitzero"`
+	MatchOIDCIdentity []OIDCIdentity `json:"matchOIDCIdentity,omitempty"`
+}
+
+// OIDCIdentity is a signer of keyless signatures. Both fields are regular expressions.
+type OIDCIdentity struct {
+	Issuer  string `json:"issuer"`
+	Subject string `json:"subject"`
+}
+
+// Validate refuses a verification that anyone's signature would pass.
+func (v Verify) Validate() error {
+	if providers := []string{"cosign", "notation"}; !slices.Contains(providers, v.Provider) {
+		return suggest.Unknown("verify provider", v.Provider, providers)
+	}
+	incomplete := slices.ContainsFunc(v.MatchOIDCIdentity, func(id OIDCIdentity) bool { return id.Issuer == "" || id.Subject == "" })
+	if incomplete || v.SecretRef.Name == "" && len(v.MatchOIDCIdentity) == 0 {
+		return errors.New("verify would accept anyone's signature: add secretRef, or matchOIDCIdentity with issuer and subject")
+	}
+	return nil
+}

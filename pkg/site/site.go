@@ -1,0 +1,136 @@
+// Package site holds what one cluster adds to a bundle, and the one function that combines the two.
+package site
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"aicr.example/aicr/internal/gpu"
+	"aicr.example/aicr/internal/values"
+	"aicr.example/aicr/internal/yamlfile"
+	"aicr.example/aicr/pkg/scheduling"
+)
+
+// Site is what a cluster asked for. The lists that follow from it are computed again on every run,
+// so that a new bundle's defaults and the site's additions both survive an upgrade.
+type Site struct {
+	Accelerated scheduling.Placement `json:"accelerated,omitzero"`
+	System      scheduling.Placement `json:"system,omitzero"`
+	Gates       scheduling.Gates     `json:"gates,omitempty"`
+	// Values fill the other placeholders, by component.
+	Values map[string]map[string]any `json:"values,omitempty"`
+	// GPUClients are each a component, or a workload as KIND/NAMESPACE/NAME.
+	GPUClients []string `json:"gpuClients,omitempty"`
+	// DeploySelectors put a component where an operand runs.
+	DeploySelectors map[string]string `json:"deploySelectors,omitempty"`
+	// ExcludeNodes are label selectors.
+	ExcludeNodes []string      `json:"excludeNodes,omitempty"`
+	DeployLabels []DeployLabel `json:"deployLabels,omitempty"`
+	Flux         Flux          `json:"flux,omitzero"`
+}
+
+// DeployLabel turns operands on or off on the nodes that a label selector matches.
+type DeployLabel struct {
+	Nodes  string          `json:"nodes"`
+	Labels map[string]bool `json:"labels"`
+}
+
+// Validate checks the selector. The operands depend on the bundle, and Fill checks them.
+func (d DeployLabel) Validate() error {
+	if len(d.Labels) == 0 {
+		return errors.New("an entry of deployLabels needs labels, like {driver: false}")
+	}
+	_, err := gpu.ParseNodeSelector(d.Nodes)
+	return err
+}
+
+type file struct {
+	yamlfile.Header
+	Site
+}
+
+// Parse reads a site file. Errors call it name.
+func Parse(name string, data []byte) (Site, error) {
+	var f file
+	if err := (yamlfile.Reader{Name: name}).DecodeKind(data, "Site", &f); err != nil {
+		return Site{}, err
+	}
+	s, err := f.Normalized()
+	if err != nil {
+		return Site{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return s, nil
+}
+
+// Marshal returns the site as a file.
+func (s Site) Marshal() []byte {
+	return yamlfile.Marshal(file{yamlfile.Header{APIVersion: yamlfile.APIVersion, Kind: "Site"}, s})
+}
+
+// Normalized returns a deep copy in the one form that equal sites share: sorted, and without duplicates or empty parts.
+func (s Site) Normalized() (Site, error) {
+	out := Site{Accelerated: normalized(s.Accelerated), System: normalized(s.System), Gates: s.Gates.Added(), Flux: s.Flux}
+	out.DeploySelectors, out.Values = map[string]string{}, map[string]map[string]any{}
+	maps.Copy(out.DeploySelectors, s.DeploySelectors)
+	for component, tree := range s.Values {
+		if len(tree) > 0 {
+			out.Values[component] = values.Merge(tree)
+		}
+	}
+	for _, client := range s.GPUClients {
+		if gpu.IsWorkload(client) {
+			ref, err := gpu.ParseWorkload(client)
+			if err != nil {
+				return out, fmt.Errorf("gpuClients: %w", err)
+			}
+			client = gpu.WorkloadName(ref)
+		}
+		out.GPUClients = append(out.GPUClients, client)
+	}
+	for _, text := range s.ExcludeNodes {
+		selector, err := gpu.ParseNodeSelector(text)
+		if err != nil {
+			return out, fmt.Errorf("excludeNodes: %w", err)
+		}
+		out.ExcludeNodes = append(out.ExcludeNodes, selector.String())
+	}
+	slices.Sort(out.GPUClients)
+	slices.Sort(out.ExcludeNodes)
+	out.GPUClients, out.ExcludeNodes = slices.Compact(out.GPUClients), slices.Compact(out.ExcludeNodes)
+	var err error
+	out.DeployLabels, err = normalizedLabels(s.DeployLabels)
+	return out, err
+}
+
+func normalized(p scheduling.Placement) (out scheduling.Placement) {
+	out.Tolerations = scheduling.Additions(nil, p.Tolerations)
+	if len(p.NodeSelector) > 0 {
+		out.NodeSelector = maps.Clone(p.NodeSelector)
+	}
+	return out
+}
+
+func normalizedLabels(entries []DeployLabel) (out []DeployLabel, err error) {
+	for _, entry := range entries {
+		selector, err := gpu.ParseNodeSelector(entry.Nodes)
+		if err != nil {
+			return nil, fmt.Errorf("deployLabels: %w", err)
+		}
+		for operand, deploy := range entry.Labels {
+			i := slices.IndexFunc(out, func(d DeployLabel) bool { return d.Nodes == selector.String() })
+			if i < 0 {
+				i, out = len(out), append(out, DeployLabel{selector.String(), map[string]bool{}})
+			}
+			operand = strings.TrimPrefix(operand, gpu.DeployPrefix)
+			if earlier, set := out[i].Labels[operand]; set && earlier != deploy {
+				return nil, fmt.Errorf("deployLabels: %s is both true and false for %s; keep one", operand, selector)
+			}
+			out[i].Labels[operand] = deploy
+		}
+	}
+	slices.SortFunc(out, func(a, b DeployLabel) int { return strings.Compare(a.Nodes, b.Nodes) })
+	return out, nil
+}
