@@ -1,0 +1,183 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"aicr.example/aicr/internal/gpu"
+	"aicr.example/aicr/internal/kube"
+	"aicr.example/aicr/internal/node"
+	"aicr.example/aicr/internal/object"
+	"aicr.example/aicr/internal/report"
+	"aicr.example/aicr/internal/stack"
+	"aicr.example/aicr/internal/values"
+	"aicr.example/aicr/pkg/scheduling"
+)
+
+// nodeLabels is the planned change to one node.
+type nodeLabels struct {
+	node.Node
+	change gpu.NodeChange
+}
+
+// labeller plans and writes deploy labels. With no rules it undoes them.
+type labeller struct {
+	operator gpu.Operator
+	rules    []gpu.NodeRule
+}
+
+func (p *plan) labeller() labeller {
+	if p.stack.Operator == nil {
+		return labeller{}
+	}
+	return labeller{*p.stack.Operator, p.stack.NodeRules()}
+}
+
+// plan returns a change for each node, most of them empty.
+func (l labeller) plan(nodes []node.Node) []nodeLabels {
+	out := make([]nodeLabels, len(nodes))
+	for i, n := range nodes {
+		out[i] = nodeLabels{n, l.operator.PlanNode(n.Labels, n.Annotations, l.rules)}
+	}
+	return out
+}
+
+// byReason groups the nodes for which pick gives a reason, as sentences.
+func byReason(planned []nodeLabels, format string, pick func(gpu.NodeChange) string) (out []string) {
+	names := map[string][]string{}
+	for _, n := range planned {
+		if reason := pick(n.change); reason != "" {
+			names[reason] = append(names[reason], n.Name)
+		}
+	}
+	for _, reason := range slices.Sorted(maps.Keys(names)) {
+		out = append(out, fmt.Sprintf(format, report.Some(names[reason], 10), reason))
+	}
+	return out
+}
+
+func waiting(planned []nodeLabels) []string {
+	return byReason(planned, "the deploy labels of %s are left for a later run: %s", func(c gpu.NodeChange) string { return c.Waiting })
+}
+
+func changedNodes(planned []nodeLabels) []nodeLabels {
+	return slices.DeleteFunc(slices.Clone(planned), func(n nodeLabels) bool { return n.change.Empty() })
+}
+
+func (p *plan) planNodes() {
+	l := p.labeller()
+	p.labels = l.plan(p.nodes)
+	p.pending = append(p.pending, waiting(p.labels)...)
+	p.warnings = append(p.warnings, byReason(p.labels, "%s: left alone, as %s", func(c gpu.NodeChange) string { return c.Kept })...)
+	for _, rule := range l.rules {
+		var matched, gpus, matchedGPUs int
+		for _, n := range p.nodes {
+			matches := rule.Selector.Matches(labels.Set(n.Labels))
+			matched += count(matches)
+			gpus += count(n.HasGPU)
+			matchedGPUs += count(matches && n.HasGPU)
+		}
+		switch {
+		case matched == 0:
+			p.warnings = append(p.warnings, rule.String()+" matches no node; run aicr install again once such a node has joined")
+		case gpus > 0 && matchedGPUs == gpus && !rule.Deploy:
+			p.warnings = append(p.warnings, rule.String()+" matches every GPU node")
+		}
+	}
+}
+
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// gpuNodes returns the GPU nodes that the site does not exclude.
+func (p *plan) gpuNodes() (out []node.Node) {
+	for _, n := range p.labels {
+		excluded := n.change.Excluded || n.Labels[gpu.OperandsLabel] == "false" && n.change.Empty()
+		if n.HasGPU && !excluded {
+			out = append(out, n.Node)
+		}
+	}
+	return out
+}
+
+// write patches each node that changes, once. A node that changed since the list is read and planned again,
+// so that a label which the operator has just paused is never overwritten.
+func (l labeller) write(ctx context.Context, c *Cluster, planned []nodeLabels) error {
+	changed := changedNodes(planned)
+	done := c.UI.Counter("labelling nodes", len(changed))
+	return each(ctx, changed, func(ctx context.Context, n nodeLabels) error {
+		defer done()
+		for try := 0; !n.change.Empty(); try++ {
+			ref := object.Node.In("", n.Name)
+			patch := values.Map{"metadata": values.Map{"resourceVersion": n.ResourceVersion, "labels": n.change.Labels, "annotations": n.change.Annotations}}
+			err := c.Client.Patch(ctx, ref, patch, kube.ForReal)
+			if kube.IsAbsent(err) {
+				return nil
+			} else if !kube.IsConflict(err) || try == 5 {
+				return err
+			}
+			live, err := c.Client.Get(ctx, ref)
+			if live == nil {
+				return err
+			}
+			fresh, err := node.From(live)
+			if err != nil {
+				return err
+			}
+			replanned := l.plan([]node.Node{fresh})
+			c.UI.Warn(waiting(replanned)...)
+			n = replanned[0]
+		}
+		return nil
+	})
+}
+
+// untolerated words each lasting taint on GPU nodes that some of the stack's pods for those nodes do not tolerate.
+func untolerated(st *stack.Stack, gpuNodes []node.Node) (out []string) {
+	type blocked struct {
+		nodes, paths []string
+		baked        bool
+	}
+	byTaint := map[string]*blocked{}
+	for _, c := range st.Components {
+		tree := c.Tree()
+		for _, t := range c.Scheduling.Tolerations {
+			list, err := t.List(tree)
+			if err != nil || !t.Class.Takes(scheduling.Accelerated) {
+				continue
+			}
+			for _, n := range gpuNodes {
+				for _, taint := range node.Untolerated(n.Taints, slices.Concat(list, t.Fixed)) {
+					if node.IsPassing(taint) || st.Gates.Has(taint) {
+						continue
+					}
+					if byTaint[taint.ToString()] == nil {
+						byTaint[taint.ToString()] = &blocked{}
+					}
+					b := byTaint[taint.ToString()]
+					b.nodes, b.paths = append(b.nodes, n.Name), append(b.paths, c.Name+":"+t.Path.String())
+					b.baked = b.baked || !values.Covered(c.Placeholders, t.Path)
+				}
+			}
+		}
+	}
+	for _, taint := range slices.Sorted(maps.Keys(byTaint)) {
+		b := byTaint[taint]
+		slices.Sort(b.nodes)
+		fix := "aicr install --toleration " + report.Shell(taint)
+		if b.baked {
+			fix = "aicr bundle --dynamic-tolerations accelerated, then " + fix
+		}
+		out = append(out, fmt.Sprintf("the taint %s on %s is not tolerated by %s\n  to let those pods on: %s",
+			taint, report.Some(slices.Compact(b.nodes), 5), report.Some(slices.Compact(b.paths), 2), fix))
+	}
+	return out
+}
