@@ -1,0 +1,27 @@
+// Command aicr bundles a GPU software stack once, and fills in each site's part at install time.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"aicr.example/aicr/internal/cli"
+	"aicr.example/aicr/internal/ui"
+)
+
+// version is set when a release is built.
+var version string
+
+func main() {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		// Rendering makes much short-lived garbage. Collect rarely while the heap is small.
+		debug.SetGCPercent(400)
+		debug.SetMemoryLimit(180 << 20)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	os.Exit(cli.Run(ctx, version, os.Args[1:], ui.System()))
+}

@@ -1,0 +1,185 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"aicr.example/aicr/internal/content"
+	"aicr.example/aicr/internal/report"
+	"aicr.example/aicr/internal/source"
+	"aicr.example/aicr/internal/suggest"
+	"aicr.example/aicr/internal/ui"
+	"aicr.example/aicr/internal/values"
+	"aicr.example/aicr/internal/yamlfile"
+	"aicr.example/aicr/pkg/bundle"
+	"aicr.example/aicr/pkg/bundler"
+	"aicr.example/aicr/pkg/oci"
+	"aicr.example/aicr/pkg/scheduling"
+)
+
+type bundleOptions struct {
+	output
+	recipe   recipeFlags
+	push     pushFlags
+	to, gate string
+	build    bundler.Options
+	sets     values.Assignments
+
+	valuesFiles, dynamicTolerations, dynamicSelectors, workloadSelector []string
+	tolerations, systemTolerations, selectors, systemSelectors          []string
+}
+
+func newBundle(u *ui.UI) *cobra.Command {
+	var o bundleOptions
+	cmd := &cobra.Command{
+		Use:   "bundle",
+		Short: "Build a recipe into a bundle of Flux HelmReleases, with placeholders for each site",
+		Long:  "It needs no chart, no cluster and no network, and the same inputs give the same digest.",
+		Example: `  aicr bundle --dynamic gpu-operator:daemonsets.tolerations
+  aicr bundle --recipe training --dynamic-tolerations all --output training.tgz
+  aicr bundle --dynamic-tolerations all --output oci://registry.example.com/gpu/stack:1.0.0`,
+		Args: arguments(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
+	}
+	f := cmd.Flags()
+	o.recipe.bind(cmd, "default")
+	f.StringVarP(&o.to, "output", "o", source.Default, "where to write: `DIR|FILE.tgz|oci://REF`")
+	f.StringArrayVar(&o.build.Dynamic, "dynamic", nil, "leave `COMPONENT:PATH`, and all below it, open for each site")
+	f.StringSliceVar(&o.dynamicTolerations, "dynamic-tolerations", nil, "open every toleration path of a `CLASS`: accelerated, system or all")
+	f.StringSliceVar(&o.dynamicSelectors, "dynamic-selectors", nil, "open every node selector path of a `CLASS`: accelerated, system or all")
+	f.StringArrayVar(&o.tolerations, "accelerated-node-toleration", nil, "bake in a toleration of `TAINT` for pods on GPU nodes")
+	f.StringArrayVar(&o.systemTolerations, "system-node-toleration", nil, "bake in a toleration of `TAINT` for controllers")
+	f.StringArrayVar(&o.selectors, "accelerated-node-selector", nil, "bake in the selector `KEY=VALUE` for pods on GPU nodes")
+	f.StringArrayVar(&o.systemSelectors, "system-node-selector", nil, "bake in the selector `KEY=VALUE` for controllers")
+	bindSets(cmd, &o.sets)
+	f.StringArrayVar(&o.valuesFiles, "values", nil, "lay a values file over a component's: `COMPONENT:FILE`")
+	f.StringVar(&o.gate, "workload-gate", "", "one more `TAINT` that holds pods off a node until it is hardened")
+	f.StringArrayVar(&o.workloadSelector, "workload-selector", nil, "label `KEY=VALUE` of pods that a Skyhook must not interrupt")
+	f.IntVar(&o.build.Nodes, "nodes", 0, "estimated `NUMBER` of nodes, by which the Skyhook operator sizes itself")
+	o.push.bind(cmd, u)
+	o.bind(cmd, u)
+	completeBundle(cmd, &o.recipe)
+	return cmd
+}
+
+var classNames = []string{"accelerated", "system", "all"}
+
+func classes(flag string, names []string) (out []scheduling.Class, err error) {
+	for _, name := range names {
+		switch class := scheduling.Class(name); class {
+		case "all":
+			out = append(out, scheduling.Accelerated, scheduling.System)
+		case scheduling.Accelerated, scheduling.System:
+			out = append(out, class)
+		default:
+			return nil, fmt.Errorf("--%s: %w", flag, suggest.Unknown("class", name, classNames))
+		}
+	}
+	return out, nil
+}
+
+// parse turns the flags' text into the bundler's options.
+func (o *bundleOptions) parse() error {
+	var errs []error
+	var err error
+	named := func(flag string) {
+		if err != nil {
+			errs = append(errs, fmt.Errorf("--%s %w", flag, err))
+		}
+	}
+	b := &o.build
+	b.Set, b.SetString, b.SetJSON = o.sets.Typed, o.sets.String, o.sets.JSON
+	b.Accelerated.Tolerations, err = scheduling.ParseTolerations(o.tolerations...)
+	named("accelerated-node-toleration")
+	b.System.Tolerations, err = scheduling.ParseTolerations(o.systemTolerations...)
+	named("system-node-toleration")
+	b.Accelerated.NodeSelector, err = scheduling.ParseSelector(o.selectors...)
+	named("accelerated-node-selector")
+	b.System.NodeSelector, err = scheduling.ParseSelector(o.systemSelectors...)
+	named("system-node-selector")
+	b.WorkloadSelector, err = scheduling.ParseSelector(o.workloadSelector...)
+	named("workload-selector")
+	if o.gate != "" {
+		b.WorkloadGate = new(scheduling.Taint)
+		*b.WorkloadGate, err = scheduling.ParseTaint(o.gate)
+		named("workload-gate")
+	}
+	b.DynamicTolerations, err = classes("dynamic-tolerations", o.dynamicTolerations)
+	errs = append(errs, err)
+	b.DynamicSelectors, err = classes("dynamic-selectors", o.dynamicSelectors)
+	errs = append(errs, err)
+	for _, arg := range o.valuesFiles {
+		var layer bundler.Values
+		layer, err = readValues(arg)
+		b.Values = append(b.Values, layer)
+		named("values")
+	}
+	return errors.Join(errs...)
+}
+
+func readValues(arg string) (layer bundler.Values, err error) {
+	component, path, ok := values.CutComponent(arg)
+	if !ok {
+		return layer, fmt.Errorf("%s: write it as COMPONENT:FILE, like gpu-operator:values.yaml", arg)
+	}
+	data, err := yamlfile.Read(path)
+	if err == nil {
+		err = yamlfile.Reader{Name: path}.Decode(data, &layer.Values)
+	}
+	layer.Component = component
+	return layer, err
+}
+
+func (o *bundleOptions) run(cmd *cobra.Command) error {
+	if err := o.parse(); err != nil {
+		return err
+	}
+	toRegistry := oci.IsReference(o.to)
+	if !toRegistry {
+		if err := refuseIdle(cmd, "unless --output is an oci:// reference", append([]string{"source", "revision", "force"}, registryFlagNames...)...); err != nil {
+			return err
+		}
+	}
+	r, err := o.recipe.load(o.recipe.name)
+	if err != nil {
+		return err
+	}
+	built, err := bundler.Build(r, o.build)
+	if err != nil {
+		return err
+	}
+	o.Warn(built.Warnings...)
+	o.Note(built.Notes...)
+	result := newWritten(built.Bundle, o.to)
+	if toRegistry {
+		err = o.push.to(cmd.Context(), built.Bundle, result)
+	} else {
+		err = built.Bundle.Save(o.to)
+	}
+	if err != nil {
+		return err
+	}
+	return o.print(result)
+}
+
+// written is the report of bundle, push and pull.
+type written struct {
+	Name     string `json:"name"`
+	Identity string `json:"identity"`
+	// Reference is what the next step takes as BUNDLE: oci://HOST/NAME@DIGEST, or a path.
+	Reference string `json:"reference"`
+	// Digest is the OCI manifest's.
+	Digest       string                `json:"digest,omitempty"`
+	Placeholders []content.Placeholder `json:"placeholders"`
+}
+
+func newWritten(b *bundle.Bundle, reference string) *written {
+	return &written{Name: b.Name, Identity: b.Identity(), Reference: reference, Placeholders: content.Placeholders(b.Index)}
+}
+
+func (w *written) Describe(doc *report.Doc) {
+	doc.Table(nil, [][]string{{"Bundle", w.Name + " " + w.Identity}, {"Written to", w.Reference}})
+	content.DescribePlaceholders(doc, w.Placeholders)
+}

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"aicr.example/aicr/internal/content"
+	"aicr.example/aicr/internal/edit"
+	"aicr.example/aicr/internal/pods"
+	"aicr.example/aicr/internal/report"
+	"aicr.example/aicr/internal/source"
+	"aicr.example/aicr/internal/ui"
+	"aicr.example/aicr/pkg/bundle"
+	"aicr.example/aicr/pkg/recipe"
+)
+
+type inspectOptions struct {
+	output
+	cluster clusterFlags
+	charts  chartFlags
+	site    edit.Flags
+	images  bool
+}
+
+func newInspect(u *ui.UI) *cobra.Command {
+	var o inspectOptions
+	cmd := &cobra.Command{
+		Use:   "inspect [BUNDLE]",
+		Short: "Show a bundle's components, placeholders and digest, or its images",
+		Example: `  aicr inspect oci://registry.example.com/gpu/stack:1.0.0
+  aicr inspect ./bundle --images --site site.yaml`,
+		Args: arguments(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd, optional(args)) },
+	}
+	cmd.Flags().BoolVar(&o.images, "images", false, "render the charts and list every image, of operands and hooks too")
+	cmd.Flags().StringVar(&o.site.File, "site", "", "with --images, apply the site in `FILE`")
+	o.cluster.bind(cmd)
+	o.charts.bind(cmd, u)
+	o.bind(cmd, u)
+	return cmd
+}
+
+func (o *inspectOptions) run(cmd *cobra.Command, arg string) error {
+	if !o.images {
+		if err := refuseIdle(cmd, "without --images", append([]string{"site"}, chartFlagNames...)...); err != nil {
+			return err
+		}
+		if err := o.charts.registry.onlyFor(arg); err != nil {
+			return err
+		}
+	}
+	ctx := cmd.Context()
+	given, err := source.Open(ctx, o.charts.registry.get(), arg)
+	if err == nil && arg != "" && !o.images {
+		err = refuseIdle(cmd, "when a bundle is named", append([]string{"namespace"}, clusterFlagNames...)...)
+	}
+	if err != nil {
+		return err
+	}
+	v, err := o.cluster.look(ctx, o.UI, map[bool]need{true: anyCluster, false: noCluster}[given == nil])
+	if err != nil {
+		return err
+	}
+	src, st, err := v.fill(given, &o.site, o.cluster.fluxNamespace())
+	if err != nil {
+		return err
+	}
+	if !o.images {
+		return o.print(newInspected(src))
+	}
+	renderer, err := o.charts.renderer(ctx, v.client, mirrorsOf(src, st)...)
+	if err != nil {
+		return err
+	}
+	images, err := pods.StackImages(ctx, renderer, st)
+	if err != nil {
+		return err
+	}
+	if st.Operator != nil && st.Operator.ManagesDriver() && slices.ContainsFunc(images, func(image string) bool { return strings.Contains(image, "/driver:") }) {
+		o.Note("the operator adds each node's OS to the driver image's tag, like -ubuntu24.04")
+	}
+	return o.print(&imageList{images})
+}
+
+type imageList struct {
+	Images []string `json:"images"`
+}
+
+func (l *imageList) Describe(doc *report.Doc) { doc.Code(strings.Join(l.Images, "\n")) }
+
+type inspected struct {
+	*written
+	Components []inspectedComponent `json:"components"`
+	Gates      []string             `json:"gates"`
+
+	index bundle.Index
+}
+
+type inspectedComponent struct {
+	Name      string       `json:"name"`
+	Namespace string       `json:"namespace"`
+	Chart     recipe.Chart `json:"chart,omitzero"`
+	DependsOn []string     `json:"dependsOn"`
+}
+
+func newInspected(src *source.Source) *inspected {
+	out := &inspected{written: newWritten(src.Bundle, src.Reference), Gates: content.GateNames(src.Bundle.Gates), index: src.Bundle.Index}
+	out.Digest = src.Artifact.Digest
+	for _, c := range src.Bundle.Components {
+		out.Components = append(out.Components, inspectedComponent{c.Name, c.Namespace, c.Chart, c.DependsOn})
+	}
+	return out
+}
+
+func (i *inspected) Describe(doc *report.Doc) {
+	doc.Table(nil, [][]string{{"Bundle", i.Name + " " + i.Identity}, {"From", i.Reference}})
+	content.Describe(doc, i.index)
+}

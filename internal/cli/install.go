@@ -1,0 +1,166 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"aicr.example/aicr/internal/edit"
+	"aicr.example/aicr/internal/export"
+	"aicr.example/aicr/internal/gpu"
+	"aicr.example/aicr/internal/install"
+	"aicr.example/aicr/internal/source"
+	"aicr.example/aicr/internal/stack"
+	"aicr.example/aicr/internal/ui"
+	"aicr.example/aicr/internal/yamlfile"
+)
+
+// changeFlags are shared by the two commands that change a cluster.
+type changeFlags struct {
+	clusterFlags
+	timeout time.Duration
+	yes     bool
+	dryRun  choice
+}
+
+func (c *changeFlags) bind(cmd *cobra.Command, dryRunUsage string) {
+	c.clusterFlags.bind(cmd)
+	cmd.Flags().DurationVar(&c.timeout, "timeout", 30*time.Minute, "how long aicr waits; Flux has its own timeouts, and carries on")
+	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "go ahead without asking")
+	c.dryRun.bind(cmd, "dry-run", dryRunUsage, "none", "none", "client", "server")
+	cmd.Flag("dry-run").NoOptDefVal = "client"
+}
+
+func (c *changeFlags) cluster(u *ui.UI) (*install.Cluster, error) {
+	if c.timeout <= 0 {
+		return nil, errors.New("--timeout must be positive, like 30m")
+	}
+	client, err := c.connect()
+	return &install.Cluster{Client: client, UI: u, Namespace: c.fluxNamespace(), Timeout: c.timeout, Yes: c.yes, DryRun: c.dryRun.value != "none"}, err
+}
+
+type installOptions struct {
+	output
+	change   changeFlags
+	registry registryFlags
+	site     edit.Flags
+	request  install.Request
+	dir      string
+	deployer choice
+}
+
+func newInstall(u *ui.UI) *cobra.Command {
+	var o installOptions
+	cmd := &cobra.Command{
+		Use:   "install [BUNDLE]",
+		Short: "Fill a bundle with what this site needs, and apply it or export it",
+		Long: `BUNDLE is a folder, a .tgz archive or oci://REF. Left out, it is ./bundle, or else the bundle on record.
+Installing another bundle upgrades, and keeps the site.
+
+` + siteHelp + `
+
+It asks before a change that evicts GPU workloads, uninstalls a release or drops an entry that was not named.`,
+		Example: `  aicr install --toleration reserved-by:NoSchedule
+  aicr install --exclude-nodes legacy-gpu=true --dry-run=server
+  aicr install oci://registry.example.com/gpu/stack:1.0.0 --toleration reserved-by:NoSchedule --export clusters/east`,
+		Args: arguments(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd, optional(args)) },
+	}
+	bindSite(cmd, &o.site)
+	f := cmd.Flags()
+	f.BoolVar(&o.request.Wait, "wait", false, "wait until every release is ready and the drivers have rolled")
+	f.BoolVar(&o.request.Adopt, "adopt", false, "take over a release of the same name that plain Helm installed")
+	f.BoolVar(&o.request.Prune, "prune", false, "uninstall what has left the bundle")
+	f.StringVar(&o.dir, "export", "", "write files to `DIR`, and leave the cluster alone")
+	o.deployer.bind(cmd, "deployer", "`TOOL` that applies the export: flux (the default), argocd or helm", "", export.Deployers...)
+	o.change.bind(cmd, "`MODE`: client prints the objects; server has the cluster check them")
+	o.registry.bind(cmd, u)
+	o.bind(cmd, u)
+	return cmd
+}
+
+func (o *installOptions) checkFlags(cmd *cobra.Command, arg string) error {
+	errs := []error{o.change.validate()}
+	if o.dir == "" || arg != "" { // an export finds its earlier reference by itself
+		errs = append(errs, o.registry.onlyFor(arg))
+	}
+	switch {
+	case o.dir != "":
+		errs = append(errs, refuseIdle(cmd, "with --export, which touches no cluster", append([]string{"wait", "timeout", "adopt", "prune"}, clusterFlagNames...)...))
+		if o.change.dryRun.value != "none" {
+			errs = append(errs, errors.New("--dry-run has no effect with --export, which touches no cluster: drop one"))
+		}
+	case o.change.dryRun.value == "client":
+		errs = append(errs, refuseIdle(cmd, "with --dry-run=client, which only prints the objects", "wait", "timeout", "adopt", "prune"))
+		if o.format.value != "yaml" {
+			errs = append(errs, refuseIdle(cmd, "with --dry-run=client, which prints YAML", "format"))
+		}
+	case o.change.dryRun.value == "server":
+		errs = append(errs, refuseIdle(cmd, "with --dry-run", "wait", "timeout"))
+	}
+	if o.dir == "" {
+		errs = append(errs, refuseIdle(cmd, "without --export", "deployer"))
+	}
+	return cmp.Or(errs...)
+}
+
+func (o *installOptions) run(cmd *cobra.Command, arg string) error {
+	if err := o.checkFlags(cmd, arg); err != nil {
+		return err
+	}
+	ctx := cmd.Context()
+	given, err := source.Open(ctx, o.registry.get(), arg)
+	if err != nil {
+		return err
+	}
+	var result describer
+	switch {
+	case o.dir != "":
+		result, err = export.Run(ctx, export.Request{
+			Dir: o.dir, Deployer: o.deployer.value, Namespace: o.change.namespace,
+			Bundle: given, Flags: &o.site, Registry: o.registry.get(), UI: o.UI, Yes: o.change.yes,
+		})
+	case o.change.dryRun.value == "client":
+		return o.printObjects(cmd, given)
+	default:
+		var cluster *install.Cluster
+		if cluster, err = o.change.cluster(o.UI); err == nil {
+			o.request.Bundle, o.request.Flags, o.request.OwnTimeout = given, &o.site, cmd.Flags().Changed("timeout")
+			result, err = cluster.Install(ctx, o.request)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return o.print(result)
+}
+
+func (o *installOptions) printObjects(cmd *cobra.Command, given *source.Source) error {
+	v, err := o.change.look(cmd.Context(), o.UI, anyCluster)
+	if err != nil {
+		return err
+	}
+	_, st, err := v.fill(given, &o.site, o.change.fluxNamespace())
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(st.CheckFetchable(), st.CheckFluxSettings(stack.Direct)); err != nil {
+		return err
+	}
+	o.Warn(st.Warnings...)
+	var beyond []string
+	for _, rule := range st.NodeRules() {
+		beyond = append(beyond, rule.String())
+	}
+	for _, ref := range st.Workloads() {
+		beyond = append(beyond, "--gpu-client "+gpu.WorkloadName(ref))
+	}
+	if len(beyond) > 0 {
+		o.Note("install also patches nodes or workloads, which --dry-run=server lists, for: " + strings.Join(beyond, ", "))
+	}
+	_, err = o.Out.Write(yamlfile.MarshalStream(st.Objects()))
+	return err
+}

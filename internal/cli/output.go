@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"encoding/json"
+	"io"
+	"reflect"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"aicr.example/aicr/internal/report"
+	"aicr.example/aicr/internal/suggest"
+	"aicr.example/aicr/internal/ui"
+	"aicr.example/aicr/internal/yamlfile"
+)
+
+// choice is a flag with a fixed set of values.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return "string" }
+
+func (c *choice) Set(value string) error {
+	if !slices.Contains(c.allowed, value) {
+		return suggest.Unknown("value", value, c.allowed)
+	}
+	c.value = value
+	return nil
+}
+
+func (c *choice) bind(cmd *cobra.Command, name, usage, initial string, allowed ...string) {
+	*c = choice{initial, allowed}
+	cmd.Flags().Var(c, name, usage)
+	complete(cmd, name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// output prints a command's report in the form that --format picks.
+type output struct {
+	*ui.UI
+	format choice
+	// limit is the most that the Markdown may take, or 0.
+	limit int
+}
+
+func (o *output) bind(cmd *cobra.Command, u *ui.UI) {
+	o.UI = u
+	o.format.bind(cmd, "format", "`FORM` of the report: table, json, yaml or markdown", "table", "table", "json", "yaml", "markdown")
+}
+
+// describer is a report: a pointer to a struct that is also its JSON.
+type describer interface{ Describe(*report.Doc) }
+
+// print returns errFindings for a report that has some.
+func (o *output) print(r describer) (err error) {
+	var doc report.Doc
+	switch o.format.value {
+	case "json":
+		fillLists(reflect.ValueOf(r))
+		enc := json.NewEncoder(o.Out)
+		enc.SetIndent("", "  ")
+		enc.SetEscapeHTML(false)
+		err = enc.Encode(r)
+	case "yaml":
+		fillLists(reflect.ValueOf(r))
+		_, err = o.Out.Write(yamlfile.Marshal(r))
+	case "markdown":
+		r.Describe(&doc)
+		_, err = io.WriteString(o.Out, doc.MarkdownWithin(o.limit))
+	default:
+		r.Describe(&doc)
+		_, err = io.WriteString(o.Out, doc.Terminal(o.ColorOut))
+	}
+	if findings, ok := r.(interface{ HasFindings() bool }); ok && err == nil && findings.HasFindings() {
+		return errFindings
+	}
+	return err
+}
+
+// fillLists turns each nil slice into an empty one, so that a script can loop over any list without a test for null.
+func fillLists(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.Pointer:
+		if !v.IsNil() {
+			fillLists(v.Elem())
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if v.Type().Field(i).IsExported() {
+				fillLists(v.Field(i))
+			}
+		}
+	case reflect.Slice:
+		if v.IsNil() && v.CanSet() {
+			v.Set(reflect.MakeSlice(v.Type(), 0, 0))
+		}
+		for i := range v.Len() {
+			fillLists(v.Index(i))
+		}
+	default:
+	}
+}

@@ -1,0 +1,198 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"aicr.example/aicr/internal/lint"
+	"aicr.example/aicr/internal/report"
+	"aicr.example/aicr/internal/ui"
+	"aicr.example/aicr/internal/yamlfile"
+	"aicr.example/aicr/pkg/recipe"
+)
+
+type recipeFlags struct{ name, registry string }
+
+func (r *recipeFlags) bindRegistry(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&r.registry, "registry", "", "add the components in `FILE` to the built-in ones, or replace those of the same name")
+}
+
+func (r *recipeFlags) bind(cmd *cobra.Command, initial string) {
+	cmd.Flags().StringVarP(&r.name, "recipe", "r", initial, "a built-in recipe or a recipe file: `NAME|FILE`")
+	complete(cmd, "recipe", cobra.FixedCompletions(recipe.Builtin(), cobra.ShellCompDirectiveDefault))
+	r.bindRegistry(cmd)
+}
+
+func (r *recipeFlags) load(nameOrFile string) (*recipe.Recipe, error) {
+	registry, err := recipe.LoadRegistry(r.registry)
+	if err != nil {
+		return nil, err
+	}
+	return registry.Load(nameOrFile)
+}
+
+func newRecipe(u *ui.UI) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "recipe",
+		Short: "List, show and lint recipes",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(newRecipeList(u), newRecipeShow(u), newRecipeLint(u))
+	return cmd
+}
+
+type recipeList struct {
+	Recipes []recipeSummary `json:"recipes"`
+	// Components are all that a recipe can name.
+	Components []string `json:"components"`
+}
+
+type recipeSummary struct {
+	Name        string   `json:"name"`
+	Description string   `json:"description"`
+	Components  []string `json:"components"`
+}
+
+func (l *recipeList) Describe(doc *report.Doc) {
+	var rows [][]string
+	for _, r := range l.Recipes {
+		rows = append(rows, []string{r.Name, r.Description})
+	}
+	doc.Table([]string{"recipe", "description"}, rows)
+	doc.Section("Components", l.Components)
+}
+
+func newRecipeList(u *ui.UI) *cobra.Command {
+	var out output
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the built-in recipes and components", Example: "  aicr recipe list",
+		Args: arguments(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(*cobra.Command, []string) error {
+			registry, err := recipe.LoadRegistry("")
+			if err != nil {
+				return err
+			}
+			list := &recipeList{Components: registry.Names()}
+			for _, name := range recipe.Builtin() {
+				r, err := registry.Load(name)
+				if err != nil {
+					return err
+				}
+				summary := recipeSummary{Name: r.Name, Description: r.Description}
+				for _, c := range r.Components {
+					summary.Components = append(summary.Components, c.Name)
+				}
+				list.Recipes = append(list.Recipes, summary)
+			}
+			return out.print(list)
+		},
+	}
+	out.bind(cmd, u)
+	return cmd
+}
+
+type shownRecipe struct{ *recipe.Recipe }
+
+func (r *shownRecipe) Describe(doc *report.Doc) {
+	doc.Title(strings.TrimSuffix(r.Name+": "+r.Description, ": "))
+	var rows [][]string
+	for _, c := range r.Components {
+		rows = append(rows, []string{c.Name, c.Chart.Version, c.Namespace, strings.Join(c.DependsOn, ", ")})
+	}
+	doc.Table([]string{"component", "version", "namespace", "after"}, rows)
+	for _, c := range r.Components {
+		if len(c.Values) > 0 {
+			doc.Heading("Values of " + c.Name)
+			doc.Code(string(yamlfile.Marshal(c.Values)))
+		}
+	}
+}
+
+func newRecipeShow(u *ui.UI) *cobra.Command {
+	var out output
+	var flags recipeFlags
+	cmd := &cobra.Command{
+		Use: "show NAME|FILE", Short: "Show a recipe with all that it extends", Example: "  aicr recipe show dra",
+		Args: arguments(1, 1), ValidArgsFunction: cobra.FixedCompletions(recipe.Builtin(), cobra.ShellCompDirectiveDefault),
+		RunE: func(_ *cobra.Command, args []string) error {
+			r, err := flags.load(args[0])
+			if err != nil {
+				return err
+			}
+			u.Warn(r.Warnings...)
+			return out.print(&shownRecipe{r})
+		},
+	}
+	flags.bindRegistry(cmd)
+	out.bind(cmd, u)
+	return cmd
+}
+
+func newRecipeLint(u *ui.UI) *cobra.Command {
+	var out output
+	var flags recipeFlags
+	var charts chartFlags
+	cmd := &cobra.Command{
+		Use:   "lint",
+		Short: "Prove each scheduling path in the registry against its chart",
+		Long: `It renders each component with a marker in each path, and prints the registry lines that would mend a finding.
+Without --recipe it checks each component of the --registry file; with neither, every built-in component and recipe.
+It exits 1 on a finding, and when a chart cannot be had.`,
+		Example: `  aicr recipe lint --recipe default
+  aicr recipe lint --registry registry.yaml`,
+		Args: arguments(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			recipes, unresolved, err := flags.toLint()
+			if err != nil {
+				return err
+			}
+			renderer, err := charts.renderer(cmd.Context(), nil)
+			if err != nil {
+				return err
+			}
+			result, err := lint.Run(cmd.Context(), renderer, recipes)
+			if err != nil {
+				return err
+			}
+			result.NotChecked = append(result.NotChecked, unresolved...)
+			return out.print(result)
+		},
+	}
+	flags.bind(cmd, "")
+	charts.bind(cmd, u)
+	out.bind(cmd, u)
+	return cmd
+}
+
+// toLint returns the recipes to lint, and the components that need a recipe to say which version.
+func (r *recipeFlags) toLint() (recipes []*recipe.Recipe, unresolved []string, err error) {
+	registry, err := recipe.LoadRegistry(r.registry)
+	if err != nil {
+		return nil, nil, err
+	}
+	names := []string{r.name}
+	if r.name == "" {
+		for _, name := range registry.Names() {
+			if alone, err := registry.Alone(name); err == nil {
+				recipes = append(recipes, alone)
+			} else {
+				unresolved = append(unresolved, err.Error())
+			}
+		}
+		if names = recipe.Builtin(); r.registry != "" {
+			names = nil
+		}
+	}
+	for _, name := range names {
+		loaded, loadErr := registry.Load(name)
+		recipes, err = append(recipes, loaded), errors.Join(err, loadErr)
+	}
+	if err == nil && len(recipes)+len(unresolved) == 0 {
+		err = fmt.Errorf("%s has no component to check", r.registry)
+	}
+	return recipes, unresolved, err
+}

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"aicr.example/aicr/internal/install"
+	"aicr.example/aicr/internal/ui"
+)
+
+func newStatus(u *ui.UI) *cobra.Command {
+	var out output
+	var flags clusterFlags
+	var printSite bool
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show the installed bundle, its releases, the site, and any drift",
+		Long:  "It exits 1 if a release is not ready, or the cluster has drifted from the record.",
+		Example: `  aicr status
+  aicr status --print-site > site.yaml`,
+		Args: arguments(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			client, err := flags.connect()
+			if err != nil {
+				return err
+			}
+			cluster := &install.Cluster{Client: client, UI: u, Namespace: flags.fluxNamespace()}
+			if !printSite {
+				status, err := cluster.Status(cmd.Context())
+				if err != nil {
+					return err
+				}
+				return out.print(status)
+			}
+			if err := refuseIdle(cmd, "with --print-site, which prints a site file", "format"); err != nil {
+				return err
+			}
+			rec, err := cluster.Record(cmd.Context())
+			if err == nil {
+				_, err = u.Out.Write(rec.Site.Marshal())
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&printSite, "print-site", false, "print only the site, as a file that --site takes")
+	flags.bind(cmd)
+	out.bind(cmd, u)
+	return cmd
+}
