@@ -158,7 +158,7 @@ components:
       baseTolerations:
         kubeletPlugin.tolerations: [*gpu]
         controller.tolerations: [*any-control-plane, *any-master, *critical]
-        webhook.tolerations: []
+        webhook.tolerations: [*critical]
       switches:
         - {paths: webhook, value: webhook.enabled, default: false}
       otherPods:

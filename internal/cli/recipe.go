@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -146,7 +144,7 @@ It exits 1 on a finding, and when a chart cannot be had.`,
   aicr recipe lint --registry registry.yaml`,
 		Args: arguments(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			recipes, unresolved, err := flags.toLint()
+			registry, err := recipe.LoadRegistry(flags.registry)
 			if err != nil {
 				return err
 			}
@@ -154,11 +152,10 @@ It exits 1 on a finding, and when a chart cannot be had.`,
 			if err != nil {
 				return err
 			}
-			result, err := lint.Run(cmd.Context(), renderer, recipes)
+			result, err := lint.Run(cmd.Context(), renderer, lint.Scope{Registry: registry, Recipe: flags.name, OwnRegistry: flags.registry != ""})
 			if err != nil {
 				return err
 			}
-			result.NotChecked = append(result.NotChecked, unresolved...)
 			return out.print(result)
 		},
 	}
@@ -166,33 +163,4 @@ It exits 1 on a finding, and when a chart cannot be had.`,
 	charts.bind(cmd, u)
 	out.bind(cmd, u)
 	return cmd
-}
-
-// toLint returns the recipes to lint, and the components that need a recipe to say which version.
-func (r *recipeFlags) toLint() (recipes []*recipe.Recipe, unresolved []string, err error) {
-	registry, err := recipe.LoadRegistry(r.registry)
-	if err != nil {
-		return nil, nil, err
-	}
-	names := []string{r.name}
-	if r.name == "" {
-		for _, name := range registry.Names() {
-			if alone, err := registry.Alone(name); err == nil {
-				recipes = append(recipes, alone)
-			} else {
-				unresolved = append(unresolved, err.Error())
-			}
-		}
-		if names = recipe.Builtin(); r.registry != "" {
-			names = nil
-		}
-	}
-	for _, name := range names {
-		loaded, loadErr := registry.Load(name)
-		recipes, err = append(recipes, loaded), errors.Join(err, loadErr)
-	}
-	if err == nil && len(recipes)+len(unresolved) == 0 {
-		err = fmt.Errorf("%s has no component to check", r.registry)
-	}
-	return recipes, unresolved, err
 }

@@ -104,11 +104,7 @@ func (p *pair) compareRights() {
 	for _, who := range sortedKeys(before, after) {
 		changes := map[string][]right{}
 		for _, r := range after[who] {
-			switch held := covered(before[who], r); {
-			case !held:
-				changes["gains "+scope(r)] = append(changes["gains "+scope(r)], r)
-			case r.namespace != "" && !covered(after[who], right{"", r.group, r.resource, r.name, r.verb}) && covered(before[who], right{"", r.group, r.resource, r.name, r.verb}):
-				label := "is narrowed from the cluster to the namespace " + r.namespace + " for"
+			if label := gain(before[who], after[who], r); label != "" {
 				changes[label] = append(changes[label], r)
 			}
 		}
@@ -122,6 +118,23 @@ func (p *pair) compareRights() {
 			p.add(&p.out.Permissions, "%s", report.Wrap(who+" "+label+": "+describeRights(changes[label]), 130))
 		}
 	}
+}
+
+// gain words what is new about r, one of after, or returns "".
+func gain(before, after []right, r right) string {
+	wide := r
+	wide.namespace = ""
+	switch local := slices.DeleteFunc(slices.Clone(before), func(have right) bool { return have.namespace == "" }); {
+	case !covered(before, r):
+		return "gains " + scope(r)
+	case r.namespace == "" || !covered(before, wide):
+		return ""
+	case !covered(after, wide):
+		return "is narrowed from the cluster to the namespace " + r.namespace + " for"
+	case !covered(local, r):
+		return "gains " + scope(r) + " what it keeps across the cluster"
+	}
+	return ""
 }
 
 func scope(r right) string {

@@ -36,9 +36,10 @@ func (o *outcome) lint(ctx context.Context, renderer chart.Renderer) {
 	if o.err = errors.Join(o.err, rules.FillParameters(parameters, nil, trees[0])); o.err != nil {
 		return
 	}
+	// NVIDIA's registry serves many recipes, so what the values beside it turn off is checked too.
 	allOn := values.Merge(trees[0])
 	for _, s := range traits.Switches {
-		if _, chosen := values.Get(allOn, s.Value); !chosen && !s.Default {
+		if _, chosen := values.Get(allOn, s.Value); !chosen && !s.Default || chosen && c.Traits.Known.Name != "" {
 			values.Set(allOn, s.Value, true)
 		}
 	}

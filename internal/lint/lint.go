@@ -58,8 +58,48 @@ type outcome struct {
 	err       error
 }
 
-// Run lints every component of the recipes. A chart that cannot be had is left out and named.
-func Run(ctx context.Context, renderer chart.Renderer, recipes []*recipe.Recipe) (*Report, error) {
+// Scope is what to lint: one recipe, or else each component of the user's registry, or else all that is built in.
+type Scope struct {
+	Registry    *recipe.Registry
+	Recipe      string
+	OwnRegistry bool
+}
+
+// recipes resolves the scope, and notes in out what it has to leave out.
+func (s Scope) recipes(out *Report) (recipes []*recipe.Recipe, err error) {
+	names := []string{s.Recipe}
+	if s.Recipe == "" {
+		for _, name := range s.Registry.Names() {
+			if alone, err := s.Registry.Alone(name); err == nil {
+				recipes = append(recipes, alone)
+			} else {
+				out.NotChecked = append(out.NotChecked, err.Error())
+			}
+		}
+		for _, name := range s.Registry.Lacking() {
+			out.Notes = append(out.Notes, "the registry lacks "+name+" as a component; the built-in entry fills in")
+		}
+		if names = recipe.Builtin(); s.OwnRegistry {
+			names = nil
+		}
+	}
+	for _, name := range names {
+		loaded, err := s.Registry.Load(name)
+		if err != nil {
+			return nil, err
+		}
+		recipes = append(recipes, loaded)
+	}
+	return recipes, nil
+}
+
+// Run lints every component in scope. A chart that cannot be had is left out and named.
+func Run(ctx context.Context, renderer chart.Renderer, scope Scope) (*Report, error) {
+	out, proven := &Report{}, map[string]bool{}
+	recipes, err := scope.recipes(out)
+	if err != nil {
+		return nil, err
+	}
 	var outcomes []*outcome
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -82,7 +122,6 @@ func Run(ctx context.Context, renderer chart.Renderer, recipes []*recipe.Recipe)
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	out, proven := &Report{}, map[string]bool{}
 	for _, o := range outcomes {
 		c := o.component
 		switch {

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"aicr.example/aicr/internal/report"
 	"aicr.example/aicr/internal/suggest"
 	"aicr.example/aicr/internal/values"
 	"aicr.example/aicr/internal/yamlfile"
@@ -62,7 +63,10 @@ func (r Rules) Guard(component string, tree values.Map, gates scheduling.Gates) 
 		}
 		list, err := ReadTolerations(v)
 		if err == nil && (registered < 0 || r.Tolerations[registered].GateExempt == "") {
-			err = gates.Check(list...)
+			if err = gates.Check(list...); err != nil && registered >= 0 {
+				example := fmt.Sprintf(`%s:%s=[{"key":"nvidia.com/gpu","operator":"Exists","effect":"NoSchedule"}]`, component, p)
+				err = fmt.Errorf("%w, where it is written or with: aicr bundle --set-json %s", err, report.Shell(example))
+			}
 		}
 		fail(p, err)
 	})

@@ -91,6 +91,9 @@ func LoadRegistry(file string) (*Registry, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(user.Components)+len(user.Objects) == 0 {
+		return nil, fmt.Errorf("%s has no effect, as it lists no component: add one, or drop --registry", file)
+	}
 	seen := map[string]bool{}
 	for i, e := range user.Components {
 		if seen[e.Name] {
@@ -113,6 +116,17 @@ func (r *Registry) Names() []string {
 		return slices.Clone(r.own)
 	}
 	return r.allNames()
+}
+
+// Lacking lists the built-in components that have no counterpart in NVIDIA's registry, if that is the user's file.
+func (r *Registry) Lacking() (names []string) {
+	foreign := slices.DeleteFunc(slices.Clone(r.entries), func(e entry) bool { return e.dir == "" })
+	for _, e := range r.entries {
+		if len(foreign) > 0 && e.dir == "" && !slices.ContainsFunc(foreign, func(f entry) bool { return f.known.Name == e.Helm.DefaultChart }) {
+			names = append(names, e.Name)
+		}
+	}
+	return names
 }
 
 func (r *Registry) allNames() []string {
@@ -141,6 +155,9 @@ func (r *Registry) Alone(name string) (*Recipe, error) {
 	e, err := r.find(name)
 	if err != nil {
 		return nil, err
+	}
+	if e.Helm.DefaultRepository == "" && e.Kustomize == nil {
+		return nil, fmt.Errorf("%s: it has no chart, and only a recipe brings its manifests; lint it with --recipe", e.Name)
 	}
 	d := draft{entry: e, version: cmp.Or(e.Helm.DefaultVersion, e.known.Version)}
 	if d.values, err = e.nvidiaValues(); err != nil {

@@ -1,0 +1,15 @@
+nfd: {enabled: true}
+driver: {enabled: true, repository: registry.example.com, image: driver, version: 580.1.0}
+dcgm: {enabled: false}
+daemonsets:
+  tolerations:
+    - &gpu {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
+operator:
+  priorityClassName: system-node-critical
+  resources: {limits: {cpu: 500m, memory: 350Mi}}
+  tolerations:
+    - &control-plane {key: node-role.kubernetes.io/control-plane, operator: Equal, value: "", effect: NoSchedule}
+node-feature-discovery:
+  master: {tolerations: [*control-plane]}
+  gc: {tolerations: []}
+  worker: {tolerations: [*control-plane, *gpu], privileged: true}

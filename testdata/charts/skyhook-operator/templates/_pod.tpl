@@ -1,0 +1,24 @@
+{{- define "workload" }}
+---
+apiVersion: apps/v1
+kind: {{ .kind }}
+metadata:
+  name: {{ .name }}
+  labels:
+    helm.sh/chart: {{ printf "%s-%s" .root.Chart.Name .root.Chart.Version | replace "+" "_" }}
+spec:
+  selector:
+    matchLabels: {app: {{ .selector | default .name }}}
+  template:
+    metadata:
+      labels: {app: {{ .selector | default .name }}}
+    spec:
+      tolerations: {{ toJson .values.tolerations }}
+      nodeSelector: {{ toJson (.values.nodeSelector | default .values.selectors) }}
+      priorityClassName: {{ .values.priorityClassName | quote }}
+      containers:
+        - name: main
+          image: registry.example.com/{{ .name }}:{{ .root.Chart.AppVersion }}
+          resources: {{ toJson .values.resources }}
+          securityContext: {privileged: {{ .values.privileged | default false }}}
+{{- end }}

@@ -1,0 +1,1 @@
+{{ template "workload" dict "root" . "kind" "Deployment" "name" "skyhook-operator" "values" .Values.controllerManager }}

@@ -1,0 +1,1 @@
+controllerManager: {tolerations: []}
