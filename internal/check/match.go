@@ -27,7 +27,14 @@ func exists(key string, effect corev1.TaintEffect) scheduling.Toleration {
 
 // NewMatcher adds the tolerations that the DaemonSet controller gives its pods, or admission gives any other.
 func NewMatcher(spec pods.Spec, daemon bool) Matcher {
-	spec.Tolerate(exists(corev1.TaintNodeNotReady, corev1.TaintEffectNoExecute), exists(corev1.TaintNodeUnreachable, corev1.TaintEffectNoExecute))
+	for _, key := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
+		// Admission adds nothing where the pod has any entry for the key, even one whose value will not match.
+		if daemon || !slices.ContainsFunc(spec.Tolerations, func(t corev1.Toleration) bool {
+			return (t.Key == key || t.Key == "") && (t.Effect == corev1.TaintEffectNoExecute || t.Effect == "")
+		}) {
+			spec.Tolerate(exists(key, corev1.TaintEffectNoExecute))
+		}
+	}
 	if daemon {
 		for _, key := range []string{corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable} {
 			spec.Tolerate(exists(key, corev1.TaintEffectNoSchedule))

@@ -1,9 +1,12 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -253,7 +256,9 @@ func (c *cluster) operandTolerations() []string {
 type wire struct {
 	kubeconfig string
 
-	mu sync.Mutex
+	// idle is held for reading by each request under way.
+	idle sync.RWMutex
+	mu   sync.Mutex
 	// requests are each "METHOD path?query"; writes are those that change something.
 	requests, writes []string
 	// cut, unless nil, is called once limit writes have gone through. No further write does.
@@ -266,8 +271,15 @@ func (c *cluster) wire() *wire {
 	require.NoError(c.t, err)
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	proxy.Transport = &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, MaxIdleConnsPerHost: 32}
+	proxy.ErrorLog = log.New(io.Discard, "", 0)
 	w := &wire{}
 	server := httptest.NewTLSServer(http.HandlerFunc(func(response http.ResponseWriter, r *http.Request) {
+		w.idle.RLock()
+		defer w.idle.RUnlock()
+		body, err := io.ReadAll(r.Body)
+		if r.Body = io.NopCloser(bytes.NewReader(body)); err != nil {
+			return // its sender died first
+		}
 		w.mu.Lock()
 		line, isWrite := r.Method+" "+r.URL.RequestURI(), r.Method != http.MethodGet && !r.URL.Query().Has("dryRun")
 		refused := isWrite && w.cut != nil && len(w.writes) == w.limit
@@ -281,7 +293,7 @@ func (c *cluster) wire() *wire {
 			http.Error(response, "cut", http.StatusTeapot)
 			return
 		}
-		proxy.ServeHTTP(response, r.WithContext(context.WithoutCancel(r.Context())))
+		proxy.ServeHTTP(response, r.WithContext(c.t.Context()))
 	}))
 	c.t.Cleanup(server.Close)
 	w.kubeconfig = testenv.Kubeconfig(c.t, server.URL, testenv.AdminToken)
@@ -297,7 +309,10 @@ func (w *wire) run(t testing.TB, limit int, line string) result {
 		w.cut = cancel
 	}
 	w.mu.Unlock()
-	return aicrWith(ctx, append(words(line), "--kubeconfig", w.kubeconfig)...)
+	r := aicrWith(ctx, append(words(line), "--kubeconfig", w.kubeconfig)...)
+	w.idle.Lock() // a write outlives the process that sent it
+	defer w.idle.Unlock()
+	return r
 }
 
 // refuses checks that a command fails with each of want, having written nothing.

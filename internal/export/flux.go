@@ -2,7 +2,6 @@ package export
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -49,8 +48,7 @@ func (e *export) forFlux() error {
 // When one commit changes both chart and site, the ConfigMap arrives first. The old HelmRelease then misses its key
 // and stops, where it would otherwise upgrade the old chart with the new values.
 func pinSite(c stack.Component) {
-	sum := sha256.Sum256(values.JSON([]any{c.Filled.Source, c.Filled.Release}))
-	key := fmt.Sprintf("release-%x.yaml", sum[:4])
+	key := fmt.Sprintf("release-%.8s.yaml", values.Digest([]any{c.Filled.Source, c.Filled.Release}))
 	c.SiteMap.Set("{}\n", "data", key)
 	reference := values.Map{"kind": "ConfigMap", "name": c.SiteMap.Name(), "valuesKey": key}
 	c.Filled.Release.Set(append(values.At[[]any](c.Filled.Release, "spec", "valuesFrom"), reference), "spec", "valuesFrom")

@@ -75,13 +75,18 @@ type operation struct {
 }
 
 // Patches returns what turns the bundle's object into the filled one; a nil filled removes it.
-// The bundle is pinned by digest, so a patch always meets the object that it was computed from.
 func Patches(bundled, filled object.Object) []kustomize.Patch {
 	if bundled == nil {
 		return nil
 	}
 	ref := bundled.Ref()
-	var patch any = operations("", bundled, filled)
+	var guard []operation
+	// After a commit, Flux may build the new patches on the old artifact once, or the old ones on the new.
+	// That would upgrade one side's chart with the other side's site, so such a build has to fail.
+	if revision := bundled.Annotation(revisionAnnotation); revision != "" {
+		guard = append(guard, operation{"test", "/metadata/annotations/" + pointerEscaper.Replace(revisionAnnotation), revision})
+	}
+	var patch any = append(guard, operations("", bundled, filled)...)
 	switch {
 	case filled == nil:
 		patch = values.Map{"$patch": "delete", "apiVersion": ref.APIVersion, "kind": ref.Kind, "metadata": values.Map{"name": ref.Name}}

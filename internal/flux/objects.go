@@ -27,6 +27,8 @@ const (
 	OwnerLabel     = "kustomize.toolkit.fluxcd.io/name"
 	OwnerNamespace = "kustomize.toolkit.fluxcd.io/namespace"
 
+	// revisionAnnotation is a digest of a bundle's HelmRelease and its source.
+	revisionAnnotation   = "aicr/revision"
 	substituteAnnotation = "kustomize.toolkit.fluxcd.io/substitute"
 	chartMediaType       = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
 )
@@ -160,6 +162,7 @@ func Release(r ReleaseSpec) object.Object {
 	}
 	release := build(helmv2.HelmRelease{Spec: spec}, HelmRelease.In(DefaultNamespace, r.Name), r.Name)
 	PointAt(release, r.Chart)
+	release.Set(values.Digest([]any{r.Chart, release}), "metadata", "annotations", revisionAnnotation)
 	return release
 }
 

@@ -168,7 +168,7 @@ func (p *plan) pause(ctx context.Context, r *release) error {
 // writeRelease writes the HelmRelease, resumes it if install suspended it, and asks Flux to reconcile it.
 func (p *plan) writeRelease(ctx context.Context, r *release) error {
 	now := time.Now().UTC().Format(time.RFC3339Nano)
-	annotations := values.Map{flux.RequestedAt: now, flux.ResetAt: now, requestedAnnotation: digest(r.FluxObjects())}
+	annotations := values.Map{flux.RequestedAt: now, flux.ResetAt: now, requestedAnnotation: values.Digest(r.FluxObjects())}
 	request := values.Map{"metadata": values.Map{"annotations": annotations}}
 	if r.live() == nil {
 		_, err := p.Client.Apply(ctx, values.Merge(r.helm.want, request), kube.ForReal)

@@ -2,8 +2,6 @@ package install
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 
 	"aicr.example/aicr/internal/flux"
@@ -23,11 +21,6 @@ const (
 	suspendedAnnotation = "aicr/suspended"
 )
 
-func digest(v any) string {
-	sum := sha256.Sum256(values.JSON(v))
-	return fmt.Sprintf("%x", sum[:8])
-}
-
 // item is one object: as it should be, and as it is.
 type item struct {
 	ref        object.Ref
@@ -40,7 +33,7 @@ func newItem(o object.Object) *item {
 		return nil
 	}
 	it := &item{ref: o.Ref(), want: o.Copy()}
-	it.want.Set(digest(o), "metadata", "annotations", appliedAnnotation)
+	it.want.Set(values.Digest(o), "metadata", "annotations", appliedAnnotation)
 	return it
 }
 
@@ -158,7 +151,7 @@ func (r *release) suspendedByUs() bool { return r.live().Annotation(suspendedAnn
 
 // unfinished reports whether an interrupted run has yet to resume the release, or to tell Flux of a change.
 func (r *release) unfinished() bool {
-	return r.live() != nil && (r.suspendedByUs() || r.live().Annotation(requestedAnnotation) != digest(r.FluxObjects()))
+	return r.live() != nil && (r.suspendedByUs() || r.live().Annotation(requestedAnnotation) != values.Digest(r.FluxObjects()))
 }
 
 // liveState returns the chart version and the values and manifests that the cluster has now.

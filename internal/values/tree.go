@@ -2,6 +2,7 @@ package values
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -168,6 +169,12 @@ func JSON(v any) []byte {
 		panic(err)
 	}
 	return data
+}
+
+// Digest is a short hash of a tree or a plain struct, to tell one from another.
+func Digest(v any) string {
+	sum := sha256.Sum256(JSON(v))
+	return fmt.Sprintf("%x", sum[:8])
 }
 
 // From turns a typed value into a tree.

@@ -1,7 +1,6 @@
 package bundler
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -87,8 +86,7 @@ func (p *part) valuesKey(defaults values.Map) string {
 			inputs = append(inputs, t.Path, t.Base)
 		}
 	}
-	sum := sha256.Sum256(values.JSON(inputs))
-	return fmt.Sprintf("values-%x.yaml", sum[:4])
+	return fmt.Sprintf("values-%.8s.yaml", values.Digest(inputs))
 }
 
 // releasesBefore returns p's dependencies. A HelmRelease can wait only for another,

@@ -8,6 +8,7 @@ spec:
   names:
     kind: ClusterPolicy
     plural: clusterpolicies
+    singular: clusterpolicy
   versions:
     - name: v1
       served: true
