@@ -30,7 +30,7 @@ func newInspect(u *ui.UI) *cobra.Command {
 		Use:   "inspect [BUNDLE]",
 		Short: "Show a bundle's components, placeholders and digest, or its images",
 		Example: `  aicr inspect oci://registry.example.com/gpu/stack:1.0.0
-  aicr inspect ./bundle --images --site site.yaml`,
+  aicr inspect ./bundle --images`,
 		Args: arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd, optional(args)) },
 	}

@@ -48,7 +48,7 @@ func newPush(u *ui.UI) *cobra.Command {
 		Use:     "push BUNDLE oci://REF",
 		Short:   "Push a bundle to an OCI registry",
 		Long:    "Pushing the same content again succeeds. Moving a tag to other content needs --force.",
-		Example: `  aicr push ./bundle oci://registry.example.com/gpu/stack:1.0.0 --format json`,
+		Example: `  aicr push ./bundle oci://registry.example.com/gpu/stack:1.1.0 --format json`,
 		Args:    arguments(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := oci.CheckReference(args[1]); err != nil {

@@ -43,6 +43,7 @@ func Run(ctx context.Context, version string, args []string, u *ui.UI) int {
 
 // New returns the command tree.
 func New(version string, u *ui.UI) *cobra.Command {
+	cobra.EnableCommandSorting = false // they are added in the order of use
 	root := &cobra.Command{
 		Use:   "aicr",
 		Short: "Bundle a GPU stack once, and fill in each site's taints and labels at install",

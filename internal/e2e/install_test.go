@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -305,10 +304,8 @@ func TestTheDocumentedRightsAreEnough(t *testing.T) {
 // Each later release must open the record that this one wrote.
 func TestTheFrozenRecordOpens(t *testing.T) {
 	c := quietCluster(t)
-	data, err := os.ReadFile(testenv.Path("testdata", "formats", "v1", "record.yaml"))
-	require.NoError(t, err)
-	c.apply(string(data))
-	assert.Equal(t, testenv.Read(t, testenv.Path("testdata", "formats", "v1", "export", "site.yaml"))[:60], aicr(t, "status --print-site").out[:60])
+	c.apply(testenv.Read(t, testenv.Path("testdata", "formats", "v1", "record.yaml")))
+	assert.Equal(t, testenv.Read(t, testenv.Path("testdata", "formats", "v1", "export", "site.yaml")), aicr(t, "status --print-site").out)
 	aicr(t, "install --dry-run=server")
 	assert.Contains(t, aicr(t, "install --dry-run=client").out, "key: reserved-by")
 }

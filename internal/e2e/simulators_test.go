@@ -137,6 +137,8 @@ type simulatedFlux struct {
 	*cluster
 	// applied holds the chart and values that each release last got.
 	applied map[types.UID]string
+	// fixturesOnly takes a fixture in place of a chart from any repository.
+	fixturesOnly bool
 }
 
 const fluxFinalizer = "finalizers.fluxcd.io"
@@ -183,7 +185,9 @@ func (f *simulatedFlux) upgrade(ctx context.Context, hr *helmv2.HelmRelease) (st
 		return "False", "ValuesError", err.Error()
 	}
 	var chart []string
-	if hr.Spec.ChartRef != nil {
+	if spec := hr.Spec.Chart; spec != nil && f.fixturesOnly {
+		chart = []string{filepath.Join(shared, "charts", spec.Spec.Chart+"-"+spec.Spec.Version+".tgz")}
+	} else if hr.Spec.ChartRef != nil {
 		src, _ := f.api.Get(ctx, flux.OCIRepository.In(hr.Namespace, hr.Spec.ChartRef.Name))
 		chart = []string{src.Text("spec", "url"), "--version", src.Text("spec", "ref", "tag"), "--plain-http"}
 	} else {

@@ -35,7 +35,7 @@ func Unknown(what, name string, known []string) error {
 	case len(known) == 0:
 		return fmt.Errorf("unknown %s %.80q: there are none here", what, name)
 	case nearest != "" && edits <= max(2, len(nearest)/2):
-		return fmt.Errorf("unknown %s %q: did you mean %q?", what, name, nearest) //nolint:staticcheck // a question
+		return fmt.Errorf("unknown %s %q: did you mean %q?", what, name, nearest)
 	default:
 		return fmt.Errorf("unknown %s %.80q: use one of %s", what, name, list)
 	}

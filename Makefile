@@ -1,0 +1,32 @@
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
+
+.PHONY: build test lint demo tools docs bench fuzz release
+
+build:
+	go build -o bin/ ./cmd/aicr
+
+# Tests that need a server skip, and say so, until `make tools` has installed it.
+test:
+	go test -timeout 40m ./...
+
+lint:
+	go vet ./...
+	golangci-lint run ./...
+
+demo:
+	@go run ./internal/demo
+
+tools:
+	sh .ci/tools
+
+docs:
+	go test ./internal/cli -run TestCommandReference -update
+
+bench:
+	go test ./internal/e2e -run '^$$' -bench . -benchtime 1x -timeout 40m
+
+fuzz:
+	sh .ci/fuzz
+
+release:
+	goreleaser release --snapshot --clean --parallelism 1
