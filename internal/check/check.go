@@ -68,10 +68,9 @@ func Run(ctx context.Context, in Input) (*Report, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	if err := c.judgeNamespaces(ctx); err != nil {
+	if err := errors.Join(c.judgeNamespaces(ctx), c.findGPUs(nodes)); err != nil {
 		return nil, err
 	}
-	c.findGPUs(nodes)
 	c.groupNodes(nodes)
 	c.match()
 	c.judge(nodes)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"aicr.example/aicr/internal/gpu"
@@ -24,7 +25,7 @@ type group struct {
 }
 
 // findGPUs settles which nodes count as GPU nodes.
-func (c *checker) findGPUs(nodes []node.Node) {
+func (c *checker) findGPUs(nodes []node.Node) error {
 	asked := c.GPUNodes
 	if asked != nil {
 		for i, n := range nodes {
@@ -32,36 +33,37 @@ func (c *checker) findGPUs(nodes []node.Node) {
 		}
 	}
 	if slices.ContainsFunc(nodes, func(n node.Node) bool { return n.HasGPU }) {
-		return
+		return nil
+	} else if asked != nil {
+		return fmt.Errorf("--gpu-nodes %s matches no node, so nothing would be checked: correct it, or drop it", asked)
 	}
 	var assumed []string
 	for i, n := range nodes {
-		if _, controlPlane := n.Labels["node-role.kubernetes.io/control-plane"]; asked == nil && !n.Discovered() && (!controlPlane || len(nodes) == 1) {
+		if _, controlPlane := n.Labels["node-role.kubernetes.io/control-plane"]; !n.IsWindows() && !n.Discovered() && (!controlPlane || len(nodes) == 1) {
 			nodes[i].HasGPU, assumed = true, append(assumed, n.Name)
 		}
 	}
 	if len(assumed) == 0 {
 		c.report.Notes = append(c.report.Notes, "there is no GPU node, so nothing shows where the operands would land")
-		return
+		return nil
 	}
 	c.report.Notes = append(c.report.Notes, fmt.Sprintf("no label shows a GPU yet, so %s counted as GPU nodes; --gpu-nodes SELECTOR names the real ones", report.Some(assumed, 5)))
+	return nil
 }
 
 // steering returns the label keys that can change an outcome, and whether a node's name can.
 func (c *checker) steering() (keys []string, byName bool) {
-	keys = slices.Concat(gpu.SteeringLabels, []string{gpu.PresentLabel, gpu.UpgradeStateLabel})
+	keys = slices.Concat(gpu.SteeringLabels, []string{gpu.PresentLabel, gpu.UpgradeStateLabel, corev1.LabelOSStable})
 	for _, name := range append(gpu.OperandNames(), "client", "operands") {
 		keys = append(keys, gpu.DeployPrefix+name)
 	}
 	for _, r := range c.rows {
 		keys = slices.AppendSeq(keys, maps.Keys(r.Spec.NodeSelector))
 		byName = byName || r.Spec.NodeName != ""
-		if a := r.Spec.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
-			for _, term := range a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
-				byName = byName || len(term.MatchFields) > 0
-				for _, expression := range term.MatchExpressions {
-					keys = append(keys, expression.Key)
-				}
+		for _, term := range r.Spec.RequiredTerms() {
+			byName = byName || len(term.MatchFields) > 0
+			for _, expression := range term.MatchExpressions {
+				keys = append(keys, expression.Key)
 			}
 		}
 	}

@@ -56,6 +56,7 @@ func (c *checker) judge(nodes []node.Node) {
 	for i, g := range c.groups {
 		c.judgeOperands(i, g)
 	}
+	c.report.Notes = append(c.report.Notes, node.RuleWarnings(nodes, c.Stack.NodeRules())...)
 	if !c.Stack.HasHardener() {
 		for _, gated := range node.Stranded(nodes, c.Stack.Gates) {
 			d := c.find(StrandedGate, gated.Gate, gated.Problem(), nil, nil)
@@ -117,11 +118,14 @@ func (c *checker) judgeDaemon(r *row) {
 
 // judgeController wants one node, any at all.
 func (c *checker) judgeController(r *row) {
-	best := -1
+	best, leaving := -1, false
 	var expiring, gated []int
 	for i, cell := range r.cells {
 		g := c.groups[i]
 		switch {
+		case g.now.IsWindows() && r.Spec.NodeSelector[corev1.LabelOSStable] != "windows":
+		case slices.ContainsFunc(g.now.Taints, node.IsLeaving):
+			leaving = leaving || cell.State == Lands || cell.State == Waiting
 		case cell.State == Lands && len(r.matcher.expiring(g.later)) > 0:
 			expiring = append(expiring, i)
 		case cell.State == Waiting && len(r.component.Scheduling.GatePaths) > 0 && slices.ContainsFunc(g.now.Taints, c.Stack.Gates.Has):
@@ -147,7 +151,7 @@ func (c *checker) judgeController(r *row) {
 		d := c.find(NoNode, "gated", "every node is gated, so the operator that lifts the gate has nowhere to run", r, g)
 		d.Taint = gate.ToString()
 		d.rewrite(r, append(r.Spec.TolerationList(), exists(gate.Key, gate.Effect)))
-	case len(c.groups) > 0:
+	case !leaving: // otherwise its nodes are being replaced
 		c.noMatch(r, missingLabel(r, c.groups), "no node")
 	}
 }
@@ -222,6 +226,11 @@ func (c *checker) judgeOperands(i int, g *group) {
 			needed = append(needed, r)
 		}
 	}
+	if operator := c.Stack.Operator; operator != nil && g.now.HasGPU && !g.excluded && !g.now.Discovered() &&
+		!values.Flag(operator.Values, values.Path{"nfd", "enabled"}, true) && !slices.ContainsFunc(c.rows, isDiscovery) {
+		d := c.find(BlockedOnGPU, "nfd", "the operator needs NFD's label "+gpu.DiscoveredLabel+", and NFD is neither in the bundle nor on these nodes", nil, g)
+		d.Label, d.Fix.BundleFlags = gpu.DiscoveredLabel, []string{"--set", operator.Component + ":nfd.enabled=true"}
+	}
 	for _, r := range operands {
 		cell := &r.cells[i]
 		switch {
@@ -272,6 +281,13 @@ func missingLabel(r *row, groups []*group) string {
 		key, value, _ := strings.Cut(pair, "=")
 		if !slices.ContainsFunc(groups, func(g *group) bool { have, ok := g.later.Labels[key]; return ok && have == value }) {
 			return pair
+		}
+	}
+	for _, term := range r.Spec.RequiredTerms() {
+		for _, e := range term.MatchExpressions {
+			if e.Operator == corev1.NodeSelectorOpIn && len(e.Values) > 0 && !slices.ContainsFunc(groups, func(g *group) bool { have, ok := g.later.Labels[e.Key]; return ok && slices.Contains(e.Values, have) }) {
+				return e.Key + "=" + e.Values[0]
+			}
 		}
 	}
 	return ""

@@ -178,7 +178,7 @@ func (r *Report) Describe(doc *report.Doc) {
 			lines = append(lines, report.Wrap("fix: "+f.Fix.Advice, width-4))
 		}
 		if len(f.Fix.BundleFlags) > 0 {
-			lines = append(lines, "fix: build again, with: "+report.Command(append([]string{"aicr", "bundle"}, f.Fix.BundleFlags...)...))
+			lines = append(lines, "fix: rebuild with your usual flags and these: "+report.Command(append([]string{"aicr", "bundle"}, f.Fix.BundleFlags...)...))
 		}
 		if f.Fix.Command != "" {
 			lines = append(lines, "fix: "+f.Fix.Command)

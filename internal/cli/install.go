@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -83,6 +84,9 @@ It asks before a change that evicts GPU workloads, uninstalls a release or drops
 }
 
 func (o *installOptions) checkFlags(cmd *cobra.Command, arg string) error {
+	if (arg == "client" || arg == "server") && cmd.Flags().Changed("dry-run") {
+		return fmt.Errorf("%q would be the bundle's name here: write --dry-run=%[1]s", arg)
+	}
 	errs := []error{o.change.validate()}
 	if o.dir == "" || arg != "" { // an export finds its earlier reference by itself
 		errs = append(errs, o.registry.onlyFor(arg))

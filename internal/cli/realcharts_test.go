@@ -48,9 +48,9 @@ func TestTheRegistryIsCleanOnTheRealCharts(t *testing.T) {
 func TestEveryRecipeOnTheRealCharts(t *testing.T) {
 	workspace(t, testenv.RealCharts(t))
 	testenv.Write(t, "nodes.yaml", `items:
-- metadata: {name: system, labels: {kubernetes.io/os: linux}}
+- metadata: {name: system, labels: {kubernetes.io/arch: amd64, kubernetes.io/os: linux}}
   spec: {taints: [{key: pool, value: infra, effect: NoSchedule}]}
-- metadata: {name: gpu, labels: {kubernetes.io/os: linux, node.kubernetes.io/instance-type: p5.48xlarge}}
+- metadata: {name: gpu, labels: {kubernetes.io/arch: amd64, kubernetes.io/os: linux, node.kubernetes.io/instance-type: p5.48xlarge}}
   spec: {taints: [{key: nvidia.com/gpu, effect: NoSchedule}, {key: reserved-by, effect: NoSchedule}]}`)
 	for _, name := range recipe.Builtin() {
 		aicr(t, 0, "bundle --dynamic-tolerations all --recipe "+name)
@@ -66,9 +66,16 @@ func TestEveryRecipeOnTheRealCharts(t *testing.T) {
 	aicr(t, 0, "bundle --recipe inference --output b --set prometheus:unread=1")
 	assert.Regexp(t, `^Values and site\n  kube-prometheus-stack: unread  \+ 1\n\nNotes\n.*\n$`, aicr(t, 1, "diff a b"))
 
+	aicr(t, 0, "bundle --recipe inference --output b --set prometheus:grafana.envRenderSecret.DB=LEAK,prometheus.extraSecret.name=x,prometheus.extraSecret.data.auth=foo:LEAK")
+	assert.NotContains(t, aicr(t, 1, "diff a b"), "LEAK")
+	aicr(t, 0, "bundle --recipe inference --output b --set gpu-operator:mig.strategy=mixed,driver.upgradePolicy.maxParallelUpgrades=2")
+	restarts, _, _ := strings.Cut(aicr(t, 1, "diff a b"), "\n\n")
+	assert.Contains(t, restarts, "nvidia-device-plugin-daemonset")
+	assert.NotContains(t, restarts, "driver")
+
 	aicr(t, 0, "bundle --recipe training")
 	images := aicr(t, 0, "inspect --images")
-	for _, image := range []string{"nvidia/driver:", "k8s/dcgm-exporter:", "kai-scheduler/binder:", "prometheus-config-reloader:", "prometheus/prometheus:", "cert-manager-startupapicheck:", "k8s-rdma-shared-dev-plugin:"} {
+	for _, image := range []string{"nvidia/driver:", "k8s/dcgm-exporter:", "kai-scheduler/binder:", "prometheus-config-reloader:", "prometheus/prometheus:", "cert-manager-startupapicheck:", "cert-manager-acmesolver:", "k8s-rdma-shared-dev-plugin:"} {
 		assert.Contains(t, images, image)
 	}
 }

@@ -57,7 +57,7 @@ func (s side) fluxObjects() map[string]object.Object {
 		return out
 	}
 	for _, o := range []object.Object{s.component.Filled.Source.Copy(), s.component.Filled.Release.Copy()} {
-		for _, path := range []string{"spec.values", "spec.valuesFrom", "spec.chart.spec.version", "spec.ref"} {
+		for _, path := range []string{"spec.values", "spec.valuesFrom", "spec.chart.spec.version", "spec.ref", "metadata.annotations"} {
 			values.Delete(o, values.MustPath(path))
 		}
 		out[o.Key()] = o
@@ -105,9 +105,9 @@ func (s side) withoutNoise(o object.Object) object.Object {
 	return out
 }
 
-// hiders return each side's objects without secrets. On the new side, one that the old side lacks says so.
-func (p *pair) hiders() (hideOld, hideNew func(object.Object) any) {
-	known, old := secret.Known{}, secret.Known{}
+// secrets collects what the values and the rendered Secrets of both sides hold.
+func (p *pair) secrets() secret.Known {
+	known := secret.Known{}
 	for _, s := range []side{p.old, p.new} {
 		if s.component != nil {
 			known.Collect(s.component.Tree())
@@ -118,6 +118,12 @@ func (p *pair) hiders() (hideOld, hideNew func(object.Object) any) {
 			}
 		}
 	}
+	return known
+}
+
+// hiders return each side's objects without secrets. On the new side, one that the old side lacks says so.
+func (p *pair) hiders() (hideOld, hideNew func(object.Object) any) {
+	known, old := p.secrets(), secret.Known{}
 	hider := func(replace func(string) string) func(object.Object) any {
 		return func(o object.Object) any {
 			tree := values.Merge(o)

@@ -12,6 +12,7 @@ import (
 	"aicr.example/aicr/internal/object"
 	"aicr.example/aicr/internal/pods"
 	"aicr.example/aicr/internal/report"
+	"aicr.example/aicr/internal/secret"
 	"aicr.example/aicr/internal/stack"
 	"aicr.example/aicr/internal/values"
 	"aicr.example/aicr/pkg/scheduling"
@@ -29,9 +30,13 @@ func (p *pair) summarize(ctx context.Context) error {
 		p.compareScheduling(key)
 	}
 	if old := p.old.component; old != nil {
+		known := p.secrets()
 		for _, change := range p.new.component.ChangesFrom(old.Tree()) {
-			p.add(&p.out.Values, "%s  %s", change.Path, change.Change)
+			p.add(&p.out.Values, "%s  %s", change.Path, known.Replace(change.Change, func(string) string { return secret.Hidden }))
 		}
+	}
+	if len(p.out.Values) > 0 && len(p.old.objects)+len(p.new.objects)+len(p.old.crds)+len(p.new.crds) == 0 {
+		p.add(&p.out.Values, "these values change no object; check their spelling")
 	}
 	return p.compareSets(ctx)
 }
@@ -115,7 +120,7 @@ func outermost(fields []string) (out []string) {
 }
 
 func (p *pair) compareRestarts() {
-	if operator := p.stack.Operator; operator != nil && operator.Component == p.name && p.old.component != nil {
+	if operator := p.stack.Operator; operator != nil && operator.Component == p.name && p.old.component != nil && len(p.new.objects) > 0 {
 		if restart := p.stack.DriverRestartFrom(p.old.component.Chart.Version, p.old.component.Values); restart.Cause != "" {
 			p.add(&p.out.Restarts, "%s", restart.Sentence("every GPU node"))
 		}

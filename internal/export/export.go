@@ -73,6 +73,9 @@ func Run(ctx context.Context, req Request) (*Result, error) {
 	if req.Bundle, err = chooseBundle(ctx, req, folder.state); err != nil {
 		return nil, err
 	}
+	if err := req.Bundle.CheckOutside(req.Dir); err != nil {
+		return nil, err
+	}
 	edited, err := req.Flags.Apply(edit.Recorded{Site: folder.site, Removed: folder.state.Removed}, req.Bundle.Bundle.Index)
 	if err != nil {
 		return nil, err

@@ -143,12 +143,30 @@ func migCapable(labels map[string]string) bool {
 	return strings.Contains(product, "h100") || strings.Contains(product, "a100") || strings.Contains(product, "a30")
 }
 
+// alsoReads gives the sections of a policy that go into an operand's pods, besides its own and the shared ones.
+var alsoReads = map[string][]string{
+	"driver":                {"gds", "gdrcopy"},
+	"container-toolkit":     {"cdi"},
+	"operator-validator":    {"cdi", "mig"},
+	"device-plugin":         {"cdi", "mig"},
+	"gpu-feature-discovery": {"cdi", "mig"},
+	"mig-manager":           {"cdi"},
+	"dcgm-exporter":         {"dcgm"},
+}
+
 // Restarting names the operands whose pods a change of the policy's spec replaces.
 func (o Operator) Restarting(before, after values.Map) (names []string) {
-	changed := func(section string) bool { return !values.Equal(before[section], after[section]) }
+	before, after = values.Merge(before), values.Merge(after)
+	for _, outsidePods := range []string{"driver.upgradePolicy", "daemonsets.updateStrategy", "daemonsets.rollingUpdate", "dcgmExporter.serviceMonitor", "dcgmExporter.service"} {
+		values.Delete(before, values.MustPath(outsidePods))
+		values.Delete(after, values.MustPath(outsidePods))
+	}
 	for _, operand := range o.Operands(after) {
-		// Each operand runs the validator's image as an init container; the driver does not.
-		if changed("daemonsets") || changed(cmp.Or(operand.section, "validator")) || changed("validator") && operand.Label != "driver" {
+		sections := append([]string{"daemonsets", "hostPaths", operand.section}, alsoReads[operand.Label]...)
+		if operand.Label != "driver" { // the others run the validator's image as an init container
+			sections = append(sections, "validator")
+		}
+		if slices.ContainsFunc(sections, func(section string) bool { return !values.Equal(before[section], after[section]) }) {
 			names = append(names, "DaemonSet/"+operand.DaemonSet)
 		}
 	}

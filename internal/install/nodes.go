@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"aicr.example/aicr/internal/gpu"
 	"aicr.example/aicr/internal/kube"
 	"aicr.example/aicr/internal/node"
@@ -73,21 +71,7 @@ func (p *plan) planNodes() {
 	p.labels = l.plan(p.nodes)
 	p.pending = append(p.pending, waiting(p.labels)...)
 	p.warnings = append(p.warnings, byReason(p.labels, "%s: left alone, as %s", func(c gpu.NodeChange) string { return c.Kept })...)
-	for _, rule := range l.rules {
-		var matched, gpus, matchedGPUs int
-		for _, n := range p.nodes {
-			matches := rule.Selector.Matches(labels.Set(n.Labels))
-			matched += count(matches)
-			gpus += count(n.HasGPU)
-			matchedGPUs += count(matches && n.HasGPU)
-		}
-		switch {
-		case matched == 0:
-			p.warnings = append(p.warnings, rule.String()+" matches no node; run aicr install again once such a node has joined")
-		case gpus > 0 && matchedGPUs == gpus && !rule.Deploy:
-			p.warnings = append(p.warnings, rule.String()+" matches every GPU node")
-		}
-	}
+	p.warnings = append(p.warnings, node.RuleWarnings(p.nodes, l.rules)...)
 }
 
 func count(b bool) int {

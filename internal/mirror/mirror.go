@@ -2,6 +2,7 @@
 package mirror
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,7 +50,7 @@ func Run(ctx context.Context, finder *chart.Finder, src *source.Source, to strin
 		if err := oci.CheckReference(bundleTarget); err != nil {
 			return nil, err
 		}
-	} else if err := checkFolder(to); err != nil {
+	} else if err := cmp.Or(src.CheckOutside(to), checkFolder(to)); err != nil {
 		return nil, err
 	}
 	charts, err := collect(ctx, finder, src)

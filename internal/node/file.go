@@ -90,7 +90,7 @@ func (c *collector) add(items ...item) error {
 func (c *collector) whole(data []byte, offset int) error {
 	var doc document
 	if err := (yamlfile.Reader{Name: c.name, Offset: offset, Lenient: true}).Decode(data, &doc); err != nil {
-		return err
+		return fmt.Errorf("%w\n  save the nodes with kubectl get nodes -o yaml", err)
 	}
 	if doc.Kind != "" && doc.Kind != "List" && doc.Kind != "NodeList" {
 		return c.add(doc.item)

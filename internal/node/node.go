@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"aicr.example/aicr/internal/gpu"
 	"aicr.example/aicr/internal/kube"
@@ -78,6 +79,7 @@ func (it item) node() Node {
 	slices.SortFunc(n.Taints, func(a, b corev1.Taint) int { return strings.Compare(a.ToString(), b.ToString()) })
 	gpus := it.Status.Capacity.GPUs
 	n.HasGPU = gpus != nil && fmt.Sprint(gpus) != "0" || n.looksLikeGPU()
+	n.HasGPU = n.HasGPU && !n.IsWindows()
 	return n
 }
 
@@ -108,7 +110,7 @@ func List(ctx context.Context, client *kube.Client) (nodes []Node, err error) {
 }
 
 // gpuInstance matches the instance types with NVIDIA GPUs on AWS, Azure, Google Cloud and Oracle Cloud.
-var gpuInstance = regexp.MustCompile(`^((p[2-9]|g[35-9]|g4dn|gr6)[a-z0-9-]*\.|Standard_N[CD]|(a[2-4]x?|g[24])-|(BM|VM)\.GPU)`)
+var gpuInstance = regexp.MustCompile(`^((p[2-9]|g[35-9]|g4dn|gr6)[a-z0-9-]*\.|Standard_N[CD]|Standard_NV\d+(s?(_v[23])?$|\w*_A10_)|(a[2-4]x?|g[24])-|(BM|VM)\.GPU)`)
 
 // looksLikeGPU goes by what NFD, the operator, the clouds and their autoscalers put on a GPU node.
 func (n Node) looksLikeGPU() bool {
@@ -129,6 +131,9 @@ func (n Node) looksLikeGPU() bool {
 		slices.ContainsFunc(n.Taints, func(t corev1.Taint) bool { return t.Key == "nvidia.com/gpu" })
 }
 
+// IsWindows reports whether the node runs Windows, where none of the stack can.
+func (n Node) IsWindows() bool { return n.Labels[corev1.LabelOSStable] == "windows" }
+
 // Discovered reports whether NFD has looked at the node, so that the lack of a GPU label means no GPU.
 func (n Node) Discovered() bool {
 	for key := range n.Labels {
@@ -146,4 +151,18 @@ func Names(nodes []Node) []string {
 		names[i] = n.Name
 	}
 	return names
+}
+
+// RuleWarnings names the rules whose selector is likely a mistake.
+func RuleWarnings(nodes []Node, rules []gpu.NodeRule) (warnings []string) {
+	for _, rule := range rules {
+		matches := func(n Node) bool { return rule.Selector.Matches(labels.Set(n.Labels)) }
+		switch {
+		case !slices.ContainsFunc(nodes, matches):
+			warnings = append(warnings, rule.String()+" matches no node; run aicr install again once such a node has joined")
+		case !rule.Deploy && slices.ContainsFunc(nodes, func(n Node) bool { return n.HasGPU }) && !slices.ContainsFunc(nodes, func(n Node) bool { return n.HasGPU && !matches(n) }):
+			warnings = append(warnings, rule.String()+" matches every GPU node")
+		}
+	}
+	return warnings
 }

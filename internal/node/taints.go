@@ -25,6 +25,12 @@ func IsPassing(t corev1.Taint) bool {
 		strings.Contains(t.Key, ".cluster-autoscaler.kubernetes.io/") || strings.HasSuffix(t.Key, "/agent-not-ready")
 }
 
+// IsLeaving reports whether the taint says that the node is about to be deleted.
+func IsLeaving(t corev1.Taint) bool {
+	return slices.ContainsFunc([]string{"ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupt", "aws-node-termination-handler/", "cloud.google.com/impending-node-termination"},
+		func(prefix string) bool { return strings.HasPrefix(t.Key, prefix) })
+}
+
 // Untolerated returns the taints that none of the tolerations lets a pod past.
 func Untolerated(taints []corev1.Taint, tolerations []scheduling.Toleration) (out []corev1.Taint) {
 	for _, taint := range taints {

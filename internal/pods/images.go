@@ -18,7 +18,7 @@ import (
 )
 
 // imageArgument matches a flag that hands an operator the image of the pods that it makes.
-var imageArgument = regexp.MustCompile(`^--[a-z-]*(?:image|reloader)=([a-z0-9.-]+(?::\d+)?/\S+)$`)
+var imageArgument = regexp.MustCompile(`^--[a-z0-9-]*(?:image|reloader)=([a-z0-9.-]+(?::\d+)?/\S+)$`)
 
 // Images returns the images that o runs, or tells an operator to run.
 func Images(o object.Object) []string {

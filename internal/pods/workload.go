@@ -36,6 +36,14 @@ func (s Spec) TolerationList() []scheduling.Toleration {
 	return out
 }
 
+// RequiredTerms returns the terms of the required node affinity.
+func (s Spec) RequiredTerms() []corev1.NodeSelectorTerm {
+	if a := s.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+		return a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
+	}
+	return nil
+}
+
 // Tolerate adds tolerations, leaving the list that it had untouched.
 func (s *Spec) Tolerate(tolerations ...scheduling.Toleration) {
 	s.Tolerations = slices.Clip(s.Tolerations)

@@ -63,7 +63,7 @@ func (r Rules) Guard(component string, tree values.Map, gates scheduling.Gates) 
 		}
 		list, err := ReadTolerations(v)
 		if err == nil && (registered < 0 || r.Tolerations[registered].GateExempt == "") {
-			if err = gates.Check(list...); err != nil && registered >= 0 {
+			if err = gates.Check(list...); err != nil && isList(tree, p) {
 				example := fmt.Sprintf(`%s:%s=[{"key":"nvidia.com/gpu","operator":"Exists","effect":"NoSchedule"}]`, component, p)
 				err = fmt.Errorf("%w, where it is written or with: aicr bundle --set-json %s", err, report.Shell(example))
 			}
@@ -72,6 +72,9 @@ func (r Rules) Guard(component string, tree values.Map, gates scheduling.Gates) 
 	})
 	return errors.Join(errs...)
 }
+
+// isList reports whether p is a list that --set-json can name.
+func isList(tree values.Map, p values.Path) bool { return values.At[[]any](tree, p...) != nil }
 
 // tolerationObjects picks what looks like tolerations from an unregistered value, whose form only its chart knows.
 // Some charts take the list as YAML text.

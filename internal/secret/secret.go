@@ -14,11 +14,14 @@ import (
 const Hidden = "(hidden)"
 
 var (
-	secretName = regexp.MustCompile(`(?i)passw|passphrase|pass$|pwd$|secret|token|credential|webhook.?url|api.?url|(api|access|private|license|signing|encryption|routing|service|auth|tls|client|account)[._-]?key`)
+	secretName = regexp.MustCompile(`(?i)passw|passphrase|pass$|pwd$|secret|token|credential|authorization|webhook.?url|api.?url|[a-z0-9][._-]key$|(api|access|private|license|signing|encryption|routing|service|auth|tls|client|account)[._-]?key`)
+	// holder picks the maps whose every entry is a secret, whatever its own key.
+	holder = regexp.MustCompile(`(?i)(secret|secrets|credentials|secure\w*|^stringData)$|^Secret/`)
 	// reference picks the names that point at a secret and do not hold one.
 	reference = regexp.MustCompile(`(?i)(name|ref|file|path|secrets|enabled|namespace|automount.*)$|^existing|passwordkey$`)
 	// inText finds credentials inside a longer text: a URL's password, a PEM key, or a setting in a config file.
-	inText = regexp.MustCompile(`(?is)://[^\s/:@]*:([^\s/@]+)@|-----BEGIN [A-Z ]*PRIVATE KEY-----(.*?)-----END|(?:passw(?:or)?d|secret|token|api.?key)"?[ \t]*[:=][ \t]*"?([^\s",]+)`)
+	inText = regexp.MustCompile(`(?is)://[^\s/:@]*:([^\s/@]+)@|-----BEGIN [A-Z ]*PRIVATE KEY-----(.*?)-----END|\bBearer +(\S+)|` +
+		`(?:passw(?:or)?d|secret|token|(?:api|license|access).?key)"?[ \t]*[:=][ \t]*"?([^\s",]+)`)
 )
 
 // IsName reports whether a key or variable with this name is likely to hold a secret.
@@ -36,7 +39,9 @@ func Replace(path values.Path, v any, f func(secret string) string) any {
 	if len(path) > 0 {
 		last = path[len(path)-1]
 	}
-	named := IsName(last) || slices.ContainsFunc(path, func(key string) bool { return key == "stringData" || strings.HasPrefix(key, "Secret/") })
+	named := IsName(last) || slices.ContainsFunc(path[:max(len(path)-1, 0)], func(key string) bool {
+		return holder.MatchString(key) && (key == "stringData" || !reference.MatchString(last) && last != "key")
+	})
 	switch v := v.(type) {
 	case values.Map:
 		out := make(values.Map, len(v))
@@ -51,7 +56,16 @@ func Replace(path values.Path, v any, f func(secret string) string) any {
 	case []any:
 		out := make([]any, len(v))
 		for i, item := range v {
-			out[i] = Replace(path, item, f)
+			// An argument list gives a secret after its flag, or in one word with it.
+			text, _ := item.(string)
+			flag, value, joined := strings.Cut(text, "=")
+			if previous, _ := v[max(i-1, 0)].(string); i > 0 && isFlag(previous) && text != "" && text[0] != '-' {
+				out[i] = f(text)
+			} else if joined && value != "" && isFlag(flag) {
+				out[i] = flag + "=" + f(value)
+			} else {
+				out[i] = Replace(path, item, f)
+			}
 		}
 		return out
 	case string:
@@ -67,8 +81,12 @@ func Replace(path values.Path, v any, f func(secret string) string) any {
 	return v
 }
 
+func isFlag(s string) bool {
+	return strings.HasPrefix(s, "-") && !strings.Contains(s, "=") && IsName(s)
+}
+
 func replaceInText(text string, f func(string) string) string {
-	if !strings.ContainsAny(text, ":=-") {
+	if !strings.ContainsAny(text, ":=- ") {
 		return text
 	}
 	var out strings.Builder
@@ -93,6 +111,7 @@ const shortest = 6
 // Collect notes the likely secrets in a tree of values.
 func (k Known) Collect(tree values.Map) {
 	Replace(nil, tree, func(secret string) string {
+		k[string(values.JSON(secret))] = true // as a whole value in a line of changes, however short
 		if len(secret) >= shortest {
 			k[secret], k[base64.StdEncoding.EncodeToString([]byte(secret))] = true, true
 		}

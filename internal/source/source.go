@@ -63,6 +63,15 @@ func Open(ctx context.Context, client *oci.Client, arg string) (*Source, error) 
 	return s, err
 }
 
+// CheckOutside refuses a folder to write to that lies in the bundle's own, which must hold nothing else.
+func (s *Source) CheckOutside(dir string) error {
+	abs, err := filepath.Abs(dir)
+	if rel, relErr := filepath.Rel(s.Reference, abs); err == nil && relErr == nil && filepath.IsLocal(rel) && s.Artifact.Digest == "" {
+		return fmt.Errorf("%s lies in the bundle's folder, and a bundle is never edited: choose a folder outside it", dir)
+	}
+	return err
+}
+
 // ErrNone is returned where no bundle was named and none was found.
 var ErrNone = errors.New("no bundle was named, and there is none at " + Default + " or on record\n  make one with aicr bundle, or name a folder, a .tgz archive or oci://REF")
 

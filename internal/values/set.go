@@ -65,11 +65,28 @@ func assign(arg string, parse func(string, Map) error, find func(string) (Map, e
 	if err := checkKeys(alone); err != nil {
 		return err
 	}
+	before := gaps(tree)
 	if err := parse(expr, tree); err != nil {
 		return fmt.Errorf("it does not fit the value that is already there (%w); replace the parent with --set-json", err)
 	}
+	if gaps(tree) > before && !strings.Contains(expr, "null") {
+		return errors.New("the index leaves empty entries before it, as the list starts from the recipe's and not from the chart's; count from there, or use --set-json")
+	}
 	normalize(nil, tree)
 	return nil
+}
+
+// gaps counts the nulls in lists, with which Helm's parser pads up to an index.
+func gaps(tree Map) (n int) {
+	Visit(tree, func(_ Path, v any) {
+		list, _ := v.([]any)
+		for _, item := range list {
+			if item == nil {
+				n++
+			}
+		}
+	})
+	return n
 }
 
 // checkKeys catches spellings that Helm's parser takes without complaint and that never mean what was typed.
@@ -84,8 +101,9 @@ func checkKeys(m Map) (err error) {
 			err = fmt.Errorf("the value is nested more than %d levels deep", MaxDepth)
 		case len(p) == 1 && strings.Contains(key, ":"):
 			err = fmt.Errorf("%q starts a second component: give each its own flag", key)
-		case len(p) > 2 && strings.HasSuffix(strings.ToLower(p[len(p)-3]), "nodeselector") && p[len(p)-2] != "matchLabels" && p[len(p)-2] != "matchExpressions":
-			err = fmt.Errorf(`a dot splits the label %s.%s into two keys: write a dot inside a key as \.`, p[len(p)-2], key)
+		case len(p) > 2 && WantsText(p[:len(p)-1]) && (strings.Contains(key, "/") || strings.HasSuffix(strings.ToLower(p[len(p)-3]), "nodeselector") && !strings.HasPrefix(p[len(p)-2], "match")),
+			len(p) > 3 && WantsText(p[:len(p)-2]) && strings.Contains(key, "/"):
+			err = fmt.Errorf(`a dot splits the label that ends in %s.%s into several keys: write a dot inside a key as \.`, p[len(p)-2], key)
 		}
 	})
 	return err

@@ -31,8 +31,11 @@ func Read(path string) ([]byte, error) {
 	return io.ReadAll(f)
 }
 
-// Open opens a file of at most limit bytes. It may be a pipe, in which case reading fails at the limit.
+// Open opens a file of at most limit bytes, or for "-" standard input. It may be a pipe, in which case reading fails at the limit.
 func Open(path string, limit int64) (io.ReadCloser, error) {
+	if path == "-" {
+		return &limitedFile{io.NopCloser(os.Stdin), "standard input", limit, 0}, nil
+	}
 	f, err := os.Open(path)
 	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
 		return nil, fmt.Errorf("cannot read %s: %w", path, pathErr.Err)

@@ -54,6 +54,13 @@ func (r *Registry) adopt(e entry, dir string) entry {
 	e.HostAccess, e.CriticalPriority, e.Singleton = ours.HostAccess, ours.CriticalPriority, ours.Singleton
 	e.Helm.Timeout, e.Helm.ProvenVersions = ours.Helm.Timeout, ours.Helm.ProvenVersions
 	e.Helm.DisableWait, e.Helm.DisableOpenAPIValidation = ours.Helm.DisableWait, ours.Helm.DisableOpenAPIValidation
+	e.Values = values.Map{}
+	for _, leaf := range values.Leaves(ours.Values) {
+		if leaf[len(leaf)-1] == "tolerations" { // these stand in for a chart's wildcard
+			list, _ := values.Get(ours.Values, leaf)
+			values.Set(e.Values, leaf, list)
+		}
+	}
 	s, known := &e.NodeScheduling, ours.NodeScheduling
 	s.BaseTolerations, s.ByVersion, s.GateExempt = known.BaseTolerations, known.ByVersion, known.GateExempt
 	s.OtherPods, s.SetsNodeLabels, s.Refused = known.OtherPods, known.SetsNodeLabels, known.Refused
@@ -235,5 +242,5 @@ func findIn(dirs []string, name string) (source, error) {
 			return source{path: relativeTo(dir, name)}, nil
 		}
 	}
-	return source{}, fmt.Errorf("cannot find %s in %s\n  put NVIDIA's recipes/components folder beside the recipe, or pass its recipes/registry.yaml as --registry", name, strings.Join(dirs, " or "))
+	return source{}, fmt.Errorf("cannot find %s in %s\n  put NVIDIA's recipes/components folder beside the recipe or the --registry file, or remove that line from the recipe", name, strings.Join(dirs, " or "))
 }

@@ -159,6 +159,9 @@ func (r *Registry) Alone(name string) (*Recipe, error) {
 	if e.Helm.DefaultRepository == "" && e.Kustomize == nil {
 		return nil, fmt.Errorf("%s: it has no chart, and only a recipe brings its manifests; lint it with --recipe", e.Name)
 	}
+	if e.dir != "" { // lint judges NVIDIA's file, not what the built-in entry adds to it
+		e.Values = nil
+	}
 	d := draft{entry: e, version: cmp.Or(e.Helm.DefaultVersion, e.known.Version)}
 	if d.values, err = e.nvidiaValues(); err != nil {
 		return nil, err

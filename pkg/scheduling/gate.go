@@ -34,7 +34,7 @@ func (g Gates) Added() Gates {
 
 // Has reports whether a node's taint is one of the gates.
 func (g Gates) Has(taint corev1.Taint) bool {
-	return slices.ContainsFunc(g.All(), func(gate Taint) bool { return gate.key == taint.Key && gate.effect == taint.Effect })
+	return slices.ContainsFunc(g.All(), func(gate Taint) bool { return gate == Taint{taint.Key, taint.Value, taint.Effect} })
 }
 
 // Check returns an error for the first toleration that would pass a gate.

@@ -30,6 +30,8 @@ func TestTaintsAsPeoplePasteThem(t *testing.T) {
 		"a:NoSchedule,example.com/b=1:PreferNoSchedule,c=:NoExecute",
 		"  a : NoSchedule , example.com/b = 1 : PreferNoSchedule, c= :NoExecute,",
 		"Taints:             a:NoSchedule\r\n                    example.com/b=1:PreferNoSchedule\r\n                    c=:NoExecute\r\n",
+		"key=a,effect=NO_SCHEDULE key=example.com/b,value=1,effect=PREFER_NO_SCHEDULE c=:NoExecute",
+		"a:NoSchedule op=Exists\n  example.com/b=1:PreferNoSchedule c=:NoExecute",
 		"a:NO_SCHEDULE example.com/b=1:PREFER_NO_SCHEDULE c=:noexecute",
 	} {
 		got, err := scheduling.ParseTolerations(text)

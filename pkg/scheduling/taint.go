@@ -49,13 +49,23 @@ func (t Taint) Validate() error {
 	return nil
 }
 
-var padding = regexp.MustCompile(`\s*([:=])\s*`)
+var (
+	padding = regexp.MustCompile(`\s*([:=])\s*`)
+	// cloudForm is how the AWS CLI takes a taint, and describedExists how kubectl describe pod prints a toleration.
+	cloudForm       = regexp.MustCompile(`\bkey=([^\s,]+),(?:value=([^\s,]*),)?effect=(\w+)`)
+	describedExists = regexp.MustCompile(`(:\w+) op=Exists`)
+)
 
 // Split cuts pasted text into its items: at commas, spaces and line ends,
 // after the "Taints:" that kubectl describe puts in front.
 func Split(s string) []string {
 	s = strings.TrimPrefix(strings.TrimSpace(s), "Taints:")
-	return strings.Fields(strings.ReplaceAll(padding.ReplaceAllString(s, "$1"), ",", " "))
+	s = strings.TrimPrefix(s, "Tolerations:")
+	s = cloudForm.ReplaceAllStringFunc(padding.ReplaceAllString(s, "$1"), func(item string) string {
+		m := cloudForm.FindStringSubmatch(item)
+		return strings.TrimSuffix(m[1]+"="+m[2], "=") + ":" + m[3]
+	})
+	return strings.Fields(strings.ReplaceAll(describedExists.ReplaceAllString(s, "$1"), ",", " "))
 }
 
 // parse also reports whether the text had an "=", which tells the empty value from any value.
