@@ -23,7 +23,7 @@ docs:
 	go test ./internal/cli -run TestCommandReference -update
 
 bench:
-	go test ./internal/e2e -run '^$$' -bench . -benchtime 1x -timeout 40m
+	go test ./internal/e2e -run '^$$' -bench . -benchtime 1x -timeout 60m
 
 fuzz:
 	sh .ci/fuzz

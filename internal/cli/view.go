@@ -58,7 +58,7 @@ func (v view) fill(given *source.Source, flags *edit.Flags, namespace string) (*
 	if err != nil {
 		return nil, nil, err
 	}
-	edited, err := flags.Apply(v.record.Recorded(), src.Bundle.Index)
+	edited, err := flags.Apply(v.record.Recorded(), src.Bundle)
 	if err != nil {
 		return src, nil, err
 	}

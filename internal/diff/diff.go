@@ -12,6 +12,7 @@ import (
 	"aicr.example/aicr/internal/chart"
 	"aicr.example/aicr/internal/content"
 	"aicr.example/aicr/internal/edit"
+	"aicr.example/aicr/internal/flux"
 	"aicr.example/aicr/internal/object"
 	"aicr.example/aicr/internal/pods"
 	"aicr.example/aicr/internal/report"
@@ -141,13 +142,13 @@ func (r *Report) compareWhole(before, after *stack.Stack) {
 		return names
 	}
 	addSets(&r.Placeholders, "opened", "closed", placeholders(before), placeholders(after))
-	addSets(&r.Objects, "added", "removed", namespaces(before), namespaces(after))
-	addSets(&r.Scheduling, "new gate", "gate removed", content.GateNames(before.Gates), content.GateNames(after.Gates))
+	addSets(&r.Objects, "added", "no longer in the bundle:", namespaces(before), namespaces(after))
+	addSets(&r.Scheduling, "new gate", "the bundle no longer has the gate", content.GateNames(before.Gates), content.GateNames(after.Gates))
 	addSets(&r.Values, "the site gains", "the site loses", edit.Entries(before.Site), edit.Entries(after.Site))
 }
 
 func levelOf(namespace object.Object) string {
-	if level := namespace.Label("pod-security.kubernetes.io/enforce"); level != "" {
+	if level := namespace.Label(flux.PodSecurityLabel); level != "" {
 		return " (" + level + ")"
 	}
 	return ""

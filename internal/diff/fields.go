@@ -94,6 +94,12 @@ func (s side) withoutNoise(o object.Object) object.Object {
 	suffixes := strings.NewReplacer("+"+chart.VersionSuffix, "", "_"+chart.VersionSuffix, "")
 	out := values.MapStrings(values.Map(o), suffixes.Replace).(values.Map)
 	values.Visit(out, func(path values.Path, v any) {
+		list, _ := v.([]any)
+		for _, item := range list {
+			if toleration, _ := item.(values.Map); path[len(path)-1] == "tolerations" && toleration["value"] == "" {
+				delete(toleration, "value") // it means the same without
+			}
+		}
 		if labels, isMap := v.(values.Map); isMap && path[len(path)-1] == "labels" {
 			maps.DeleteFunc(labels, func(key string, value any) bool {
 				text, _ := value.(string)

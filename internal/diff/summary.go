@@ -121,7 +121,7 @@ func outermost(fields []string) (out []string) {
 
 func (p *pair) compareRestarts() {
 	if operator := p.stack.Operator; operator != nil && operator.Component == p.name && p.old.component != nil && len(p.new.objects) > 0 {
-		if restart := p.stack.DriverRestartFrom(p.old.component.Chart.Version, p.old.component.Values); restart.Cause != "" {
+		if restart := p.stack.DriverRestartFrom(p.old.component.Chart, p.old.component.Values); restart.Cause != "" {
 			p.add(&p.out.Restarts, "%s", restart.Sentence("every GPU node"))
 		}
 	}

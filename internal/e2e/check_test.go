@@ -109,7 +109,7 @@ func TestTheMatrixAgreesWithKubernetes(t *testing.T) {
 
 	landed := map[string]bool{}
 	testenv.Eventually(t, func() error {
-		pods, err := c.api.List(t.Context(), podKind, kube.Filter{})
+		pods, err := c.api.List(t.Context(), object.Pod, kube.Filter{})
 		daemonPods := int64(0)
 		for _, pod := range pods {
 			if pod.Condition("PodScheduled") == nil {

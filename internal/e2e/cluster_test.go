@@ -38,8 +38,6 @@ import (
 	"aicr.example/aicr/pkg/scheduling"
 )
 
-var podKind = object.Ref{APIVersion: "v1", Kind: "Pod"}
-
 // cluster is a control plane that KUBECONFIG points at.
 type cluster struct {
 	testenv.ControlPlane
@@ -211,7 +209,7 @@ var (
 
 // placed returns the nodes that have a pod of each DaemonSet or ReplicaSet.
 func (c *cluster) placed(ctx context.Context) map[string][]string {
-	pods, _ := c.api.List(ctx, podKind, kube.Filter{}) // callers poll
+	pods, _ := c.api.List(ctx, object.Pod, kube.Filter{}) // callers poll
 	out := map[string][]string{}
 	for _, pod := range pods {
 		if owners := pod.Items("metadata", "ownerReferences"); len(owners) > 0 && pod.Text("spec", "nodeName") != "" {

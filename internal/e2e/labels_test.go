@@ -124,6 +124,14 @@ func TestDeployLabelsAndSelectors(t *testing.T) {
 	c.kubectl("label", "node", "dra-new", gpu.ClientLabel+"=true")
 	aicr(t, "install --deploy-selector agent=driver")
 	assert.Regexp(t, `(?s)gpu.deploy.client: "true".*gpu.deploy.driver: "true"`, c.siteValues("agent"))
+	assert.Contains(t, aicr(t, "install --deploy-selector agent=mig-manager").out, "left for a later run")
+	assert.Contains(t, c.siteValues("agent"), "gpu.deploy.driver", "it keeps the selector that it had")
+	aicr(t, "install --deploy-selector agent=driver")
+
+	c.apply(`{apiVersion: v1, kind: Pod, metadata: {name: training, namespace: default},
+spec: {nodeName: dra-1, containers: [{name: main, image: registry.example.com/job, resources: {limits: {nvidia.com/gpu: 1}}}]}}`)
+	require.NoError(t, c.setStatus(t.Context(), c.get(object.Pod.In("default", "training")), values.Map{"phase": "Running"}))
+	c.refuses("install --exclude-nodes pool=dra", "takes the driver pod off dra-1, and stops the GPU workloads default/training", "--yes")
 	c.addNode("joining", "gpu", gpu.PresentLabel+"=true")
 	c.writesNothing("install")
 
@@ -144,6 +152,11 @@ spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name
 		require.NoError(t, err)
 		assert.Equal(t, values.Map{gpu.ClientLabel: "true"}, c.selectorOf(ref))
 	}
+
+	// With the operator gone, an upgrade that had stalled will never finish.
+	c.kubectl("label", "node", "late", gpu.UpgradeStateLabel+"=drain-required")
+	aicr(t, "uninstall --yes")
+	assert.NotContains(t, c.nodeLabels("late"), gpu.OperandsLabel)
 }
 
 func (c *cluster) create(objects []object.Object) {

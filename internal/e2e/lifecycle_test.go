@@ -63,6 +63,12 @@ func TestInstallUpgradeGoBackAndUninstall(t *testing.T) {
 	assert.Less(t, c.deployedAt("skyhook-operator", 2), c.deployedAt("gpu-operator", 3), "upgrades go in dependency order")
 	assert.Less(t, c.deployedAt("gpu-operator", 3), c.deployedAt("agent", 3))
 
+	testenv.Write(t, "strict.yaml", strings.Replace(testenv.Read(t, testenv.Path("testdata", "charts", "skyhook-operator", "crds", "skyhook.yaml")),
+		"{type: object,", "{type: object, properties: {spec: {type: object, x-kubernetes-preserve-unknown-fields: true, properties: {priority: {type: integer}}}},", 1))
+	c.kubectl("apply", "--server-side", "--force-conflicts", "-f", "strict.yaml")
+	build(t, "invalid", bumped+","+withAgent+","+withTuning, "--set", "tuning:Skyhook/tuning.spec.priority=high")
+	c.refuses("install invalid", "the cluster refuses Skyhook/tuning")
+
 	before := strings.Fields(strings.SplitAfter(aicr(t, "status").out, "Before")[1])[3]
 	step("install "+before+" --yes", 4, "pool=blue:NoSchedule", "reserved-by:NoSchedule")
 

@@ -32,7 +32,7 @@ import (
 
 // simulateKubelet makes each bound pod ready, or for a Job finished, and lets a deleted one go.
 func (c *cluster) simulateKubelet(ctx context.Context) {
-	pods, _ := c.api.List(ctx, podKind, kube.Filter{Fields: "spec.nodeName!="})
+	pods, _ := c.api.List(ctx, object.Pod, kube.Filter{Fields: "spec.nodeName!="})
 	for _, pod := range pods {
 		switch {
 		case pod.Text("metadata", "deletionTimestamp") != "":

@@ -3,7 +3,6 @@ package edit
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -37,6 +36,8 @@ type Recorded struct {
 	// Removed are the flags that last removed something. Running an interrupted command again must finish it,
 	// so repeating one of these is no error, while removing what was never there is.
 	Removed []string
+	// BundleGates are those of the bundle that the site was stored with.
+	BundleGates scheduling.Gates
 }
 
 // Result is the site after the flags.
@@ -55,27 +56,29 @@ type editor struct {
 }
 
 // Apply returns the recorded site, or the one in the file, with the flags applied.
-func (f *Flags) Apply(recorded Recorded, index bundle.Index) (Result, error) {
+func (f *Flags) Apply(recorded Recorded, b *bundle.Bundle) (Result, error) {
 	base := recorded.Site
 	if f.File != "" {
 		if err := f.read(); err != nil {
 			return Result{}, err
 		}
 		base = *f.file
-		base.Gates = slices.Concat(base.Gates, recorded.Site.Gates) // nothing removes a gate
 	}
-	e, err := f.edit(base, recorded, index)
+	// Nothing removes a gate: neither a site file, nor a later bundle. The site keeps what they lack.
+	lost := slices.DeleteFunc(slices.Clone(recorded.BundleGates), func(gate scheduling.Taint) bool { return slices.Contains(b.Gates, gate) })
+	base.Gates = slices.Concat(base.Gates, recorded.Site.Gates, lost)
+	e, err := f.edit(base, recorded, b)
 	if err != nil {
 		return Result{}, err
 	}
-	out := Result{Recorded: Recorded{e.Site, e.removed}}
+	out := Result{Recorded: Recorded{e.Site, e.removed, b.Gates}}
 	slices.Sort(out.Removed)
 	if len(out.Removed) == 0 && slices.Equal(Entries(e.Site), Entries(recorded.Site)) {
 		out.Removed = recorded.Removed
 	}
 	if f.File != "" {
 		// What the flags would remove from the recorded site counts as named.
-		named, err := f.edit(recorded.Site, Recorded{Removed: e.removed}, index)
+		named, err := f.edit(recorded.Site, Recorded{Removed: e.removed}, b)
 		if err != nil {
 			return Result{}, err
 		}
@@ -100,8 +103,8 @@ func (f *Flags) read() error {
 	return err
 }
 
-func (f *Flags) edit(base site.Site, before Recorded, index bundle.Index) (*editor, error) {
-	e := &editor{index: index, before: before}
+func (f *Flags) edit(base site.Site, before Recorded, b *bundle.Bundle) (*editor, error) {
+	e := &editor{index: b.Index, before: before}
 	var err error
 	if e.Site, err = base.Normalized(); err != nil {
 		return nil, err
@@ -124,7 +127,7 @@ func (f *Flags) edit(base site.Site, before Recorded, index bundle.Index) (*edit
 			return nil, err
 		}
 	}
-	if err := f.Set.Apply(e.tree); err != nil {
+	if err := cmp.Or(e.checkIndexes(f.Set, b), f.Set.Apply(e.tree)); err != nil {
 		return nil, err
 	}
 	e.Site, err = e.Normalized()
@@ -161,6 +164,8 @@ func (e *editor) run(s step, fromFile bool) error {
 				return fmt.Errorf("%s removes nothing: the site has no such entry%s", flag, e.present(s.flag))
 			case remove:
 				e.removed = append(e.removed, flag)
+			case slices.Contains(e.removed, flag+"-"):
+				return fmt.Errorf("%s contradicts %[1]s-: keep one", flag)
 			case key != "" && earlier != "" && earlier != arg:
 				return fmt.Errorf("%s contradicts %s %s: keep one", flag, s.flag, earlier)
 			default:
@@ -223,24 +228,4 @@ func (e *editor) useOwnNames() {
 	for i, client := range e.GPUClients {
 		e.GPUClients[i] = e.name(client)
 	}
-}
-
-func (e *editor) tree(alias string) (values.Map, error) {
-	c, err := e.index.Component(alias)
-	if err != nil {
-		return nil, err
-	}
-	if e.Values[c.Name] == nil {
-		e.Values[c.Name] = values.Map{}
-	}
-	return e.Values[c.Name], nil
-}
-
-func (e *editor) unset(arg string, _ bool) (string, bool, error) {
-	component, text, ok := values.CutComponent(arg)
-	if !ok {
-		return "", false, errors.New("write it as COMPONENT:PATH")
-	}
-	path, err := values.ParsePath(text)
-	return "", err == nil && values.Delete(e.Values[e.name(component)], path), err
 }

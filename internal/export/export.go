@@ -16,7 +16,6 @@ import (
 	"aicr.example/aicr/internal/suggest"
 	"aicr.example/aicr/internal/ui"
 	"aicr.example/aicr/pkg/oci"
-	"aicr.example/aicr/pkg/site"
 )
 
 // Deployers are the tools that an export can be for.
@@ -76,11 +75,11 @@ func Run(ctx context.Context, req Request) (*Result, error) {
 	if err := req.Bundle.CheckOutside(req.Dir); err != nil {
 		return nil, err
 	}
-	edited, err := req.Flags.Apply(edit.Recorded{Site: folder.site, Removed: folder.state.Removed}, req.Bundle.Bundle.Index)
+	edited, err := req.Flags.Apply(folder.recorded(), req.Bundle.Bundle)
 	if err != nil {
 		return nil, err
 	}
-	e := &export{Request: req, state: folder.state.next(req, edited, folder.site), files: map[string][]byte{}}
+	e := &export{Request: req, state: folder.state.next(req, edited), files: map[string][]byte{}}
 	if e.stack, err = stack.New(req.Bundle.Bundle, edited.Site, e.state.Namespace); err != nil {
 		return nil, err
 	}
@@ -92,14 +91,12 @@ func Run(ctx context.Context, req Request) (*Result, error) {
 	if len(edited.Dropped) > 0 {
 		consequences = append(consequences, fmt.Sprintf("%s drops from the exported site: %s", req.Flags.File, strings.Join(edited.Dropped, ", ")))
 	}
-	if e.state.Deployer == "flux" { // Flux prunes what leaves the folder
-		consequences = append(consequences, e.state.uninstalls(e.stack)...)
-	}
+	consequences = append(consequences, folder.state.uninstalls(e.state, e.stack, req.UI)...)
 	req.UI.Warn(e.stack.Warnings...)
 	if err := req.UI.Confirm(ctx, req.Yes, consequences); err != nil {
 		return nil, err
 	}
-	e.state.noteReleases(e.stack)
+	e.state.note(e.stack)
 	e.files[siteFile] = folder.siteText(edited.Site, req.UI)
 	result.Files, err = folder.write(e.files, e.state)
 	return result, err
@@ -121,10 +118,7 @@ func (e *export) changes(folder *folder) (changes []stack.Change) {
 	if was.Identity != "" && was.Identity != e.Bundle.Identity {
 		e.UI.Warn(fmt.Sprintf("the bundle changes from %s; aicr diff shows what that restarts", was))
 	}
-	earlier := folder.site
-	if was.Identity == "" {
-		earlier = site.Site{}
-	}
+	earlier := folder.state.Site // not site.yaml, which may have been edited since
 	before, err := stack.New(e.Bundle.Bundle, earlier, e.state.Namespace)
 	if err != nil { // the earlier site does not fit this bundle, so there is nothing to compare with
 		return nil
@@ -132,8 +126,8 @@ func (e *export) changes(folder *folder) (changes []stack.Change) {
 	for i, c := range e.stack.Components {
 		changes = append(changes, c.ChangesFrom(before.Components[i].Tree())...)
 	}
-	if operator := before.Operator; operator != nil && was.Identity != "" {
-		if restart := e.stack.DriverRestartFrom(operator.Version, operator.Values); restart.Cause != "" {
+	if operator := before.Operator; operator != nil && folder.state.Releases[operator.Component].Namespace != "" {
+		if restart := e.stack.DriverRestartFrom(folder.state.Releases[operator.Component].Chart, operator.Values); restart.Cause != "" {
 			e.UI.Warn("once applied, " + restart.Sentence("every GPU node"))
 		}
 	}

@@ -2,7 +2,6 @@ package export
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,13 +12,8 @@ import (
 
 	"aicr.example/aicr/internal/atomicfile"
 	"aicr.example/aicr/internal/edit"
-	"aicr.example/aicr/internal/flux"
-	"aicr.example/aicr/internal/gpu"
-	"aicr.example/aicr/internal/source"
-	"aicr.example/aicr/internal/stack"
 	"aicr.example/aicr/internal/ui"
 	"aicr.example/aicr/internal/yamlfile"
-	"aicr.example/aicr/pkg/oci"
 	"aicr.example/aicr/pkg/site"
 )
 
@@ -27,69 +21,6 @@ const (
 	siteFile  = "site.yaml"
 	stateFile = ".aicr-export.yaml"
 )
-
-// state is what the folder remembers besides the site.
-type state struct {
-	yamlfile.Header
-	Bundle    source.Origin `json:"bundle"`
-	Deployer  string        `json:"deployer"`
-	Namespace string        `json:"namespace"`
-	// Files are those that aicr wrote, and so may replace or remove.
-	Files    []string           `json:"files"`
-	Releases map[string]release `json:"releases,omitempty"`
-	// Removed are the flags that last removed something from the site.
-	Removed []string `json:"removed,omitempty"`
-	// Labelled says that the site has or had node rules, and Clients are all the workloads that it ever named.
-	// Nobody knows when the script last ran, so it keeps undoing what the site has dropped.
-	Labelled bool     `json:"labelled,omitempty"`
-	Clients  []string `json:"clients,omitempty"`
-}
-
-type release struct {
-	Chart     string `json:"chart"`
-	Namespace string `json:"namespace"`
-}
-
-func (s state) next(req Request, edited edit.Result, before site.Site) state {
-	next := s
-	next.Header = yamlfile.Header{APIVersion: yamlfile.APIVersion, Kind: "Export"}
-	next.Bundle, next.Removed = req.Bundle.Origin, edited.Removed
-	if !oci.IsReference(next.Bundle.Reference) { // the file is committed, and a path is one machine's
-		next.Bundle.Reference = filepath.Base(next.Bundle.Reference)
-	}
-	if next.Deployer = cmp.Or(req.Deployer, s.Deployer, "flux"); next.Deployer != s.Deployer {
-		next.Namespace = ""
-	}
-	next.Namespace = cmp.Or(req.Namespace, next.Namespace, map[string]string{"flux": flux.DefaultNamespace, "argocd": "argocd"}[next.Deployer])
-	for _, site := range []site.Site{before, edited.Site} {
-		next.Labelled = next.Labelled || len(site.ExcludeNodes)+len(site.DeployLabels) > 0
-		next.Clients = append(slices.Clone(next.Clients), slices.DeleteFunc(slices.Clone(site.GPUClients), func(c string) bool { return !gpu.IsWorkload(c) })...)
-	}
-	slices.Sort(next.Clients)
-	next.Clients = slices.Compact(next.Clients)
-	return next
-}
-
-// uninstalls words each release of the earlier export that st removes or replaces.
-func (s state) uninstalls(st *stack.Stack) (out []string) {
-	for _, name := range slices.Sorted(maps.Keys(s.Releases)) {
-		if c := st.Component(name); c == nil || !c.HasChart() {
-			out = append(out, fmt.Sprintf("once applied, this uninstalls %s, which has left the bundle", name))
-		} else if reason := c.ReinstallFrom(s.Releases[name].Chart, s.Releases[name].Namespace); reason != "" {
-			out = append(out, "once applied, "+stack.UninstallSentence(name, reason))
-		}
-	}
-	return out
-}
-
-func (s *state) noteReleases(st *stack.Stack) {
-	s.Releases = map[string]release{}
-	for _, c := range st.Components {
-		if c.HasChart() {
-			s.Releases[c.Name] = release{c.Chart.Name, c.Namespace}
-		}
-	}
-}
 
 // folder is an export's folder as it was found.
 type folder struct {
@@ -122,6 +53,12 @@ func readFolder(dir string) (*folder, error) {
 		err = fmt.Errorf("%s is missing, and exporting without it would drop the site\n  restore it from Git, or export to an empty folder", f.path(siteFile))
 	}
 	return f, err
+}
+
+func (f *folder) recorded() edit.Recorded {
+	recorded := edit.Recorded{Site: f.site, Removed: f.state.Removed, BundleGates: f.state.Gates}
+	recorded.Site.Gates = slices.Concat(f.site.Gates, f.state.Site.Gates)
+	return recorded
 }
 
 func (f *folder) path(name string) string { return filepath.Join(f.dir, filepath.FromSlash(name)) }

@@ -67,10 +67,13 @@ func (e *export) addScript(when string) error {
 			return err
 		}
 		verb, patch := "release", values.Map{}
+		mark := values.Path{"metadata", "annotations", "aicr/gpu-client"}
 		values.Set(patch, gpu.ClientPath(ref), nil)
+		values.Set(patch, mark, nil)
 		if slices.Contains(e.stack.Site.GPUClients, name) {
 			verb = "client"
 			values.Set(patch, gpu.ClientPath(ref), "true")
+			values.Set(patch, mark, "added")
 			if caveat := gpu.ClientCaveat(ref); caveat != "" {
 				e.UI.Warn(caveat)
 			}

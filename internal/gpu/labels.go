@@ -148,7 +148,7 @@ func (o Operator) PlanNode(nodeLabels, annotations map[string]string, rules []No
 			}
 		}
 	}
-	if !p.Empty() && MidUpgrade(nodeLabels) {
+	if !p.Empty() && !o.Removed && MidUpgrade(nodeLabels) {
 		return NodeChange{Excluded: excluded, Waiting: "it is in the middle of a driver upgrade"}
 	}
 	return p.NodeChange

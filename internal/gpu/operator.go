@@ -49,6 +49,8 @@ func SelectorHint(class scheduling.Class) string {
 type Operator struct {
 	Component, Namespace, Version string
 	Values                        values.Map
+	// Removed says that it has been uninstalled, so that no upgrade will ever finish.
+	Removed bool
 }
 
 // AtLeast compares versions, taking a release candidate for its release.

@@ -2,6 +2,7 @@ package install
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -150,34 +151,35 @@ func (p *plan) holdBackComponents(ctx context.Context) error {
 	}
 	pendingBefore := len(p.pending)
 	for _, c := range p.stack.Components {
-		hold := func(label string) (bool, error) {
-			wait := p.unlabelled(label)
-			if wait == "" {
-				return false, nil
-			}
-			running, err := p.Client.Get(ctx, flux.HelmRelease.In(p.Namespace, c.Name))
-			if running == nil {
-				return false, err
-			}
-			siteMap, err := p.Client.Get(ctx, object.ConfigMap.In(p.Namespace, flux.SiteName(c.Name)))
-			if err != nil || strings.Contains(string(values.JSON(siteMap["data"])), label+":") {
-				return false, err
+		client := slices.Index(held.GPUClients, c.Name)
+		operand, selects := held.DeploySelectors[c.Name]
+		if client < 0 && !selects {
+			continue
+		}
+		running, err := p.Client.Get(ctx, flux.HelmRelease.In(p.Namespace, c.Name))
+		siteMap, mapErr := p.Client.Get(ctx, object.ConfigMap.In(p.Namespace, flux.SiteName(c.Name)))
+		if err = errors.Join(err, mapErr); err != nil {
+			return err
+		}
+		applied := func(name string) bool {
+			return strings.Contains(string(values.JSON(siteMap["data"])), gpu.DeployPrefix+name+":")
+		}
+		mustWait := func(name string) bool {
+			wait := p.unlabelled(gpu.DeployPrefix + name)
+			if running == nil || wait == "" || applied(name) {
+				return false
 			}
 			p.pending = append(p.pending, fmt.Sprintf("the selector of %s is left for a later run, or its pods would have nowhere to go: %s", c.Name, wait))
-			return true, nil
+			return true
 		}
-		if i := slices.Index(held.GPUClients, c.Name); i >= 0 {
-			if wait, err := hold(gpu.ClientLabel); err != nil {
-				return err
-			} else if wait {
-				held.GPUClients = slices.Delete(held.GPUClients, i, i+1)
-			}
+		if client >= 0 && mustWait("client") {
+			held.GPUClients = slices.Delete(held.GPUClients, client, client+1)
 		}
-		if operand, ok := held.DeploySelectors[c.Name]; ok {
-			if wait, err := hold(gpu.DeployPrefix + operand); err != nil {
-				return err
-			} else if wait {
-				delete(held.DeploySelectors, c.Name)
+		if selects && mustWait(operand) {
+			delete(held.DeploySelectors, c.Name)
+			labels := p.stack.Operator.Labels()
+			if i := slices.IndexFunc(labels, applied); i >= 0 { // it stays with the operand that it follows now
+				held.DeploySelectors[c.Name] = labels[i]
 			}
 		}
 	}

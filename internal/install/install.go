@@ -57,7 +57,10 @@ func (c *Cluster) prepare(ctx context.Context, req Request) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	consequences := p.consequences()
+	consequences, err := p.consequences(ctx)
+	if err != nil {
+		return nil, err
+	}
 	c.UI.Warn(slices.Concat(p.warnings, p.adoptions, untolerated(p.stack, p.gpuNodes()))...)
 	return p, c.UI.Confirm(ctx, c.Yes || c.DryRun, consequences)
 }

@@ -2,13 +2,17 @@ package install
 
 import (
 	"context"
+	"path"
 	"slices"
+	"strings"
 
 	"aicr.example/aicr/internal/flux"
 	"aicr.example/aicr/internal/kube"
 	"aicr.example/aicr/internal/object"
+	"aicr.example/aicr/internal/rules"
 	"aicr.example/aicr/internal/stack"
 	"aicr.example/aicr/internal/values"
+	"aicr.example/aicr/pkg/oci"
 )
 
 // install's own annotations. They make each step safe to repeat after an interrupt.
@@ -154,8 +158,8 @@ func (r *release) unfinished() bool {
 	return r.live() != nil && (r.suspendedByUs() || r.live().Annotation(requestedAnnotation) != values.Digest(r.FluxObjects()))
 }
 
-// liveState returns the chart version and the values and manifests that the cluster has now.
-func (r *release) liveState() (version string, tree values.Map) {
+// liveValues returns the values that the cluster has now.
+func (r *release) liveValues() values.Map {
 	tree, err := flux.ReleaseValues(r.live(), func(name string) object.Object {
 		for _, it := range r.fluxItems() {
 			if it.ref.Kind == "ConfigMap" && it.ref.Name == name {
@@ -167,9 +171,22 @@ func (r *release) liveState() (version string, tree values.Map) {
 	if err != nil { // a ConfigMap that was edited into nonsense, which Flux has not applied either
 		tree = values.Merge(r.Values)
 	}
-	version = r.live().Text("spec", "chart", "spec", "version")
-	if r.source != nil && version == "" && r.source.live.Text("spec", "ref", "tag") != "" {
-		version = untag(r.source.live.Text("spec", "ref", "tag"))
+	return tree
+}
+
+// liveChart returns the chart that the cluster has now. The record fills in where the source is gone or of another kind.
+func (p *plan) liveChart(r *release) (chart rules.Chart) {
+	if p.before.Exists() {
+		recorded, _ := p.before.Content.Component(r.Name) // without it, the chart is unknown
+		chart = recorded.Chart
 	}
-	return version, tree
+	url := r.source.live.Text("spec", "url")
+	if spec := object.Object(r.live().Map("spec", "chart", "spec")); spec != nil {
+		return rules.Chart{Repository: url, Name: spec.Text("chart"), Version: spec.Text("version")}
+	}
+	if tag := r.source.live.Text("spec", "ref", "tag"); tag != "" {
+		return rules.Chart{Repository: url[:max(strings.LastIndex(url, "/"), 0)], Name: path.Base(url), Version: strings.ReplaceAll(tag, "_", "+")}
+	}
+	chart.Repository = oci.Scheme
+	return chart
 }

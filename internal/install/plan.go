@@ -118,7 +118,7 @@ func (p *plan) fill() error {
 	if err != nil {
 		return err
 	}
-	edited, err := p.Flags.Apply(p.before.Recorded(), src.Bundle.Index)
+	edited, err := p.Flags.Apply(p.before.Recorded(), src.Bundle)
 	if err != nil {
 		return err
 	}
@@ -130,6 +130,9 @@ func (p *plan) fill() error {
 	p.next.Site, p.next.Removed, p.next.Content = edited.Site, edited.Removed, src.Bundle
 	if src.Identity != p.before.Bundle.Identity {
 		p.next.Bundle, p.next.Previous = src.Origin, p.before.Bundle
+		if p.next.Previous.Reference == src.Reference {
+			p.next.Previous.Reference += " (since overwritten; build it again to go back)"
+		}
 	} else if oci.IsReference(src.Reference) { // a better way back than a path on someone's machine
 		p.next.Bundle = src.Origin
 	}

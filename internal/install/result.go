@@ -36,21 +36,11 @@ type Action struct {
 	Detail string `json:"detail,omitempty"`
 }
 
-// liveState returns the chart version and the values that the cluster has now for r.
-func (p *plan) liveState(r *release) (version string, tree values.Map) {
-	version, tree = r.liveState()
-	if version == "" && p.before.Exists() {
-		recorded, _ := p.before.Content.Component(r.Name) // without it, the version is unknown
-		version = recorded.Chart.Version
-	}
-	return version, tree
-}
-
 // valueChanges compares r with what the cluster has, or on a first install with the bundle's defaults.
 func (p *plan) valueChanges(r *release) (out []stack.Change) {
 	before, _ := r.Bundled.Tree() // stack.New has read it
 	if r.live() != nil {
-		version, live := p.liveState(r)
+		version, live := p.liveChart(r).Version, r.liveValues()
 		if version != r.Chart.Version {
 			out = append(out, stack.Change{Component: r.Name, Path: "chart", Change: version + " → " + r.Chart.Version})
 		}

@@ -53,7 +53,8 @@ func (p *plan) rollout(ctx context.Context) (state string, done bool, err error)
 		policyState == "ready" && updated == desired && ready == desired, nil
 }
 
-// follows reports whether the driver's DaemonSet has the policy's tolerations and driver version.
+// follows reports whether the driver's DaemonSet has the policy's tolerations, labels, variables and driver version.
+// The labels hold the chart's version.
 func follows(ds, policy object.Object) bool {
 	pod := object.Object(ds.Map("spec", "template", "spec"))
 	have, _ := rules.ReadTolerations(pod["tolerations"]) // the API server has validated them
@@ -63,6 +64,22 @@ func follows(ds, policy object.Object) bool {
 	}
 	if ds.Name() != "nvidia-driver-daemonset" { // an NVIDIADriver's, with a version and additions of its own
 		return true
+	}
+	template := object.Object(ds.Map("spec", "template", "metadata"))
+	labels := values.Merge(policy.Map("spec", "daemonsets", "labels"))
+	delete(labels, "app") // the operator keeps its own for these two
+	delete(labels, "app.kubernetes.io/part-of")
+	if !contains(template["labels"], labels) || !contains(template["annotations"], policy.Map("spec", "daemonsets", "annotations")) {
+		return false
+	}
+	for _, variable := range policy.Items("spec", "driver", "env") {
+		if !slices.ContainsFunc(pod.Items("containers"), func(c object.Object) bool {
+			return slices.ContainsFunc(c.Items("env"), func(have object.Object) bool {
+				return have["name"] == variable["name"] && have.Text("value") == variable.Text("value")
+			})
+		}) {
+			return false
+		}
 	}
 	version := policy.Text("spec", "driver", "version")
 	return (len(want) == 0 || len(scheduling.Additions(want, have)) == 0) &&
@@ -80,7 +97,7 @@ func (p *plan) diagnose(ctx context.Context) (causes []string, err error) {
 		if err != nil {
 			return causes, err
 		}
-		pods, err := p.Client.List(ctx, object.Ref{APIVersion: "v1", Kind: "Pod", Namespace: namespace}, kube.Filter{Fields: "status.phase=Pending,spec.nodeName="})
+		pods, err := p.Client.List(ctx, object.Pod.In(namespace, ""), kube.Filter{Fields: "status.phase=Pending,spec.nodeName="})
 		if err != nil {
 			return causes, err
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"aicr.example/aicr/internal/flux"
+	"aicr.example/aicr/internal/gpu"
 	"aicr.example/aicr/internal/kube"
 	"aicr.example/aicr/internal/node"
 	"aicr.example/aicr/internal/object"
@@ -15,6 +16,8 @@ import (
 	"aicr.example/aicr/internal/values"
 	"aicr.example/aicr/internal/yamlfile"
 )
+
+var restorer = labeller{operator: gpu.Operator{Removed: true}}
 
 func (c *Cluster) errNotInstalled() error {
 	return fmt.Errorf("aicr install has left no record in the namespace %s of this cluster\n  check -n and --context; a stack from --export is Flux's or Argo CD's to report on and remove", c.Namespace)
@@ -49,7 +52,7 @@ func (c *Cluster) Uninstall(ctx context.Context) (*Result, error) {
 	if err := c.UI.Confirm(ctx, c.Yes || c.DryRun, []string{sentence}); err != nil {
 		return nil, err
 	}
-	labels := labeller{}.plan(nodes)
+	labels := restorer.plan(nodes)
 	if !c.DryRun {
 		if labels, err = c.takeDown(ctx, refs, clients); err != nil {
 			return nil, fmt.Errorf("%w\n  run aicr uninstall again to finish", err)
@@ -57,7 +60,6 @@ func (c *Cluster) Uninstall(ctx context.Context) (*Result, error) {
 	}
 	result := &Result{Bundle: rec.Bundle, DryRun: c.DryRun, Notes: []string{"CRDs and namespaces stay: deleting them would delete what others keep in them."}}
 	result.add(append([]object.Ref{record.Ref(c.Namespace)}, refs...), labels, clients)
-	c.UI.Warn(waiting(labels)...)
 	for _, gated := range node.Stranded(nodes, slices.Concat(rec.Content.Gates, rec.Site.Gates)) {
 		c.UI.Warn(gated.Problem() + "\n  " + gated.Command())
 	}
@@ -76,8 +78,8 @@ func (c *Cluster) takeDown(ctx context.Context, refs []object.Ref, clients []cli
 	if err != nil {
 		return nil, err
 	}
-	labels := labeller{}.plan(nodes)
-	if err := (labeller{}).write(ctx, c, labels); err != nil {
+	labels := restorer.plan(nodes)
+	if err := restorer.write(ctx, c, labels); err != nil {
 		return nil, err
 	}
 	return labels, c.Client.Delete(ctx, record.Ref(c.Namespace), kube.ForReal)

@@ -1,16 +1,13 @@
 package install
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"aicr.example/aicr/internal/flux"
-	"aicr.example/aicr/internal/gpu"
 	"aicr.example/aicr/internal/kube"
 	"aicr.example/aicr/internal/object"
 	"aicr.example/aicr/internal/report"
@@ -108,7 +105,7 @@ func (p *plan) tryOnServer(ctx context.Context) error {
 				return nil
 			case it.ref.Kind == flux.HelmRelease.Kind && strings.Contains(err.Error(), "field not declared in schema"):
 				return errOldFlux
-			case p.isCustomManifest(it) && !kube.IsForbidden(err): // its release may be about to bring a newer CRD or a webhook
+			case p.mayYetBeTaken(it, err) && (!kube.IsInvalid(err) || p.chartsChange()):
 				return nil
 			}
 			return fmt.Errorf("the cluster refuses %w", err)
@@ -120,96 +117,15 @@ func (p *plan) tryOnServer(ctx context.Context) error {
 	return each(ctx, tries, func(ctx context.Context, try func(context.Context) error) error { return try(ctx) })
 }
 
-// isCustomManifest reports whether it is a manifest of a CRD's kind, while releases have yet to settle.
-func (p *plan) isCustomManifest(it *item) bool {
-	group := it.ref.Group()
-	return strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io") &&
-		slices.ContainsFunc(p.releases, func(r *release) bool { return slices.Contains(r.manifests, it) }) &&
-		slices.ContainsFunc(p.releases, func(r *release) bool {
-			state, _ := flux.StateOf(r.live())
-			return r.HasChart() && (r.changes() > 0 || state != flux.Ready)
-		})
+// mayYetBeTaken reports whether the cluster refused a custom resource that a release may yet bring a CRD or a webhook for.
+func (p *plan) mayYetBeTaken(it *item, err error) bool {
+	return it.ref.IsCustom() && !kube.IsForbidden(err) && slices.ContainsFunc(p.releases, func(r *release) bool { return slices.Contains(r.manifests, it) })
 }
 
-func untag(tag string) string { return strings.ReplaceAll(tag, "_", "+") }
-
-// reinstalls says why Flux would uninstall the release and install it afresh, or "".
-func (p *plan) reinstalls(r *release) string {
-	if r.live() == nil {
-		return ""
-	}
-	spec := object.Object(r.live().Map("spec"))
-	chart := spec.Text("chart", "spec", "chart")
-	if url := r.source.live.Text("spec", "url"); chart == "" && url != "" {
-		chart = path.Base(url)
-	} else if chart == "" && p.before.Exists() {
-		recorded, _ := p.before.Content.Component(r.Name) // without it, the name counts as unchanged
-		chart = recorded.Chart.Name
-	}
-	if name := spec.Text("releaseName"); name != r.Name {
-		return fmt.Sprintf("its release name changes from %s to %s", cmp.Or(name, "Flux's default"), r.Name)
-	}
-	namespace := spec.Text("targetNamespace")
-	if namespace == r.Namespace {
-		namespace = cmp.Or(spec.Text("storageNamespace"), p.Namespace)
-	}
-	return r.ReinstallFrom(cmp.Or(chart, r.Chart.Name), namespace)
-}
-
-// consequences returns what the user must agree to. Lesser ones go to the warnings.
-func (p *plan) consequences() (out []string) {
-	if len(p.dropped) > 0 {
-		out = append(out, fmt.Sprintf("%s drops from the recorded site: %s", p.Flags.File, strings.Join(p.dropped, ", ")))
-	}
-	for _, r := range p.releases {
-		if reason := p.reinstalls(r); reason != "" {
-			out = append(out, stack.UninstallSentence(r.Name, reason))
-		}
-		if flux.IsSuspended(r.live()) && !r.suspendedByUs() {
-			p.warnings = append(p.warnings, fmt.Sprintf("%s is suspended, and stays so; nothing reaches it until: flux resume helmrelease %[1]s -n %s", r.Name, p.Namespace))
-		}
-	}
-	if names := p.leftoverNames(); len(names) > 0 && p.Prune {
-		out = append(out, "this uninstalls what has left the bundle: "+strings.Join(names, ", "))
-	} else if len(names) > 0 {
-		p.warnings = append(p.warnings, "no longer in the bundle, and removed only with --prune: "+strings.Join(names, ", "))
-	}
-	var drivers int
-	var losing []string
-	for _, n := range p.labels {
-		if n.Labels[gpu.DeployPrefix+"driver"] != "true" {
-			drivers += count(n.Labels[gpu.PresentLabel] == "true" && n.Labels[gpu.DeployPrefix+"driver"] == "" && n.Labels[gpu.OperandsLabel] != "false")
-			continue
-		}
-		drivers++
-		if off := n.change.Labels[gpu.DeployPrefix+"driver"]; !n.change.Empty() && n.change.Excluded || off != nil && *off == "false" {
-			losing = append(losing, n.Name)
-		}
-	}
-	if len(losing) > 0 {
-		p.warnings = append(p.warnings, fmt.Sprintf("this takes the driver pod off %s; GPU workloads there stop working", report.Some(losing, 10)))
-	}
-	if restart := p.driverRestart(); restart.Cause != "" && drivers > 0 {
-		sentence := restart.Sentence(report.Count(drivers, "GPU node"))
-		if restart.Evicts {
-			return append(out, sentence)
-		}
-		p.warnings = append(p.warnings, sentence)
-	}
-	return out
-}
-
-func (p *plan) driverRestart() stack.DriverRestart {
-	for _, r := range p.releases {
-		if p.stack.Operator == nil || r.Name != p.stack.Operator.Component {
-			continue
-		}
-		if r.adopted != nil {
-			return p.stack.DriverRestartFrom(r.adopted.Chart.Metadata.Version, r.adopted.Config)
-		}
-		if r.live() != nil && r.changes() > 0 {
-			return p.stack.DriverRestartFrom(p.liveState(r))
-		}
-	}
-	return stack.DriverRestart{}
+// chartsChange reports whether a new chart is on its way, and so perhaps a newer CRD.
+func (p *plan) chartsChange() bool {
+	return slices.ContainsFunc(p.releases, func(r *release) bool {
+		state, _ := flux.StateOf(r.live())
+		return r.HasChart() && (state != flux.Ready || p.liveChart(r).Version != r.Chart.Version)
+	})
 }

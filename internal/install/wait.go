@@ -92,7 +92,7 @@ func (p *plan) progress(ctx context.Context, unapplied map[*item]bool) (open []s
 			switch err := p.write(ctx, it); {
 			case err == nil:
 				unapplied[it] = false
-			case kube.IsAbsent(err) || p.isCustomManifest(it) && !kube.IsForbidden(err):
+			case kube.IsAbsent(err) || p.mayYetBeTaken(it, err) && (!kube.IsInvalid(err) || !p.allReady(ctx)):
 				note(r.Name, "waiting for the cluster to take "+err.Error(), false)
 			default:
 				return nil, err
@@ -108,4 +108,16 @@ func (p *plan) progress(ctx context.Context, unapplied map[*item]bool) (open []s
 		note(p.stack.Operator.Component, state, done)
 	}
 	return open, nil
+}
+
+// allReady reports whether Flux has nothing left to do, so that no CRD will change any more.
+func (p *plan) allReady(ctx context.Context) bool {
+	return !slices.ContainsFunc(p.releases, func(r *release) bool {
+		if !r.HasChart() {
+			return false
+		}
+		live, _ := p.Client.Get(ctx, r.helm.ref) // one that cannot be read is not ready
+		state, _ := flux.StateOf(live)
+		return state != flux.Ready
+	})
 }

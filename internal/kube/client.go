@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"path"
+	"strings"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -62,6 +63,11 @@ func IsConflict(err error) bool { return apierrors.IsConflict(err) || apierrors.
 
 // IsAbsent reports whether the object, its namespace or its kind does not exist.
 func IsAbsent(err error) bool { return apierrors.IsNotFound(err) || errors.Is(err, errNoKind) }
+
+// IsInvalid reports whether the object does not fit its schema. A server-side apply reports a wrong field as an internal error.
+func IsInvalid(err error) bool {
+	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || err != nil && strings.Contains(err.Error(), "failed to create typed patch object")
+}
 
 // IsForbidden reports whether the user lacks a right.
 func IsForbidden(err error) bool { return apierrors.IsForbidden(err) }

@@ -38,6 +38,11 @@ func (r Ref) Group() string {
 	return ""
 }
 
+// IsCustom reports whether a CRD defines the kind.
+func (r Ref) IsCustom() bool {
+	return strings.Contains(r.Group(), ".") && !strings.HasSuffix(r.Group(), ".k8s.io")
+}
+
 // Same reports whether both name one object, in whatever API version.
 func (r Ref) Same(other Ref) bool { return r.Group() == other.Group() && r.String() == other.String() }
 
@@ -52,6 +57,7 @@ var (
 	ConfigMap = Ref{APIVersion: "v1", Kind: "ConfigMap"}
 	Namespace = Ref{APIVersion: "v1", Kind: "Namespace"}
 	Node      = Ref{APIVersion: "v1", Kind: "Node"}
+	Pod       = Ref{APIVersion: "v1", Kind: "Pod"}
 	DaemonSet = Ref{APIVersion: "apps/v1", Kind: "DaemonSet"}
 )
 

@@ -114,7 +114,7 @@ func Of(o object.Object, operator *gpu.Operator) ([]Workload, error) {
 	case known:
 		tolerations, _ := values.Get(o, kind.tolerations)
 		w.Daemon, specs = kind.daemon, append(specs, values.Map{"tolerations": tolerations, "nodeSelector": o.Map(kind.selector...), "affinity": o.Map("spec", "affinity")})
-	case strings.Contains(ref.Group(), ".") && !strings.HasSuffix(ref.Group(), ".k8s.io"):
+	case ref.IsCustom():
 		specs = embeddedSpecs(o)
 	}
 	out := make([]Workload, len(specs))

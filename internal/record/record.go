@@ -124,7 +124,13 @@ func (r Record) Choose(given *source.Source) (*source.Source, error) {
 }
 
 // Recorded returns the site as the flags edit it.
-func (r Record) Recorded() edit.Recorded { return edit.Recorded{Site: r.Site, Removed: r.Removed} }
+func (r Record) Recorded() edit.Recorded {
+	recorded := edit.Recorded{Site: r.Site, Removed: r.Removed}
+	if r.Exists() {
+		recorded.BundleGates = r.Content.Gates
+	}
+	return recorded
+}
 
 func (r Record) data() map[string]string {
 	r.Header = yamlfile.Header{APIVersion: yamlfile.APIVersion, Kind: "Record"}

@@ -7,6 +7,7 @@ import (
 
 	"aicr.example/aicr/internal/gpu"
 	"aicr.example/aicr/internal/report"
+	"aicr.example/aicr/internal/rules"
 	"aicr.example/aicr/internal/secret"
 	"aicr.example/aicr/internal/values"
 	"aicr.example/aicr/pkg/scheduling"
@@ -17,18 +18,21 @@ type Change struct {
 	Component string `json:"component"`
 	Path      string `json:"path"`
 	Change    string `json:"change"`
+
+	path values.Path
 }
 
 // ChangesFrom compares the component's values and manifests with an earlier tree. It shows no secret.
 func (c Component) ChangesFrom(before values.Map) []Change {
 	var out []Change
+	add := func(path values.Path, change string) { out = append(out, Change{c.Name, path.String(), change, path}) }
 	before, after := values.Merge(before), values.Merge(c.Tree())
 	for _, t := range c.Scheduling.Tolerations {
 		// An unreadable list in the cluster is about to be replaced, and shows as empty.
 		was, _ := t.List(before)
 		now, _ := t.List(after)
 		for _, change := range ListChanges(was, now) {
-			out = append(out, Change{c.Name, t.Path.String(), change})
+			add(t.Path, change)
 		}
 		values.Delete(before, t.Path)
 		values.Delete(after, t.Path)
@@ -47,11 +51,11 @@ func (c Component) ChangesFrom(before values.Map) []Change {
 		switch {
 		case had == has && values.Equal(was, now):
 		case !had:
-			out = append(out, Change{c.Name, leaf.String(), "+ " + show(now)})
+			add(leaf, "+ "+show(now))
 		case !has:
-			out = append(out, Change{c.Name, leaf.String(), "- " + show(was)})
+			add(leaf, "- "+show(was))
 		default:
-			out = append(out, Change{c.Name, leaf.String(), show(was) + " → " + show(now)})
+			add(leaf, show(was)+" → "+show(now))
 		}
 	}
 	return out
@@ -79,18 +83,23 @@ type DriverRestart struct {
 	Evicts bool
 }
 
-// DriverRestartFrom compares the GPU Operator with the version and values that it had.
-func (st *Stack) DriverRestartFrom(version string, before values.Map) DriverRestart {
+// DriverRestartFrom compares the GPU Operator with the chart and values that it had.
+func (st *Stack) DriverRestartFrom(chart rules.Chart, before values.Map) DriverRestart {
 	operator := st.Operator
 	if operator == nil || !(gpu.Operator{Values: before}).ManagesDriver() {
 		return DriverRestart{}
 	}
-	if version != operator.Version {
-		return DriverRestart{fmt.Sprintf("the GPU Operator goes from %s to %s", cmp.Or(version, "another version"), operator.Version), true}
+	if chart.Version != operator.Version {
+		return DriverRestart{fmt.Sprintf("the GPU Operator goes from %s to %s", cmp.Or(chart.Version, "another version"), operator.Version), true}
 	}
 	var restart DriverRestart
-	for _, change := range st.Component(operator.Component).ChangesFrom(before) {
-		switch path := values.MustPath(change.Path); {
+	c := st.Component(operator.Component)
+	// Flux adds the digest to the version of a chart from a registry, and the chart puts its version on the operands' pods.
+	if chart.Repository != c.Chart.Repository && (chart.IsOCI() || c.Chart.IsOCI()) {
+		restart = DriverRestart{"the chart now comes from " + c.Chart.Repository, operator.RestartEvicts()}
+	}
+	for _, change := range c.ChangesFrom(before) {
+		switch path := change.path; {
 		case path[0] == "driver" && !(values.Path{"driver", "upgradePolicy"}).Covers(path), path[0] == "gds", path[0] == "gdrcopy", path[0] == "hostPaths":
 			return DriverRestart{change.Path + " changes", true}
 		case path[0] == "daemonsets" && len(path) > 1 && path[1] != "updateStrategy" && path[1] != "rollingUpdate":

@@ -169,6 +169,10 @@ func (c *Client) attempt(ctx context.Context, what string, f func() error) error
 }
 
 func wasCut(err error) bool {
+	// An upload reuses the token that began it, which may have expired since.
+	if response := (*errcode.ErrorResponse)(nil); errors.As(err, &response) {
+		return response.Method == http.MethodPut && response.StatusCode == http.StatusUnauthorized && strings.Contains(response.URL.Path, "/blobs/uploads/")
+	}
 	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) ||
 		errors.Is(err, syscall.EPIPE) || errors.Is(err, net.ErrClosed)
 }
@@ -180,7 +184,7 @@ func (c *Client) advice(err error) string {
 	if response := (*errcode.ErrorResponse)(nil); errors.As(err, &response) {
 		status = response.StatusCode
 	}
-	denied := status == http.StatusUnauthorized || status == http.StatusForbidden || errors.Is(err, auth.ErrBasicCredentialNotFound)
+	denied := status == http.StatusUnauthorized && !wasCut(err) || status == http.StatusForbidden || errors.Is(err, auth.ErrBasicCredentialNotFound)
 	switch {
 	case denied && c.helperErr != nil:
 		return fmt.Sprintf("\n  the registry wants credentials, and %v\n  install the helper, or remove it from that file", c.helperErr)

@@ -88,18 +88,30 @@ func (c *Client) Copy(ctx context.Context, from Artifact, to string, force bool)
 		}
 		// Signatures go first, so that a bundle that can be pulled can also be verified.
 		for _, suffix := range []string{".sig", ".att", ".sbom"} {
-			tag := signatureTag(from.Digest, suffix)
-			_, err := src.readable.Resolve(ctx, tag)
-			if errors.Is(err, errdef.ErrNotFound) {
-				continue
-			} else if err == nil {
-				_, err = oras.Copy(ctx, src.readable, tag, dst.writable, tag, oras.DefaultCopyOptions)
-			}
-			if err != nil {
+			if err := c.copyAttachment(ctx, src, dst, signatureTag(from.Digest, suffix), force); err != nil {
 				return err
 			}
 		}
 		_, err := oras.ExtendedCopy(ctx, src.readable, src.reference, dst.writable, dst.reference, oras.DefaultExtendedCopyOptions)
 		return err
 	})
+}
+
+// copyAttachment copies one of cosign's tags, if it exists. The site may have signed its copy too, and keeps that.
+func (c *Client) copyAttachment(ctx context.Context, src, dst place, tag string, force bool) error {
+	theirs, err := src.readable.Resolve(ctx, tag)
+	if errors.Is(err, errdef.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	switch ours, err := dst.writable.Resolve(ctx, tag); {
+	case err == nil && ours.Digest != theirs.Digest && !force:
+		c.warn("%s:%s holds other signatures than the source, and stays as it is; --force replaces it", dst.Repository, tag)
+		return nil
+	case err != nil && !errors.Is(err, errdef.ErrNotFound):
+		return err
+	}
+	_, err = oras.Copy(ctx, src.readable, tag, dst.writable, tag, oras.DefaultCopyOptions)
+	return err
 }

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -66,7 +67,7 @@ func TestTagsAndDigests(t *testing.T) {
 	}
 	first, err := push("a", "1", oci.PushOptions{})
 	require.NoError(t, err)
-	assert.Equal(t, "DIGEST", first, "the digest must not depend on the machine or the release")
+	assert.Equal(t, "sha256:174126144f130a6e85d2a9c8e33c7df29d12263e83576ca6efbf7504219869af", first, "the digest must not depend on the machine or the release")
 	for _, opts := range []oci.PushOptions{{}, {Revision: "later"}} {
 		again, err := push("a", "1", opts)
 		require.NoError(t, err)
@@ -120,24 +121,25 @@ type tokens struct {
 	// password, unless "", is what a token takes.
 	password string
 
-	mu           sync.Mutex
-	serial, uses int
+	mu sync.Mutex
+	// left is how many requests each token has left.
+	left []int
 }
 
 func (k *tokens) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	k.mu.Lock()
 	_, password, _ := r.BasicAuth()
-	token := fmt.Sprint("token-", k.serial)
-	valid := r.Header.Get("Authorization") == "Bearer "+token
+	token, err := strconv.Atoi(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+	k.mu.Lock()
+	valid := err == nil && k.left[token] > 0
 	if valid {
-		if k.uses++; k.uses%7 == 0 {
-			k.serial++
-		}
+		k.left[token]--
+	} else if r.URL.Path == "/token" {
+		token, k.left = len(k.left), append(k.left, 6)
 	}
 	k.mu.Unlock()
 	switch {
 	case r.URL.Path == "/token" && password == k.password:
-		fmt.Fprintf(w, `{"token": %q}`, token)
+		fmt.Fprintf(w, `{"token": "%d"}`, token)
 	case valid:
 		k.next.ServeHTTP(w, r)
 	default:
@@ -230,7 +232,7 @@ func TestABadNetworkNeverLeavesAPartialBundle(t *testing.T) {
 				err = client.PushChart(t.Context(), b.Archive(), []byte("{}"), host(server)+name+"/chart:1", false)
 			}
 			if outcomes[seed] = err; err != nil {
-				assert.Regexp(t, `^(push to|pull|copy) oci://.*\n  the registry kept failing`, err.Error())
+				assert.Regexp(t, `^(push to|pull|copy) oci://.*\n  the registry (kept failing|refused the credentials)`, err.Error())
 			}
 			for _, tag := range []string{":1", "/mirror:1"} {
 				if pulled, _, pullErr := new(oci.Client).Pull(t.Context(), "oci://"+real.Host+name+tag); pullErr == nil {

@@ -148,7 +148,7 @@ func TestNoOrderOfFlagsOrRerunsChangesAList(t *testing.T) {
 		fill := func(runs ...edit.Flags) *stack.Stack {
 			var recorded edit.Recorded
 			for _, flags := range runs {
-				edited, err := flags.Apply(recorded, b.Index)
+				edited, err := flags.Apply(recorded, b)
 				require.NoError(t, err)
 				recorded.Site, err = site.Parse("site.yaml", edited.Site.Marshal()) // as the record does
 				require.NoError(t, err)

@@ -6,6 +6,41 @@ bundle:
   reference: bundle
 deployer: helm
 namespace: ""
+site:
+  accelerated:
+    tolerations:
+      - key: drain
+        operator: Exists
+        effect: NoExecute
+        tolerationSeconds: 60
+      - reserved-by:NoSchedule
+    nodeSelector:
+      pool: gpu
+  system:
+    tolerations:
+      - pool=infra:NoSchedule
+  gates:
+    - example.com/new:NoSchedule
+  values:
+    agent:
+      watched: tier=llm
+    gpu-operator:
+      driver:
+        version: 580.105.08
+  gpuClients:
+    - agent
+  deploySelectors:
+    agent: dcgm
+  excludeNodes:
+    - legacy-gpu=true
+  deployLabels:
+    - nodes: image=preinstalled
+      labels:
+        driver: false
+  flux:
+    chartMirror: oci://registry.example.com/mirror
+gates:
+  - example.com/raw=yes:NoSchedule
 files:
   - agent/values.yaml
   - gpu-operator/values.yaml
@@ -17,12 +52,21 @@ files:
   - tuning/manifests.yaml
 releases:
   agent:
-    chart: agent
+    chart:
+      repository: oci://registry.example.com/mirror
+      name: agent
+      version: 1.0.0
     namespace: agent
   gpu-operator:
-    chart: gpu-operator
+    chart:
+      repository: oci://registry.example.com/mirror
+      name: gpu-operator
+      version: v26.7.0
     namespace: gpu-operator
   skyhook-operator:
-    chart: skyhook-operator
+    chart:
+      repository: oci://registry.example.com/mirror
+      name: skyhook-operator
+      version: v0.15.1
     namespace: skyhook
 labelled: true
