@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"aicr.example/aicr/internal/cli"
@@ -16,11 +15,6 @@ import (
 var version string
 
 func main() {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		// Rendering makes much short-lived garbage. Collect rarely while the heap is small.
-		debug.SetGCPercent(400)
-		debug.SetMemoryLimit(180 << 20)
-	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 	os.Exit(cli.Run(ctx, version, os.Args[1:], ui.System()))

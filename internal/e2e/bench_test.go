@@ -186,7 +186,7 @@ func BenchmarkRefusals(b *testing.B) {
 	}
 	for name, text := range map[string]string{
 		"file size": strings.Repeat("#", 64<<20), "nesting": strings.Repeat("[", 2<<20), "aliases": bomb,
-		"object size": "a: [" + strings.Repeat("x,", 1<<20-4) + "]",
+		"object size": "a: [" + strings.Repeat("ten-letter,", 149_000) + "]", "items": "a: [" + strings.Repeat("x,", 1<<20-4) + "]",
 	} {
 		compare(b, name, "", "aicr bundle --values gpu-operator:"+testenv.Write(b, strings.ReplaceAll(name, " ", "-"), text), "aicr version", 2)
 	}

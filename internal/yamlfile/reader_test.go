@@ -96,6 +96,10 @@ func TestALargeFileIsRefusedUnread(t *testing.T) {
 	require.NoError(t, os.Truncate(path, MaxSize+1))
 	_, err := Read(path)
 	assert.ErrorContains(t, err, "big.yaml is larger than the limit of 2 MiB")
+
+	require.NoError(t, os.WriteFile(path, []byte(strings.Repeat("x,\n", MaxItems/2+1)), 0o644))
+	_, err = Read(path)
+	assert.ErrorContains(t, err, "more than the limit of 150000 lines and commas")
 }
 
 // Whatever is read must be written so that it reads the same again.

@@ -21,6 +21,9 @@ import (
 // MaxSize is the limit on a recipe, registry, values or site file. The API server stores no object this large.
 const MaxSize = 2 << 20
 
+// MaxItems bounds the parser's memory, which grows with the number of values and not with their size.
+const MaxItems = 150_000
+
 // Read returns the content of a file that people write.
 func Read(path string) ([]byte, error) {
 	f, err := Open(path, MaxSize)
@@ -28,7 +31,11 @@ func Read(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	return io.ReadAll(f)
+	data, err := io.ReadAll(f)
+	if bytes.Count(data, []byte(","))+bytes.Count(data, []byte("\n")) > MaxItems {
+		return nil, fmt.Errorf("%s has more than the limit of %d lines and commas together: check that it is the right file, or split it", path, MaxItems)
+	}
+	return data, err
 }
 
 // Open opens a file of at most limit bytes, or for "-" standard input. It may be a pipe, in which case reading fails at the limit.

@@ -22,17 +22,6 @@ func Node(v any) *yaml.Node {
 	return nextNode(dec)
 }
 
-// MarshalNode writes what Node returned, or a part of it.
-func MarshalNode(n *yaml.Node) []byte {
-	var buf bytes.Buffer
-	enc := yaml.NewEncoder(&buf)
-	enc.SetIndent(2)
-	if err := enc.Encode(n); err != nil {
-		panic(err) // the nodes come from valid JSON
-	}
-	return buf.Bytes()
-}
-
 // MarshalStream writes each item as a document of its own.
 func MarshalStream[T any](items []T) []byte {
 	var buf bytes.Buffer
@@ -79,7 +68,7 @@ func needsQuotes(s string) bool {
 		return true
 	}
 	if strings.Contains(s, "\n") {
-		return strings.TrimLeft(s, " \t\n") != s || strings.ContainsAny(s, "\u0085\u2028\u2029")
+		return strings.TrimLeft(s, " \t\n") != s || strings.HasSuffix(s, "\n\n") || strings.ContainsAny(s, "\u0085\u2028\u2029")
 	}
 	return strings.ContainsAny(s, "\u0085\u2028\u2029") || strings.Contains(s, ":") && sexagesimal.MatchString(s)
 }

@@ -169,9 +169,11 @@ func (c *Client) attempt(ctx context.Context, what string, f func() error) error
 }
 
 func wasCut(err error) bool {
-	// An upload reuses the token that began it, which may have expired since.
+	// The transport cannot send a streamed upload twice. And an upload reuses the token that began it, which may have expired.
 	if response := (*errcode.ErrorResponse)(nil); errors.As(err, &response) {
-		return response.Method == http.MethodPut && response.StatusCode == http.StatusUnauthorized && strings.Contains(response.URL.Path, "/blobs/uploads/")
+		status := response.StatusCode
+		return response.Method == http.MethodPut && (status == http.StatusTooManyRequests || status >= 500 ||
+			status == http.StatusUnauthorized && strings.Contains(response.URL.Path, "/blobs/uploads/"))
 	}
 	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) ||
 		errors.Is(err, syscall.EPIPE) || errors.Is(err, net.ErrClosed)
