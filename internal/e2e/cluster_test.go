@@ -115,9 +115,9 @@ func (c *cluster) installCRDs(path string) {
 	c.kubectl("wait", "--for", "condition=Established", "crd", "--all")
 }
 
-// every repeats a simulator's step until the test ends, or stop is called.
+// every repeats a simulator's step until the test ends.
 // A step ignores errors, since it races with the test and the next round makes up for it.
-func (c *cluster) every(step func(context.Context)) (stop func()) {
+func (c *cluster) every(step func(context.Context)) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var done sync.WaitGroup
 	done.Go(func() {
@@ -126,9 +126,7 @@ func (c *cluster) every(step func(context.Context)) (stop func()) {
 			time.Sleep(150 * time.Millisecond)
 		}
 	})
-	stop = func() { cancel(); done.Wait() }
-	c.t.Cleanup(stop)
-	return stop
+	c.t.Cleanup(func() { cancel(); done.Wait() })
 }
 
 func (c *cluster) apply(text string) {

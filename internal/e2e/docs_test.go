@@ -21,7 +21,7 @@ import (
 var installed sync.Once
 
 // binary installs aicr as the README says, and puts it on the PATH.
-func binary(t testing.TB) string {
+func binary(t testing.TB) {
 	t.Helper()
 	dir := filepath.Join(shared, "bin")
 	installed.Do(func() {
@@ -31,7 +31,6 @@ func binary(t testing.TB) string {
 		require.NoError(t, err, string(out))
 	})
 	t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
-	return filepath.Join(dir, "aicr")
 }
 
 var (

@@ -157,10 +157,11 @@ func (e *editor) run(s step, fromFile bool) error {
 			}
 			key, found, err := s.apply(arg, remove)
 			flag := s.flag + " " + typed
+			removedBefore := slices.Contains(e.before.Removed, flag) || slices.Contains(e.removed, flag)
 			switch earlier := given[key]; {
 			case err != nil:
 				return fmt.Errorf("%s: %w", flag, err)
-			case remove && !found && !slices.Contains(e.before.Removed, flag) && !slices.Contains(e.removed, flag) && !(fromFile && e.recordedHas(s.flag, typed)):
+			case remove && !found && !removedBefore && (!fromFile || !e.recordedHas(s.flag, typed)):
 				return fmt.Errorf("%s removes nothing: the site has no such entry%s", flag, e.present(s.flag))
 			case remove:
 				e.removed = append(e.removed, flag)

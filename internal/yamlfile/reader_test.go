@@ -69,7 +69,7 @@ func TestErrorsGiveFileAndLine(t *testing.T) {
 		"values:\n\ta: 1":                    "f.yaml:2: indented with a tab",
 		"values:\n  a: 1\n\tb: 2":            "f.yaml:3: indented with a tab",
 		"name: a\n---\nname: b":              "f.yaml:3: a second document",
-		"\nnmae: a":                          `f.yaml:2: unknown field "nmae": did you mean "name"?`,
+		"\nnamme: a":                         `f.yaml:2: unknown field "namme": did you mean "name"?`,
 		"name: [a]":                          "f.yaml:1: name must be text",
 		"list: a":                            "f.yaml:1: list must be a list",
 		"list:\n  - a\n  -\n":                "f.yaml:3: list has an empty entry",

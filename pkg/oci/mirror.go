@@ -53,7 +53,7 @@ func (c *Client) openForReading(ctx context.Context, s string) (place, error) {
 
 func (c *Client) openForWriting(ctx context.Context, s string) (place, error) {
 	if IsReference(s) {
-		if _, err := parseTag(s); err != nil {
+		if err := CheckReference(s); err != nil {
 			return place{}, err
 		}
 		return c.openForReading(ctx, s)

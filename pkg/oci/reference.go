@@ -27,7 +27,10 @@ func (a Artifact) Reference() string { return a.Repository + "@" + a.Digest }
 
 // CheckReference returns the error that a push to s would give before its first request.
 func CheckReference(s string) error {
-	_, err := parseTag(s)
+	ref, err := parseReference(s)
+	if err == nil && ref.ValidateReferenceAsTag() != nil {
+		err = fmt.Errorf("%s names a digest, which follows from the content: push to a tag", s)
+	}
 	return err
 }
 
@@ -50,12 +53,4 @@ func parseReference(s string) (registry.Reference, error) {
 		return ref, fmt.Errorf("invalid reference %s: a name is lower-case, and a tag cannot hold '+'\n  write: %s%s", s, Scheme, mended)
 	}
 	return ref, fmt.Errorf("%s: %w\n  write %sHOST/NAME:TAG or %[3]sHOST/NAME@sha256:DIGEST", s, err, Scheme)
-}
-
-func parseTag(s string) (registry.Reference, error) {
-	ref, err := parseReference(s)
-	if err == nil && ref.ValidateReferenceAsTag() != nil {
-		err = fmt.Errorf("%s names a digest, which follows from the content: push to a tag", s)
-	}
-	return ref, err
 }
