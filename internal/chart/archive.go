@@ -1,32 +1,20 @@
 package chart
 
 import (
-	"archive/tar"
-	"bytes"
-	"compress/gzip"
-	"errors"
-
+	"aicr.example/aicr/internal/tgz"
 	"aicr.example/aicr/internal/values"
 )
 
-// Archive returns the chart as it was published. One from a folder is packed with fixed times, so that its digest is stable.
-func (c *Chart) Archive() ([]byte, error) {
+// Archive returns the chart as it was published. One from a folder is packed so that its digest is stable.
+func (c *Chart) Archive() []byte {
 	if c.archive != nil {
-		return c.archive, nil
+		return c.archive
 	}
-	var buf bytes.Buffer
-	zw := gzip.NewWriter(&buf)
-	tw := tar.NewWriter(zw)
+	files := map[string][]byte{}
 	for _, file := range c.loaded.Raw {
-		if err := tw.WriteHeader(&tar.Header{Name: c.loaded.Name() + "/" + file.Name, Mode: 0o644, Size: int64(len(file.Data))}); err != nil {
-			return nil, err
-		}
-		if _, err := tw.Write(file.Data); err != nil {
-			return nil, err
-		}
+		files[c.loaded.Name()+"/"+file.Name] = file.Data
 	}
-	err := errors.Join(tw.Close(), zw.Close())
-	return buf.Bytes(), err
+	return tgz.Pack(files)
 }
 
 // Metadata returns Chart.yaml as JSON.

@@ -20,8 +20,7 @@ func TestRepositoriesCredentialsAndTheCache(t *testing.T) {
 	ref := rules.Chart{Name: "agent", Version: "1.0.0"}
 	local, err := (&Finder{Dirs: []string{testenv.Charts(t)}}).Find(t.Context(), ref)
 	require.NoError(t, err)
-	archive, err := local.Archive()
-	require.NoError(t, err)
+	archive := local.Archive()
 
 	files := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		assert.Empty(t, r.Header.Get("Authorization"), "another host must not get the password")

@@ -1,7 +1,6 @@
 package cli_test
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"testing"
@@ -59,10 +58,7 @@ func TestFrozenFormats(t *testing.T) {
 	assert.Equal(t, "No changes.\n", aicr(t, 0, "diff bundle bundle.tgz"))
 
 	aicr(t, 0, "install bundle --export export")
-	require.NoError(t, fs.WalkDir(os.DirFS(frozen), "export", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && filepath.Base(name) == "values.yaml" || filepath.Base(name) == "site.yaml" {
-			assert.Equal(t, testenv.Read(t, filepath.Join(frozen, name)), testenv.Read(t, name), name)
-		}
-		return err
-	}))
+	for _, name := range []string{"site.yaml", "agent/values.yaml", "gpu-operator/values.yaml", "skyhook-operator/values.yaml"} {
+		assert.Equal(t, testenv.Read(t, filepath.Join(frozen, "export", name)), testenv.Read(t, filepath.Join("export", name)), name)
+	}
 }

@@ -1,118 +1,109 @@
 package cli
 
 import (
-	"cmp"
-	"context"
+	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"strconv"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"k8s.io/apimachinery/pkg/util/validation"
 
-	"aicr.example/aicr/internal/chart"
-	"aicr.example/aicr/internal/edit"
-	"aicr.example/aicr/internal/flux"
-	"aicr.example/aicr/internal/kube"
-	"aicr.example/aicr/internal/source"
-	"aicr.example/aicr/internal/stack"
-	"aicr.example/aicr/internal/ui"
-	"aicr.example/aicr/internal/values"
-	"aicr.example/aicr/pkg/oci"
+	"aicr.example/aicr/internal/suggest"
 )
 
-var (
-	registryFlagNames = []string{"plain-http", "ca-file", "registry-config"}
-	clusterFlagNames  = []string{"kubeconfig", "context"}
-	chartFlagNames    = []string{"chart-dir", "offline", "kube-version"}
-	siteFlagNames     = []string{
-		"site", "toleration", "system-toleration", "node-selector", "system-node-selector", "set", "set-string", "set-json", "unset",
-		"gpu-client", "deploy-selector", "exclude-nodes", "deploy-label",
+// refuseEmpty catches a script's unset variable, which must not fall back to a default bundle, site or cluster.
+func refuseEmpty(cmd *cobra.Command, args []string) (err error) {
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		if f.Value.Type() == "string" && f.Value.String() == "" {
+			err = fmt.Errorf("--%s is empty: give it a value, or drop it", f.Name)
+		}
+	})
+	for _, arg := range args {
+		if arg == "" && cmd.Name() != cobra.ShellCompRequestCmd {
+			err = fmt.Errorf("an argument is empty\n  usage: %s", cmd.UseLine())
+		}
 	}
-)
-
-// registryFlags are oras's.
-type registryFlags struct {
-	client    oci.Client
-	plainHTTP bool
-	cmd       *cobra.Command
+	return err
 }
 
-func (r *registryFlags) bind(cmd *cobra.Command, u *ui.UI) {
-	r.cmd, r.client.Warn = cmd, func(message string) { u.Warn(message) }
-	cmd.Flags().BoolVar(&r.plainHTTP, "plain-http", false, "reach registries without TLS (the default for localhost)")
-	cmd.Flags().StringVar(&r.client.CAFile, "ca-file", "", "trust the certificates in `FILE` too")
-	cmd.Flags().StringVar(&r.client.RegistryConfig, "registry-config", "", "take credentials from `FILE`, not from Docker's config.json")
+// elsewhere explains flags that belong to another command, or to NVIDIA's AICR.
+var elsewhere = map[string]string{
+	"bundle deployer":   "one bundle serves every deployer: choose it with aicr install --export DIR --deployer flux|argocd|helm",
+	"bundle repo":       "a bundle names no Git repository: write a site's files with aicr install --export DIR",
+	"bundle attest":     "signing is cosign's job: run cosign sign on the reference that aicr push prints",
+	"bundle image-refs": "--format json prints the pushed reference and digest",
+	"bundle toleration": "a site adds that with aicr install; to bake one in for every site, use --accelerated-node-toleration",
 }
 
-func (r *registryFlags) get() *oci.Client {
-	if r.cmd.Flags().Changed("plain-http") {
-		r.client.PlainHTTP = &r.plainHTTP
+func flagError(cmd *cobra.Command, err error) error {
+	var unknown *pflag.NotExistError
+	if !errors.As(err, &unknown) || unknown.GetSpecifiedShortnames() != "" {
+		return fmt.Errorf("%w\n  see: %s --help", err, cmd.CommandPath())
 	}
-	return &r.client
+	name := unknown.GetSpecifiedName()
+	if reason, ok := elsewhere[cmd.Name()+" "+name]; ok {
+		return fmt.Errorf("%w\n  %s", err, reason)
+	}
+	var names []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
+	return suggest.Unknown("flag", "--"+name, names)
 }
 
-// onlyFor refuses the flags unless place is in a registry.
-func (r *registryFlags) onlyFor(place string) error {
-	if oci.IsReference(place) {
+// arguments checks their number, and shows the usage line when it is wrong.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return fmt.Errorf("an argument is missing\n  usage: %s", cmd.UseLine())
+		case len(args) > most:
+			return fmt.Errorf("unexpected argument %q\n  usage: %s", args[most], cmd.UseLine())
+		}
 		return nil
 	}
-	return refuseIdle(r.cmd, "without an oci:// reference", registryFlagNames...)
 }
 
-// clusterFlags are kubectl's.
-type clusterFlags struct{ kubeconfig, context, namespace string }
-
-func (c *clusterFlags) bind(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&c.kubeconfig, "kubeconfig", "", "the kubeconfig `FILE`")
-	cmd.Flags().StringVar(&c.context, "context", "", "the `NAME` of the kubeconfig's context")
-	cmd.Flags().StringVarP(&c.namespace, "namespace", "n", "", "`NAMESPACE` of the Flux objects and the record (default "+flux.DefaultNamespace+")")
+// optional returns the one optional argument, or "".
+func optional(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
 }
 
-// named reports whether the user picked a cluster.
-func (c *clusterFlags) named() bool { return c.kubeconfig != "" || c.context != "" }
-
-func (c *clusterFlags) fluxNamespace() string { return cmp.Or(c.namespace, flux.DefaultNamespace) }
-
-func (c *clusterFlags) validate() error {
-	if len(validation.IsDNS1123Label(c.fluxNamespace())) > 0 {
-		return fmt.Errorf("-n %q is not a namespace's name: use lower-case letters, digits and '-'", c.namespace)
+// refuseIdle returns an error for the first of the named flags that was given, saying why it has no effect.
+func refuseIdle(cmd *cobra.Command, why string, names ...string) error {
+	for _, name := range names {
+		if cmd.Flags().Changed(name) {
+			return fmt.Errorf("--%s has no effect %s: drop it", name, why)
+		}
 	}
 	return nil
 }
 
-func (c *clusterFlags) connect() (*kube.Client, error) {
-	if err := c.validate(); err != nil {
-		return nil, err
+// refuseRepeats makes it an error to give two values to a flag that takes one, in cmd and all below it.
+// The last would otherwise win, and a gate or a whole site file would be dropped in silence.
+func refuseRepeats(cmd *cobra.Command) {
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		if _, isList := f.Value.(pflag.SliceValue); !isList {
+			f.Value = &single{Value: f.Value}
+		}
+	})
+	for _, sub := range cmd.Commands() {
+		refuseRepeats(sub)
 	}
-	return kube.Connect(c.kubeconfig, c.context)
 }
 
-func bindSets(cmd *cobra.Command, sets *values.Assignments) {
-	cmd.Flags().StringArrayVar(&sets.Typed, "set", nil, "set `COMPONENT:PATH=VALUE`, as Helm does")
-	cmd.Flags().StringArrayVar(&sets.String, "set-string", nil, "set `COMPONENT:PATH=VALUE` as a string")
-	cmd.Flags().StringArrayVar(&sets.JSON, "set-json", nil, "set `COMPONENT:PATH=JSON`")
+type single struct {
+	pflag.Value
+	given *string
 }
 
-const siteHelp = `Flags add to the recorded site. --site FILE replaces it, and flags add to the file.
-A trailing - removes an entry, as in --toleration reserved-by:NoSchedule-.`
-
-func bindSite(cmd *cobra.Command, site *edit.Flags) {
-	f := cmd.Flags()
-	f.StringVar(&site.File, "site", "", "take the site from `FILE`")
-	f.StringArrayVar(&site.Tolerations, "toleration", nil, "let pods for GPU nodes past `TAINT`: KEY:EFFECT for any value, or KEY=VALUE:EFFECT")
-	f.StringArrayVar(&site.SystemTolerations, "system-toleration", nil, "let controllers past `TAINT`")
-	f.StringArrayVar(&site.Selectors, "node-selector", nil, "keep pods for GPU nodes on nodes with the label `KEY=VALUE`")
-	f.StringArrayVar(&site.SystemSelectors, "system-node-selector", nil, "keep controllers on nodes with the label `KEY=VALUE`")
-	bindSets(cmd, &site.Set)
-	f.StringArrayVar(&site.Unset, "unset", nil, "remove the site's value at `COMPONENT:PATH`")
-	f.StringArrayVar(&site.GPUClients, "gpu-client", nil, "make `COMPONENT|KIND/NAMESPACE/NAME` step aside for driver upgrades")
-	f.StringArrayVar(&site.DeploySelectors, "deploy-selector", nil, "run a component exactly where an operand runs: `COMPONENT=OPERAND`")
-	f.StringArrayVar(&site.ExcludeNodes, "exclude-nodes", nil, "keep every operand off the nodes that match `SELECTOR`")
-	f.StringArrayVar(&site.DeployLabels, "deploy-label", nil, "turn one operand off or on for some nodes: `SELECTOR:OPERAND=true|false`")
-	completeSite(cmd)
+func (s *single) Set(text string) error {
+	if s.given != nil && *s.given != text {
+		return fmt.Errorf("it takes one value, and already has %q: keep one", *s.given)
+	}
+	s.given = &text
+	return s.Value.Set(text)
 }
 
 // typed returns the named flags as they were given, for a command that repeats them.
@@ -132,60 +123,4 @@ func typed(cmd *cobra.Command, names ...string) (words []string) {
 		}
 	})
 	return words
-}
-
-// chartFlags say where charts come from, and for which Kubernetes they are rendered.
-type chartFlags struct {
-	dir, kubeVersion string
-	offline          bool
-	registry         registryFlags
-}
-
-func (c *chartFlags) bind(cmd *cobra.Command, u *ui.UI) {
-	cmd.Flags().StringVar(&c.dir, "chart-dir", "", "look for charts in `DIR` first: NAME-VERSION.tgz or NAME-VERSION/ (default $AICR_CHART_DIR)")
-	cmd.Flags().BoolVar(&c.offline, "offline", false, "download no chart (default $AICR_OFFLINE)")
-	if cmd.Name() != "mirror" {
-		cmd.Flags().StringVar(&c.kubeVersion, "kube-version", chart.AssumedVersion, "Kubernetes `VERSION` to render for, where there is no cluster to ask")
-	}
-	c.registry.bind(cmd, u)
-	c.registry.client.MoreConfigs = []string{chart.HelmRegistryConfig()}
-}
-
-// finder also looks in each of mirrors that is a mirror's folder.
-func (c *chartFlags) finder(mirrors ...string) (*chart.Finder, error) {
-	finder := &chart.Finder{Offline: c.offline, Registry: c.registry.get()}
-	if text := os.Getenv("AICR_OFFLINE"); text != "" && !c.registry.cmd.Flags().Changed("offline") {
-		var err error
-		if finder.Offline, err = strconv.ParseBool(text); err != nil {
-			return nil, fmt.Errorf("AICR_OFFLINE is %q: set it to true or false", text)
-		}
-	}
-	if dir := cmp.Or(c.dir, os.Getenv("AICR_CHART_DIR")); dir != "" {
-		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-			return nil, fmt.Errorf("the chart folder %s does not exist: correct --chart-dir or AICR_CHART_DIR", dir)
-		}
-		finder.Dirs = append(finder.Dirs, dir)
-	}
-	finder.Dirs = append(finder.Dirs, slices.DeleteFunc(mirrors, func(dir string) bool { return dir == "" || !oci.IsMirror(dir) })...)
-	return finder, nil
-}
-
-// renderer asks the cluster for its version and APIs, or without one, which is nil, assumes them.
-func (c *chartFlags) renderer(ctx context.Context, cluster *kube.Client, mirrors ...string) (chart.Renderer, error) {
-	finder, err := c.finder(mirrors...)
-	switch {
-	case err != nil:
-		return chart.Renderer{}, err
-	case cluster == nil:
-		return chart.Assuming(finder, c.kubeVersion)
-	}
-	if err := refuseIdle(c.registry.cmd, "with a cluster, whose own version is used", "kube-version"); err != nil {
-		return chart.Renderer{}, err
-	}
-	return chart.ForCluster(ctx, finder, cluster)
-}
-
-// mirrorsOf returns the places that may be mirror folders with a stack's charts.
-func mirrorsOf(src *source.Source, st *stack.Stack) []string {
-	return []string{src.Reference, st.MirrorFolder()}
 }

@@ -187,7 +187,7 @@ func TestANullDropsAChartDefaultByEveryRoute(t *testing.T) {
 func TestLargeValuesNeedAServerSideApply(t *testing.T) {
 	c := quietCluster(t)
 	testenv.Write(t, "dashboards.yaml", "dashboard: "+strings.Repeat("x", 300<<10))
-	assert.Contains(t, aicr(t, "bundle --values gpu-operator:dashboards.yaml").stderr, "HelmRelease/gpu-operator is 300 KiB")
+	assert.Contains(t, aicr(t, "bundle --values gpu-operator:dashboards.yaml").stderr, "HelmRelease/gpu-operator is 301 KiB")
 	assert.Contains(t, testenv.Read(t, "bundle/README.md"), "kubectl apply --server-side -k")
 	_, err := testenv.Try("kubectl", "apply", "-k", "bundle")
 	require.ErrorContains(t, err, "Too long")

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -19,6 +20,7 @@ import (
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // kubeconfigs with an auth-provider
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
 
 	"aicr.example/aicr/internal/object"
 	"aicr.example/aicr/internal/values"
@@ -31,6 +33,9 @@ const (
 
 // ErrNoConfig is returned where there is no kubeconfig at all.
 var ErrNoConfig = errors.New("no kubeconfig was found\n  name one with --kubeconfig or KUBECONFIG; install --export, install --dry-run=client and check --nodes need none")
+
+// client-go logs errors that it also returns, such as each request that Ctrl-C cuts short.
+func init() { klog.SetLogger(logr.Discard()) }
 
 // Client is a connection to one cluster.
 type Client struct {

@@ -108,8 +108,7 @@ func collect(ctx context.Context, finder *chart.Finder, src *source.Source) ([]*
 		group.Go(func() error {
 			found, err := finder.Find(ctx, c.Chart)
 			if err == nil {
-				c.metadata = found.Metadata()
-				c.archive, err = found.Archive()
+				c.metadata, c.archive = found.Metadata(), found.Archive()
 			}
 			return err
 		})

@@ -74,7 +74,9 @@ func FuzzStreaming(f *testing.F) {
 			func(c *collector) error { return c.streamYAML(strings.NewReader(text)) },
 		} {
 			if c := (&collector{seen: map[string]bool{}}); stream(c) == nil {
-				require.NotContains(t, Names(c.nodes), "")
+				for _, n := range c.nodes {
+					require.NotEmpty(t, n.Name)
+				}
 			}
 		}
 	})

@@ -144,15 +144,6 @@ func (n Node) Discovered() bool {
 	return false
 }
 
-// Names returns the nodes' names.
-func Names(nodes []Node) []string {
-	names := make([]string, len(nodes))
-	for i, n := range nodes {
-		names[i] = n.Name
-	}
-	return names
-}
-
 // RuleWarnings names the rules whose selector is likely a mistake.
 func RuleWarnings(nodes []Node, rules []gpu.NodeRule) (warnings []string) {
 	for _, rule := range rules {

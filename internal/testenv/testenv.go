@@ -94,7 +94,7 @@ func Address(t testing.TB) string {
 	return listener.Addr().String()
 }
 
-// Start runs a server until the test ends, or until stop is called. A failed test shows the end of its log.
+// Start runs a server until the test ends, or until stop is called. With AICR_SERVER_LOGS, a failed test shows the end of its log.
 func Start(t testing.TB, env []string, path string, args ...string) (stop func()) {
 	t.Helper()
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))

@@ -2,14 +2,14 @@ package bundle
 
 import (
 	"archive/tar"
-	"bytes"
 	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"path"
 	"strings"
-	"time"
+
+	"aicr.example/aicr/internal/tgz"
 )
 
 // The limits on a bundle. The record in the cluster holds 1 MiB of it compressed, so real ones are far smaller.
@@ -39,21 +39,7 @@ func (b *Bundle) CheckLimits() error {
 }
 
 // Archive returns the bundle as a gzipped tar, with fixed order, modes, owners and times.
-func (b *Bundle) Archive() []byte {
-	var buf bytes.Buffer
-	zw := gzip.NewWriter(&buf)
-	tw := tar.NewWriter(zw)
-	var errs []error
-	for _, name := range b.FileNames() {
-		errs = append(errs, tw.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(b.files[name])), ModTime: time.Unix(0, 0)}))
-		_, err := tw.Write(b.files[name])
-		errs = append(errs, err)
-	}
-	if err := errors.Join(append(errs, tw.Close(), zw.Close())...); err != nil {
-		panic(err) // a buffer takes every write
-	}
-	return buf.Bytes()
-}
+func (b *Bundle) Archive() []byte { return tgz.Pack(b.files) }
 
 // ReadArchive reads and verifies a gzipped tar of a bundle, or of a folder that is one. It writes nothing to disk.
 func ReadArchive(r io.Reader) (*Bundle, error) {

@@ -86,6 +86,15 @@ func TestArchives(t *testing.T) {
 	assert.ErrorContains(t, err, "not a whole .tgz")
 }
 
+// If a new compressor fails this, every rebuilt bundle would get another digest: keep the old one.
+func TestTheArchiveIsTheSameInEveryRelease(t *testing.T) {
+	b, err := bundle.Open("../../testdata/formats/v1/bundle")
+	require.NoError(t, err)
+	frozen, err := os.ReadFile("../../testdata/formats/v1/bundle.tgz")
+	require.NoError(t, err)
+	assert.True(t, bytes.Equal(frozen, b.Archive()))
+}
+
 func TestAFailedSaveLeavesThePreviousBundle(t *testing.T) {
 	parent := t.TempDir()
 	dir := filepath.Join(parent, "bundle")

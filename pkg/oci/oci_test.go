@@ -67,7 +67,7 @@ func TestTagsAndDigests(t *testing.T) {
 	}
 	first, err := push("a", "1", oci.PushOptions{})
 	require.NoError(t, err)
-	assert.Equal(t, "sha256:174126144f130a6e85d2a9c8e33c7df29d12263e83576ca6efbf7504219869af", first, "the digest must not depend on the machine or the release")
+	assert.Equal(t, "sha256:ffe5608c91e975005a4bc85d5f0f7d0081d2f6bdc13233b32261b75cfc127a10", first, "the digest must not depend on the machine or the release")
 	for _, opts := range []oci.PushOptions{{}, {Revision: "later"}} {
 		again, err := push("a", "1", opts)
 		require.NoError(t, err)

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"aicr.example/aicr/internal/chart"
+	"aicr.example/aicr/internal/kube"
+	"aicr.example/aicr/internal/source"
+	"aicr.example/aicr/internal/stack"
+	"aicr.example/aicr/internal/ui"
+	"aicr.example/aicr/pkg/oci"
+)
+
+var chartFlagNames = []string{"chart-dir", "offline", "kube-version"}
+
+// chartFlags say where charts come from, and for which Kubernetes they are rendered.
+type chartFlags struct {
+	dir, kubeVersion string
+	offline          bool
+	registry         registryFlags
+}
+
+func (c *chartFlags) bind(cmd *cobra.Command, u *ui.UI) {
+	cmd.Flags().StringVar(&c.dir, "chart-dir", "", "look for charts in `DIR` first: NAME-VERSION.tgz or NAME-VERSION/ (default $AICR_CHART_DIR)")
+	cmd.Flags().BoolVar(&c.offline, "offline", false, "download no chart (default $AICR_OFFLINE)")
+	if cmd.Name() != "mirror" {
+		cmd.Flags().StringVar(&c.kubeVersion, "kube-version", chart.AssumedVersion, "Kubernetes `VERSION` to render for, where there is no cluster to ask")
+	}
+	c.registry.bind(cmd, u)
+	c.registry.client.MoreConfigs = []string{chart.HelmRegistryConfig()}
+}
+
+// finder also looks in each of mirrors that is a mirror's folder.
+func (c *chartFlags) finder(mirrors ...string) (*chart.Finder, error) {
+	finder := &chart.Finder{Offline: c.offline, Registry: c.registry.get()}
+	if text := os.Getenv("AICR_OFFLINE"); text != "" && !c.registry.cmd.Flags().Changed("offline") {
+		var err error
+		if finder.Offline, err = strconv.ParseBool(text); err != nil {
+			return nil, fmt.Errorf("AICR_OFFLINE is %q: set it to true or false", text)
+		}
+	}
+	if dir := cmp.Or(c.dir, os.Getenv("AICR_CHART_DIR")); dir != "" {
+		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+			return nil, fmt.Errorf("the chart folder %s does not exist: correct --chart-dir or AICR_CHART_DIR", dir)
+		}
+		finder.Dirs = append(finder.Dirs, dir)
+	}
+	finder.Dirs = append(finder.Dirs, slices.DeleteFunc(mirrors, func(dir string) bool { return dir == "" || !oci.IsMirror(dir) })...)
+	return finder, nil
+}
+
+// renderer asks the cluster for its version and APIs, or without one, which is nil, assumes them.
+func (c *chartFlags) renderer(ctx context.Context, cluster *kube.Client, mirrors ...string) (chart.Renderer, error) {
+	finder, err := c.finder(mirrors...)
+	switch {
+	case err != nil:
+		return chart.Renderer{}, err
+	case cluster == nil:
+		return chart.Assuming(finder, c.kubeVersion)
+	}
+	if err := refuseIdle(c.registry.cmd, "with a cluster, whose own version is used", "kube-version"); err != nil {
+		return chart.Renderer{}, err
+	}
+	return chart.ForCluster(ctx, finder, cluster)
+}
+
+// mirrorsOf returns the places that may be mirror folders with a stack's charts.
+func mirrorsOf(src *source.Source, st *stack.Stack) []string {
+	return []string{src.Reference, st.MirrorFolder()}
+}

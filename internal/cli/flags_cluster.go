@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"aicr.example/aicr/internal/flux"
+	"aicr.example/aicr/internal/kube"
+)
+
+var clusterFlagNames = []string{"kubeconfig", "context"}
+
+// clusterFlags are kubectl's.
+type clusterFlags struct{ kubeconfig, context, namespace string }
+
+func (c *clusterFlags) bind(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&c.kubeconfig, "kubeconfig", "", "the kubeconfig `FILE`")
+	cmd.Flags().StringVar(&c.context, "context", "", "the `NAME` of the kubeconfig's context")
+	cmd.Flags().StringVarP(&c.namespace, "namespace", "n", "", "`NAMESPACE` of the Flux objects and the record (default "+flux.DefaultNamespace+")")
+}
+
+// named reports whether the user picked a cluster.
+func (c *clusterFlags) named() bool { return c.kubeconfig != "" || c.context != "" }
+
+func (c *clusterFlags) fluxNamespace() string { return cmp.Or(c.namespace, flux.DefaultNamespace) }
+
+func (c *clusterFlags) validate() error {
+	if len(validation.IsDNS1123Label(c.fluxNamespace())) > 0 {
+		return fmt.Errorf("-n %q is not a namespace's name: use lower-case letters, digits and '-'", c.namespace)
+	}
+	return nil
+}
+
+func (c *clusterFlags) connect() (*kube.Client, error) {
+	if err := c.validate(); err != nil {
+		return nil, err
+	}
+	return kube.Connect(c.kubeconfig, c.context)
+}
