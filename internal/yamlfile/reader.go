@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"regexp"
-	"strconv"
 
 	"go.yaml.in/yaml/v3"
 
@@ -60,7 +58,7 @@ func (r Reader) DecodeKind(data []byte, kind string, out any) error {
 	}
 	switch {
 	case h.Kind != "" && h.Kind != kind:
-		return r.errorf(docs[0].Line, "this is a %s, and a %s is needed here", h.Kind, kind)
+		return r.errorf(docs[0].Line, "its kind is %q, and a %s is needed here", h.Kind, kind)
 	case h.Kind == "" || h.APIVersion == "":
 		return r.errorf(docs[0].Line, "the file must start with \"apiVersion: %s\" and \"kind: %s\"", APIVersion, kind)
 	case h.APIVersion != APIVersion:
@@ -118,10 +116,13 @@ func (r Reader) documents(data []byte) ([]*yaml.Node, error) {
 	}
 }
 
-// measure enforces the limits before anything is expanded. via is the alias being followed, if any.
+// measure enforces the limits, and looks for false spaces, before anything is expanded. via is the alias being followed, if any.
 func (r Reader) measure(n *yaml.Node, depth int, via *yaml.Node, budget *int) error {
 	if depth > values.MaxDepth {
 		return r.errorf(n.Line, "nested more than %d levels deep; flatten it, and check that no anchor contains itself", values.MaxDepth)
+	}
+	if !r.Exact && hasFalseSpace(n) {
+		return r.errorf(n.Line, noBreakSpaceAdvice)
 	}
 	if via != nil {
 		// A long scalar costs what its bytes would cost as nodes.
@@ -141,30 +142,6 @@ func (r Reader) measure(n *yaml.Node, depth int, via *yaml.Node, budget *int) er
 		}
 	}
 	return nil
-}
-
-var (
-	parserMessage = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
-	tabIndent     = regexp.MustCompile(`^ *\t\s*[^\s#]`)
-)
-
-func (r Reader) syntaxError(data []byte, err error) error {
-	m := parserMessage.FindStringSubmatch(err.Error())
-	if m == nil {
-		return fmt.Errorf("%s: %w", r.Name, err)
-	}
-	line, _ := strconv.Atoi(m[1]) // the parser leaves out the first line's number
-	if bytes.Contains([]byte(m[2]), []byte("max depth")) {
-		return r.errorf(max(line, 1), "nested more than %d levels deep; flatten it", values.MaxDepth)
-	}
-	// The parser reports a tab in several wordings, and at the line where the value before it began.
-	number := 0
-	for text := range bytes.Lines(data) {
-		if number++; number >= line && number <= line+2 && tabIndent.Match(text) {
-			return r.errorf(number, "indented with a tab, which YAML does not allow; use spaces")
-		}
-	}
-	return r.errorf(max(line, 1), "not valid YAML: %s", m[2])
 }
 
 func (r Reader) errorf(line int, format string, args ...any) error {

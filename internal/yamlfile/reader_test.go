@@ -64,22 +64,28 @@ func TestErrorsGiveFileAndLine(t *testing.T) {
 		bomb += fmt.Sprintf("x-%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 10))
 	}
 	for text, want := range map[string]string{
-		"name: a\nname: b":                   `f.yaml:2: duplicate key "name", first used on line 1`,
-		"values:\n  a: 1\n  b: {c: 1, c: 2}": `f.yaml:3: duplicate key "c"`,
-		"values:\n\ta: 1":                    "f.yaml:2: indented with a tab",
-		"values:\n  a: 1\n\tb: 2":            "f.yaml:3: indented with a tab",
-		"name: a\n---\nname: b":              "f.yaml:3: a second document",
-		"\nnamme: a":                         `f.yaml:2: unknown field "namme": did you mean "name"?`,
-		"name: [a]":                          "f.yaml:1: name must be text",
-		"list: a":                            "f.yaml:1: list must be a list",
-		"list:\n  - a\n  -\n":                "f.yaml:3: list has an empty entry",
-		"- a":                                "f.yaml:1: the document must be a map",
-		"name: a\nlist: [caf\xe9]":           "f.yaml:2: this is not UTF-8",
-		"values: {a: .inf}":                  "f.yaml:1: .inf is not a number",
-		"values: {a: {{ .Values.x }} }":      "f.yaml:1: a key must be text",
-		"values: &a {b: *a}":                 "f.yaml:1: nested more than 100 levels",
-		strings.Repeat("[", 20_000):          "f.yaml:1: nested more than 100 levels",
-		bomb:                                 "f.yaml:6: aliases expand to more than 200000 values",
+		"name: a\nname: b":                    `f.yaml:2: duplicate key "name", first used on line 1`,
+		"values:\n  a: 1\n  b: {c: 1, c: 2}":  `f.yaml:3: duplicate key "c"`,
+		"values:\n\ta: 1":                     "f.yaml:2: indented with a tab",
+		"values:\n  a: 1\n\tb: 2":             "f.yaml:3: indented with a tab",
+		"values:\n\u00a0\u00a0a: 1":           "f.yaml:2: a no-break space",
+		"values:\n  a:\u00a01":                "f.yaml:2: a no-break space",
+		"name:\u00a0a\nlist: []":              "f.yaml:1: a no-break space",
+		"list:\n  -\u00a0a":                   "f.yaml:2: a no-break space",
+		"```yaml\nname: a\n```":               "f.yaml:1: a Markdown fence",
+		"// saved today\n{\n\"name\": \"a\"}": "f.yaml:1: // does not start a comment",
+		"name: a\n---\nname: b":               "f.yaml:3: a second document",
+		"\nnamme: a":                          `f.yaml:2: unknown field "namme": did you mean "name"?`,
+		"name: [a]":                           "f.yaml:1: name must be text",
+		"list: a":                             "f.yaml:1: list must be a list",
+		"list:\n  - a\n  -\n":                 "f.yaml:3: list has an empty entry",
+		"- a":                                 "f.yaml:1: the document must be a map",
+		"name: a\nlist: [caf\xe9]":            "f.yaml:2: this is not UTF-8",
+		"values: {a: .inf}":                   "f.yaml:1: .inf is not a number",
+		"values: {a: {{ .Values.x }} }":       "f.yaml:1: a key must be text",
+		"values: &a {b: *a}":                  "f.yaml:1: nested more than 100 levels",
+		strings.Repeat("[", 20_000):           "f.yaml:1: nested more than 100 levels",
+		bomb:                                  "f.yaml:6: aliases expand to more than 200000 values",
 	} {
 		var out struct {
 			Name   string     `json:"name"`
@@ -117,7 +123,7 @@ func FuzzReadAndWrite(f *testing.F) {
 
 // Users' text stays text, for our reader and for the one in Helm and Flux.
 func FuzzTextStaysText(f *testing.F) {
-	for _, text := range []string{"no", "1:30", "0o7", "1_000", "<<", "~", "${A}", " a\nb ", "a\n\n", "\ta\n", "a\r\nb", "- a", "a: b #c", "\u2028", "2026-01-02"} {
+	for _, text := range []string{"no", "1:30", "0o7", "1_000", "<<", "~", "${A}", " a\nb ", "a\n\n", "\ta\n", "a\r\nb", "- a", "a: b #c", "\u2028", "a:\u00a0b", "\u00a0a", "2026-01-02"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

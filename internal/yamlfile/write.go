@@ -70,5 +70,5 @@ func needsQuotes(s string) bool {
 	if strings.Contains(s, "\n") {
 		return strings.TrimLeft(s, " \t\n") != s || strings.HasSuffix(s, "\n\n") || strings.ContainsAny(s, "\u0085\u2028\u2029")
 	}
-	return strings.ContainsAny(s, "\u0085\u2028\u2029") || strings.Contains(s, ":") && sexagesimal.MatchString(s)
+	return strings.ContainsAny(s, "\u0085\u2028\u2029"+noBreakSpace) || strings.Contains(s, ":") && sexagesimal.MatchString(s)
 }
