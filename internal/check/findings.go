@@ -47,6 +47,8 @@ type Fix struct {
 	// InstallFlags are what Command adds to the install.
 	InstallFlags []string `json:"installFlags,omitempty"`
 	Command      string   `json:"command,omitempty"`
+	// SiteFile says what to write in the --site file, so that the next run with that file keeps the fix.
+	SiteFile string `json:"siteFile,omitempty"`
 	// Advice is given where no command mends it.
 	Advice string `json:"advice,omitempty"`
 }
@@ -120,7 +122,7 @@ func (c *checker) blockedBy(taint corev1.Taint, r *row, g *group, fallback sched
 	case taint.Effect == corev1.TaintEffectNoExecute:
 		kind = Evicts
 	}
-	d := c.find(kind, fmt.Sprint(class, " ", taint.Key, " ", taint.Effect), "", r, g)
+	d := c.find(kind, fmt.Sprint(class, " ", c.tolerate(taint)), "", r, g)
 	d.taint, d.taintValues[taint.Value] = taint, true
 	if r.TolerationPath == nil {
 		d.Fix.Advice = fmt.Sprintf("no path in the registry reaches %s; aicr recipe lint prints the lines to add", r.Name)
@@ -198,7 +200,10 @@ func (c *checker) finding(d *draft) Finding {
 	f.Workloads, f.Indirect, f.Nodes = slices.Sorted(maps.Keys(d.workloads)), slices.Sorted(maps.Keys(d.indirect)), slices.Sorted(maps.Keys(d.nodes))
 	f.Fix.InstallFlags, f.Fix.Command = d.install, d.other
 	if d.install != nil {
-		f.Fix.Command = report.Command(slices.Concat(withoutUndone(c.Install, d.install), d.install)...)
+		f.Fix.Command = report.Command(slices.Concat(withoutReplaced(c.Install, d.install), d.install)...)
+	}
+	if i := slices.Index(c.Install, "--site"); i >= 0 && d.class != "" && !slices.Contains(c.Install, f.Taint) {
+		f.Fix.SiteFile = fmt.Sprintf("in %s, add %s to %s.tolerations", c.Install[i+1], f.Taint, d.class)
 	}
 	if f.Kind == PassesGate && len(f.Fix.BundleFlags) == 0 && f.Fix.Advice == "" {
 		f.Fix.Advice = "the chart's template adds it; look for a value that turns it off"
@@ -206,14 +211,15 @@ func (c *checker) finding(d *draft) Finding {
 	return f
 }
 
-// withoutUndone drops from command the flags that fix removes again, since an addition beats a removal in one command.
-func withoutUndone(command, fix []string) []string {
+// withoutReplaced drops from command the flags that fix repeats or removes again, since an addition beats a removal in one command.
+func withoutReplaced(command, fix []string) []string {
 	command = slices.Clone(command)
 	for i := 0; i+1 < len(fix); i += 2 {
 		name, removes := strings.CutSuffix(fix[i+1], "-")
-		for j := len(command) - 2; removes && j >= 0; j-- {
-			if command[j] == fix[i] && strings.HasPrefix(command[j+1], name+"=") {
+		for j := len(command) - 2; j >= 0; j-- {
+			if command[j] == fix[i] && (command[j+1] == fix[i+1] || removes && strings.HasPrefix(command[j+1], name+"=")) {
 				command = slices.Delete(command, j, j+2)
+				j--
 			}
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"aicr.example/aicr/internal/gpu"
 	"aicr.example/aicr/internal/node"
 	"aicr.example/aicr/internal/report"
+	"aicr.example/aicr/internal/rules"
 	"aicr.example/aicr/internal/values"
 	"aicr.example/aicr/pkg/scheduling"
 )
@@ -57,11 +58,9 @@ func (c *checker) judge(nodes []node.Node) {
 		c.judgeOperands(i, g)
 	}
 	c.report.Notes = append(c.report.Notes, node.RuleWarnings(nodes, c.Stack.NodeRules())...)
-	if !c.Stack.HasHardener() {
-		for _, gated := range node.Stranded(nodes, c.Stack.Gates) {
-			d := c.find(StrandedGate, gated.Gate, gated.Problem(), nil, nil)
-			d.Taint, d.nodes, d.other = gated.Gate, setOf(gated.Nodes), gated.Command()
-		}
+	for _, gated := range node.Stranded(nodes, func(t corev1.Taint) bool { return c.Stack.Gates.Has(t) && !c.Stack.Lifts(t) }) {
+		d := c.find(StrandedGate, gated.Gate, gated.Problem(), nil, nil)
+		d.Taint, d.nodes, d.other = gated.Gate, setOf(gated.Nodes), gated.Command()
 	}
 }
 
@@ -91,7 +90,7 @@ func (c *checker) judgeDaemon(r *row) {
 			c.note(fmt.Sprintf("%s also runs on excluded nodes; --deploy-selector %s=driver keeps it with the driver", r.Name, r.component.Name))
 		}
 		if !g.now.HasGPU && !g.now.Discovered() && cell.State == Blocked && isDiscovery(r) && c.GPUNodes == nil {
-			c.note(fmt.Sprintf("NFD cannot reach %s (%s), so a GPU there would stay unknown; --gpu-nodes SELECTOR names the nodes that have one",
+			c.note(fmt.Sprintf("NFD cannot reach %s (%s), so a GPU there would stay unknown; if there is one, check with --gpu-nodes SELECTOR to get the fix",
 				report.Some(g.names, 3), cell.lasting[0].ToString()))
 		}
 		if !g.now.HasGPU || g.excluded {
@@ -174,9 +173,18 @@ func (c *checker) judgeExpiry(r *row, g *group) bool {
 		d := c.find(Evicts, "expiry "+taint.ToString(), fmt.Sprintf("the taint %s is tolerated only for a while, and then evicts", taint.ToString()), r, g)
 		d.Taint = taint.ToString()
 		// The first match counts, so the lasting toleration has to come first.
-		d.rewrite(r, slices.Insert(r.Spec.TolerationList(), 0, exists(taint.Key, taint.Effect)))
+		d.rewrite(r, slices.Insert(r.Spec.TolerationList(), 0, c.tolerate(taint)))
 	}
 	return len(taints) > 0
+}
+
+// tolerate returns a toleration for every value of the taint's key, or for its own value alone where a gate has that key too.
+func (c *checker) tolerate(taint corev1.Taint) scheduling.Toleration {
+	t := exists(taint.Key, taint.Effect)
+	if c.Stack.Gates.Check(t) != nil {
+		t.Operator, t.Value = corev1.TolerationOpEqual, taint.Value
+	}
+	return t
 }
 
 func (c *checker) judgeGate(r *row) {
@@ -187,16 +195,16 @@ func (c *checker) judgeGate(r *row) {
 	problem, _, _ := strings.Cut(err.Error(), "\n")
 	d := c.find(PassesGate, r.component.Name+problem, "the toleration "+problem, r, nil)
 	if c.Stack.Gates.Check(r.Marked.TolerationList()...) == nil || r.TolerationPath != nil && r.TolerationPath.Base != nil && c.Stack.Gates.Check(*r.TolerationPath.Base...) != nil {
-		safe := slices.DeleteFunc(r.Spec.TolerationList(), func(t scheduling.Toleration) bool { return c.Stack.Gates.Check(t) != nil })
+		safe := rules.Safe(r.Spec.TolerationList(), c.Stack.Gates)
 		// The wildcard also covered the nodes' other taints.
 		for i, g := range c.groups {
 			for _, taint := range g.now.Taints {
 				if g.now.HasGPU && r.cells[i].State == Lands && !node.IsPassing(taint) && !c.Stack.Gates.Has(taint) {
-					safe = append(safe, scheduling.Additions(safe, []scheduling.Toleration{exists(taint.Key, taint.Effect)})...)
+					safe = append(safe, scheduling.Additions(safe, []scheduling.Toleration{c.tolerate(taint)})...)
 				}
 			}
 		}
-		d.rewrite(r, append(safe, scheduling.Additions(safe, []scheduling.Toleration{exists("nvidia.com/gpu", corev1.TaintEffectNoSchedule)})...))
+		d.rewrite(r, rules.Mended(safe, c.Stack.Gates))
 	}
 	for i, g := range c.groups {
 		if r.cells[i].State == Lands && slices.ContainsFunc(g.now.Taints, c.Stack.Gates.Has) {

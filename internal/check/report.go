@@ -80,7 +80,7 @@ func (c *checker) finish() *Report {
 				taint.Value, reason = "", "a passing taint, which no fix tolerates" // autoscalers put the time there
 			}
 			column.Taints = append(column.Taints, taint.ToString())
-			if reason = taint.ToString() + ": " + reason; node.IsPassing(taint) || c.Stack.Gates.Has(taint) && c.Stack.HasHardener() {
+			if reason = taint.ToString() + ": " + reason; node.IsPassing(taint) || c.Stack.Gates.Has(taint) && c.Stack.Lifts(taint) {
 				if held[reason] == nil {
 					reasons = append(reasons, reason)
 				}
@@ -182,6 +182,9 @@ func (r *Report) Describe(doc *report.Doc) {
 		}
 		if f.Fix.Command != "" {
 			lines = append(lines, "fix: "+f.Fix.Command)
+		}
+		if f.Fix.SiteFile != "" {
+			lines = append(lines, "to keep it: "+f.Fix.SiteFile)
 		}
 		doc.List([]string{strings.Join(lines, "\n")})
 	}

@@ -36,8 +36,8 @@ type Recorded struct {
 	// Removed are the flags that last removed something. Running an interrupted command again must finish it,
 	// so repeating one of these is no error, while removing what was never there is.
 	Removed []string
-	// BundleGates are those of the bundle that the site was stored with.
-	BundleGates scheduling.Gates
+	// OtherGates are what GatesOutside gave when the site was stored.
+	OtherGates scheduling.Gates
 }
 
 // Result is the site after the flags.
@@ -64,14 +64,15 @@ func (f *Flags) Apply(recorded Recorded, b *bundle.Bundle) (Result, error) {
 		}
 		base = *f.file
 	}
-	// Nothing removes a gate: neither a site file, nor a later bundle. The site keeps what they lack.
-	lost := slices.DeleteFunc(slices.Clone(recorded.BundleGates), func(gate scheduling.Taint) bool { return slices.Contains(b.Gates, gate) })
-	base.Gates = slices.Concat(base.Gates, recorded.Site.Gates, lost)
 	e, err := f.edit(base, recorded, b)
 	if err != nil {
 		return Result{}, err
 	}
-	out := Result{Recorded: Recorded{e.Site, e.removed, b.Gates}}
+	// Nothing removes a gate: not a site file, a later bundle or a changed value. The site keeps what they lack.
+	others := GatesOutside(e.Site, b)
+	lost := slices.DeleteFunc(slices.Clone(recorded.OtherGates), func(gate scheduling.Taint) bool { return slices.Contains(others, gate) })
+	e.Gates = slices.Concat(e.Gates, recorded.Site.Gates, lost).Added()
+	out := Result{Recorded: Recorded{e.Site, e.removed, others}}
 	slices.Sort(out.Removed)
 	if len(out.Removed) == 0 && slices.Equal(Entries(e.Site), Entries(recorded.Site)) {
 		out.Removed = recorded.Removed
@@ -86,6 +87,16 @@ func (f *Flags) Apply(recorded Recorded, b *bundle.Bundle) (Result, error) {
 		out.Dropped = slices.DeleteFunc(Entries(named.Site), func(entry string) bool { return slices.Contains(kept, entry) })
 	}
 	return out, nil
+}
+
+// GatesOutside returns the gates that hold without being in the site's own list: the bundle's, and those that the site's values name.
+func GatesOutside(s site.Site, b *bundle.Bundle) scheduling.Gates {
+	gates := slices.Clone(b.Gates)
+	for _, c := range b.Components {
+		named, _ := c.Scheduling.Gates(c.Name, s.Values[c.Name]) // site.Fill reports one that cannot be read
+		gates = append(gates, named...)
+	}
+	return gates.Added()
 }
 
 func (f *Flags) read() error {

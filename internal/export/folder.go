@@ -56,7 +56,7 @@ func readFolder(dir string) (*folder, error) {
 }
 
 func (f *folder) recorded() edit.Recorded {
-	recorded := edit.Recorded{Site: f.site, Removed: f.state.Removed, BundleGates: f.state.Gates}
+	recorded := edit.Recorded{Site: f.site, Removed: f.state.Removed, OtherGates: f.state.Gates}
 	recorded.Site.Gates = slices.Concat(f.site.Gates, f.state.Site.Gates)
 	return recorded
 }

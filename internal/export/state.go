@@ -27,7 +27,7 @@ type state struct {
 	Bundle    source.Origin `json:"bundle"`
 	Deployer  string        `json:"deployer"`
 	Namespace string        `json:"namespace"`
-	// Site and Gates are the site and the bundle's gates as they were exported.
+	// Site and Gates are the site, and the gates outside its list, as they were exported.
 	Site  site.Site        `json:"site"`
 	Gates scheduling.Gates `json:"gates,omitempty"`
 	// Files are those that aicr wrote, and so may replace or remove.
@@ -100,7 +100,7 @@ func (s state) uninstalls(next state, st *stack.Stack, u *ui.UI) (out []string) 
 
 // note remembers what is exported now.
 func (s *state) note(st *stack.Stack) {
-	s.Site, s.Gates, s.Releases = st.Site, st.Bundle.Gates, map[string]release{}
+	s.Site, s.Gates, s.Releases = st.Site, edit.GatesOutside(st.Site, st.Bundle), map[string]release{}
 	for _, c := range st.Components {
 		if c.HasChart() {
 			s.Releases[c.Name] = release{c.Chart, c.Namespace}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"aicr.example/aicr/internal/edit"
 	"aicr.example/aicr/internal/flux"
 	"aicr.example/aicr/internal/gpu"
 	"aicr.example/aicr/internal/kube"
@@ -60,7 +61,7 @@ func (c *Cluster) Uninstall(ctx context.Context) (*Result, error) {
 	}
 	result := &Result{Bundle: rec.Bundle, DryRun: c.DryRun, Notes: []string{"CRDs and namespaces stay: deleting them would delete what others keep in them."}}
 	result.add(append([]object.Ref{record.Ref(c.Namespace)}, refs...), labels, clients)
-	for _, gated := range node.Stranded(nodes, slices.Concat(rec.Content.Gates, rec.Site.Gates)) {
+	for _, gated := range node.Stranded(nodes, slices.Concat(edit.GatesOutside(rec.Site, rec.Content), rec.Site.Gates).Has) {
 		c.UI.Warn(gated.Problem() + "\n  " + gated.Command())
 	}
 	return result, nil

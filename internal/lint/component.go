@@ -176,7 +176,7 @@ func (v view) checkGate(w pods.Workload, gates scheduling.Gates) {
 	mend := fmt.Sprintf("nodeScheduling:\n  # Turn that off in values if the chart allows. Otherwise say why it may pass:\n  otherPods:\n    %s: REASON", w.Name)
 	if w.TolerationPath != nil {
 		tree := values.Map{}
-		values.Set(tree, w.TolerationPath.Path, []any{values.Map{"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"}})
+		values.Set(tree, w.TolerationPath.Path, rules.TolerationValues(rules.Mended(nil, gates)))
 		mend = "values: " + string(values.JSON(tree))
 	}
 	first, _, _ := strings.Cut(err.Error(), "\n")

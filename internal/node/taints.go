@@ -43,11 +43,11 @@ func Untolerated(taints []corev1.Taint, tolerations []scheduling.Toleration) (ou
 
 // Stranded words each gate that nodes still have when nothing is there to lift it.
 // aicr never lifts a gate itself, since it cannot know that a node is hardened.
-func Stranded(nodes []Node, gates scheduling.Gates) (out []Gated) {
+func Stranded(nodes []Node, isStranded func(corev1.Taint) bool) (out []Gated) {
 	byGate := map[string][]string{}
 	for _, n := range nodes {
 		for _, taint := range n.Taints {
-			if gates.Has(taint) {
+			if isStranded(taint) {
 				byGate[taint.ToString()] = append(byGate[taint.ToString()], n.Name)
 			}
 		}

@@ -127,7 +127,7 @@ func (r Record) Choose(given *source.Source) (*source.Source, error) {
 func (r Record) Recorded() edit.Recorded {
 	recorded := edit.Recorded{Site: r.Site, Removed: r.Removed}
 	if r.Exists() {
-		recorded.BundleGates = r.Content.Gates
+		recorded.OtherGates = edit.GatesOutside(r.Site, r.Content)
 	}
 	return recorded
 }

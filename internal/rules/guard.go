@@ -53,10 +53,19 @@ func (r Rules) Guard(component string, tree values.Map, gates scheduling.Gates) 
 		v, _ := values.Get(tree, s.Path)
 		fail(s.Path, checkSelector(v))
 	}
+	for _, t := range r.Tolerations {
+		if v, _ := values.Get(tree, t.Path); v == nil && t.Base != nil && t.GateExempt == "" {
+			// A chart's own wildcard is for check and lint to report, so only the added gates count here.
+			if err := gates.Check(Safe(*t.Base, nil)...); err != nil {
+				fail(t.Path, fmt.Errorf("the chart's own toleration %w%s", err, replacement(component, t.Path, *t.Base, gates)))
+			}
+		}
+	}
 	values.Visit(tree, func(p values.Path, v any) {
 		registered := slices.IndexFunc(r.Tolerations, func(t TolerationPath) bool { return t.Path.Equal(p) })
 		if registered < 0 {
-			if !strings.HasSuffix(p[len(p)-1], "olerations") {
+			if !holdsTolerations(p) {
+				fail(p, gates.Check(tolerationsInText(v)...))
 				return
 			}
 			v = tolerationObjects(v)
@@ -64,13 +73,61 @@ func (r Rules) Guard(component string, tree values.Map, gates scheduling.Gates) 
 		list, err := ReadTolerations(v)
 		if err == nil && (registered < 0 || r.Tolerations[registered].GateExempt == "") {
 			if err = gates.Check(list...); err != nil && isList(tree, p) {
-				example := fmt.Sprintf(`%s:%s=[{"key":"nvidia.com/gpu","operator":"Exists","effect":"NoSchedule"}]`, component, p)
-				err = fmt.Errorf("%w, where it is written or with: aicr bundle --set-json %s", err, report.Shell(example))
+				err = fmt.Errorf("%w%s", err, replacement(component, p, list, gates))
 			}
 		}
 		fail(p, err)
 	})
 	return errors.Join(errs...)
+}
+
+func holdsTolerations(p values.Path) bool { return strings.HasSuffix(p[len(p)-1], "olerations") }
+
+// Safe returns the entries of list that pass no gate.
+func Safe(list []scheduling.Toleration, gates scheduling.Gates) []scheduling.Toleration {
+	return slices.DeleteFunc(slices.Clone(list), func(t scheduling.Toleration) bool { return gates.Check(t) != nil })
+}
+
+// Mended returns a list to use in place of one that passes a gate. It keeps the usual taint of GPU nodes tolerated, as far as the gates allow.
+func Mended(list []scheduling.Toleration, gates scheduling.Gates) []scheduling.Toleration {
+	list = Safe(list, gates)
+	usual := Safe([]scheduling.Toleration{
+		{Key: "nvidia.com/gpu", Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule},
+		{Key: "nvidia.com/gpu", Operator: corev1.TolerationOpEqual, Value: "present", Effect: corev1.TaintEffectNoSchedule},
+	}, gates)
+	return append(list, scheduling.Additions(list, usual[:min(len(usual), 1)])...)
+}
+
+// replacement words the way out for a list that passes a gate.
+func replacement(component string, p values.Path, list []scheduling.Toleration, gates scheduling.Gates) string {
+	if list = Mended(list, gates); len(list) == 0 {
+		return ", or give the gate a key of its own"
+	}
+	return ", where it is written or with: aicr bundle --set-json " + report.Shell(fmt.Sprintf("%s:%s=%s", component, p, values.JSON(TolerationValues(list))))
+}
+
+// tolerationsInText finds the tolerations of objects that are given as YAML text, alone or in a list.
+func tolerationsInText(v any) (found []scheduling.Toleration) {
+	switch v := v.(type) {
+	case []any:
+		for _, item := range v {
+			found = append(found, tolerationsInText(item)...)
+		}
+	case string:
+		if !strings.Contains(v, "olerations") {
+			return nil
+		}
+		docs, _ := yamlfile.Reader{}.Stream([]byte(v)) // check sees what a template makes of other text
+		for _, doc := range docs {
+			values.Visit(doc, func(p values.Path, v any) {
+				if holdsTolerations(p) {
+					list, _ := ReadTolerations(tolerationObjects(v)) // only its chart knows whether this is meant as tolerations
+					found = append(found, list...)
+				}
+			})
+		}
+	}
+	return found
 }
 
 // isList reports whether p is a list that --set-json can name.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"aicr.example/aicr/internal/content"
 	"aicr.example/aicr/internal/flux"
 	"aicr.example/aicr/internal/gpu"
@@ -179,7 +181,19 @@ func (st *Stack) Workloads() (refs []object.Ref) {
 	return refs
 }
 
-// HasHardener reports whether a component lifts the gate from nodes.
-func (st *Stack) HasHardener() bool {
-	return slices.ContainsFunc(st.Components, func(c Component) bool { return len(c.Scheduling.GatePaths) > 0 })
+// Lifts reports whether a gate on a node will go once the node is hardened. A hardening operator lifts the gate
+// that its values name, by key and effect, or else a built-in one. The site answers for the gates that it added.
+func (st *Stack) Lifts(gate corev1.Taint) bool {
+	builtin := scheduling.Gates{}
+	return slices.ContainsFunc(st.Components, func(c Component) bool {
+		if len(c.Scheduling.GatePaths) == 0 {
+			return false
+		}
+		own, _ := c.Scheduling.Gates(c.Name, c.Values) // site.Fill has checked them
+		if len(own) == 0 {
+			own = builtin.All()
+		}
+		return slices.ContainsFunc(own, func(t scheduling.Taint) bool { core := t.Core(); return core.MatchTaint(&gate) }) ||
+			st.Site.Gates.Has(gate) && !builtin.Has(gate)
+	})
 }

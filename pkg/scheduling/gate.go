@@ -1,6 +1,7 @@
 package scheduling
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 )
 
 // Gates are taints that no pod may tolerate. The two built-in ones count in every Gates, the empty one too.
+// A gate without a value stands for every value of its key.
 type Gates []Taint
 
 // All returns the built-in gates, then g's own.
@@ -32,16 +34,18 @@ func (g Gates) Added() Gates {
 	return added
 }
 
-// Has reports whether a node's taint is one of the gates.
+// Has reports whether a node's taint is one of the gates. It still is with the gate's value left out.
 func (g Gates) Has(taint corev1.Taint) bool {
-	return slices.ContainsFunc(g.All(), func(gate Taint) bool { return gate == Taint{taint.Key, taint.Value, taint.Effect} })
+	return slices.ContainsFunc(g.All(), func(gate Taint) bool {
+		return gate.key == taint.Key && gate.effect == taint.Effect && (gate.value == taint.Value || gate.value == "" || taint.Value == "")
+	})
 }
 
 // Check returns an error for the first toleration that would pass a gate.
 func (g Gates) Check(tolerations ...Toleration) error {
 	for _, t := range tolerations {
 		for _, gate := range g.All() {
-			if t.Tolerates(gate.Core()) {
+			if t.Tolerates(corev1.Taint{Key: gate.key, Value: cmp.Or(gate.value, t.Value), Effect: gate.effect}) {
 				return fmt.Errorf("%s passes the gate %s, so pods would start on nodes that are not hardened yet\n  tolerate each of the nodes' other taints by its key instead", t, gate)
 			}
 		}
