@@ -26,6 +26,8 @@ type side struct {
 	objects map[string]object.Object
 	crds    map[string]*chart.Doc
 	rbac    []object.Object
+	// shared are the documents, other than CRDs, that both sides have.
+	shared []*chart.Doc
 	// versions are what the side's version labels hold.
 	versions []string
 }
@@ -127,6 +129,7 @@ func (s *side) parse(other *side) error {
 			continue
 		}
 		if unchanged[doc.Text] && !slices.Contains(rbacKinds, doc.Kind) {
+			s.shared = append(s.shared, doc)
 			continue
 		}
 		objects, err := s.objectsOf(doc)

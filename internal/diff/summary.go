@@ -31,6 +31,7 @@ func (p *pair) summarize(ctx context.Context) error {
 	}
 	if old := p.old.component; old != nil {
 		known := p.secrets()
+		p.addValuesInSecrets(known)
 		for _, change := range p.new.component.ChangesFrom(old.Tree()) {
 			p.add(&p.out.Values, "%s  %s", change.Path, known.Replace(change.Change, func(string) string { return secret.Hidden }))
 		}
@@ -39,33 +40,6 @@ func (p *pair) summarize(ctx context.Context) error {
 		p.add(&p.out.Values, "these values change no object; check their spelling")
 	}
 	return p.compareSets(ctx)
-}
-
-func (p *pair) compareImages() {
-	versions := func(s side) map[string][]string {
-		byName := map[string][]string{}
-		for _, key := range slices.Sorted(maps.Keys(s.objects)) {
-			for _, image := range pods.Images(s.objects[key]) {
-				name, version := pods.SplitImage(image)
-				if version = cmp.Or(version, "(no tag)"); !slices.Contains(byName[name], version) {
-					byName[name] = append(byName[name], version)
-				}
-			}
-		}
-		return byName
-	}
-	before, after := versions(p.old), versions(p.new)
-	for _, name := range sortedKeys(before, after) {
-		gone, come := strings.Join(minus(before[name], after[name]), ", "), strings.Join(minus(after[name], before[name]), ", ")
-		switch {
-		case gone != "" && come != "":
-			p.add(&p.out.Images, "%s  %s → %s", name, gone, come)
-		case gone != "":
-			p.add(&p.out.Images, "%s  - %s", name, gone)
-		case come != "":
-			p.add(&p.out.Images, "%s  + %s", name, come)
-		}
-	}
 }
 
 func sortedKeys[T any](a, b map[string]T) []string {

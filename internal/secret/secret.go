@@ -14,14 +14,21 @@ import (
 const Hidden = "(hidden)"
 
 var (
-	secretName = regexp.MustCompile(`(?i)passw|passphrase|pass$|pwd$|secret|token|credential|authorization|webhook.?url|api.?url|[a-z0-9][._-]key$|(api|access|private|license|signing|encryption|routing|service|auth|tls|client|account)[._-]?key`)
+	secretName = regexp.MustCompile(`(?i)passw|passphrase|pass$|pwd$|secret|token|credential|authorization|webhook(.?url)?$|api.?url|dsn$|(?-i:^KEY$)|[a-z0-9][._-]key$|(api|access|private|license|signing|encryption|routing|service|auth|tls|client|account)[._-]?key`)
 	// holder picks the maps whose every entry is a secret, whatever its own key.
 	holder = regexp.MustCompile(`(?i)(secret|secrets|credentials|secure\w*|^stringData)$|^Secret/`)
 	// reference picks the names that point at a secret and do not hold one.
 	reference = regexp.MustCompile(`(?i)(name|ref|file|path|secrets|enabled|namespace|automount.*)$|^existing|passwordkey$`)
-	// inText finds credentials inside a longer text: a URL's password, a PEM key, or a setting in a config file.
-	inText = regexp.MustCompile(`(?is)://[^\s/:@]*:([^\s/@]+)@|-----BEGIN [A-Z ]*PRIVATE KEY-----(.*?)-----END|\bBearer +(\S+)|` +
-		`(?:passw(?:or)?d|secret|token|(?:api|license|access).?key)"?[ \t]*[:=][ \t]*"?([^\s",]+)`)
+	// inText finds credentials inside a longer text. Each alternative captures the secret alone.
+	inText = regexp.MustCompile(`(?is)` + strings.Join([]string{
+		`://[^\s/:@]*:((?:\d*[^\d\s/"][^\s"]*|/[^\s"]*|\d+))@`, // a URL's password, which is not a port before a path
+		`://([^\s/:@]{16,})@`, // a token in a URL's place for the user
+		`\w:([^\s"]+)@(?:tcp|unix)\(`,
+		`://(?:hooks\.slack\.com|discord\.com/api/webhooks|[\w.-]+\.webhook\.office\.com)/([^\s"]+)`,
+		`-----BEGIN [A-Z ]*PRIVATE KEY-----(.*?)-----END`,
+		`(?:\bBearer|authorization"?[ \t]*[:=][ \t]*"?\w+) +([^\s"]+)`,
+		`(?:passw(?:or)?d|secret|token|(?:api|license|access).?key)"?[ \t]*[:=][ \t]*"?([^\s",]+)`,
+	}, "|"))
 )
 
 // IsName reports whether a key or variable with this name is likely to hold a secret.

@@ -23,6 +23,11 @@ args: [--password, LEAK, --license-key=LEAK, --password=two LEAK, --mode=shown, 
 url: postgres://shown:LEAK@db
 ini: "user = shown\npassword = LEAK\n"
 pem: "-----BEGIN RSA PRIVATE KEY-----\nLEAK\n-----END RSA PRIVATE KEY-----"
+urls: ["redis://shown:LE/AK@LEAK@shown", "https://LEAK567890123456@shown", "shown:LEAK@tcp(shown)/db", "amqp://shown:1234@db"]
+notify: https://hooks.slack.com/services/LEAK
+curl: "-H Authorization: Basic LEAK"
+vars: [{name: SLACK_WEBHOOK, value: LEAK}, {name: KEY, value: LEAK}]
+image: oci://shown:5000/shown@sha256:shown
 existingSecret: shown
 tokenSecret: {name: shown, key: shown}
 topologyKey: shown

@@ -14,6 +14,9 @@ metadata:
   name: {{ .Release.Name }}
 data:
   password: {{ .Values.password | b64enc | quote }}
+  {{- with .Values.scrape }}
+  scrape.yaml: {{ toYaml . | b64enc }}
+  {{- end }}
   {{- if .Values.faults.random }}
   generated: {{ randAlphaNum 16 | b64enc }}
   {{- end }}

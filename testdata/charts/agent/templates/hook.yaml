@@ -14,7 +14,7 @@ spec:
       {{- end }}
       containers:
         - name: main
-          image: registry.example.com/migrate:{{ .Chart.AppVersion }}
+          image: registry.example.com/{{ .Values.hook.image | default "migrate" }}:{{ .Chart.AppVersion }}
           env:
             - {name: DB_PASSWORD, value: {{ .Values.hook.login | default "" | quote }}}
             {{- if .Values.faults.repeatedEnv }}
