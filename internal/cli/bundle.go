@@ -133,7 +133,7 @@ func readValues(arg string) (layer bundler.Values, err error) {
 }
 
 func (o *bundleOptions) run(cmd *cobra.Command) error {
-	if err := o.parse(); err != nil {
+	if err := errors.Join(o.parse(), source.CheckPath(o.to)); err != nil {
 		return err
 	}
 	toRegistry := oci.IsReference(o.to)

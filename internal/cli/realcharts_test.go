@@ -122,6 +122,7 @@ func TestNVIDIAsOwnFiles(t *testing.T) {
 	})
 	assert.Contains(t, strings.Join(report.Notes, "\n"), "lacks node-feature-discovery as a component")
 
+	aicr(t, 0, "bundle", registry)
 	generated := "--recipe=" + filepath.Join(root, "examples", "recipes", "eks-training.yaml")
 	aicr(t, 2, "bundle", registry, generated) // NVSentinel's values there have a wildcard
 	aicr(t, 0, `bundle --set-json nvsentinel:global.tolerations=[{"key":"nvidia.com/gpu","operator":"Exists"}] --set gpuoperator:driver.version=1.2.3

@@ -36,8 +36,6 @@ func newRecipe(u *ui.UI) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "recipe",
 		Short: "List, show and lint recipes",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newRecipeList(u), newRecipeShow(u), newRecipeLint(u))
 	return cmd

@@ -60,6 +60,12 @@ func New(version string, u *ui.UI) *cobra.Command {
 		newBundle(u), newInstall(u), newCheck(u), newDiff(u), newStatus(u), newUninstall(u),
 		newInspect(u), newPush(u), newPull(u), newMirror(u), newRecipe(u), newVersion(version, u),
 	)
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		if cmd.HasSubCommands() { // cobra checks the arguments only of a command that runs
+			cmd.Args, cmd.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		}
+	}
 	refuseRepeats(root)
 	return root
 }

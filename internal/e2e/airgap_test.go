@@ -50,6 +50,22 @@ func TestOrasAndCosignTakeTheArtifact(t *testing.T) {
 	aicr(t, "mirror carry oci://"+to.Host+"/carried --offline")
 }
 
+func TestTwoReleasesOfOneBundle(t *testing.T) {
+	workspace(t)
+	host := "oci://" + testenv.StartRegistry(t, true).Host
+	build(t, "bundle", "")
+	for _, release := range []string{"1", "2"} {
+		pushed := aicr(t, "push bundle "+host+"/gpu:"+release+" --format json --revision "+release)
+		assert.Equal(t, pushed.field(t, "digest"), aicr(t, "mirror "+host+"/gpu:"+release+" "+host+"/m --format json").field(t, "digest"))
+	}
+	aicr(t, "mirror "+host+"/gpu:1 carry")
+	exits(t, 2, words("mirror "+host+"/gpu:2 carry"), "the folder already holds another bundle")
+
+	// The copy at ./bundle does not replace the registry as the export's source.
+	aicr(t, "install "+host+"/gpu:1 --export git")
+	assert.Contains(t, aicr(t, "install --export git").out, "No file needed a change")
+}
+
 func TestChartVersionsSurviveAMirror(t *testing.T) {
 	workspace(t)
 	registry := testenv.StartRegistry(t, true)

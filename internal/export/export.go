@@ -103,7 +103,7 @@ func Run(ctx context.Context, req Request) (*Result, error) {
 }
 
 func chooseBundle(ctx context.Context, req Request, before state) (*source.Source, error) {
-	if req.Bundle != nil {
+	if req.Bundle != nil && !req.Bundle.StandsIn(before.Bundle) {
 		return req.Bundle, req.Bundle.CheckImplied(before.Bundle)
 	}
 	if !oci.IsReference(before.Bundle.Reference) {

@@ -45,12 +45,12 @@ func Run(ctx context.Context, finder *chart.Finder, src *source.Source, to strin
 		if _, path, _ := strings.Cut(to[len(oci.Scheme):], "/"); strings.ContainsAny(path, ":@") {
 			return nil, fmt.Errorf("%s has a tag: name only the prefix, like oci://HOST/mirror", to)
 		}
-		// The identity is the same on every route, so mirroring again never moves a tag.
-		bundleTarget = fmt.Sprintf("%s/bundles/%s:%.12s", to, src.Name, strings.TrimPrefix(src.Identity, "sha256:"))
+		// The tag follows from what is copied, so mirroring never has to move one.
+		bundleTarget = fmt.Sprintf("%s/bundles/%s:%.12s", to, src.Name, strings.TrimPrefix(cmp.Or(src.Artifact.Digest, src.Identity), "sha256:"))
 		if err := oci.CheckReference(bundleTarget); err != nil {
 			return nil, err
 		}
-	} else if err := cmp.Or(src.CheckOutside(to), checkFolder(to)); err != nil {
+	} else if err := cmp.Or(source.CheckPath(to), src.CheckOutside(to), checkFolder(to)); err != nil {
 		return nil, err
 	}
 	charts, err := collect(ctx, finder, src)

@@ -115,7 +115,7 @@ func (r Record) Source() *source.Source {
 // Choose returns the bundle that a command means: given, or else the recorded one.
 func (r Record) Choose(given *source.Source) (*source.Source, error) {
 	switch {
-	case given != nil:
+	case given != nil && !given.StandsIn(r.Bundle):
 		return given, given.CheckImplied(r.Bundle)
 	case r.Exists():
 		return r.Source(), nil

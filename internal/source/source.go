@@ -2,11 +2,14 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 
 	"aicr.example/aicr/pkg/bundle"
 	"aicr.example/aicr/pkg/oci"
@@ -51,7 +54,9 @@ func Open(ctx context.Context, client *oci.Client, arg string) (*Source, error) 
 	if oci.IsReference(arg) || oci.IsMirror(arg) {
 		s.Bundle, s.Artifact, err = client.Pull(ctx, arg)
 	} else {
-		s.Bundle, err = bundle.Open(arg)
+		if s.Bundle, err = bundle.Open(arg); err != nil {
+			err = cmp.Or(CheckPath(arg), err)
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -61,6 +66,22 @@ func Open(ctx context.Context, client *oci.Client, arg string) (*Source, error) 
 		s.Reference, err = filepath.Abs(arg)
 	}
 	return s, err
+}
+
+// hostFirst matches a mistyped scheme, or a first element that reads as a registry's host.
+var hostFirst = regexp.MustCompile(`^(?i:(oci:/*|[a-z]{2,}://)|(?:[\w.-]+:\d+|localhost|(?:[\w-]+\.)+[a-z]{2,}|(?:\d+\.){3}\d+)/.)`)
+
+// CheckPath refuses a path that was meant as a reference, so that a forgotten oci:// never writes a folder and succeeds.
+func CheckPath(path string) error {
+	match := hostFirst.FindStringSubmatch(path)
+	if match == nil || oci.IsReference(path) {
+		return nil
+	}
+	first, _, _ := strings.Cut(path, "/")
+	if _, err := os.Stat(first); err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s looks like a place in a registry: write %s%s, or ./%[1]s for a folder", path, oci.Scheme, path[len(match[1]):])
 }
 
 // CheckOutside refuses a folder to write to that lies in the bundle's own, which must hold nothing else.
@@ -74,6 +95,12 @@ func (s *Source) CheckOutside(dir string) error {
 
 // ErrNone is returned where no bundle was named and none was found.
 var ErrNone = errors.New("no bundle was named, and there is none at " + Default + " or on record\n  make one with aicr bundle, or name a folder, a .tgz archive or oci://REF")
+
+// StandsIn reports whether s was only found lying around, and is a copy of the bundle in use, which came from a registry.
+// The registry's reference then stays on record.
+func (s *Source) StandsIn(inUse Origin) bool {
+	return s != nil && s.Implied && s.Identity == inUse.Identity && oci.IsReference(inUse.Reference)
+}
 
 // CheckImplied stops where s was only found lying around and is not the bundle in use:
 // adding a toleration must never upgrade a driver by accident.

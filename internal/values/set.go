@@ -3,6 +3,8 @@ package values
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/strvals"
@@ -21,7 +23,7 @@ func (a Assignments) Apply(find func(component string) (Map, error)) error {
 		args  []string
 		parse func(string, Map) error
 	}{
-		{"--set-json", a.JSON, strvals.ParseJSON},
+		{"--set-json", a.JSON, parseJSON},
 		{"--set", a.Typed, strvals.ParseInto},
 		{"--set-string", a.String, strvals.ParseIntoString},
 	} {
@@ -34,6 +36,23 @@ func (a Assignments) Apply(find func(component string) (Map, error)) error {
 		}
 	}
 	return nil
+}
+
+// jsonToken matches a string or a number's whole text, so that digits inside either are never taken alone.
+var jsonToken = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|[\w.+-]+`)
+
+// integerMark is a noncharacter. It starts a string that stands for an integer until normalize.
+const integerMark = "\uFDD0"
+
+// parseJSON is Helm's parser, which rounds an integer past 2^53, with such integers carried through it as text.
+func parseJSON(expr string, tree Map) error {
+	path, value, _ := strings.Cut(expr, "=")
+	return strvals.ParseJSON(path+"="+jsonToken.ReplaceAllStringFunc(value, func(token string) string {
+		if n, err := strconv.ParseInt(token, 10, 64); err == nil && (n > 1<<53 || n < -1<<53) {
+			return `"` + integerMark + token + `"`
+		}
+		return token
+	}), tree)
 }
 
 // CutComponent splits COMPONENT:REST.

@@ -3,6 +3,7 @@ package values
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 )
 
@@ -40,6 +41,12 @@ func normalize(at Path, v any) any {
 	case []any:
 		for i, item := range v {
 			v[i] = normalize(at, item)
+		}
+	case string:
+		if digits, marked := strings.CutPrefix(v, integerMark); marked {
+			if n, err := strconv.ParseInt(digits, 10, 64); err == nil {
+				return normalize(at, n)
+			}
 		}
 	case float64:
 		if v == math.Trunc(v) && math.Abs(v) <= 1<<53 {

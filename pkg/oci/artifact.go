@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"oras.land/oras-go/v2"
 	"oras.land/oras-go/v2/content"
+	layout "oras.land/oras-go/v2/content/oci"
 	"oras.land/oras-go/v2/errdef"
 
 	"aicr.example/aicr/internal/values"
@@ -51,7 +52,7 @@ func (p packed) push(ctx context.Context, target oras.Target, tag string, force 
 			return desc, false, err
 		}
 		if len(manifest.Layers) == 0 || manifest.Layers[0].Digest != p.manifest.Layers[0].Digest {
-			return desc, false, errTagTaken(existing)
+			return desc, false, errTaken(target, existing)
 		}
 		return existing, true, nil
 	}
@@ -71,7 +72,10 @@ func (p packed) push(ctx context.Context, target oras.Target, tag string, force 
 	return desc, false, err
 }
 
-func errTagTaken(existing ocispec.Descriptor) error {
+func errTaken(target oras.Target, existing ocispec.Descriptor) error {
+	if _, isFolder := target.(*layout.Store); isFolder {
+		return fmt.Errorf("the folder already holds another bundle (%s)\n  use a new folder, or replace the bundle with --force", existing.Digest)
+	}
 	return fmt.Errorf("the tag already points at other content (%s), which sites may rely on\n  use a new tag, or move this one with --force", existing.Digest)
 }
 

@@ -84,7 +84,7 @@ func (c *Client) Copy(ctx context.Context, from Artifact, to string, force bool)
 		case err != nil:
 			return err
 		case existing.Digest.String() != from.Digest && !force:
-			return errTagTaken(existing)
+			return errTaken(dst.writable, existing)
 		}
 		// Signatures go first, so that a bundle that can be pulled can also be verified.
 		for _, suffix := range []string{".sig", ".att", ".sbom"} {

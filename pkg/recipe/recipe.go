@@ -76,9 +76,30 @@ func (r *Registry) resolve(name, description string, drafts []draft, warnings []
 	if len(out.Components) == 0 {
 		return nil, errors.New("the recipe has no component: list one under components, or add \"extends: default\"")
 	}
+	for _, d := range drafts {
+		out.Warnings = append(out.Warnings, leftBehind(d.entry, out.Components)...)
+	}
 	var err error
 	out.Components, err = inOrder(out.Components)
 	return out, err
+}
+
+// leftBehind words each value that still names a Service in the namespace that a recipe moved e out of.
+func leftBehind(e entry, components []Component) (warnings []string) {
+	usual := e.Helm.DefaultNamespace
+	moved := slices.IndexFunc(components, func(c Component) bool { return c.Name == e.Name && c.Namespace != usual })
+	if usual == "" || moved < 0 {
+		return nil
+	}
+	for _, c := range components {
+		values.Visit(c.Values, func(p values.Path, v any) {
+			if text, _ := v.(string); strings.Contains(text, "."+usual+".svc") {
+				warnings = append(warnings, fmt.Sprintf("%s:%s names a Service in %s, and the recipe moves %s from there to %s; if it is that component's, change the value in the recipe too",
+					c.Name, p, usual, e.Name, components[moved].Namespace))
+			}
+		})
+	}
+	return warnings
 }
 
 // dependencies leaves out those that a recipe turned off.
@@ -121,6 +142,9 @@ func (r *Registry) component(d draft) (Component, error) {
 			Repository: strings.TrimRight(e.Helm.DefaultRepository, "/"),
 			Name:       cmp.Or(e.Helm.chartName(), e.Name),
 			Version:    cmp.Or(d.version, e.Helm.DefaultVersion),
+		}
+		if c.Chart.Version == "" && c.Chart.Name == e.known.Name { // NVIDIA's registry leaves some versions to its recipes
+			c.Chart.Version = e.known.Version
 		}
 		if err := c.Chart.Validate(); err != nil {
 			return c, err
