@@ -58,7 +58,7 @@ func (c *checker) judge(nodes []node.Node) {
 		c.judgeOperands(i, g)
 	}
 	c.report.Notes = append(c.report.Notes, node.RuleWarnings(nodes, c.Stack.NodeRules())...)
-	for _, gated := range node.Stranded(nodes, func(t corev1.Taint) bool { return c.Stack.Gates.Has(t) && !c.Stack.Lifts(t) }) {
+	for _, gated := range node.Stranded(nodes, c.Stack.Strands) {
 		d := c.find(StrandedGate, gated.Gate, gated.Problem(), nil, nil)
 		d.Taint, d.nodes, d.other = gated.Gate, setOf(gated.Nodes), gated.Command()
 	}

@@ -80,7 +80,7 @@ func (c *checker) finish() *Report {
 				taint.Value, reason = "", "a passing taint, which no fix tolerates" // autoscalers put the time there
 			}
 			column.Taints = append(column.Taints, taint.ToString())
-			if reason = taint.ToString() + ": " + reason; node.IsPassing(taint) || c.Stack.Gates.Has(taint) && c.Stack.Lifts(taint) {
+			if reason = taint.ToString() + ": " + reason; node.IsPassing(taint) || c.Stack.Gates.Has(taint) && !c.Stack.Strands(taint) {
 				if held[reason] == nil {
 					reasons = append(reasons, reason)
 				}

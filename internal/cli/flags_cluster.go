@@ -8,7 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"aicr.example/aicr/internal/flux"
+	"aicr.example/aicr/internal/install"
 	"aicr.example/aicr/internal/kube"
+	"aicr.example/aicr/internal/ui"
 )
 
 var clusterFlagNames = []string{"kubeconfig", "context"}
@@ -20,6 +22,18 @@ func (c *clusterFlags) bind(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&c.kubeconfig, "kubeconfig", "", "the kubeconfig `FILE`")
 	cmd.Flags().StringVar(&c.context, "context", "", "the `NAME` of the kubeconfig's context")
 	cmd.Flags().StringVarP(&c.namespace, "namespace", "n", "", "`NAMESPACE` of the Flux objects and the record (default "+flux.DefaultNamespace+")")
+}
+
+// open returns the cluster that the flags pick.
+func (c *clusterFlags) open(u *ui.UI) (*install.Cluster, error) {
+	client, err := c.connect()
+	cluster := &install.Cluster{Client: client, UI: u, Namespace: c.fluxNamespace()}
+	for _, flag := range [][]string{{"--kubeconfig", c.kubeconfig}, {"--context", c.context}, {"-n", c.namespace}} {
+		if flag[1] != "" {
+			cluster.Target = append(cluster.Target, flag...)
+		}
+	}
+	return cluster, err
 }
 
 // named reports whether the user picked a cluster.

@@ -39,8 +39,9 @@ func (c *changeFlags) cluster(u *ui.UI) (*install.Cluster, error) {
 	if c.timeout <= 0 {
 		return nil, errors.New("--timeout must be positive, like 30m")
 	}
-	client, err := c.connect()
-	return &install.Cluster{Client: client, UI: u, Namespace: c.fluxNamespace(), Timeout: c.timeout, Yes: c.yes, DryRun: c.dryRun.value != "none"}, err
+	cluster, err := c.open(u)
+	cluster.Timeout, cluster.Yes, cluster.DryRun = c.timeout, c.yes, c.dryRun.value != "none"
+	return cluster, err
 }
 
 type installOptions struct {

@@ -26,7 +26,9 @@ func describe(page *strings.Builder, cmd *cobra.Command) {
 		fmt.Fprintf(page, "\n```sh%s\n```\n\n```\n%s```\n", examples, cmd.Flags().FlagUsages())
 	}
 	for _, sub := range cmd.Commands() {
-		describe(page, sub)
+		if sub.Name() != "completion" { // cobra wrote its help
+			describe(page, sub)
+		}
 	}
 }
 

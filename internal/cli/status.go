@@ -3,7 +3,6 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"aicr.example/aicr/internal/install"
 	"aicr.example/aicr/internal/ui"
 )
 
@@ -19,11 +18,10 @@ func newStatus(u *ui.UI) *cobra.Command {
   aicr status --print-site > site.yaml`,
 		Args: arguments(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			client, err := flags.connect()
+			cluster, err := flags.open(u)
 			if err != nil {
 				return err
 			}
-			cluster := &install.Cluster{Client: client, UI: u, Namespace: flags.fluxNamespace()}
 			if !printSite {
 				status, err := cluster.Status(cmd.Context())
 				if err != nil {

@@ -113,7 +113,7 @@ func TestInstall(t *testing.T) {
 				"observedGeneration": release.Int("metadata", "generation"), "lastHandledReconcileAt": release.Annotation(flux.RequestedAt), "conditions": []any{ready},
 			}))
 		}
-		aicr(t, "install --wait --timeout 1s")
+		assert.NotContains(t, exits(t, 2, words("install --wait --timeout 1s"), "the cluster has no ClusterPolicy").stderr, "Progressing")
 		generation := c.release("gpu-operator").Int("metadata", "generation")
 		exits(t, 2, words("install --toleration pool=blue:NoSchedule --wait --timeout 1s"), "gave up waiting", "gpu-operator: Progressing: Flux has not handled the latest change yet")
 		assert.Equal(t, generation, c.release("gpu-operator").Int("metadata", "generation"))

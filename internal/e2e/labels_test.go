@@ -187,7 +187,7 @@ func TestLabellingAThousandNodes(t *testing.T) {
 	patched := count(w.writes, "PATCH /api/v1/nodes/")
 	require.InDelta(t, 500, patched, 10)
 	require.Equal(t, 0, w.run(t, -1, command).status)
-	assert.Equal(t, 1000-patched, count(w.requests, "PATCH /api/v1/nodes/"))
+	assert.Equal(t, 1000-patched+1, count(w.requests, "PATCH /api/v1/nodes/"), "one for each node that is left, and one dry run")
 	assert.Equal(t, 3, count(w.requests, "GET /api/v1/nodes"), "one list of three pages")
 	assert.Len(t, c.list(object.Node, gpu.OperandsLabel+"=false"), 1000)
 	c.writesNothing(command)

@@ -109,7 +109,7 @@ func (c *cluster) simulateOperator(ctx context.Context) {
 	for name, label := range operandLabels {
 		ds := daemonSet("gpu-operator", name, values.Map{
 			"tolerations": policy.Map("spec", "daemonsets")["tolerations"], "nodeSelector": values.Map{gpu.DeployPrefix + label: "true"},
-			"containers": []any{values.Map{"name": "main", "image": "registry.example.com/" + label + ":" + policy.Text("spec", "driver", "version")}},
+			"containers": []any{values.Map{"name": "main", "image": policy.Text("spec", "driver", "repository") + "/" + label + ":" + policy.Text("spec", "driver", "version")}},
 		})
 		if _, err := c.api.Apply(ctx, ds, kube.ForReal); err != nil {
 			return

@@ -3,6 +3,7 @@ package gpu
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,6 +57,19 @@ func (r NodeRule) String() string {
 	}
 	return fmt.Sprintf("--deploy-label %s:%s=%t", r.Selector, r.Operand, r.Deploy)
 }
+
+// FleetingKey returns a key of the selector that GPU Feature Discovery writes, if the rule keeps that operand off the node. Otherwise it returns "".
+func (r NodeRule) FleetingKey() string {
+	requirements, _ := r.Selector.Requirements()
+	for _, requirement := range requirements {
+		if key := requirement.Key(); !r.Deploy && (r.Operand == "" || r.Operand == "gpu-feature-discovery") && discoveryLabel.MatchString(key) {
+			return key
+		}
+	}
+	return ""
+}
+
+var discoveryLabel = regexp.MustCompile(`^nvidia\.com/(cuda\.|mig\.capable|gpu\.(product|family|memory|count|machine|compute\.))`)
 
 // NodeChange is the merge patch that brings one node in line with the rules. A nil value removes the key.
 type NodeChange struct {

@@ -119,10 +119,12 @@ func (o Operator) LabelNode(labels map[string]string) {
 		}
 		return
 	}
-	nodeMode := container
-	if o.sandboxed() {
-		workload := cmp.Or(labels["nvidia.com/gpu.workload.config"], values.At[string](o.Values, "sandboxWorkloads", "defaultWorkload"))
-		nodeMode = cmp.Or(map[string]mode{"vm-passthrough": passthrough, "vm-vgpu": vgpu}[workload], container)
+	nodeMode := o.nodeMode(labels)
+	own := labelsOf(func(operand Operand) bool { return o.has(operand, nodeMode) })
+	for _, name := range o.Labels() {
+		if !slices.Contains(own, name) { // left from another mode
+			delete(labels, DeployPrefix+name)
+		}
 	}
 	names := labelsOf(func(operand Operand) bool {
 		return o.has(operand, nodeMode) && !o.otherPlugin(operand) && (operand.Label != "mig-manager" || migCapable(labels))
@@ -133,6 +135,14 @@ func (o Operator) LabelNode(labels map[string]string) {
 	for _, name := range names {
 		labels[DeployPrefix+name] = cmp.Or(labels[DeployPrefix+name], "true")
 	}
+}
+
+func (o Operator) nodeMode(labels map[string]string) mode {
+	if !o.sandboxed() {
+		return container
+	}
+	workload := cmp.Or(labels["nvidia.com/gpu.workload.config"], values.At[string](o.Values, "sandboxWorkloads", "defaultWorkload"))
+	return cmp.Or(map[string]mode{"vm-passthrough": passthrough, "vm-vgpu": vgpu}[workload], container)
 }
 
 func migCapable(labels map[string]string) bool {

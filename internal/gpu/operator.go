@@ -69,6 +69,29 @@ func (o Operator) ManagesDriver() bool {
 	return values.Flag(o.Values, values.Path{"driver", "enabled"}, true)
 }
 
+// Policy returns the kind of resource that the chart makes for the operator to act on, and whether it makes one.
+func (o Operator) Policy() (kind object.Ref, made bool) {
+	if o.UsesGPUCluster() {
+		return GPUCluster, true
+	}
+	return ClusterPolicy, !o.AtLeast("v26.7.0") || values.Flag(o.Values, values.Path{"clusterPolicy", "deployCR"}, true)
+}
+
+// DropsDriver says why going from before to o removes the driver pods that run now, or "".
+func (o Operator) DropsDriver(before Operator) string {
+	was, had := before.Policy()
+	switch kind, has := o.Policy(); {
+	case !had:
+	case !has || kind != was:
+		return "the release no longer makes its " + was.Kind
+	case !o.ManagesDriver():
+		return "driver.enabled is false"
+	case before.nodeMode(nil) == container && o.nodeMode(nil) != container:
+		return "sandboxWorkloads gives the nodes to virtual machines"
+	}
+	return ""
+}
+
 // RestartEvicts reports whether a new toleration list goes through the upgrade flow, which evicts GPU workloads.
 func (o Operator) RestartEvicts() bool { return !o.AtLeast("v26.7.0") }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"aicr.example/aicr/internal/flux"
 	"aicr.example/aicr/internal/gpu"
 	"aicr.example/aicr/internal/kube"
@@ -20,6 +22,14 @@ import (
 type client struct {
 	ref object.Ref
 	add bool
+	// running says that the patch replaces pods, since it changes their template.
+	running, holdsGPU bool
+}
+
+func newClient(live object.Object, add bool) client {
+	var pod corev1.PodSpec
+	_ = values.To(live.Map(object.PodSpecPath(live.Ref())...), &pod) // the API server has validated it
+	return client{live.Ref(), add, live.Int("status", "replicas")+live.Int("status", "currentNumberScheduled") > 0, asksForGPU(pod)}
 }
 
 // write touches that one key. A server-side apply would not do: it replaces a nodeSelector whole.
@@ -103,7 +113,7 @@ func (p *plan) planClient(ctx context.Context, ref object.Ref) error {
 	case wait != "":
 		p.pending = append(p.pending, fmt.Sprintf("the GPU client %s is left for a later run, or its pods would have nowhere to go: %s", name, wait))
 	default:
-		p.clients = append(p.clients, client{ref, true})
+		p.clients = append(p.clients, newClient(live, true))
 		if !slices.Contains(p.next.Patched, name) {
 			p.next.Patched = append(p.next.Patched, name)
 		}
@@ -136,7 +146,7 @@ func (c *Cluster) releasedClients(ctx context.Context, names []string) (out []cl
 		case labelled && jobStarted(live):
 			warnings = append(warnings, name+" has started, so it keeps the client label in its selector")
 		case labelled:
-			out = append(out, client{ref, false})
+			out = append(out, newClient(live, false))
 		}
 	}
 	return out, warnings, nil

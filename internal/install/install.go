@@ -61,7 +61,7 @@ func (c *Cluster) prepare(ctx context.Context, req Request) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.UI.Warn(slices.Concat(p.warnings, p.adoptions, untolerated(p.stack, p.gpuNodes()))...)
+	c.UI.Warn(slices.Concat(p.warnings, p.adoptions, p.untolerated(), p.stranded())...)
 	return p, c.UI.Confirm(ctx, c.Yes || c.DryRun, consequences)
 }
 
@@ -85,7 +85,7 @@ func (p *plan) apply(ctx context.Context) (again bool, err error) {
 		return kube.IsConflict(err), ignoreConflict(err)
 	}
 	// What waited for the operator's labels may go ahead, now that the operator is ready.
-	return p.Wait && len(p.pending) > 0 && slices.ContainsFunc(p.releases, func(r *release) bool { return r.changes() > 0 }), nil
+	return p.Wait && len(p.pending)+len(p.unsure) > 0 && slices.ContainsFunc(p.releases, func(r *release) bool { return r.changes() > 0 }), nil
 }
 
 func ignoreConflict(err error) error {
@@ -118,13 +118,13 @@ func (p *plan) writeClients(ctx context.Context) error {
 	return each(ctx, p.clients, func(ctx context.Context, c client) error { return c.write(ctx, p.Client, kube.ForReal) })
 }
 
-// needsPause reports whether Flux must not act on r until all its objects are written: because more than one changes,
+// needsPause reports whether Flux must not act on r until all its objects are written: because that takes more than one write,
 // or because a release before or after it changes too, and would otherwise see r's old Ready.
 func (p *plan) needsPause(r *release) bool {
 	if r.live() == nil || r.changes() == 0 || flux.IsSuspended(r.live()) {
 		return false
 	}
-	return r.changes() > 1 || slices.ContainsFunc(p.releases, func(other *release) bool {
+	return r.changes() > 1 || len(r.helm.strays) > 0 || slices.ContainsFunc(p.releases, func(other *release) bool {
 		return other.changes() > 0 && (p.follows(r, other) || p.follows(other, r))
 	})
 }

@@ -2,17 +2,13 @@ package install
 
 import (
 	"context"
-	"path"
+	"maps"
 	"slices"
-	"strings"
 
 	"aicr.example/aicr/internal/flux"
 	"aicr.example/aicr/internal/kube"
 	"aicr.example/aicr/internal/object"
-	"aicr.example/aicr/internal/rules"
-	"aicr.example/aicr/internal/stack"
 	"aicr.example/aicr/internal/values"
-	"aicr.example/aicr/pkg/oci"
 )
 
 // install's own annotations. They make each step safe to repeat after an interrupt.
@@ -30,6 +26,8 @@ type item struct {
 	ref        object.Ref
 	want, live object.Object
 	changed    bool
+	// strays is a merge patch that removes what another writer added to a HelmRelease. An apply would leave it there.
+	strays values.Map
 }
 
 func newItem(o object.Object) *item {
@@ -58,7 +56,38 @@ func (it *item) read(ctx context.Context, client *kube.Client) (err error) {
 		applied, err := client.Apply(ctx, it.want, kube.DryRun)
 		it.changed = err != nil || !values.Equal(essence(applied), essence(it.live))
 	}
+	if it.ref.Kind == flux.HelmRelease.Kind && len(it.straysIn(it.live)) > 0 {
+		applied, _ := client.Apply(ctx, it.want, kube.DryRun) // vet reports a refusal
+		if applied == nil {
+			applied = it.live
+		}
+		it.strays, it.changed = it.straysIn(applied), true
+	}
 	return nil
+}
+
+// straysIn looks at the fields that decide a release's values and order. Inline values would win over the site's.
+func (it *item) straysIn(release object.Object) values.Map {
+	strays := removals(release.Map("spec"), it.want.Map("spec"))
+	maps.DeleteFunc(strays, func(field string, _ any) bool {
+		return !slices.Contains([]string{"values", "valuesFrom", "dependsOn"}, field)
+	})
+	return strays
+}
+
+// removals returns the merge patch that takes from live each key that want lacks.
+func removals(live, want values.Map) values.Map {
+	patch := values.Map{}
+	for key, value := range live {
+		liveMap, _ := value.(values.Map)
+		wantMap, isMap := want[key].(values.Map)
+		if _, wanted := want[key]; !wanted {
+			patch[key] = nil
+		} else if below := removals(liveMap, wantMap); isMap && len(below) > 0 {
+			patch[key] = below
+		}
+	}
+	return patch
 }
 
 // contains reports whether live has everything in want.
@@ -97,8 +126,10 @@ func (it *item) write(ctx context.Context, client *kube.Client, w kube.Write) er
 		patch.Set(it.want.Label(flux.PodSecurityLabel), "metadata", "labels", flux.PodSecurityLabel)
 		return client.Patch(ctx, it.ref, patch, w)
 	}
-	_, err := client.Apply(ctx, it.want, w)
-	return err
+	if _, err := client.Apply(ctx, it.want, w); err != nil || len(it.strays) == 0 {
+		return err
+	}
+	return client.Patch(ctx, it.ref, values.Map{"spec": it.strays}, w)
 }
 
 func (it *item) action() string {
@@ -109,84 +140,4 @@ func (it *item) action() string {
 		return "configured"
 	}
 	return "unchanged"
-}
-
-// release is one component's objects. All but manifests are nil for a component without a chart.
-type release struct {
-	stack.Component
-	source, defaults, site, helm *item
-	manifests                    []*item
-	// paused says that this run suspends the release while it writes.
-	paused bool
-	// adopted is the plain Helm release that this one takes over.
-	adopted *helmRelease
-}
-
-func newRelease(c stack.Component) *release {
-	r := &release{Component: c, source: newItem(c.Filled.Source), defaults: newItem(c.Filled.Defaults), site: newItem(c.SiteMap), helm: newItem(c.Filled.Release)}
-	for _, o := range c.Filled.Manifests {
-		r.manifests = append(r.manifests, newItem(o))
-	}
-	return r
-}
-
-func (r *release) fluxItems() []*item {
-	return slices.DeleteFunc([]*item{r.source, r.defaults, r.site, r.helm}, func(it *item) bool { return it == nil })
-}
-
-// live is the HelmRelease in the cluster, or nil.
-func (r *release) live() object.Object {
-	if r.helm == nil {
-		return nil
-	}
-	return r.helm.live
-}
-
-func (r *release) changes() (n int) {
-	for _, it := range r.fluxItems() {
-		if it.changed {
-			n++
-		}
-	}
-	return n
-}
-
-func (r *release) suspendedByUs() bool { return r.live().Annotation(suspendedAnnotation) != "" }
-
-// unfinished reports whether an interrupted run has yet to resume the release, or to tell Flux of a change.
-func (r *release) unfinished() bool {
-	return r.live() != nil && (r.suspendedByUs() || r.live().Annotation(requestedAnnotation) != values.Digest(r.FluxObjects()))
-}
-
-// liveValues returns the values that the cluster has now.
-func (r *release) liveValues() values.Map {
-	tree, err := flux.ReleaseValues(r.live(), func(name string) object.Object {
-		for _, it := range r.fluxItems() {
-			if it.ref.Kind == "ConfigMap" && it.ref.Name == name {
-				return it.live
-			}
-		}
-		return nil
-	})
-	if err != nil { // a ConfigMap that was edited into nonsense, which Flux has not applied either
-		tree = values.Merge(r.Values)
-	}
-	return tree
-}
-
-// liveChart returns the chart that the cluster has now. The record fills in where the source is gone or of another kind.
-func (p *plan) liveChart(r *release) (chart rules.Chart) {
-	if p.before.Exists() {
-		recorded, _ := p.before.Content.Component(r.Name) // without it, the chart is unknown
-		chart = recorded.Chart
-	}
-	url := r.source.live.Text("spec", "url")
-	if spec := object.Object(r.live().Map("spec", "chart", "spec")); spec != nil {
-		return rules.Chart{Repository: url, Name: spec.Text("chart"), Version: spec.Text("version")}
-	}
-	if tag := r.source.live.Text("spec", "ref", "tag"); tag != "" {
-		return rules.Chart{Repository: url[:max(strings.LastIndex(url, "/"), 0)], Name: path.Base(url), Version: strings.ReplaceAll(tag, "_", "+")}
-	}
-	chart.Repository = oci.Scheme
-	return chart
 }

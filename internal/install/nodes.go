@@ -11,7 +11,6 @@ import (
 	"aicr.example/aicr/internal/node"
 	"aicr.example/aicr/internal/object"
 	"aicr.example/aicr/internal/report"
-	"aicr.example/aicr/internal/stack"
 	"aicr.example/aicr/internal/values"
 	"aicr.example/aicr/pkg/scheduling"
 )
@@ -20,6 +19,15 @@ import (
 type nodeLabels struct {
 	node.Node
 	change gpu.NodeChange
+}
+
+// freed reports whether the change lifts a label that keeps the driver off the node, as no rule asks for it any more.
+func (n nodeLabels) freed() bool {
+	return !n.change.Excluded && slices.ContainsFunc([]string{"operands", "driver"}, func(name string) bool {
+		before, restored := n.change.Annotations[gpu.BeforePrefix+name]
+		_, changes := n.change.Labels[gpu.DeployPrefix+name]
+		return restored && before == nil && changes && n.Labels[gpu.DeployPrefix+name] == "false"
+	})
 }
 
 // labeller plans and writes deploy labels. With no rules it undoes them.
@@ -69,9 +77,21 @@ func changedNodes(planned []nodeLabels) []nodeLabels {
 func (p *plan) planNodes() {
 	l := p.labeller()
 	p.labels = l.plan(p.nodes)
-	p.pending = append(p.pending, waiting(p.labels)...)
+	p.pending = append(p.pending, waiting(slices.DeleteFunc(slices.Clone(p.labels), func(n nodeLabels) bool { return !n.HasGPU }))...)
+	p.unsure = waiting(slices.DeleteFunc(slices.Clone(p.labels), func(n nodeLabels) bool { return n.HasGPU || n.Discovered() }))
 	p.warnings = append(p.warnings, byReason(p.labels, "%s: left alone, as %s", func(c gpu.NodeChange) string { return c.Kept })...)
 	p.warnings = append(p.warnings, node.RuleWarnings(p.nodes, l.rules)...)
+}
+
+// stranded words each gate on a node that no component of the stack lifts.
+func (p *plan) stranded() (out []string) {
+	if len(p.leftovers) > 0 && !p.Prune { // the hardening operator may be among them
+		return nil
+	}
+	for _, gated := range node.Stranded(p.nodes, p.stack.Strands) {
+		out = append(out, gated.Problem()+"\n  "+gated.Command())
+	}
+	return out
 }
 
 func count(b bool) int {
@@ -90,6 +110,19 @@ func (p *plan) gpuNodes() (out []node.Node) {
 		}
 	}
 	return out
+}
+
+// tryLabels sends one node's patch as a dry run, which shows whether the user may label nodes at all.
+func (c *Cluster) tryLabels(ctx context.Context, planned []nodeLabels) error {
+	i := slices.IndexFunc(planned, func(n nodeLabels) bool { return !n.change.Empty() })
+	if i < 0 {
+		return nil
+	}
+	err := c.Client.Patch(ctx, object.Node.In("", planned[i].Name), values.Map{"metadata": values.Map{"labels": planned[i].change.Labels}}, kube.DryRun)
+	if err == nil || kube.IsAbsent(err) {
+		return nil
+	}
+	return fmt.Errorf("the cluster refuses %w", err)
 }
 
 // write patches each node that changes, once. A node that changed since the list is read and planned again,
@@ -125,7 +158,8 @@ func (l labeller) write(ctx context.Context, c *Cluster, planned []nodeLabels) e
 }
 
 // untolerated words each lasting taint on GPU nodes that some of the stack's pods for those nodes do not tolerate.
-func untolerated(st *stack.Stack, gpuNodes []node.Node) (out []string) {
+func (p *plan) untolerated() (out []string) {
+	st, gpuNodes := p.stack, p.gpuNodes()
 	type blocked struct {
 		nodes, paths []string
 		baked        bool
@@ -156,9 +190,9 @@ func untolerated(st *stack.Stack, gpuNodes []node.Node) (out []string) {
 	for _, taint := range slices.Sorted(maps.Keys(byTaint)) {
 		b := byTaint[taint]
 		slices.Sort(b.nodes)
-		fix := "aicr install --toleration " + report.Shell(taint)
+		fix := p.command("--toleration", taint)
 		if b.baked {
-			fix = "aicr bundle --dynamic-tolerations accelerated, then " + fix
+			fix = "add --dynamic-tolerations accelerated to the command that built the bundle, then " + p.command("NEW_BUNDLE", "--toleration", taint)
 		}
 		out = append(out, fmt.Sprintf("the taint %s on %s is not tolerated by %s\n  to let those pods on: %s",
 			taint, report.Some(slices.Compact(b.nodes), 5), report.Some(slices.Compact(b.paths), 2), fix))

@@ -16,6 +16,7 @@ import (
 	"aicr.example/aicr/internal/node"
 	"aicr.example/aicr/internal/object"
 	"aicr.example/aicr/internal/record"
+	"aicr.example/aicr/internal/report"
 	"aicr.example/aicr/internal/source"
 	"aicr.example/aicr/internal/stack"
 	"aicr.example/aicr/internal/ui"
@@ -33,6 +34,13 @@ type Cluster struct {
 	Yes     bool
 	// DryRun has the API server check each change, and store none.
 	DryRun bool
+	// Target are the flags that picked this cluster and namespace.
+	Target []string
+}
+
+// command words an aicr install for this cluster.
+func (c *Cluster) command(args ...string) string {
+	return report.Command(slices.Concat([]string{"aicr", "install"}, args, c.Target)...)
 }
 
 // Request is one run of install.
@@ -68,6 +76,8 @@ type plan struct {
 	warnings, adoptions []string
 	// findings are problems that install cannot mend; pending is what a later run will do.
 	findings, pending []string
+	// unsure is what a later run will do on nodes that may yet turn out to have a GPU.
+	unsure []string
 }
 
 func (c *Cluster) plan(ctx context.Context, req Request) (*plan, error) {

@@ -78,7 +78,7 @@ func within(live, want any) any {
 func (p *plan) addTo(result *Result) *Result {
 	first := result == nil
 	result = cmp.Or(result, &Result{DryRun: p.DryRun})
-	result.Bundle, result.Pending, result.Findings = p.next.Bundle, p.pending, p.findings
+	result.Bundle, result.Pending, result.Findings = p.next.Bundle, slices.Concat(p.pending, p.unsure), p.findings
 	for _, r := range p.releases {
 		result.Changes = append(result.Changes, p.valueChanges(r)...)
 	}

@@ -5,10 +5,10 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
-	"aicr.example/aicr/internal/gpu"
 	"aicr.example/aicr/internal/kube"
 	"aicr.example/aicr/internal/node"
 	"aicr.example/aicr/internal/object"
@@ -21,13 +21,10 @@ import (
 // rollout reports how far the operands are. The ClusterPolicy's own state has no generation, so it may be
 // a "ready" from before the change: the driver's DaemonSet must also show that the operator has acted.
 func (p *plan) rollout(ctx context.Context) (state string, done bool, err error) {
-	kind := gpu.ClusterPolicy
-	if p.stack.Operator.UsesGPUCluster() {
-		kind = gpu.GPUCluster
-	}
+	kind, made := p.stack.Operator.Policy()
 	policies, err := p.Client.List(ctx, kind, kube.Filter{})
 	if err != nil || len(policies) == 0 {
-		return "the release made no " + kind.Kind, true, err
+		return "the cluster has no " + kind.Kind, !made, err
 	}
 	policy := policies[0]
 	daemonSets, err := p.Client.List(ctx, object.DaemonSet.In(p.stack.Operator.Namespace, ""), kube.Filter{})
@@ -53,7 +50,7 @@ func (p *plan) rollout(ctx context.Context) (state string, done bool, err error)
 		policyState == "ready" && updated == desired && ready == desired, nil
 }
 
-// follows reports whether the driver's DaemonSet has the policy's tolerations, labels, variables and driver version.
+// follows reports whether the driver's DaemonSet has the policy's tolerations, labels, variables and driver image.
 // The labels hold the chart's version.
 func follows(ds, policy object.Object) bool {
 	pod := object.Object(ds.Map("spec", "template", "spec"))
@@ -81,9 +78,13 @@ func follows(ds, policy object.Object) bool {
 			return false
 		}
 	}
-	version := policy.Text("spec", "driver", "version")
+	driver := object.Object(policy.Map("spec", "driver"))
+	name := path.Join(driver.Text("repository"), driver.Text("image"))
 	return (len(want) == 0 || len(scheduling.Additions(want, have)) == 0) &&
-		slices.ContainsFunc(pod.Items("containers"), func(c object.Object) bool { return strings.Contains(c.Text("image"), version) })
+		slices.ContainsFunc(pod.Items("containers"), func(c object.Object) bool {
+			rest, named := strings.CutPrefix(c.Text("image"), name)
+			return named && strings.Contains(rest, driver.Text("version"))
+		})
 }
 
 // diagnose lists the stack's pods that could not be created, and those that no node takes.

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -55,13 +56,13 @@ func (c *Cluster) Status(ctx context.Context) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Status{Bundle: p.before.Bundle, Previous: p.before.Previous, Site: edit.Entries(p.before.Site), Notes: p.warnings}
+	s := &Status{Bundle: p.before.Bundle, Previous: p.before.Previous, Site: edit.Entries(p.before.Site), Notes: slices.Concat(p.warnings, p.unsure)}
 	for _, r := range p.releases {
 		if !r.HasChart() {
 			continue
 		}
 		state, message := flux.StateOf(r.live())
-		s.Releases = append(s.Releases, ReleaseStatus{r.Name, r.Chart.Version, state, message})
+		s.Releases = append(s.Releases, ReleaseStatus{r.Name, cmp.Or(p.liveChart(r).Version, r.Chart.Version), state, message})
 		if state != flux.Ready && state != flux.Missing {
 			s.Findings = append(s.Findings, fmt.Sprintf("%s is %s: %s", r.Name, state, message))
 		}
@@ -80,13 +81,27 @@ func (c *Cluster) Status(ctx context.Context) (*Status, error) {
 	}
 	drift := slices.Concat(p.drift(), p.pending)
 	for i := range drift {
-		drift[i] += "\nto mend it: aicr install"
+		drift[i] += "\nto mend it: " + c.command()
 	}
-	s.Findings = slices.Concat(s.Findings, causes, p.findings, drift, untolerated(p.stack, p.gpuNodes()))
+	s.Findings = slices.Concat(s.Findings, causes, p.findings, drift, p.untolerated(), p.stranded())
 	if names := p.leftoverNames(); len(names) > 0 {
-		s.Notes = append(s.Notes, "no longer in the bundle, and removed by aicr install --prune: "+strings.Join(names, ", "))
+		s.Notes = append(s.Notes, fmt.Sprintf("no longer in the bundle, and removed by %s: %s", c.command("--prune"), strings.Join(names, ", ")))
 	}
 	return s, nil
+}
+
+// Edited names the objects that differ from what the record says.
+func (c *Cluster) Edited(ctx context.Context) (names []string, err error) {
+	p, err := c.plan(ctx, Request{Flags: &edit.Flags{}})
+	if err != nil {
+		return nil, err
+	}
+	for _, it := range p.items() {
+		if it.changed {
+			names = append(names, it.ref.String())
+		}
+	}
+	return names, nil
 }
 
 func (p *plan) drift() (out []string) {
@@ -109,7 +124,12 @@ func (p *plan) drift() (out []string) {
 			out = append(out, "an install of "+r.Name+" was interrupted")
 		}
 	}
-	out = append(out, byReason(p.labels, "%s: %s", func(c gpu.NodeChange) string {
+	for _, n := range p.labels {
+		if n.freed() {
+			out = append(out, n.Name+": no rule of the site matches its labels any more, and it still has the deploy labels of one")
+		}
+	}
+	out = append(out, byReason(slices.DeleteFunc(slices.Clone(p.labels), nodeLabels.freed), "%s: %s", func(c gpu.NodeChange) string {
 		switch {
 		case len(c.Labels) == 0:
 			return ""

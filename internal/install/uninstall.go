@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,6 +43,14 @@ func (c *Cluster) Uninstall(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	labels := restorer.plan(nodes)
+	if err := cmp.Or(
+		c.tryLabels(ctx, labels),
+		each(ctx, clients, func(ctx context.Context, w client) error { return w.write(ctx, c.Client, kube.DryRun) }),
+		each(ctx, append([]object.Ref{record.Ref(c.Namespace)}, refs...), func(ctx context.Context, ref object.Ref) error { return c.Client.Delete(ctx, ref, kube.DryRun) }),
+	); err != nil {
+		return nil, fmt.Errorf("%w\n  nothing was removed", err)
+	}
 	c.UI.Warn(warnings...)
 	var releases []string
 	for _, ref := range slices.Backward(refs) {
@@ -53,7 +62,6 @@ func (c *Cluster) Uninstall(ctx context.Context) (*Result, error) {
 	if err := c.UI.Confirm(ctx, c.Yes || c.DryRun, []string{sentence}); err != nil {
 		return nil, err
 	}
-	labels := restorer.plan(nodes)
 	if !c.DryRun {
 		if labels, err = c.takeDown(ctx, refs, clients); err != nil {
 			return nil, fmt.Errorf("%w\n  run aicr uninstall again to finish", err)

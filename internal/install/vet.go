@@ -96,7 +96,7 @@ func (p *plan) tryOnServer(ctx context.Context) error {
 			return fmt.Errorf("the namespace %s does not exist\n  name the one that Flux runs in with -n", p.Namespace)
 		}
 		return err
-	}}
+	}, func(ctx context.Context) error { return p.tryLabels(ctx, p.labels) }}
 	for _, it := range p.items() {
 		tries = append(tries, func(ctx context.Context) error {
 			err := it.write(ctx, p.Client, kube.DryRun)

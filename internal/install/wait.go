@@ -54,7 +54,7 @@ func (p *plan) await(ctx context.Context) error {
 		return err
 	}
 	causes, causesErr := p.diagnose(ctx)
-	for _, cause := range slices.Concat(causes, untolerated(p.stack, p.gpuNodes())) {
+	for _, cause := range slices.Concat(causes, p.untolerated()) {
 		err = fmt.Errorf("%w\n  %s", err, cause)
 	}
 	return errors.Join(err, causesErr)

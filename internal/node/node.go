@@ -146,14 +146,28 @@ func (n Node) Discovered() bool {
 
 // RuleWarnings names the rules whose selector is likely a mistake.
 func RuleWarnings(nodes []Node, rules []gpu.NodeRule) (warnings []string) {
+	matches := func(n Node, rules ...gpu.NodeRule) bool {
+		return slices.ContainsFunc(rules, func(rule gpu.NodeRule) bool { return rule.Selector.Matches(labels.Set(n.Labels)) })
+	}
+	coverAll := func(rules ...gpu.NodeRule) bool {
+		return slices.ContainsFunc(nodes, func(n Node) bool { return n.HasGPU }) && !slices.ContainsFunc(nodes, func(n Node) bool { return n.HasGPU && !matches(n, rules...) })
+	}
+	var partial []gpu.NodeRule
 	for _, rule := range rules {
-		matches := func(n Node) bool { return rule.Selector.Matches(labels.Set(n.Labels)) }
 		switch {
-		case !slices.ContainsFunc(nodes, matches):
+		case !slices.ContainsFunc(nodes, func(n Node) bool { return matches(n, rule) }):
 			warnings = append(warnings, rule.String()+" matches no node; run aicr install again once such a node has joined")
-		case !rule.Deploy && slices.ContainsFunc(nodes, func(n Node) bool { return n.HasGPU }) && !slices.ContainsFunc(nodes, func(n Node) bool { return n.HasGPU && !matches(n) }):
+		case !rule.Deploy && coverAll(rule):
 			warnings = append(warnings, rule.String()+" matches every GPU node")
+		case rule.Operand == "":
+			partial = append(partial, rule)
 		}
+		if key := rule.FleetingKey(); key != "" {
+			warnings = append(warnings, fmt.Sprintf("%s rests on %s, which the operands write, so it can stop matching once they have left the node; a label of your own is safer", rule, key))
+		}
+	}
+	if coverAll(partial...) {
+		warnings = append(warnings, "together, the exclusions match every GPU node")
 	}
 	return warnings
 }

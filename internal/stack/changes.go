@@ -1,13 +1,10 @@
 package stack
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
-	"aicr.example/aicr/internal/gpu"
 	"aicr.example/aicr/internal/report"
-	"aicr.example/aicr/internal/rules"
 	"aicr.example/aicr/internal/secret"
 	"aicr.example/aicr/internal/values"
 	"aicr.example/aicr/pkg/scheduling"
@@ -73,48 +70,6 @@ func ListChanges(before, after []scheduling.Toleration) (out []string) {
 		return []string{"reordered"}
 	}
 	return out
-}
-
-// DriverRestart is what a change does to the driver pods.
-type DriverRestart struct {
-	// Cause is "" where they keep running.
-	Cause string
-	// Evicts says that the restart goes through the upgrade flow, which evicts GPU workloads.
-	Evicts bool
-}
-
-// DriverRestartFrom compares the GPU Operator with the chart and values that it had.
-func (st *Stack) DriverRestartFrom(chart rules.Chart, before values.Map) DriverRestart {
-	operator := st.Operator
-	if operator == nil || !(gpu.Operator{Values: before}).ManagesDriver() {
-		return DriverRestart{}
-	}
-	if chart.Version != operator.Version {
-		return DriverRestart{fmt.Sprintf("the GPU Operator goes from %s to %s", cmp.Or(chart.Version, "another version"), operator.Version), true}
-	}
-	var restart DriverRestart
-	c := st.Component(operator.Component)
-	// Flux adds the digest to the version of a chart from a registry, and the chart puts its version on the operands' pods.
-	if chart.Repository != c.Chart.Repository && (chart.IsOCI() || c.Chart.IsOCI()) {
-		restart = DriverRestart{"the chart now comes from " + c.Chart.Repository, operator.RestartEvicts()}
-	}
-	for _, change := range c.ChangesFrom(before) {
-		switch path := change.path; {
-		case path[0] == "driver" && !(values.Path{"driver", "upgradePolicy"}).Covers(path), path[0] == "gds", path[0] == "gdrcopy", path[0] == "hostPaths":
-			return DriverRestart{change.Path + " changes", true}
-		case path[0] == "daemonsets" && len(path) > 1 && path[1] != "updateStrategy" && path[1] != "rollingUpdate":
-			restart = DriverRestart{change.Path + " changes", operator.RestartEvicts()}
-		}
-	}
-	return restart
-}
-
-// Sentence says what follows, for the given nodes, like "12 GPU nodes".
-func (r DriverRestart) Sentence(nodes string) string {
-	if r.Evicts {
-		return fmt.Sprintf("this restarts the driver pod on %s and evicts their GPU workloads, as %s", nodes, r.Cause)
-	}
-	return fmt.Sprintf("this restarts the driver pod on %s, as %s", nodes, r.Cause)
 }
 
 // ReinstallFrom says why Flux would uninstall a release that had this chart and namespace, or "".

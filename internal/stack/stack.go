@@ -181,11 +181,11 @@ func (st *Stack) Workloads() (refs []object.Ref) {
 	return refs
 }
 
-// Lifts reports whether a gate on a node will go once the node is hardened. A hardening operator lifts the gate
+// Strands reports whether a node's taint is a gate that stays even once the node is hardened. A hardening operator lifts the gate
 // that its values name, by key and effect, or else a built-in one. The site answers for the gates that it added.
-func (st *Stack) Lifts(gate corev1.Taint) bool {
+func (st *Stack) Strands(gate corev1.Taint) bool {
 	builtin := scheduling.Gates{}
-	return slices.ContainsFunc(st.Components, func(c Component) bool {
+	return st.Gates.Has(gate) && !slices.ContainsFunc(st.Components, func(c Component) bool {
 		if len(c.Scheduling.GatePaths) == 0 {
 			return false
 		}
