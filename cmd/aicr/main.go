@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"aicr.example/aicr/internal/cli"
+	_ "aicr.example/aicr/internal/startup"
 	"aicr.example/aicr/internal/ui"
 )
 
