@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -110,6 +111,26 @@ func TestPlainHelmInstallsAMirroredBundle(t *testing.T) {
 		assert.NotContains(t, c.kubectl("get", "crd", "clusterpolicies.nvidia.com", "-o", "jsonpath={.spec.names.singular}"), "stale")
 		c.kubectl("patch", "crd", "clusterpolicies.nvidia.com", "--type=merge", "-p", `{"spec": {"names": {"singular": "stale"}}}`)
 	}
+}
+
+func TestTheHelmScriptWaitsForACRDThatHasNoConditionsYet(t *testing.T) {
+	c := bareCluster(t)
+	build(t, "bundle", withTuning)
+	aicr(t, "mirror bundle carry")
+	testenv.Write(t, "site.yaml", "apiVersion: aicr/v1\nkind: Site\nflux: {chartMirror: carry}\n")
+	aicr(t, "install bundle --site site.yaml --deployer helm --export out")
+	// This kubectl loses the race with the API server once.
+	wrapper := testenv.Write(t, filepath.Join(t.TempDir(), "kubectl"), fmt.Sprintf(`#!/bin/sh
+if [ "$1" = wait ] && [ ! -e "$0.failed" ]; then
+  echo "error: .status.conditions accessor error" | tee "$0.failed" >&2
+  exit 1
+fi
+exec '%s' "$@"
+`, testenv.Tool(t, "kubectl")))
+	require.NoError(t, os.Chmod(wrapper, 0o755))
+	testenv.Run(t, "env", "WAIT=false", "PATH="+filepath.Dir(wrapper)+":"+os.Getenv("PATH"), "sh", "out/install.sh")
+	assert.FileExists(t, wrapper+".failed")
+	assert.NotNil(t, c.get(object.Ref{APIVersion: "skyhook.nvidia.com/v1alpha1", Kind: "Skyhook", Name: "tuning"}))
 }
 
 func TestApplicationsPassArgoCDsSchema(t *testing.T) {

@@ -112,7 +112,10 @@ func (c *cluster) kubectl(args ...string) string {
 func (c *cluster) installCRDs(path string) {
 	c.t.Helper()
 	c.kubectl("apply", "--server-side", "-f", path)
-	c.kubectl("wait", "--for", "condition=Established", "crd", "--all")
+	testenv.Eventually(c.t, func() error { // kubectl wait fails on a CRD that has no conditions yet
+		_, err := testenv.Try(testenv.Tool(c.t, "kubectl"), "wait", "--for", "condition=Established", "crd", "--all")
+		return err
+	})
 }
 
 // every repeats a simulator's step until the test ends.
