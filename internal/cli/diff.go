@@ -9,6 +9,7 @@ import (
 	"aicr.example/aicr/internal/diff"
 	"aicr.example/aicr/internal/edit"
 	"aicr.example/aicr/internal/install"
+	"aicr.example/aicr/internal/record"
 	"aicr.example/aicr/internal/report"
 	"aicr.example/aicr/internal/source"
 	"aicr.example/aicr/internal/stack"
@@ -63,7 +64,7 @@ func (o *diffOptions) run(ctx context.Context, args []string) error {
 			return fmt.Errorf("nothing is installed in the namespace %s to compare with\n  name two bundles, or preview the objects with aicr install --dry-run=client", namespace)
 		}
 		sources, oldFlags = append([]*source.Source{v.record.Source()}, sources...), &edit.Flags{}
-		o.warnOfDrift(ctx, &install.Cluster{Client: v.client, UI: o.UI, Namespace: namespace})
+		o.warnOfDrift(ctx, &install.Cluster{Client: v.client, UI: o.UI, Namespace: namespace}, v.record)
 	}
 	_, before, oldErr := v.fill(sources[0], oldFlags, namespace)
 	_, after, newErr := v.fill(sources[1], &o.site, namespace)
@@ -103,8 +104,8 @@ func (o *diffOptions) run(ctx context.Context, args []string) error {
 }
 
 // warnOfDrift says where the record, which is the old side, is not what the cluster runs.
-func (o *diffOptions) warnOfDrift(ctx context.Context, cluster *install.Cluster) {
-	if names, err := cluster.Edited(ctx); err != nil {
+func (o *diffOptions) warnOfDrift(ctx context.Context, cluster *install.Cluster, rec record.Record) {
+	if names, err := cluster.Edited(ctx, rec); err != nil {
 		o.Warn("the old side is the record, and whether the cluster still matches it is not known: " + err.Error())
 	} else if len(names) > 0 {
 		o.Warn(fmt.Sprintf("the old side is the record, and the cluster differs from it in %s\n  aicr install --dry-run=server shows what an install changes there", report.Some(names, 3)))

@@ -90,10 +90,13 @@ func (c *Cluster) Status(ctx context.Context) (*Status, error) {
 	return s, nil
 }
 
-// Edited names the objects that differ from what the record says.
-func (c *Cluster) Edited(ctx context.Context) (names []string, err error) {
-	p, err := c.plan(ctx, Request{Flags: &edit.Flags{}})
-	if err != nil {
+// Edited names the objects that differ from what rec says.
+func (c *Cluster) Edited(ctx context.Context, rec record.Record) (names []string, err error) {
+	p := &plan{Cluster: c, Request: Request{Flags: &edit.Flags{}}, before: rec}
+	if err := cmp.Or(c.checkFlux(ctx), p.fill()); err != nil {
+		return nil, err
+	}
+	if err := p.readObjects(ctx); err != nil {
 		return nil, err
 	}
 	for _, it := range p.items() {
