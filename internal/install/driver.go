@@ -67,7 +67,7 @@ func (p *plan) newlyUntolerated() func([]corev1.Taint) bool {
 	was, wasErr := path.List(r.liveValues())
 	now, nowErr := path.List(r.Values)
 	return func(taints []corev1.Taint) bool {
-		lasting := slices.DeleteFunc(slices.Clone(taints), func(t corev1.Taint) bool { return node.IsPassing(t) || t.Effect == corev1.TaintEffectPreferNoSchedule })
+		lasting := slices.DeleteFunc(slices.Clone(taints), node.IsPassing)
 		return wasErr == nil && nowErr == nil && len(node.Untolerated(lasting, was)) == 0 && len(node.Untolerated(lasting, now)) > 0
 	}
 }

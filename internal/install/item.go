@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"aicr.example/aicr/internal/flux"
 	"aicr.example/aicr/internal/kube"
@@ -41,6 +42,7 @@ func newItem(o object.Object) *item {
 
 func (it *item) read(ctx context.Context, client *kube.Client) (err error) {
 	it.live, err = client.Get(ctx, it.ref)
+	dryRun := sync.OnceValues(func() (object.Object, error) { return client.Apply(ctx, it.want, kube.DryRun) })
 	switch {
 	case err != nil:
 		return err
@@ -53,11 +55,11 @@ func (it *item) read(ctx context.Context, client *kube.Client) (err error) {
 		it.changed = true
 	case !contains(values.Map(it.live), values.Map(it.want)):
 		// Either someone edited it, or the server stores it in another spelling, as it does a Secret's stringData.
-		applied, err := client.Apply(ctx, it.want, kube.DryRun)
+		applied, err := dryRun()
 		it.changed = err != nil || !values.Equal(essence(applied), essence(it.live))
 	}
 	if it.ref.Kind == flux.HelmRelease.Kind && len(it.straysIn(it.live)) > 0 {
-		applied, _ := client.Apply(ctx, it.want, kube.DryRun) // vet reports a refusal
+		applied, _ := dryRun() // vet reports a refusal
 		if applied == nil {
 			applied = it.live
 		}

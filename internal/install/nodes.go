@@ -84,11 +84,15 @@ func (p *plan) planNodes() {
 }
 
 // stranded words each gate on a node that no component of the stack lifts.
-func (p *plan) stranded() (out []string) {
+func (p *plan) stranded() []string {
 	if len(p.leftovers) > 0 && !p.Prune { // the hardening operator may be among them
 		return nil
 	}
-	for _, gated := range node.Stranded(p.nodes, p.stack.Strands) {
+	return gateWarnings(node.Stranded(p.nodes, p.stack.Strands))
+}
+
+func gateWarnings(stranded []node.Gated) (out []string) {
+	for _, gated := range stranded {
 		out = append(out, gated.Problem()+"\n  "+gated.Command())
 	}
 	return out

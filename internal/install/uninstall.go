@@ -43,11 +43,11 @@ func (c *Cluster) Uninstall(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	labels := restorer.plan(nodes)
+	labels, withRecord := restorer.plan(nodes), append([]object.Ref{record.Ref(c.Namespace)}, refs...)
 	if err := cmp.Or(
 		c.tryLabels(ctx, labels),
 		each(ctx, clients, func(ctx context.Context, w client) error { return w.write(ctx, c.Client, kube.DryRun) }),
-		each(ctx, append([]object.Ref{record.Ref(c.Namespace)}, refs...), func(ctx context.Context, ref object.Ref) error { return c.Client.Delete(ctx, ref, kube.DryRun) }),
+		each(ctx, withRecord, func(ctx context.Context, ref object.Ref) error { return c.Client.Delete(ctx, ref, kube.DryRun) }),
 	); err != nil {
 		return nil, fmt.Errorf("%w\n  nothing was removed", err)
 	}
@@ -68,10 +68,9 @@ func (c *Cluster) Uninstall(ctx context.Context) (*Result, error) {
 		}
 	}
 	result := &Result{Bundle: rec.Bundle, DryRun: c.DryRun, Notes: []string{"CRDs and namespaces stay: deleting them would delete what others keep in them."}}
-	result.add(append([]object.Ref{record.Ref(c.Namespace)}, refs...), labels, clients)
-	for _, gated := range node.Stranded(nodes, slices.Concat(edit.GatesOutside(rec.Site, rec.Content), rec.Site.Gates).Has) {
-		c.UI.Warn(gated.Problem() + "\n  " + gated.Command())
-	}
+	result.add(withRecord, labels, clients)
+	gates := slices.Concat(edit.GatesOutside(rec.Site, rec.Content), rec.Site.Gates)
+	c.UI.Warn(gateWarnings(node.Stranded(nodes, gates.Has))...)
 	return result, nil
 }
 
