@@ -12,6 +12,7 @@ import (
 	"aicr.example/aicr/internal/base/suggest"
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/cli/terminal"
+	"aicr.example/aicr/internal/engine/finding"
 )
 
 // choice is a flag with a fixed set of values.
@@ -45,6 +46,12 @@ type output struct {
 	limit int
 	// title is the page's.
 	title string
+	// printer words findings, with fixes that repeat what the user typed.
+	printer finding.Printer
+	// strict makes a warning fail the command.
+	strict bool
+	// acts marks a command that does something. Its warnings and notes go to standard error, and stay out of the report's text.
+	acts bool
 }
 
 func (o *output) bind(cmd *cobra.Command, u *terminal.UI) {
@@ -62,36 +69,76 @@ func (o *output) bindWithPage(cmd *cobra.Command, u *terminal.UI, title string) 
 // describer is a report: a pointer to a struct that is also its JSON.
 type describer interface{ Describe(*report.Doc) }
 
-// print writes the report without any secret, and returns errFindings for one that has findings.
+// result is a report with findings.
+type result interface {
+	describer
+	All() []finding.Finding
+	Fails(strict bool) bool
+}
+
+// print writes the report without any secret, and returns errFindings for one that fails the command.
 func (o *output) print(r describer) error {
-	data, err := o.render(r)
+	var findings []finding.Finding
+	fails := false
+	switch r := r.(type) {
+	case result:
+		findings = r.All()
+		fails = r.Fails(o.strict)
+	case interface{ HasFindings() bool }:
+		fails = r.HasFindings()
+	}
+	if o.acts {
+		o.say(findings)
+	}
+	data, err := o.render(r, findings)
 	if err == nil {
 		_, err = o.Out.Write(data)
 	}
-	if findings, ok := r.(interface{ HasFindings() bool }); ok && err == nil && findings.HasFindings() {
+	if err == nil && fails {
 		return errFindings
 	}
 	return err
 }
 
-func (o *output) render(r describer) ([]byte, error) {
+// encode returns the report's JSON, with the findings as its last field.
+func (o *output) encode(r describer, findings []finding.Finding) ([]byte, error) {
+	own, err := marshal(r)
+	if _, hasFindings := r.(result); !hasFindings || err != nil {
+		return own, err
+	}
+	last, err := marshal(&struct {
+		Findings []finding.Printed `json:"findings"`
+	}{o.wording().Print(findings)})
+	if string(own) == "{}\n" {
+		return last, err
+	}
+	return slices.Concat(bytes.TrimSuffix(own, []byte("\n}\n")), []byte(","), bytes.TrimPrefix(last, []byte("{"))), err
+}
+
+func marshal(pointer any) ([]byte, error) {
+	fillLists(reflect.ValueOf(pointer))
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetIndent("", "  ")
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(pointer)
+	return buf.Bytes(), err
+}
+
+func (o *output) render(r describer, findings []finding.Finding) ([]byte, error) {
 	if o.format.value == "json" || o.format.value == "yaml" {
-		fillLists(reflect.ValueOf(r))
-		var buf bytes.Buffer
-		enc := json.NewEncoder(&buf)
-		enc.SetIndent("", "  ")
-		enc.SetEscapeHTML(false)
-		if err := enc.Encode(r); err != nil {
+		data, err := o.encode(r, findings)
+		if err != nil {
 			return nil, err
 		}
-		data := o.Secrets.HideInJSON(buf.Bytes())
+		data = o.Secrets.HideInJSON(data)
 		if o.format.value == "yaml" {
 			return yamlfile.Marshal(json.RawMessage(data)), nil
 		}
 		return data, nil
 	}
 	doc := report.Doc{ForPage: o.format.value == "html"}
-	r.Describe(&doc)
+	o.layOut(&doc, r, findings)
 	doc.MapText(o.Secrets.Hide)
 	if doc.ForPage {
 		return doc.HTML(o.title)

@@ -35,6 +35,8 @@ type Change struct {
 	Yes bool
 	// Agreed are the kinds of consequence that the user has agreed to already.
 	Agreed []finding.Kind
+	// Confirm stands between the plan and its first write.
+	Confirm Confirm
 	// DryRun has the API server check each write, and store none.
 	DryRun bool
 }

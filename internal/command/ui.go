@@ -2,7 +2,15 @@
 // clients, and returns a report. Flags and the terminal belong to cli, and decisions to engine.
 package command
 
-import "context"
+import (
+	"context"
+
+	"aicr.example/aicr/internal/engine/finding"
+)
+
+// Confirm is given all that a command has found before it writes anything. It returns an error unless the user agrees to
+// those findings that need consent.
+type Confirm func(context.Context, []finding.Finding) error
 
 // UI is how a command talks to the person who runs it, apart from its report.
 type UI interface {

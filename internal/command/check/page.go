@@ -44,7 +44,7 @@ func (r *Report) pageCell(w placement.Row, g placement.Group, cell placement.Cel
 		return len(f.Nodes) == 0 || slices.ContainsFunc(f.Nodes, func(name string) bool { return slices.Contains(g.Nodes, name) })
 	})
 	about, _ := finding.Split(onGroup, func(f finding.Finding) bool {
-		return f.Subject == w.Name || slices.Contains(f.Workloads, w.Name) || slices.Contains(f.Indirect, w.Name)
+		return f.IsAbout(w.Name) || slices.Contains(f.Workloads, w.Name) || slices.Contains(f.Indirect, w.Name)
 	})
 	if len(about) == 0 { // a finding about a node, such as one with no driver, names no workload
 		about = onGroup

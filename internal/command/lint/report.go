@@ -44,7 +44,7 @@ type Printed struct {
 
 func printed(f finding.Finding) Printed {
 	out := Printed{
-		Component: f.Component, Kind: f.Kind, Severity: f.Severity, Subject: f.Subject, Message: finding.Printer{}.Sentence(f.Message),
+		Component: f.Component, Kind: f.Kind, Severity: f.Severity, Subject: strings.Join(f.Subjects, ", "), Message: f.Message.String(),
 	}
 	if f.Fix.Registry != "" {
 		out.Fix = fmt.Sprintf("  - name: %s\n    %s", f.Component, strings.ReplaceAll(f.Fix.Registry, "\n", "\n    "))

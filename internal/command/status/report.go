@@ -84,7 +84,7 @@ func (r *Report) addFindings(findings []finding.Finding, printer finding.Printer
 	failures, notes := finding.Split(findings, finding.IsError)
 	r.Findings, r.Notes = printer.Texts(failures), printer.Texts(notes)
 	// A stack has few releases, and any one's reason may be the one that holds up the rest.
-	releases, rest := finding.Split(failures, func(f finding.Finding) bool { return f.Kind == health.NotReady && f.Subject == "" })
+	releases, rest := finding.Split(failures, func(f finding.Finding) bool { return f.Kind == health.NotReady && len(f.Subjects) == 0 })
 	r.briefFindings, r.briefNotes = append(printer.Texts(releases), printer.Brief(rest)...), printer.Brief(notes)
 	r.problems = slices.Concat(failures, notes)
 	r.FindingDetails = printer.Print(r.problems)

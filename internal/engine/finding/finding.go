@@ -1,8 +1,14 @@
-// Package finding is the one type in which every command states a problem, and the one place that words it.
+// Package finding is the one type in which every command states a problem, a consequence or a note. It stays data until cli prints it.
 // A kind of finding is a constant beside the rule that raises it; nothing here depends on the kind.
 package finding
 
-import "slices"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"aicr.example/aicr/internal/base/report"
+)
 
 // Kind names a class of problem. It is part of the JSON output, so a released one never changes.
 type Kind string
@@ -15,6 +21,8 @@ const (
 	Error Severity = "error"
 	// Warning is advice, or rests on a guess.
 	Warning Severity = "warning"
+	// Note is something that the user may not expect, or that was not checked. It fails no command, even with --strict.
+	Note Severity = "note"
 )
 
 // Finding is one cause, with all that it affects.
@@ -22,15 +30,45 @@ type Finding struct {
 	Kind     Kind
 	Severity Severity
 	Message  Message
+	// NeedsConsent marks a consequence of a change that the user has to agree to first.
+	NeedsConsent bool
 
-	// Component and Subject say what it is about, where that is one thing: an object, a workload or a value path.
-	Component, Subject string
-	Taint, Label       string
-	Nodes              []string
+	Component string
+	// Subjects are what it is about, apart from nodes and workloads: objects, value paths or entries of a site.
+	Subjects     []string
+	Taint, Label string
+	Nodes        []string
 	// Workloads are affected directly, and Indirect because they need one of those.
 	Workloads, Indirect []string
 
-	Fix Fix
+	Fix   Fix
+	Place Place
+}
+
+// Place is where a fix has to be made, beyond what the user's own command line says.
+type Place struct {
+	// Cluster is the entry's name in a fleet file, and Flags pick that cluster and its site files.
+	Cluster string
+	Flags   []Flag
+	// Export, unless "", is the folder from which the cluster is deployed. A fix then changes that.
+	Export string
+	// Fetched is the bundle's oci://HOST/NAME@DIGEST, where Flux fetches it from there. A new bundle then goes to the same repository,
+	// since moving an export from a registry to files can uninstall its releases.
+	Fetched string
+}
+
+// At returns the findings with what place says added to their own places.
+func At(place Place, findings []Finding) []Finding {
+	findings = slices.Clone(findings)
+	for i, f := range findings {
+		findings[i].Place = Place{
+			Cluster: cmp.Or(place.Cluster, f.Place.Cluster),
+			Flags:   slices.Concat(f.Place.Flags, place.Flags),
+			Export:  cmp.Or(place.Export, f.Place.Export),
+			Fetched: cmp.Or(place.Fetched, f.Place.Fetched),
+		}
+	}
+	return findings
 }
 
 // Errorf returns a finding of severity Error. Its arguments are those of Messagef.
@@ -43,9 +81,30 @@ func Warningf(kind Kind, format string, args ...any) Finding {
 	return Finding{Kind: kind, Severity: Warning, Message: Messagef(format, args...)}
 }
 
-// About returns f with its component and subject set.
-func (f Finding) About(component, subject string) Finding {
-	f.Component, f.Subject = component, subject
+// Notef returns a finding of severity Note. Its arguments are those of Messagef.
+func Notef(kind Kind, format string, args ...any) Finding {
+	return Finding{Kind: kind, Severity: Note, Message: Messagef(format, args...)}
+}
+
+// About returns f with its component and subjects set.
+func (f Finding) About(component string, subjects ...string) Finding {
+	f.Component = component
+	f.Subjects = slices.DeleteFunc(slices.Clone(subjects), func(subject string) bool { return subject == "" })
+	return f
+}
+
+// IsAbout reports whether subject is among f's subjects.
+func (f Finding) IsAbout(subject string) bool { return slices.Contains(f.Subjects, subject) }
+
+// Asking returns f as a consequence that needs the user's consent.
+func (f Finding) Asking() Finding {
+	f.NeedsConsent = true
+	return f
+}
+
+// As returns f with another severity.
+func (f Finding) As(severity Severity) Finding {
+	f.Severity = severity
 	return f
 }
 
@@ -72,6 +131,30 @@ func Messagef(format string, args ...any) Message { return Message{format, args}
 
 // IsZero reports whether there is no message.
 func (m Message) IsZero() bool { return m.format == "" }
+
+// namesInMessage is how many names a list in a sentence shows before it counts the rest.
+const namesInMessage = 5
+
+// String words the message as it stands, for a line of progress or a key. A report's printer also knows the cluster and the secrets.
+func (m Message) String() string { return m.Words(func(arg any) any { return arg }) }
+
+// Words is String with each argument passed through adapt first.
+func (m Message) Words(adapt func(arg any) any) string {
+	args := make([]any, len(m.args))
+	for i, arg := range m.args {
+		switch arg := adapt(arg).(type) {
+		case []string:
+			args[i] = report.Some(arg, namesInMessage)
+		case Command:
+			args[i] = report.Command(arg...)
+		case Message:
+			args[i] = arg.Words(adapt)
+		default:
+			args[i] = arg
+		}
+	}
+	return fmt.Sprintf(m.format, args...)
+}
 
 // Command is a program and its arguments, unquoted.
 type Command []string
@@ -119,6 +202,11 @@ func Split(findings []Finding, match func(Finding) bool) (matching, rest []Findi
 
 // IsError reports whether f makes the exit status 1.
 func IsError(f Finding) bool { return f.Severity == Error }
+
+// OfSeverity returns a test for any of severities.
+func OfSeverity(severities ...Severity) func(Finding) bool {
+	return func(f Finding) bool { return slices.Contains(severities, f.Severity) }
+}
 
 // OfKind returns a test for any of kinds.
 func OfKind(kinds ...Kind) func(Finding) bool {

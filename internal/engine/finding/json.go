@@ -12,15 +12,19 @@ import (
 
 // Printed is a finding as JSON has it. Its lists are whole.
 type Printed struct {
-	Kind      Kind       `json:"kind"`
-	Severity  Severity   `json:"severity"`
-	Message   string     `json:"message"`
-	Taint     string     `json:"taint,omitempty"`
-	Label     string     `json:"label,omitempty"`
-	Workloads []string   `json:"workloads"`
-	Indirect  []string   `json:"indirect"`
-	Nodes     []string   `json:"nodes"`
-	Fix       PrintedFix `json:"fix"`
+	Kind         Kind       `json:"kind"`
+	Severity     Severity   `json:"severity"`
+	NeedsConsent bool       `json:"needsConsent,omitempty"`
+	Cluster      string     `json:"cluster,omitempty"`
+	Component    string     `json:"component,omitempty"`
+	Subjects     []string   `json:"subjects"`
+	Message      string     `json:"message"`
+	Taint        string     `json:"taint,omitempty"`
+	Label        string     `json:"label,omitempty"`
+	Workloads    []string   `json:"workloads"`
+	Indirect     []string   `json:"indirect"`
+	Nodes        []string   `json:"nodes"`
+	Fix          PrintedFix `json:"fix"`
 }
 
 // PrintedFix is a Fix as JSON has it.
@@ -41,9 +45,11 @@ type PrintedFix struct {
 // Print returns findings for JSON.
 func (p Printer) Print(findings []Finding) (printed []Printed) {
 	for _, f := range findings {
+		here := p.at(f.Place)
 		printed = append(printed, Printed{
-			Kind: f.Kind, Severity: f.Severity, Message: p.Sentence(f.Message), Taint: f.Taint, Label: f.Label,
-			Workloads: f.Workloads, Indirect: f.Indirect, Nodes: f.Nodes, Fix: p.fix(f),
+			Kind: f.Kind, Severity: f.Severity, NeedsConsent: f.NeedsConsent, Cluster: f.Place.Cluster, Component: f.Component,
+			Subjects: f.Subjects, Message: here.Sentence(f.Message), Taint: f.Taint, Label: f.Label,
+			Workloads: f.Workloads, Indirect: f.Indirect, Nodes: f.Nodes, Fix: here.fix(f),
 		})
 	}
 	return printed

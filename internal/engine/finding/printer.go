@@ -1,6 +1,7 @@
 package finding
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,11 +10,8 @@ import (
 	"aicr.example/aicr/internal/base/report"
 )
 
-// How many names a list shows before it counts the rest: in a sentence, and on a line of its own.
-const (
-	namesInMessage = 5
-	namesInLine    = 3
-)
+// namesInLine is how many names a list on a line of its own shows before it counts the rest.
+const namesInLine = 3
 
 // findingsOfAKind is how many Brief shows before it counts the rest.
 const findingsOfAKind = 6
@@ -38,22 +36,29 @@ type Printer struct {
 
 // Sentence words a message.
 func (p Printer) Sentence(m Message) string {
-	args := slices.Clone(m.args)
-	for i, arg := range args {
-		switch arg := arg.(type) {
-		case []string:
-			args[i] = report.Some(arg, namesInMessage)
-		case Command:
-			args[i] = report.Command(p.onThisCluster(arg)...)
-		case Message:
-			args[i] = p.Sentence(arg)
+	return p.Secrets.Hide(m.Words(func(arg any) any {
+		if command, isCommand := arg.(Command); isCommand {
+			return p.onThisCluster(command)
 		}
+		return arg
+	}))
+}
+
+// at returns the printer for a finding's own cluster and export.
+func (p Printer) at(place Place) Printer {
+	if p.Bundle == "" && place.Cluster != "" {
+		picksCluster := slices.DeleteFunc(slices.Clone(place.Flags), func(flag Flag) bool { return !flag.picksCluster() })
+		p.From = append([]Flag{FromCluster}, picksCluster...)
 	}
-	return p.Secrets.Hide(fmt.Sprintf(m.format, args...))
+	p.Flags = slices.Concat(p.Flags, place.Flags)
+	p.Export = cmp.Or(place.Export, p.Export)
+	p.Fetched = cmp.Or(place.Fetched, p.Fetched)
+	return p
 }
 
 // Text words a finding: its message, then its subjects and its fix on lines of their own.
 func (p Printer) Text(f Finding) string {
+	p = p.at(f.Place)
 	lines := []string{p.wrap(p.Sentence(f.Message))}
 	for _, subjects := range []struct {
 		label string
@@ -164,8 +169,12 @@ func (m Message) without(nodes []string) Message {
 
 // Level is how a page shows the finding.
 func (f Finding) Level() report.Level {
-	if IsError(f) {
+	switch f.Severity {
+	case Error:
 		return report.Failure
+	case Warning:
+		return report.Warning
+	default:
+		return report.Fine
 	}
-	return report.Warning
 }

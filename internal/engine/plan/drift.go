@@ -16,7 +16,7 @@ func (p *Plan) Drift() []finding.Finding {
 	var drift []finding.Finding
 	for _, o := range p.Objects() {
 		explained := func(f finding.Finding) bool {
-			return f.Kind == LeftByInstall && f.Subject == o.String() && finding.IsError(f)
+			return f.Kind == LeftByInstall && f.IsAbout(o.String()) && finding.IsError(f)
 		}
 		if o.Changed() && !slices.ContainsFunc(p.Findings, explained) {
 			f := finding.Errorf(Drifted, "%s %s", o.Ref, p.howChanged(o))

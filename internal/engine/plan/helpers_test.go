@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"aicr.example/aicr/internal/base/object"
@@ -28,7 +29,7 @@ func writes(p interface{ Actions() []plan.Action }) (lines []string) {
 // brief lists findings, each as its kind with its subject and nodes.
 func brief(findings []finding.Finding) (lines []string) {
 	for _, f := range findings {
-		words := append([]string{string(f.Kind), f.Component, f.Subject}, f.Nodes...)
+		words := slices.Concat([]string{string(f.Kind), f.Component}, f.Subjects, f.Nodes)
 		lines = append(lines, strings.Join(strings.Fields(strings.Join(words, " ")), " "))
 	}
 	return lines

@@ -62,8 +62,8 @@ func TestFind(t *testing.T) {
 			require.Len(t, found, len(want))
 			for _, f := range found {
 				assert.Equal(t, finding.Warning, f.Severity)
-				assert.Contains(t, want, f.Subject)
-				assert.Contains(t, finding.Printer{}.Sentence(f.Message), "the nearest key is "+want[f.Subject])
+				assert.Contains(t, want, f.Subjects[0])
+				assert.Contains(t, f.Message.String(), "the nearest key is "+want[f.Subjects[0]])
 			}
 		})
 	}

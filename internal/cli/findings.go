@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"context"
+
+	"aicr.example/aicr/internal/base/report"
+	"aicr.example/aicr/internal/command"
+	"aicr.example/aicr/internal/engine/finding"
+)
+
+// proseWidth is where the text of a finding in a report wraps.
+const proseWidth = 130
+
+func (o *output) wording() finding.Printer {
+	printer := o.printer
+	printer.Secrets = &o.Secrets
+	return printer
+}
+
+// selfContained is a report that places its findings itself, as a fleet's does among its clusters.
+type selfContained interface{ placesFindings() }
+
+// layOut puts the errors and the warnings before what the report says of itself, and the notes after it.
+func (o *output) layOut(doc *report.Doc, r describer, findings []finding.Finding) {
+	if _, places := r.(selfContained); places {
+		r.Describe(doc)
+		return
+	}
+	printer := o.wording()
+	printer.Width = proseWidth
+	section := func(title string, severity finding.Severity) {
+		if severity == finding.Error || !o.acts {
+			some, _ := finding.Split(findings, finding.OfSeverity(severity))
+			doc.Section(title, printer.Brief(some))
+		}
+	}
+	section("Findings", finding.Error)
+	section("Warnings", finding.Warning)
+	r.Describe(doc)
+	section("Notes", finding.Note)
+}
+
+// say prints the warnings and the notes on standard error. The terminal shows each once, so confirm may have shown it already.
+func (o *output) say(findings []finding.Finding) {
+	_, findings = finding.Split(findings, func(f finding.Finding) bool { return f.NeedsConsent })
+	notes, _ := finding.Split(findings, finding.OfSeverity(finding.Note))
+	warnings, _ := finding.Split(findings, finding.OfSeverity(finding.Warning))
+	o.Note(o.wording().Indented(notes)...)
+	o.Warn(o.wording().Indented(warnings)...)
+}
+
+// confirm returns the function through which a command shows what it is about to do, and gets the user's consent.
+// It asks again only about what the user has not seen. yes stands for the answer.
+func (o *output) confirm(yes bool) command.Confirm {
+	var consent finding.Consent
+	return func(ctx context.Context, findings []finding.Finding) error {
+		o.say(findings)
+		// The user agrees to each, so none is left out.
+		question := finding.Indent(o.wording().Texts(consent.Missing(findings)))
+		if err := o.Confirm(ctx, yes, question); err != nil {
+			return err
+		}
+		consent.Give(findings)
+		return nil
+	}
+}

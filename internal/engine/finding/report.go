@@ -1,0 +1,29 @@
+package finding
+
+import "slices"
+
+// Report is embedded in each command's result. cli lays its findings out, and writes them as the JSON's findings.
+type Report struct {
+	Findings []Finding `json:"-"`
+}
+
+// Add appends findings.
+func (r *Report) Add(findings ...Finding) { r.Findings = append(r.Findings, findings...) }
+
+// All returns the findings.
+func (r *Report) All() []Finding { return r.Findings }
+
+// Fails reports whether the exit status is 1: there is an error, or with strict a warning.
+func (r *Report) Fails(strict bool) bool {
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity == Error || strict && f.Severity == Warning })
+}
+
+// ExplainedError is an error with the findings that say why. cli prints them below it.
+type ExplainedError struct {
+	Err      error
+	Findings []Finding
+}
+
+func (e *ExplainedError) Error() string { return e.Err.Error() }
+
+func (e *ExplainedError) Unwrap() error { return e.Err }
