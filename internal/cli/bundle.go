@@ -154,7 +154,7 @@ func (o *bundleOptions) run(cmd *cobra.Command) error {
 		if !oci.IsReference(o.from.bundle) {
 			onlyForPushing = append(onlyForPushing, registryFlagNames...)
 		}
-		if err := refuseIdle(cmd, "unless --output is an oci:// reference", onlyForPushing...); err != nil {
+		if err := rejectUnusedFlags(cmd, "unless --output is an oci:// reference", onlyForPushing...); err != nil {
 			return err
 		}
 	}

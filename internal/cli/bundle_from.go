@@ -42,7 +42,7 @@ func (f *fromOptions) given() bool { return f.bundle != "" || f.inCluster }
 
 func (f *fromOptions) check(cmd *cobra.Command) error {
 	if !f.inCluster {
-		if err := refuseIdle(cmd, "without --from-cluster", recordFlagNames...); err != nil || !f.given() {
+		if err := rejectUnusedFlags(cmd, "without --from-cluster", recordFlagNames...); err != nil || !f.given() {
 			return err
 		}
 	}
@@ -50,9 +50,9 @@ func (f *fromOptions) check(cmd *cobra.Command) error {
 		return errors.New("--from and --from-cluster each name the bundle to start from: keep one")
 	}
 	err := cmp.Or(
-		refuseIdle(cmd, "on a bundle that is built already",
+		rejectUnusedFlags(cmd, "on a bundle that is built already",
 			"recipe", "registry", "lock", "values", "workload-gate", "workload-selector", "nodes", "replace-wildcards"),
-		refuseIdle(cmd, "on a bundle that is built already, where a site adds that with aicr install",
+		rejectUnusedFlags(cmd, "on a bundle that is built already, where a site adds that with aicr install",
 			"accelerated-node-toleration", "system-node-toleration", "accelerated-node-selector", "system-node-selector"))
 	changes := []string{"dynamic", "dynamic-tolerations", "dynamic-selectors", "set", "set-string", "set-json", "platform"}
 	if err == nil && !slices.ContainsFunc(changes, cmd.Flags().Changed) {

@@ -73,8 +73,8 @@ func optional(args []string) string {
 	return args[0]
 }
 
-// refuseIdle returns an error for the first of the named flags that was given, saying why it has no effect.
-func refuseIdle(cmd *cobra.Command, why string, names ...string) error {
+// rejectUnusedFlags returns an error for the first of the named flags that was given, saying why it has no effect.
+func rejectUnusedFlags(cmd *cobra.Command, why string, names ...string) error {
 	for _, name := range names {
 		if cmd.Flags().Changed(name) {
 			return fmt.Errorf("--%s has no effect %s: drop it", name, why)

@@ -69,7 +69,7 @@ func (c *chartFlags) renderer(ctx context.Context, cluster *kube.Client, mirrors
 	case cluster == nil:
 		return chart.Assuming(finder, c.kubeVersion)
 	}
-	if err := refuseIdle(c.registry.cmd, "with a cluster, whose own version is used", "kube-version"); err != nil {
+	if err := rejectUnusedFlags(c.registry.cmd, "with a cluster, whose own version is used", "kube-version"); err != nil {
 		return chart.Renderer{}, err
 	}
 	renderer := chart.Renderer{Finder: finder}

@@ -35,5 +35,5 @@ func (r *registryFlags) onlyFor(place string) error {
 	if oci.IsReference(place) {
 		return nil
 	}
-	return refuseIdle(r.cmd, "without an oci:// reference", registryFlagNames...)
+	return rejectUnusedFlags(r.cmd, "without an oci:// reference", registryFlagNames...)
 }

@@ -108,7 +108,7 @@ func newFleetDiff(u *terminal.UI) *cobra.Command {
 		Args: arguments(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 1 {
-				if err := refuseIdle(cmd, "with one bundle, which is compared with each cluster", "live"); err != nil {
+				if err := rejectUnusedFlags(cmd, "with one bundle, which is compared with each cluster", "live"); err != nil {
 					return err
 				}
 				o.live = true
@@ -124,7 +124,7 @@ type forecastFunc func(*fleet.Fleet, context.Context, fleet.ForecastOptions) (*f
 
 func (o *forecastOptions) run(cmd *cobra.Command, args []string, forecast forecastFunc) error {
 	if o.live {
-		if err := refuseIdle(cmd, "where each cluster's own version is used", "kube-version"); err != nil {
+		if err := rejectUnusedFlags(cmd, "where each cluster's own version is used", "kube-version"); err != nil {
 			return err
 		}
 	}

@@ -53,7 +53,7 @@ func (o *fleetInstallOptions) run(cmd *cobra.Command, arg string) (err error) {
 	var signer siteedit.Flags
 	errs := []error{o.registry.onlyFor(arg), o.verify.edit(&signer)}
 	if o.options.DryRun {
-		errs = append(errs, refuseIdle(cmd, "with --dry-run", "timeout", "soak", "yes"))
+		errs = append(errs, rejectUnusedFlags(cmd, "with --dry-run", "timeout", "soak", "yes"))
 	}
 	if o.options.Timeout <= 0 || o.soak < 0 {
 		errs = append(errs, errors.New("--timeout must be positive, and --soak not negative, like 30m"))

@@ -51,7 +51,7 @@ func newInspect(u *terminal.UI) *cobra.Command {
 
 func (o *inspectOptions) run(cmd *cobra.Command, arg string) error {
 	if !o.images {
-		if err := refuseIdle(cmd, "without --images", append([]string{"site", "nodes"}, chartFlagNames...)...); err != nil {
+		if err := rejectUnusedFlags(cmd, "without --images", append([]string{"site", "nodes"}, chartFlagNames...)...); err != nil {
 			return err
 		}
 		if err := o.charts.registry.onlyFor(arg); err != nil && (arg != "" || !o.verify.given()) {
@@ -61,7 +61,7 @@ func (o *inspectOptions) run(cmd *cobra.Command, arg string) error {
 	ctx := cmd.Context()
 	given, err := bundlesource.Open(ctx, o.charts.registry.get(), arg)
 	if err == nil && arg != "" && !o.images {
-		err = refuseIdle(cmd, "when a bundle is named", append([]string{"namespace"}, clusterFlagNames...)...)
+		err = rejectUnusedFlags(cmd, "when a bundle is named", append([]string{"namespace"}, clusterFlagNames...)...)
 	}
 	if err != nil {
 		return err

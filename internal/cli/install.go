@@ -82,20 +82,20 @@ func (o *installOptions) checkFlags(cmd *cobra.Command, arg string) error {
 	switch {
 	case o.dir != "":
 		onlyForClusters := append([]string{"wait", "timeout", "adopt", "prune"}, clusterFlagNames...)
-		errs = append(errs, refuseIdle(cmd, "with --export, which touches no cluster", onlyForClusters...))
+		errs = append(errs, rejectUnusedFlags(cmd, "with --export, which touches no cluster", onlyForClusters...))
 		if o.change.dryRun.value != "none" {
 			errs = append(errs, errors.New("--dry-run has no effect with --export, which touches no cluster: drop one"))
 		}
 	case o.change.dryRun.value == "client":
-		errs = append(errs, refuseIdle(cmd, "with --dry-run=client, which only prints the objects", "wait", "timeout", "adopt", "prune"))
+		errs = append(errs, rejectUnusedFlags(cmd, "with --dry-run=client, which only prints the objects", "wait", "timeout", "adopt", "prune"))
 		if o.format.value != "yaml" {
-			errs = append(errs, refuseIdle(cmd, "with --dry-run=client, which prints YAML", "format"))
+			errs = append(errs, rejectUnusedFlags(cmd, "with --dry-run=client, which prints YAML", "format"))
 		}
 	case o.change.dryRun.value == "server":
-		errs = append(errs, refuseIdle(cmd, "with --dry-run", "wait", "timeout"))
+		errs = append(errs, rejectUnusedFlags(cmd, "with --dry-run", "wait", "timeout"))
 	}
 	if o.dir == "" {
-		errs = append(errs, refuseIdle(cmd, "without --export", "deployer", "kube-version"))
+		errs = append(errs, rejectUnusedFlags(cmd, "without --export", "deployer", "kube-version"))
 	}
 	return cmp.Or(errs...)
 }

@@ -50,12 +50,12 @@ From a mirror's folder, --images alone copies the images that the folder has.`,
 
 func (o *mirrorOptions) run(cmd *cobra.Command, from, to string) error {
 	if !o.images {
-		if err := refuseIdle(cmd, "without --images", "nodes", "site", "fleet", "all-architectures", "kube-version"); err != nil {
+		if err := rejectUnusedFlags(cmd, "without --images", "nodes", "site", "fleet", "all-architectures", "kube-version"); err != nil {
 			return err
 		}
 	}
 	if len(o.nodesFiles) == 0 && o.fleetFile == "" {
-		if err := refuseIdle(cmd, "without --nodes, as all are copied", "all-architectures"); err != nil {
+		if err := rejectUnusedFlags(cmd, "without --nodes, as all are copied", "all-architectures"); err != nil {
 			return err
 		}
 	}

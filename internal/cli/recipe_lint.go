@@ -37,7 +37,7 @@ func (f *lintFlags) open(cmd *cobra.Command) (renderer chart.Renderer, scope lin
 		}
 	}
 	if scope.Recipe == "" {
-		return renderer, scope, refuseIdle(cmd, "without --recipe", "lock")
+		return renderer, scope, rejectUnusedFlags(cmd, "without --recipe", "lock")
 	}
 	r, err := scope.Registry.Load(scope.Recipe)
 	if err != nil {
@@ -89,7 +89,7 @@ It exits 1 if there is a newer version, or a repository could not be asked.`,
 		Example: "  aicr recipe outdated --recipe default",
 		Args:    arguments(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := refuseIdle(cmd, "on versions that are not locked yet", "lock"); err != nil {
+			if err := rejectUnusedFlags(cmd, "on versions that are not locked yet", "lock"); err != nil {
 				return err
 			}
 			renderer, scope, err := flags.open(cmd)

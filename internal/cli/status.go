@@ -30,7 +30,7 @@ func newStatus(u *terminal.UI) *cobra.Command {
 				}
 				return out.print(result)
 			}
-			if err := refuseIdle(cmd, "with --print-site, which prints a site file", "format", "strict"); err != nil {
+			if err := rejectUnusedFlags(cmd, "with --print-site, which prints a site file", "format", "strict"); err != nil {
 				return err
 			}
 			text, err := status.SiteFile(cmd.Context(), cluster)

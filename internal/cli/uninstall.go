@@ -20,7 +20,7 @@ func newUninstall(u *terminal.UI) *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			change, err := flags.change()
 			if err == nil && change.DryRun {
-				err = refuseIdle(cmd, "with --dry-run", "timeout")
+				err = rejectUnusedFlags(cmd, "with --dry-run", "timeout")
 			}
 			if err != nil {
 				return err

@@ -25,7 +25,7 @@ func (a Applier) retire(ctx context.Context, refs []object.Ref) error {
 
 var suspension = values.Map{"spec": values.Map{"suspend": true}}
 
-func (a Applier) rehearseRetiring(ctx context.Context, refs []object.Ref) error {
+func (a Applier) dryRunRetiring(ctx context.Context, refs []object.Ref) error {
 	for _, ref := range refs {
 		err := a.Cluster.Patch(ctx, ref, suspension)
 		if err == nil {

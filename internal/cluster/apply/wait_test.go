@@ -125,7 +125,7 @@ func TestAManifestWaitsOnlyForWhatAReleaseMayBring(t *testing.T) {
 				refusals++
 				return c.refusal
 			}
-			assert.Equal(t, c.ends, apply.RehearseInstall(t.Context(), refusing{cluster, c.refusal}, cluster.Plan(source, "")) != nil)
+			assert.Equal(t, c.ends, apply.DryRunInstall(t.Context(), refusing{cluster, c.refusal}, cluster.Plan(source, "")) != nil)
 			assert.Equal(t, c.ends, cluster.TryInstall(source, "") != nil)
 			assert.Equal(t, !c.ends, slices.Contains(cluster.Writes, "apply Skyhook/tuning"))
 		})

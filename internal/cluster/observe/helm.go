@@ -8,14 +8,14 @@ import (
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/cluster/kube"
-	"aicr.example/aicr/internal/engine/foreign"
+	"aicr.example/aicr/internal/engine/unmanaged"
 	"aicr.example/aicr/internal/format/flux"
 	"aicr.example/aicr/pkg/bundle"
 )
 
 // HelmState reads every Helm release, and notes the secrets of those that stand for a component of b.
-func HelmState(ctx context.Context, client *kube.Client, b *bundle.Bundle) (state *foreign.State, err error) {
-	state = &foreign.State{ConfigMaps: map[object.Ref]object.Object{}}
+func HelmState(ctx context.Context, client *kube.Client, b *bundle.Bundle) (state *unmanaged.Inventory, err error) {
+	state = &unmanaged.Inventory{ConfigMaps: map[object.Ref]object.Object{}}
 	if state.Releases, err = HelmReleases(ctx, client, ""); len(state.Releases) > 0 {
 		state.Managers, err = kube.ListAs[helmv2.HelmRelease](ctx, client, flux.HelmRelease, kube.Filter{})
 	}

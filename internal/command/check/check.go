@@ -29,7 +29,7 @@ import (
 	"aicr.example/aicr/internal/engine/workload"
 	"aicr.example/aicr/internal/render/chart"
 	"aicr.example/aicr/internal/render/images"
-	"aicr.example/aicr/internal/render/survey"
+	"aicr.example/aicr/internal/render/scan"
 	"aicr.example/aicr/internal/render/unused"
 	"aicr.example/aicr/internal/render/validate"
 	"aicr.example/aicr/pkg/site"
@@ -82,7 +82,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 		func(ctx context.Context) (err error) { in.Live, err = options.namespaces(ctx); return err },
 		func(ctx context.Context) (err error) {
 			if options.UseNodesVersion { // rendering has to wait for the nodes, and loading does not
-				options.Renderer.Finder.Preload(ctx, survey.Charts(options.Stack))
+				options.Renderer.Finder.Preload(ctx, scan.Charts(options.Stack))
 				return nil
 			}
 			rendered, err = options.renderOnce(ctx)
@@ -187,13 +187,13 @@ func (o Options) renderOnce(ctx context.Context) (rendering, error) {
 
 func (o Options) render(ctx context.Context) (r rendering, err error) {
 	components := o.Stack.Components
-	surveys, skipped := make([]*survey.Survey, len(components)), make([]error, len(components))
-	renderer := o.Renderer.With(ctx, survey.Charts(o.Stack))
+	scans, skipped := make([]*scan.Scan, len(components)), make([]error, len(components))
+	renderer := o.Renderer.With(ctx, scan.Charts(o.Stack))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, c := range components {
 		group.Go(func() (err error) {
-			surveys[i], err = survey.Take(ctx, renderer, survey.Subject(c), c.Scheduling)
+			scans[i], err = scan.Run(ctx, renderer, scan.Subject(c), c.Scheduling)
 			if errors.Is(err, chart.ErrUnavailable) || errors.As(err, new(*chart.VersionError)) {
 				skipped[i] = err
 				return nil
@@ -218,18 +218,18 @@ func (o Options) render(ctx context.Context) (r rendering, err error) {
 			r.workloads = append(r.workloads, workload.FromValues(c, o.Stack.Operator)...)
 			continue
 		}
-		if settings := o.Stack.Site.Images; settings != (site.Images{}) && len(surveys[i].Flaws) == 0 {
-			objects, err := images.Render(ctx, renderer, survey.Subject(c))
+		if settings := o.Stack.Site.Images; settings != (site.Images{}) && len(scans[i].Problems) == 0 {
+			objects, err := images.Render(ctx, renderer, scan.Subject(c))
 			if err != nil {
 				return r, err
 			}
 			findings, notes := images.Check(c.Component, objects, settings)
 			r.findings, r.notes = append(r.findings, findings...), append(r.notes, notes...)
 		}
-		rendered = append(rendered, validate.Rendered{Component: c, Survey: surveys[i]})
-		r.workloads = append(r.workloads, surveys[i].Workloads...)
-		for _, flaw := range surveys[i].Flaws {
-			r.findings = append(r.findings, finding.Errorf(survey.BadRender, "%s", flaw).About(c.Name, c.Chart.Name))
+		rendered = append(rendered, validate.Rendered{Component: c, Scan: scans[i]})
+		r.workloads = append(r.workloads, scans[i].Workloads...)
+		for _, problem := range scans[i].Problems {
+			r.findings = append(r.findings, finding.Errorf(scan.BadRender, "%s", problem).About(c.Name, c.Chart.Name))
 		}
 	}
 	target := validate.Target{Cluster: renderer.Cluster, Incomplete: len(r.leftOut) > 0}

@@ -19,7 +19,7 @@ import (
 	"aicr.example/aicr/internal/format/bundlefiles"
 	"aicr.example/aicr/internal/format/flux"
 	"aicr.example/aicr/internal/render/chart"
-	"aicr.example/aicr/internal/render/survey"
+	"aicr.example/aicr/internal/render/scan"
 )
 
 // Entry is one line of the summary.
@@ -110,7 +110,7 @@ func (r *Report) Describe(doc *report.Doc) {
 
 // Run compares two stacks. It renders only the components whose chart or values differ.
 func Run(ctx context.Context, renderer chart.Renderer, before, after *desired.Stack) (*Report, error) {
-	beforeRenderer, afterRenderer := renderer.With(ctx, survey.Charts(before)), renderer.With(ctx, survey.Charts(after))
+	beforeRenderer, afterRenderer := renderer.With(ctx, scan.Charts(before)), renderer.With(ctx, scan.Charts(after))
 	var pairs []*pair
 	for _, c := range before.Components {
 		if after.Component(c.Name) == nil {

@@ -32,7 +32,7 @@ func (s *side) sharedNaming(word string) map[string]object.Object {
 	found := map[string]object.Object{}
 	for _, doc := range s.shared {
 		if strings.Contains(doc.Text, word) {
-			objects, _ := s.objectsOf(doc) // a flaw that both sides have is for check to report
+			objects, _ := s.objectsOf(doc) // a problem that both sides have is for check to report
 			for _, o := range objects {
 				found[s.key(o)] = o
 			}

@@ -14,7 +14,7 @@ import (
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/workload"
 	"aicr.example/aicr/internal/render/chart"
-	"aicr.example/aicr/internal/render/survey"
+	"aicr.example/aicr/internal/render/scan"
 )
 
 // side is one component before or after. Its component is nil where that side lacks it.
@@ -77,7 +77,7 @@ func (p *pair) compare(ctx context.Context) error {
 }
 
 func (s *side) subject() chart.Subject {
-	subject := survey.Subject(*s.component)
+	subject := scan.Subject(*s.component)
 	subject.Upgrade = true
 	return subject
 }

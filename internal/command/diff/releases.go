@@ -10,7 +10,7 @@ import (
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/deploy/siteedit"
-	"aicr.example/aicr/internal/engine/foreign"
+	"aicr.example/aicr/internal/engine/unmanaged"
 )
 
 // ReleaseSides is FillSides for a cluster with no record. The old side is its Helm releases, and the new one what --adopt makes of them.
@@ -22,7 +22,7 @@ func ReleaseSides(ctx context.Context, cluster command.Cluster, next *bundlesour
 	if state.Forbidden != nil {
 		return sides, hint.Errorf("the namespace %s has no record, and Helm's releases cannot be read: %w", cluster.Namespace, state.Forbidden)
 	}
-	var running []*foreign.Release
+	var running []*unmanaged.Release
 	var differences []string
 	for _, c := range next.Bundle.Components {
 		if r := state.Find(c); r != nil {
@@ -39,7 +39,7 @@ func ReleaseSides(ctx context.Context, cluster command.Cluster, next *bundlesour
 	if sides.New, err = record.Empty(cluster.Namespace).Fill(next, flags); err != nil {
 		return sides, err
 	}
-	if sides.New, err = foreign.KeepOrder(sides.New, running); err != nil {
+	if sides.New, err = unmanaged.KeepOrder(sides.New, running); err != nil {
 		return sides, err
 	}
 	for _, c := range sides.New.Stack.Components {

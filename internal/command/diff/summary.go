@@ -14,7 +14,7 @@ import (
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/workload"
 	"aicr.example/aicr/internal/format/gpuoperator"
-	"aicr.example/aicr/internal/render/survey"
+	"aicr.example/aicr/internal/render/scan"
 	"aicr.example/aicr/pkg/scheduling"
 )
 
@@ -67,7 +67,7 @@ func (p *pair) compareRestarts() {
 		switch kind := after.Kind(); {
 		case after.Annotation(workload.HookAnnotation) != "":
 		case kind == gpuoperator.ClusterPolicy.Kind || kind == gpuoperator.GPUCluster.Kind:
-			if operator := survey.OperatorOf(p.new.subject()); operator != nil {
+			if operator := scan.OperatorOf(p.new.subject()); operator != nil {
 				names = append(names, operator.RestartedDaemonSets(before.Map("spec"), after.Map("spec"))...)
 			}
 		case slices.Contains([]string{"DaemonSet", "Deployment", "StatefulSet"}, kind):
@@ -87,8 +87,8 @@ func (p *pair) compareRestarts() {
 
 func (p *pair) compareScheduling(key string) {
 	// check reports a spec that cannot be read.
-	before, _ := workload.Of(p.old.objects[key], survey.OperatorOf(p.old.subject()))
-	after, _ := workload.Of(p.new.objects[key], survey.OperatorOf(p.new.subject()))
+	before, _ := workload.Of(p.old.objects[key], scan.OperatorOf(p.old.subject()))
+	after, _ := workload.Of(p.new.objects[key], scan.OperatorOf(p.new.subject()))
 	if len(before) == 0 || len(after) == 0 {
 		return
 	}
@@ -168,11 +168,11 @@ func (p *pair) describeHookPods(ctx context.Context, newHookPods []string) error
 	if len(newHookPods) == 0 {
 		return nil
 	}
-	surveyed, err := survey.Take(ctx, p.new.renderer, p.new.subject(), p.new.component.Scheduling)
+	scanned, err := scan.Run(ctx, p.new.renderer, p.new.subject(), p.new.component.Scheduling)
 	if err != nil {
 		return err
 	}
-	for _, w := range surveyed.Workloads {
+	for _, w := range scanned.Workloads {
 		switch {
 		case !slices.Contains(newHookPods, w.Name):
 		case w.TolerationPath == nil:

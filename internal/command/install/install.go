@@ -128,7 +128,7 @@ func prepare(ctx context.Context, cluster command.Cluster, options Options) (*pl
 	if options.TimeoutGiven && !options.Wait && !options.Prune && !hasManifests {
 		return nil, errors.New("--timeout has no effect, as this run waits for nothing: add --wait")
 	}
-	if err := apply.RehearseInstall(ctx, cluster.Client.DryRun(), p); err != nil {
+	if err := apply.DryRunInstall(ctx, cluster.Client.DryRun(), p); err != nil {
 		return nil, err
 	}
 	if p.Record.Changed() {

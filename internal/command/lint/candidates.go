@@ -7,7 +7,7 @@ import (
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/engine/workload"
 	"aicr.example/aicr/internal/format/componentspec"
-	"aicr.example/aicr/internal/render/survey"
+	"aicr.example/aicr/internal/render/scan"
 )
 
 // chartValues returns the keys that the chart knows, and the values that it renders with.
@@ -50,7 +50,7 @@ func (v variant) candidates(ctx context.Context) ([]values.Path, error) {
 	var besideTolerations []values.Path
 	values.Visit(keys, func(p values.Path, _ any) {
 		key := p[len(p)-1]
-		if values.IsTolerationsKey(key) || survey.IsNodeSelectorKey(key) || key == "selectors" {
+		if values.IsTolerationsKey(key) || scan.IsNodeSelectorKey(key) || key == "selectors" {
 			add(p)
 		}
 		if key == "tolerations" {
@@ -83,7 +83,7 @@ func (v variant) fillable(ctx context.Context, accepted, paths []values.Path) []
 		return accepted
 	}
 	all := slices.Concat(accepted, paths)
-	if _, err := survey.Feeds(ctx, v.renderer, v.subject, withPaths(componentspec.Rules{}, all)); err == nil {
+	if _, err := scan.CustomResourcePaths(ctx, v.renderer, v.subject, withPaths(componentspec.Rules{}, all)); err == nil {
 		return all
 	}
 	if len(paths) == 1 {

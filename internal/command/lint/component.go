@@ -11,7 +11,7 @@ import (
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/render/chart"
-	"aicr.example/aicr/internal/render/survey"
+	"aicr.example/aicr/internal/render/scan"
 	"aicr.example/aicr/internal/render/unused"
 	"aicr.example/aicr/pkg/recipe"
 )
@@ -97,36 +97,36 @@ func (v variant) report(f finding.Finding, subject, registryLines string) {
 }
 
 func (v variant) lint(ctx context.Context) error {
-	surveyed, err := survey.Take(ctx, v.renderer, v.subject, v.rules)
+	scanned, err := scan.Run(ctx, v.renderer, v.subject, v.rules)
 	if err != nil {
 		return err
 	}
-	flaws := slices.Concat(surveyed.Flaws, surveyed.MarkedFlaws)
-	for _, flaw := range flaws {
-		v.report(finding.Errorf(survey.BadRender, "%s", flaw), v.subject.Chart.Name, "")
+	problems := slices.Concat(scanned.Problems, scanned.MarkedProblems)
+	for _, problem := range problems {
+		v.report(finding.Errorf(scan.BadRender, "%s", problem), v.subject.Chart.Name, "")
 	}
-	if len(flaws) > 0 {
+	if len(problems) > 0 {
 		return nil // the markers in a template that does not parse cannot be traced
 	}
-	feeds, _ := survey.Feeds(ctx, v.renderer, v.subject, v.rules) // where a chart refuses the markers, the survey's word stands
-	for path := range feeds {
-		surveyed.Reached[path] = true
+	resources, _ := scan.CustomResourcePaths(ctx, v.renderer, v.subject, v.rules) // where a chart refuses the markers, the scan's word stands
+	for path := range resources {
+		scanned.Reached[path] = true
 	}
 	for _, t := range v.rules.Tolerations {
-		v.checkReach(surveyed, t.Path, t.Class, "tolerationPaths")
+		v.checkReach(scanned, t.Path, t.Class, "tolerationPaths")
 	}
 	for _, s := range v.rules.Selectors {
-		v.checkReach(surveyed, s.Path, s.Class, "nodeSelectorPaths")
+		v.checkReach(scanned, s.Path, s.Class, "nodeSelectorPaths")
 	}
 	gates, err := v.rules.Gates(v.subject.Name, v.subject.Tree)
 	if err != nil {
 		return err
 	}
-	for _, w := range surveyed.Workloads {
+	for _, w := range scanned.Workloads {
 		v.checkClass(w)
 		v.checkBase(w, gates)
 	}
-	if err := v.proposePaths(ctx, surveyed.Workloads, gates); err != nil {
+	if err := v.proposePaths(ctx, scanned.Workloads, gates); err != nil {
 		return err
 	}
 	if err := v.checkImages(ctx); err != nil {

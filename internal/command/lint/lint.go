@@ -15,7 +15,7 @@ import (
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/render/chart"
-	"aicr.example/aicr/internal/render/survey"
+	"aicr.example/aicr/internal/render/scan"
 	"aicr.example/aicr/pkg/recipe"
 )
 
@@ -122,7 +122,7 @@ func Run(ctx context.Context, renderer chart.Renderer, scope Scope) (*Report, er
 			out.NotChecked = addOnce(out.NotChecked, c.Name+": "+o.err.Error())
 			continue
 		case o.err != nil:
-			o.findings = append(o.findings, finding.Errorf(survey.BadRender, "%s", o.err).About(c.Name, c.Chart.Name))
+			o.findings = append(o.findings, finding.Errorf(scan.BadRender, "%s", o.err).About(c.Name, c.Chart.Name))
 		}
 		for _, note := range o.notes {
 			out.Notes = addOnce(out.Notes, note)

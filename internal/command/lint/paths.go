@@ -9,7 +9,7 @@ import (
 	"aicr.example/aicr/internal/engine/placement"
 	"aicr.example/aicr/internal/engine/workload"
 	"aicr.example/aicr/internal/format/componentspec"
-	"aicr.example/aicr/internal/render/survey"
+	"aicr.example/aicr/internal/render/scan"
 	"aicr.example/aicr/pkg/scheduling"
 )
 
@@ -22,8 +22,8 @@ const (
 	BaseList finding.Kind = "base-list"
 )
 
-func (v variant) checkReach(surveyed *survey.Survey, path values.Path, class scheduling.Class, list string) {
-	if surveyed.Reached[path.String()] {
+func (v variant) checkReach(scanned *scan.Scan, path values.Path, class scheduling.Class, list string) {
+	if scanned.Reached[path.String()] {
 		v.proven = append(v.proven, path.String())
 		return
 	}

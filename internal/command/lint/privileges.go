@@ -29,7 +29,7 @@ func (v variant) checkPrivileges(ctx context.Context) error {
 		if doc.IsCRD() || doc.Kind == "ConfigMap" {
 			continue
 		}
-		objects, _ := doc.Objects() // the survey has reported what does not parse
+		objects, _ := doc.Objects() // the scan has reported what does not parse
 		for _, o := range objects {
 			field, class := privilegesOf(o, v.subject.Namespace)
 			if field != "" && !hasHost {

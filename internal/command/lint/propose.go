@@ -11,7 +11,7 @@ import (
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/workload"
 	"aicr.example/aicr/internal/format/componentspec"
-	"aicr.example/aicr/internal/render/survey"
+	"aicr.example/aicr/internal/render/scan"
 	"aicr.example/aicr/pkg/scheduling"
 )
 
@@ -74,11 +74,11 @@ func (p proposal) proposeFlag(ctx context.Context, w workload.Workload, candidat
 		values.Set(off, flag, false)
 		s := p.subject
 		s.Tree = values.Merge(s.Tree, off)
-		surveyed, err := survey.Take(ctx, p.renderer, s, withPaths(componentspec.Rules{}, candidates))
+		scanned, err := scan.Run(ctx, p.renderer, s, withPaths(componentspec.Rules{}, candidates))
 		if err != nil {
 			continue
 		}
-		for _, found := range surveyed.Workloads {
+		for _, found := range scanned.Workloads {
 			if found.Name == w.Name && found.TolerationPath != nil {
 				p.checkGate(found, p.gates)
 				p.proposeTolerations(found, "\nvalues: "+string(values.JSON(off)))
@@ -109,17 +109,17 @@ func (p proposal) proposeTolerations(w workload.Workload, more string) {
 
 // proposeFeeds reports the paths that reach nothing but a custom resource, whose operator may make pods from it.
 func (p proposal) proposeFeeds(ctx context.Context, t trial) error {
-	feeds, err := survey.Feeds(ctx, p.renderer, p.subject, t.rules)
+	resources, err := scan.CustomResourcePaths(ctx, p.renderer, p.subject, t.rules)
 	if err != nil { // some charts refuse a selector beside an affinity
 		return ctx.Err()
 	}
-	for _, text := range slices.Sorted(maps.Keys(feeds)) {
+	for _, text := range slices.Sorted(maps.Keys(resources)) {
 		path := values.MustPath(text)
 		if t.reachesWorkload(path) {
 			continue
 		}
 		if p.isListed(path) {
-			p.checkFedBase(path, feeds[text])
+			p.checkFedBase(path, resources[text])
 			continue
 		}
 		fix := "nodeScheduling:\n" + listLines(scheduling.System, "nodeSelectorPaths", path)
@@ -127,7 +127,7 @@ func (p proposal) proposeFeeds(ctx context.Context, t trial) error {
 			fix = p.tolerationLines(scheduling.System, path, p.defaultList(path))
 		}
 		p.report(finding.Warningf(UnlistedPath, "this path feeds %s, and no site can reach the pods that are made from that; "+
-			"if they are for GPU nodes, list it under accelerated", feeds[text]), text, fix)
+			"if they are for GPU nodes, list it under accelerated", resources[text]), text, fix)
 	}
 	return nil
 }

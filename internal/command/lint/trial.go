@@ -8,14 +8,14 @@ import (
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/engine/workload"
 	"aicr.example/aicr/internal/format/componentspec"
-	"aicr.example/aicr/internal/render/survey"
+	"aicr.example/aicr/internal/render/scan"
 	"aicr.example/aicr/pkg/scheduling"
 )
 
-// trial is a survey with candidates beside the registered paths. A path without a class is a candidate.
+// trial is a scan with candidates beside the registered paths. A path without a class is a candidate.
 type trial struct {
 	rules componentspec.Rules
-	// workloads are in the order of the survey without candidates.
+	// workloads are in the order of the scan without candidates.
 	workloads []workload.Workload
 }
 
@@ -23,11 +23,11 @@ type trial struct {
 func (v variant) try(ctx context.Context, registered []workload.Workload, candidates []values.Path) trial {
 	for len(candidates) > 0 {
 		t := trial{rules: withPaths(v.rules, candidates)}
-		surveyed, err := survey.Take(ctx, v.renderer, v.subject, t.rules)
-		if err != nil || len(surveyed.Workloads) != len(registered) { // the chart refuses them beside the registered paths
+		scanned, err := scan.Run(ctx, v.renderer, v.subject, t.rules)
+		if err != nil || len(scanned.Workloads) != len(registered) { // the chart refuses them beside the registered paths
 			break
 		}
-		t.workloads = surveyed.Workloads
+		t.workloads = scanned.Workloads
 		harmful := t.mergedGlobals()
 		if len(harmful) == 0 {
 			harmful = t.harmful(registered)
@@ -44,7 +44,7 @@ func (v variant) try(ctx context.Context, registered []workload.Workload, candid
 // so with that set, one workload's labels leak to the next, and nothing can be told from the markers.
 func (t trial) mergedGlobals() (paths []values.Path) {
 	for _, w := range t.workloads {
-		if reaching := survey.SelectorsOf(w, t.rules); len(reaching) > 1 && reaching[0][0] == "global" && t.isCandidateSelector(reaching[0]) {
+		if reaching := scan.SelectorsOf(w, t.rules); len(reaching) > 1 && reaching[0][0] == "global" && t.isCandidateSelector(reaching[0]) {
 			paths = append(paths, reaching[0])
 		}
 	}
@@ -64,7 +64,7 @@ func (t trial) harmful(registered []workload.Workload) (paths []values.Path) {
 			_, kept := w.Marked.NodeSelector[key]
 			hides = hides || !kept
 		}
-		for _, p := range survey.SelectorsOf(w, t.rules) {
+		for _, p := range scan.SelectorsOf(w, t.rules) {
 			other, shared := classes[p.String()]
 			classes[p.String()] = class
 			if t.isCandidateSelector(p) && (hides || class == scheduling.AllNodes || shared && other != class) {
@@ -82,7 +82,7 @@ func (t trial) isCandidateSelector(p values.Path) bool {
 // reachesWorkload reports whether p is the path of some workload, or one of its selectors.
 func (t trial) reachesWorkload(p values.Path) bool {
 	return slices.ContainsFunc(t.workloads, func(w workload.Workload) bool {
-		return w.TolerationPath != nil && w.TolerationPath.Path.Equal(p) || slices.ContainsFunc(survey.SelectorsOf(w, t.rules), p.Equal)
+		return w.TolerationPath != nil && w.TolerationPath.Path.Equal(p) || slices.ContainsFunc(scan.SelectorsOf(w, t.rules), p.Equal)
 	})
 }
 

@@ -35,7 +35,7 @@ func Run(ctx context.Context, cluster command.Cluster, change command.Change) (*
 	if removal.Refusal != nil {
 		return nil, removal.Refusal
 	}
-	if err := apply.RehearseUninstall(ctx, cluster.Client.DryRun(), removal); err != nil {
+	if err := apply.DryRunUninstall(ctx, cluster.Client.DryRun(), removal); err != nil {
 		return nil, hint.Wrap(err).WithHint("nothing was removed")
 	}
 	if err := cluster.Confirm(ctx, change, removal.Findings, removal.Consequences); err != nil {

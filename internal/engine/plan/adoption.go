@@ -15,7 +15,7 @@ import (
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/finding"
-	"aicr.example/aicr/internal/engine/foreign"
+	"aicr.example/aicr/internal/engine/unmanaged"
 	"aicr.example/aicr/internal/format/flux"
 )
 
@@ -38,7 +38,7 @@ func (p *planner) prepareAdoption() (err error) {
 		return nil
 	}
 	p.observed.Objects = maps.Clone(p.observed.Objects)
-	var adopted []*foreign.Release
+	var adopted []*unmanaged.Release
 	for _, c := range p.Stack.Components {
 		other := p.observed.Helm.Find(c.Component)
 		if !other.Is(c.Component) {
@@ -54,14 +54,14 @@ func (p *planner) prepareAdoption() (err error) {
 		}
 	}
 	if len(adopted) > 0 {
-		p.request.Filled, err = foreign.KeepOrder(p.request.Filled, adopted)
+		p.request.Filled, err = unmanaged.KeepOrder(p.request.Filled, adopted)
 		p.Stack = p.request.Stack
 	}
 	return err
 }
 
 // adoptSource counts a source with the name of c's as aicr's, if the adopted HelmRelease is the only one to use it.
-func (p *planner) adoptSource(c desired.Component, other *foreign.Release) {
+func (p *planner) adoptSource(c desired.Component, other *unmanaged.Release) {
 	ref := c.Filled.Source.Ref()
 	users := slices.DeleteFunc(slices.Clone(p.observed.Helm.Managers), func(manager helmv2.HelmRelease) bool {
 		return !slices.Contains(flux.SourcesOf(object.From(manager)), ref)
@@ -106,7 +106,7 @@ func (p *planner) checkHelmReleases() {
 	}
 }
 
-func (p *planner) adopt(r *Release, other *foreign.Release) error {
+func (p *planner) adopt(r *Release, other *unmanaged.Release) error {
 	if err := checkManager(other); err != nil {
 		return err
 	}
@@ -144,7 +144,7 @@ func (p *planner) adopt(r *Release, other *foreign.Release) error {
 }
 
 // checkManager refuses a HelmRelease that aicr must not delete.
-func checkManager(other *foreign.Release) error {
+func checkManager(other *unmanaged.Release) error {
 	if other.Manager == nil {
 		return nil
 	}
@@ -163,7 +163,7 @@ func checkManager(other *foreign.Release) error {
 }
 
 // retire plans the end of the HelmRelease that has managed r's release so far.
-func (p *planner) retire(r *Release, other *foreign.Release) {
+func (p *planner) retire(r *Release, other *unmanaged.Release) {
 	ref := other.ManagerRef()
 	p.Retires = append(p.Retires, ref)
 	const retires = "%s is suspended and then deleted, which leaves the release running; its source, ConfigMaps and Secrets stay"
@@ -184,12 +184,12 @@ func (p *planner) retire(r *Release, other *foreign.Release) {
 }
 
 // adoptedValues returns the values that r's release has now, for a comparison with r's.
-func (r *Release) adoptedValues(other *foreign.Release) values.Map {
+func (r *Release) adoptedValues(other *unmanaged.Release) values.Map {
 	return other.ValuesBeside(r.Component.Component, r.Values)
 }
 
 // adoptionChanges compares r with the release that it takes over, and lists the values that are lost on the way.
-func (r *Release) adoptionChanges(other *foreign.Release) (changes []desired.Change, lost []string) {
+func (r *Release) adoptionChanges(other *unmanaged.Release) (changes []desired.Change, lost []string) {
 	before := r.adoptedValues(other)
 	for _, o := range r.Filled.Manifests { // they are no part of a Helm release
 		before[o.Key()] = values.Map(o)

@@ -5,8 +5,8 @@ import (
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/deploy/record"
-	"aicr.example/aicr/internal/engine/foreign"
 	"aicr.example/aicr/internal/engine/node"
+	"aicr.example/aicr/internal/engine/unmanaged"
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
@@ -52,7 +52,7 @@ func (q Questions) Any() bool {
 }
 
 // HelmState is the cluster's Helm releases, and the HelmReleases of any namespace that may manage them.
-type HelmState = foreign.State
+type HelmState = unmanaged.Inventory
 
 // GPUPods are the running pods that hold a GPU.
 type GPUPods struct {

@@ -8,7 +8,7 @@ import (
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/finding"
-	"aicr.example/aicr/internal/engine/foreign"
+	"aicr.example/aicr/internal/engine/unmanaged"
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/format/flux"
 )
@@ -32,7 +32,7 @@ type Release struct {
 	Reconcile bool
 
 	// adopted is the running release that this one takes over.
-	adopted *foreign.Release
+	adopted *unmanaged.Release
 	// liveMaps are the ConfigMaps that the live release reads, by name.
 	liveMaps map[string]object.Object
 }

@@ -16,7 +16,7 @@ import (
 	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/internal/format/imageref"
 	"aicr.example/aicr/internal/render/chart"
-	"aicr.example/aicr/internal/render/survey"
+	"aicr.example/aicr/internal/render/scan"
 )
 
 // Image is one that an object names.
@@ -116,13 +116,13 @@ func In(component string, objects []object.Object) (found []Image) {
 
 // OfStack renders a stack and returns every image in it. A chart that cannot be rendered is an error.
 func OfStack(ctx context.Context, renderer chart.Renderer, st *desired.Stack) ([]Image, error) {
-	renderer = renderer.With(ctx, survey.Charts(st))
+	renderer = renderer.With(ctx, scan.Charts(st))
 	found := make([][]Image, len(st.Components))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, c := range st.Components {
 		group.Go(func() error {
-			objects, err := Render(ctx, renderer, survey.Subject(c))
+			objects, err := Render(ctx, renderer, scan.Subject(c))
 			found[i] = In(c.Name, objects)
 			return err
 		})

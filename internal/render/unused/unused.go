@@ -12,7 +12,7 @@ import (
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/render/chart"
-	"aicr.example/aicr/internal/render/survey"
+	"aicr.example/aicr/internal/render/scan"
 )
 
 // Value is a value that has no effect.
@@ -23,7 +23,7 @@ func InStack(ctx context.Context, renderer chart.Renderer, stack *desired.Stack)
 	found := make([][]finding.Finding, len(stack.Components))
 	var group sync.WaitGroup
 	for i, c := range stack.Components {
-		group.Go(func() { found[i] = Find(ctx, renderer, survey.Subject(c), c.Scheduling) })
+		group.Go(func() { found[i] = Find(ctx, renderer, scan.Subject(c), c.Scheduling) })
 	}
 	group.Wait()
 	return slices.Concat(found...)

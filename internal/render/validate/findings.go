@@ -15,7 +15,7 @@ import (
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/workload"
 	"aicr.example/aicr/internal/render/chart"
-	"aicr.example/aicr/internal/render/survey"
+	"aicr.example/aicr/internal/render/scan"
 )
 
 // The kinds of finding about what a cluster refuses.
@@ -35,7 +35,7 @@ const (
 // Rendered is a component with what its rendering showed.
 type Rendered struct {
 	desired.Component
-	*survey.Survey
+	*scan.Scan
 }
 
 // problem is a refusal of one rendered object.
@@ -69,7 +69,7 @@ func Stack(ctx context.Context, renderer chart.Renderer, target Target, all []Re
 		group.Go(func() (err error) {
 			if outcomes[i], err = v.docs(ctx, c.Docs); err == nil {
 				t := &tracer{validator: v, renderer: renderer, component: c.Component, before: outcomes[i].problems}
-				findings[i] = append(chartURL(ctx, renderer, c.Component), findingsOf(ctx, t, c.Survey)...)
+				findings[i] = append(chartURL(ctx, renderer, c.Component), findingsOf(ctx, t, c.Scan)...)
 			}
 			return err
 		})
@@ -91,7 +91,7 @@ func (v *Validator) docs(ctx context.Context, docs []*chart.Doc) (outcome, error
 		if doc.IsCRD() {
 			continue
 		}
-		objects, _ := doc.Objects() // the survey reports text that does not parse
+		objects, _ := doc.Objects() // the scan reports text that does not parse
 		for _, o := range objects {
 			if workload.IsTest(o) {
 				continue
@@ -112,12 +112,12 @@ func (v *Validator) docs(ctx context.Context, docs []*chart.Doc) (outcome, error
 }
 
 // findingsOf gives one finding for the objects that have the same thing wrong, as one value can spoil many.
-func findingsOf(ctx context.Context, t *tracer, surveyed *survey.Survey) (findings []finding.Finding) {
+func findingsOf(ctx context.Context, t *tracer, scanned *scan.Scan) (findings []finding.Finding) {
 	var distinct []problem
 	objects := map[string][]string{}
 	key := func(p problem) string { return fmt.Sprint(p.Field, p.Detail, p.doc.IsManifest()) }
 	for _, p := range t.before {
-		if surveyed.HasFlaw(p.doc, p.object, p.Field.String()) {
+		if scanned.HasProblem(p.doc, p.object, p.Field.String()) {
 			continue
 		}
 		if objects[key(p)] == nil {

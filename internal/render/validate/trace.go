@@ -12,7 +12,7 @@ import (
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/render/chart"
-	"aicr.example/aicr/internal/render/survey"
+	"aicr.example/aicr/internal/render/scan"
 )
 
 // How many values are tried for one problem, and how many renderings one component gets in all.
@@ -193,7 +193,7 @@ func (t *tracer) render(ctx context.Context, path values.Path, e edit) []*chart.
 	if t.renderings++; t.renderings > maxRenderings {
 		return nil
 	}
-	s := survey.Subject(t.component)
+	s := scan.Subject(t.component)
 	s.Tree = values.DeepCopy(s.Tree)
 	if e.flag == "" {
 		values.Delete(s.Tree, path)

@@ -1,4 +1,4 @@
-package survey
+package scan
 
 import (
 	"context"
@@ -13,9 +13,9 @@ import (
 	"aicr.example/aicr/internal/render/chart"
 )
 
-// Feeds returns, for each of r's paths that fills the tolerations or node selector of a custom resource, that resource's KIND/NAME.
-// Take does not see a resource that shows no sign of making pods until the path is filled.
-func Feeds(ctx context.Context, renderer chart.Renderer, s chart.Subject, r componentspec.Rules) (map[string]string, error) {
+// CustomResourcePaths returns, for each of r's paths that fills the tolerations or node selector of a custom resource, that resource's KIND/NAME.
+// Run does not see a resource that shows no sign of making pods until the path is filled.
+func CustomResourcePaths(ctx context.Context, renderer chart.Renderer, s chart.Subject, r componentspec.Rules) (map[string]string, error) {
 	docs, err := renderer.Render(ctx, mark(s, r))
 	if err != nil {
 		return nil, err
@@ -27,7 +27,7 @@ func Feeds(ctx context.Context, renderer chart.Renderer, s chart.Subject, r comp
 	for i, selector := range r.Selectors {
 		selectors[selectorMarker(i)] = selector.Path
 	}
-	feeds := map[string]string{}
+	resources := map[string]string{}
 	for _, doc := range docs {
 		if !strings.Contains(doc.Text, markerPrefix) {
 			continue
@@ -40,18 +40,18 @@ func Feeds(ctx context.Context, renderer chart.Renderer, s chart.Subject, r comp
 			values.Visit(o.Map("spec"), func(p values.Path, v any) {
 				text, _ := v.(string)
 				if path := tolerations[text]; path != nil && slices.ContainsFunc(p, values.IsTolerationsKey) {
-					feeds[path.String()] = o.Key()
+					resources[path.String()] = o.Key()
 				}
 				if path := selectors[p[len(p)-1]]; path != nil && slices.ContainsFunc(p, IsNodeSelectorKey) {
-					feeds[path.String()] = o.Key()
+					resources[path.String()] = o.Key()
 				}
 			})
 		}
 	}
-	return feeds, nil
+	return resources, nil
 }
 
-// isUnderstood reports whether Take knows all there is to know of o's pods.
+// isUnderstood reports whether Run knows all there is to know of o's pods.
 func isUnderstood(o object.Object) bool {
 	isPolicy := o.Kind() == gpuoperator.ClusterPolicy.Kind || o.Kind() == gpuoperator.GPUCluster.Kind
 	return !o.Ref().IsCustom() || workload.IsTest(o) || isPolicy && o.Ref().Group() == "nvidia.com"
@@ -62,7 +62,7 @@ func IsNodeSelectorKey(key string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(strings.ToLower(key), "s"), "nodeselector")
 }
 
-// SelectorsOf returns all of r's selector paths that reach w, which Take made from r. A chart may merge several.
+// SelectorsOf returns all of r's selector paths that reach w, which Run made from r. A chart may merge several.
 func SelectorsOf(w workload.Workload, r componentspec.Rules) (paths []values.Path) {
 	for i, selector := range r.Selectors {
 		if _, marked := w.Marked.NodeSelector[selectorMarker(i)]; marked {

@@ -1,5 +1,5 @@
-// Package survey renders a component with a marker in each scheduling path, to learn which paths reach which workloads.
-package survey
+// Package scan renders a component with a marker in each scheduling path, to learn which paths reach which workloads.
+package scan
 
 import (
 	"context"
@@ -20,13 +20,13 @@ import (
 // markerPrefix starts the key of each marker toleration and label.
 const markerPrefix = "marker.aicr/"
 
-// Survey is what rendering a component shows.
-type Survey struct {
+// Scan is what rendering a component shows.
+type Scan struct {
 	Workloads []workload.Workload
 	// Reached holds each path whose marker some pod carries.
 	Reached map[string]bool
-	// Flaws are rendered text that Flux or the API server would refuse. MarkedFlaws show only once the paths are filled.
-	Flaws, MarkedFlaws []string
+	// Problems are rendered text that Flux or the API server would refuse. MarkedProblems show only once the paths are filled.
+	Problems, MarkedProblems []string
 	// Docs are the rendering without markers.
 	Docs []*chart.Doc
 }
@@ -38,25 +38,25 @@ type rendered struct {
 	id string
 }
 
-// Take renders s twice: as it is, and with a marker in each of r's paths. Helm ignores a value that no template reads,
+// Run renders s twice: as it is, and with a marker in each of r's paths. Helm ignores a value that no template reads,
 // so a marker that arrives is the only proof that a path works.
-func Take(ctx context.Context, renderer chart.Renderer, s chart.Subject, r componentspec.Rules) (*Survey, error) {
-	survey := &Survey{Reached: map[string]bool{}}
+func Run(ctx context.Context, renderer chart.Renderer, s chart.Subject, r componentspec.Rules) (*Scan, error) {
+	scan := &Scan{Reached: map[string]bool{}}
 	var plain, marked []rendered
 	var group errgroup.Group
 	group.Go(func() (err error) {
-		survey.Docs, err = renderer.Render(ctx, s)
-		plain, survey.Flaws = read(survey.Docs, s)
+		scan.Docs, err = renderer.Render(ctx, s)
+		plain, scan.Problems = read(scan.Docs, s)
 		return err
 	})
 	var markedErr error
-	marked, survey.MarkedFlaws, markedErr = render(ctx, renderer, mark(s, r))
+	marked, scan.MarkedProblems, markedErr = render(ctx, renderer, mark(s, r))
 	if markedErr != nil { // some charts refuse a selector beside an affinity
 		for _, path := range r.Selectors {
-			survey.Reached[path.Path.String()] = true
+			scan.Reached[path.Path.String()] = true
 		}
 		r.Selectors = nil
-		marked, survey.MarkedFlaws, markedErr = render(ctx, renderer, mark(s, r))
+		marked, scan.MarkedProblems, markedErr = render(ctx, renderer, mark(s, r))
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
@@ -65,7 +65,7 @@ func Take(ctx context.Context, renderer chart.Renderer, s chart.Subject, r compo
 		return nil, markedErr
 	}
 	for _, m := range marked {
-		m.readMarkers(r, survey.Reached)
+		m.readMarkers(r, scan.Reached)
 		if i := slices.IndexFunc(plain, func(w rendered) bool { return w.id == m.id }); i >= 0 {
 			w := &plain[i]
 			w.TolerationPath = m.TolerationPath
@@ -78,9 +78,9 @@ func Take(ctx context.Context, renderer chart.Renderer, s chart.Subject, r compo
 		}
 	}
 	for _, w := range plain {
-		survey.Workloads = append(survey.Workloads, w.Workload)
+		scan.Workloads = append(scan.Workloads, w.Workload)
 	}
-	return survey, nil
+	return scan, nil
 }
 
 func tolerationMarker(i int) string { return fmt.Sprintf("%stoleration-%d", markerPrefix, i) }
@@ -118,13 +118,13 @@ func (w *rendered) readMarkers(r componentspec.Rules, reached map[string]bool) {
 	})
 }
 
-func render(ctx context.Context, renderer chart.Renderer, s chart.Subject) (workloads []rendered, flaws []string, err error) {
+func render(ctx context.Context, renderer chart.Renderer, s chart.Subject) (workloads []rendered, problems []string, err error) {
 	docs, err := renderer.Render(ctx, s)
-	workloads, flaws = read(docs, s)
-	return workloads, flaws, err
+	workloads, problems = read(docs, s)
+	return workloads, problems, err
 }
 
-func read(docs []*chart.Doc, s chart.Subject) (workloads []rendered, flaws []string) {
+func read(docs []*chart.Doc, s chart.Subject) (workloads []rendered, problems []string) {
 	seen := map[string]int{}
 	for _, doc := range docs {
 		if doc.IsCRD() {
@@ -132,12 +132,12 @@ func read(docs []*chart.Doc, s chart.Subject) (workloads []rendered, flaws []str
 		}
 		objects, err := doc.Objects()
 		if err != nil {
-			flaws = append(flaws, err.Error())
+			problems = append(problems, err.Error())
 		}
 		for _, o := range objects {
 			found, err := workload.Of(o, OperatorOf(s))
-			for _, flaw := range flawsIn(o, err) {
-				flaws = append(flaws, doc.Template+": "+flaw)
+			for _, problem := range problemsIn(o, err) {
+				problems = append(problems, doc.Template+": "+problem)
 			}
 			for _, w := range found {
 				seen[doc.Template]++
@@ -146,5 +146,5 @@ func read(docs []*chart.Doc, s chart.Subject) (workloads []rendered, flaws []str
 			}
 		}
 	}
-	return workloads, flaws
+	return workloads, problems
 }

@@ -1,4 +1,4 @@
-package survey
+package scan
 
 import (
 	"fmt"
@@ -13,7 +13,7 @@ import (
 	"aicr.example/aicr/internal/render/chart"
 )
 
-func TestFlaws(t *testing.T) {
+func TestProblems(t *testing.T) {
 	for _, c := range []struct{ metadata, template, want string }{
 		{"labels: {a: b, c: null}", "spec: {containers: [{env: [{name: A}]}, {env: [{name: A}]}]}", "^$"},
 		{"labels: {a: 1}", "", "invalid label a=1$"},
@@ -24,6 +24,6 @@ func TestFlaws(t *testing.T) {
 		text := fmt.Sprintf("{apiVersion: batch/v1, kind: Job, metadata: {name: a, %s}, spec: {template: {%s}}}", c.metadata, c.template)
 		objects, err := object.Read(yamlfile.Reader{Exact: true}, []byte(text))
 		require.NoError(t, err)
-		assert.Regexp(t, c.want, strings.Join(flawsIn(objects[0], nil), "\n"), text)
+		assert.Regexp(t, c.want, strings.Join(problemsIn(objects[0], nil), "\n"), text)
 	}
 }

@@ -1,4 +1,4 @@
-package foreign_test
+package unmanaged_test
 
 import (
 	"cmp"
@@ -13,7 +13,7 @@ import (
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/deploy/siteedit"
-	"aicr.example/aicr/internal/engine/foreign"
+	"aicr.example/aicr/internal/engine/unmanaged"
 	"aicr.example/aicr/internal/format/helm"
 	"aicr.example/aicr/internal/test/enginetest"
 	"aicr.example/aicr/internal/test/fixture"
@@ -28,11 +28,11 @@ const (
 )
 
 // running has the bundle's operator with the fields of release laid over it, and a HelmRelease with spec unless that is "".
-func running(t *testing.T, release, spec string) *foreign.State {
+func running(t *testing.T, release, spec string) *unmanaged.Inventory {
 	base := enginetest.Object(t, `{name: gpu-operator, namespace: gpu-operator,
 		chart: {metadata: {name: gpu-operator, version: v26.7.0}, values: {mig: {strategy: single}}}}`)
 	merged := values.Merge(base, enginetest.Object(t, "{"+release+"}"))
-	state := &foreign.State{Releases: []helm.Release{enginetest.As[helm.Release](t, merged)}}
+	state := &unmanaged.Inventory{Releases: []helm.Release{enginetest.As[helm.Release](t, merged)}}
 	if spec != "" {
 		manager := enginetest.Object(t, "{metadata: {name: gpu-operator, namespace: gpu-operator}, spec: {"+spec+"}}")
 		state.Managers = append(state.Managers, enginetest.As[helmv2.HelmRelease](t, manager))

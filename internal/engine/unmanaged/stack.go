@@ -1,4 +1,4 @@
-package foreign
+package unmanaged
 
 import (
 	"aicr.example/aicr/internal/base/values"
@@ -19,7 +19,7 @@ func KeepOrder(filled record.Filled, adopted []*Release) (_ record.Filled, err e
 }
 
 // Stack returns the running releases in the shape of next, to compare the two. Only charts, namespaces and values are theirs.
-func (s *State) Stack(next *desired.Stack) *desired.Stack {
+func (s *Inventory) Stack(next *desired.Stack) *desired.Stack {
 	running := *next
 	running.Components, running.Operator = nil, nil
 	for _, c := range next.Components {

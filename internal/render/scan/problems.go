@@ -1,4 +1,4 @@
-package survey
+package scan
 
 import (
 	"fmt"
@@ -16,7 +16,7 @@ import (
 	"aicr.example/aicr/internal/render/chart"
 )
 
-// podTemplate keeps its labels untyped, since one that is not a string is a flaw to name.
+// podTemplate keeps its labels untyped, since one that is not a string is a problem to name.
 type podTemplate struct {
 	Metadata struct {
 		Labels values.Map `json:"labels"`
@@ -24,30 +24,30 @@ type podTemplate struct {
 	Spec corev1.PodSpec `json:"spec"`
 }
 
-// flawsIn finds what Helm renders without complaint, and the cluster then refuses. readErr is what workload.Of said of o.
-func flawsIn(o object.Object, readErr error) (flaws []string) {
+// problemsIn finds what Helm renders without complaint, and the cluster then refuses. readErr is what workload.Of said of o.
+func problemsIn(o object.Object, readErr error) (problems []string) {
 	if workload.IsTest(o) {
 		return nil
 	}
 	if readErr != nil {
-		flaws = append(flaws, readErr.Error())
+		problems = append(problems, readErr.Error())
 	}
 	var pod podTemplate
 	if path := object.PodSpecPath(o.Ref()); path != nil {
 		_ = values.To(o.Map(path[:len(path)-1]...), &pod) // a field of the wrong type stays empty, and the rest is still judged
 	}
 	for _, name := range repeatedVariables(pod.Spec) {
-		flaws = append(flaws, fmt.Sprintf("%s sets the variable %s twice, which a server-side apply refuses", o.Key(), name))
+		problems = append(problems, fmt.Sprintf("%s sets the variable %s twice, which a server-side apply refuses", o.Key(), name))
 	}
-	flaws = append(flaws, invalidLabels(o.Key(), o.Map("metadata", "labels"))...)
-	flaws = append(flaws, invalidLabels(o.Key(), pod.Metadata.Labels)...)
-	return slices.Compact(flaws)
+	problems = append(problems, invalidLabels(o.Key(), o.Map("metadata", "labels"))...)
+	problems = append(problems, invalidLabels(o.Key(), pod.Metadata.Labels)...)
+	return slices.Compact(problems)
 }
 
-// HasFlaw reports whether Flaws already says what is wrong with a field of o, so that it need not be said twice.
-func (s *Survey) HasFlaw(doc *chart.Doc, o object.Object, field string) bool {
-	return slices.ContainsFunc(s.Flaws, func(flaw string) bool {
-		rest, isAbout := strings.CutPrefix(flaw, doc.Template+": "+o.Key())
+// HasProblem reports whether Problems already says what is wrong with a field of o, so that it need not be said twice.
+func (s *Scan) HasProblem(doc *chart.Doc, o object.Object, field string) bool {
+	return slices.ContainsFunc(s.Problems, func(problem string) bool {
+		rest, isAbout := strings.CutPrefix(problem, doc.Template+": "+o.Key())
 		switch {
 		case !isAbout:
 			return false
@@ -76,17 +76,17 @@ func repeatedVariables(pod corev1.PodSpec) (names []string) {
 	return names
 }
 
-func invalidLabels(owner string, labels values.Map) (flaws []string) {
+func invalidLabels(owner string, labels values.Map) (problems []string) {
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		value, isText := labels[key].(string)
 		if labels[key] == nil || (isText && len(validation.IsValidLabelValue(value)) == 0) {
 			continue
 		}
-		flaw := fmt.Sprintf("%s has the invalid label %s=%v", owner, key, labels[key])
+		problem := fmt.Sprintf("%s has the invalid label %s=%v", owner, key, labels[key])
 		if strings.Contains(value, "+"+chart.VersionSuffix) {
-			flaw += `, as Flux adds +DIGEST to the version of a chart from a registry; the template needs: replace "+" "_"`
+			problem += `, as Flux adds +DIGEST to the version of a chart from a registry; the template needs: replace "+" "_"`
 		}
-		flaws = append(flaws, flaw)
+		problems = append(problems, problem)
 	}
-	return flaws
+	return problems
 }

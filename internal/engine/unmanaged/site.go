@@ -1,4 +1,4 @@
-package foreign
+package unmanaged
 
 import (
 	"fmt"
@@ -39,7 +39,7 @@ type importer struct {
 }
 
 // Import works out the site for b.
-func (s *State) Import(b *bundle.Bundle) (*Imported, error) {
+func (s *Inventory) Import(b *bundle.Bundle) (*Imported, error) {
 	im := &importer{gates: slices.Clone(b.Gates)}
 	im.Site.Values = map[string]map[string]any{}
 	var matches []match

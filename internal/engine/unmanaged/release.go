@@ -1,6 +1,6 @@
-// Package foreign is about Helm releases that aicr did not install: which one stands for a component, and what site reproduces it.
+// Package unmanaged is about Helm releases that aicr did not install: which one stands for a component, and what site reproduces it.
 // It does no I/O. Taking one over is for plan to decide.
-package foreign
+package unmanaged
 
 import (
 	"fmt"
@@ -18,8 +18,8 @@ import (
 	"aicr.example/aicr/pkg/oci"
 )
 
-// State is the cluster's Helm releases, and the HelmReleases of any namespace that may manage them.
-type State struct {
+// Inventory is the cluster's Helm releases, and the HelmReleases of any namespace that may manage them.
+type Inventory struct {
 	Releases []helm.Release
 	Managers []helmv2.HelmRelease
 	// ConfigMaps has those of Release.ConfigMaps that could be read.
@@ -39,7 +39,7 @@ type Release struct {
 
 // Find returns the release that stands for c: the one with its name and namespace, or else one of its chart.
 // A chart that may run more than once counts only in the component's namespace.
-func (s *State) Find(c bundle.Component) *Release {
+func (s *Inventory) Find(c bundle.Component) *Release {
 	isNamed := func(r helm.Release) bool { return r.Name == c.Name && r.Namespace == c.Namespace }
 	i := slices.IndexFunc(s.Releases, func(r helm.Release) bool { return isNamed(r) && r.Storage() == c.Namespace })
 	if i < 0 {

@@ -16,31 +16,31 @@ import (
 	"aicr.example/aicr/internal/format/flux"
 )
 
-// RehearseInstall sends each write of a plan to a cluster that stores nothing, so that every refusal comes before the first write.
-func RehearseInstall(ctx context.Context, dryRun Cluster, p *plan.Plan) error {
+// DryRunInstall sends each write of a plan to a cluster that stores nothing, so that every refusal comes before the first write.
+func DryRunInstall(ctx context.Context, dryRun Cluster, p *plan.Plan) error {
 	a := Applier{Cluster: dryRun}
 	return parallel.All(ctx,
-		func(ctx context.Context) error { return a.rehearseRecord(ctx, p.Record) },
+		func(ctx context.Context) error { return a.dryRunRecord(ctx, p.Record) },
 		func(ctx context.Context) error {
-			return a.rehearseOthers(ctx, p.Nodes, p.Clients, slices.Concat(p.Handover, p.Deletes, p.StalePolicies))
+			return a.dryRunOthers(ctx, p.Nodes, p.Clients, slices.Concat(p.Handover, p.Deletes, p.StalePolicies))
 		},
-		func(ctx context.Context) error { return a.rehearseRetiring(ctx, p.Retires) },
+		func(ctx context.Context) error { return a.dryRunRetiring(ctx, p.Retires) },
 		func(ctx context.Context) error {
-			return parallel.Each(ctx, p.Objects(), func(ctx context.Context, o *plan.Object) error { return a.rehearseObject(ctx, p, o) })
+			return parallel.Each(ctx, p.Objects(), func(ctx context.Context, o *plan.Object) error { return a.dryRunObject(ctx, p, o) })
 		})
 }
 
-// RehearseUninstall is RehearseInstall for a removal.
-func RehearseUninstall(ctx context.Context, dryRun Cluster, r *plan.Removal) error {
+// DryRunUninstall is DryRunInstall for a removal.
+func DryRunUninstall(ctx context.Context, dryRun Cluster, r *plan.Removal) error {
 	a, marked := Applier{Cluster: dryRun}, r.Record
 	marked.Uninstalling = true
 	if _, err := a.SaveRecord(ctx, marked); err != nil {
 		return err
 	}
-	return a.rehearseOthers(ctx, r.Nodes, r.Clients, slices.Concat(r.ClientPolicies, r.Deletes, []object.Ref{record.Ref(r.Record.Namespace)}))
+	return a.dryRunOthers(ctx, r.Nodes, r.Clients, slices.Concat(r.ClientPolicies, r.Deletes, []object.Ref{record.Ref(r.Record.Namespace)}))
 }
 
-func (a Applier) rehearseRecord(ctx context.Context, r record.Record) error {
+func (a Applier) dryRunRecord(ctx context.Context, r record.Record) error {
 	_, err := a.SaveRecord(ctx, r)
 	if kube.IsAbsent(err) && r.Version() == "" {
 		return hint.Errorf("the namespace %s does not exist", r.Namespace).WithHint("name the one that Flux runs in with -n")
@@ -48,7 +48,7 @@ func (a Applier) rehearseRecord(ctx context.Context, r record.Record) error {
 	return err
 }
 
-func (a Applier) rehearseObject(ctx context.Context, p *plan.Plan, o *plan.Object) error {
+func (a Applier) dryRunObject(ctx context.Context, p *plan.Plan, o *plan.Object) error {
 	isManifest := slices.ContainsFunc(p.Releases, func(r *plan.Release) bool { return slices.Contains(r.Manifests, o) })
 	if slices.Contains(p.Retires, o.Ref) {
 		o = underFreeName(o)
@@ -65,7 +65,7 @@ func (a Applier) rehearseObject(ctx context.Context, p *plan.Plan, o *plan.Objec
 	}
 }
 
-func (a Applier) rehearseOthers(ctx context.Context, nodes []plan.NodePatch, clients []plan.ClientPatch, deletes []object.Ref) error {
+func (a Applier) dryRunOthers(ctx context.Context, nodes []plan.NodePatch, clients []plan.ClientPatch, deletes []object.Ref) error {
 	if len(nodes) > 0 { // one shows whether the user may label nodes at all
 		err := a.Cluster.Patch(ctx, nodes[0].Ref(), values.Map{"metadata": values.Map{"labels": nodes[0].Labels}})
 		if err != nil && !kube.IsAbsent(err) {

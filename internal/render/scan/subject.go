@@ -1,4 +1,4 @@
-package survey
+package scan
 
 import (
 	"aicr.example/aicr/internal/deploy/desired"
