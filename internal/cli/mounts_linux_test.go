@@ -20,7 +20,7 @@ func canMount(t *testing.T) bool {
 	if os.Getenv(inside) != "" {
 		return true
 	}
-	if _, err := testenv.Try("unshare", "--map-root-user", "--mount", "true"); err != nil {
+	if _, err := testenv.Try(t, "unshare", "--map-root-user", "--mount", "true"); err != nil {
 		t.Skipf("this needs user namespaces: %v", err)
 	}
 	t.Setenv(inside, "true")

@@ -1,4 +1,4 @@
-// Package clitest runs aicr's command line inside a test's own process.
+// Package clitest runs aicr's command line inside a test's own process or, for a test with a workspace of its own, as a program.
 package clitest
 
 import (
@@ -8,8 +8,10 @@ import (
 	"io"
 	"log"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/registry"
 	"github.com/stretchr/testify/require"
@@ -27,17 +29,42 @@ type Result struct {
 
 func (r Result) String() string { return fmt.Sprintf("exit %d\n%s%s", r.Status, r.Out, r.Stderr) }
 
-// Try runs a command, whatever its exit status.
+// Try runs a command in this process, whatever its exit status.
 func Try(ctx context.Context, args ...string) Result {
 	var out, stderr strings.Builder
 	status := cli.Run(ctx, "test", args, &terminal.UI{In: strings.NewReader(""), Out: &out, Err: &stderr})
 	return Result{status, out.String(), stderr.String()}
 }
 
+// Exec is Try for the program aicr on the PATH, in the test's workspace.
+func Exec(t testing.TB, args ...string) Result {
+	return ExecContext(t.Context(), t, args...)
+}
+
+// ExecContext is Exec that presses Ctrl-C when ctx ends.
+func ExecContext(ctx context.Context, t testing.TB, args ...string) Result {
+	var out, stderr strings.Builder
+	cmd := testenv.Command(ctx, t, "aicr", args...)
+	cmd.Stdout = &out
+	cmd.Stderr = &stderr
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = time.Minute
+	if err := cmd.Run(); err != nil && cmd.ProcessState == nil {
+		stderr.WriteString(err.Error())
+	}
+	return Result{cmd.ProcessState.ExitCode(), out.String(), stderr.String()}
+}
+
 // Run runs line, split at spaces, followed by more as they are. The test fails on any other exit status.
 func Run(t testing.TB, status int, line string, more ...string) Result {
 	t.Helper()
-	r := Try(t.Context(), append(strings.Fields(line), more...)...)
+	args := append(strings.Fields(line), more...)
+	var r Result
+	if testenv.HasWorkspace(t) {
+		r = Exec(t, args...)
+	} else {
+		r = Try(t.Context(), args...)
+	}
 	require.Equal(t, status, r.Status, "aicr %s %v\n%s", line, more, r)
 	return r
 }

@@ -33,6 +33,7 @@ plugins:
 `
 
 func TestAStrictCluster(t *testing.T) {
+	t.Parallel()
 	c := liveCluster(t, "--admission-control-config-file", testenv.Write(t, filepath.Join(t.TempDir(), "admission.yaml"), strictAdmission))
 	c.startSimulatedOperator()
 	c.addNode("fresh", "gpu")
@@ -43,7 +44,7 @@ func TestAStrictCluster(t *testing.T) {
 	c.runsOn([]string{"nfd-worker"}, "cpu", "fresh")
 	c.runsOn(append([]string{"agent-node"}, operands...), "fresh")
 	testenv.Eventually(t, func() error {
-		if r := clitest.Try(t.Context(), "status"); r.Status != 0 {
+		if r := clitest.Exec(t, "status"); r.Status != 0 {
 			return fmt.Errorf("%s", r)
 		}
 		return nil
@@ -55,7 +56,7 @@ func TestAStrictCluster(t *testing.T) {
 	c.addNode("infra", "pool=infra", "pool=infra:NoSchedule")
 	aicr(t, "install critical --system-toleration pool:NoSchedule")
 	testenv.Eventually(t, func() error {
-		r := clitest.Try(t.Context(), "status")
+		r := clitest.Exec(t, "status")
 		if !regexp.MustCompile(`agent-controller\S+: FailedCreate: .*insufficient quota`).MatchString(r.Out) {
 			return fmt.Errorf("%s", r)
 		}
@@ -63,7 +64,7 @@ func TestAStrictCluster(t *testing.T) {
 	})
 	aicr(t, "install critical --system-toleration pool:NoSchedule-")
 	testenv.Eventually(t, func() error {
-		if r := clitest.Try(t.Context(), "status"); !strings.Contains(r.Out, "is Pending: it does not tolerate pool=infra:NoSchedule") {
+		if r := clitest.Exec(t, "status"); !strings.Contains(r.Out, "is Pending: it does not tolerate pool=infra:NoSchedule") {
 			return fmt.Errorf("%s", r)
 		}
 		return nil

@@ -10,6 +10,7 @@ import (
 )
 
 func TestReleasesThatPlainHelmInstalled(t *testing.T) {
+	t.Parallel()
 	c := liveCluster(t)
 	c.addNode("system")
 	build(t, "bundle", "")

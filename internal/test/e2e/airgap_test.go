@@ -18,12 +18,13 @@ import (
 )
 
 func TestOrasAndCosignTakeTheArtifact(t *testing.T) {
+	t.Parallel()
 	workspace(t)
 	from, to := testenv.StartRegistry(t, false), testenv.StartRegistry(t, true)
-	t.Setenv("DOCKER_CONFIG", filepath.Dir(from.Config))
-	t.Setenv("COSIGN_PASSWORD", "")
-	t.Setenv("HOME", t.TempDir())
-	t.Setenv("TUF_MIRROR", "file://"+t.TempDir()) // keeps cosign from fetching Sigstore's public root
+	testenv.Setenv(t, "DOCKER_CONFIG", filepath.Dir(from.Config))
+	testenv.Setenv(t, "COSIGN_PASSWORD", "")
+	testenv.Setenv(t, "HOME", t.TempDir())
+	testenv.Setenv(t, "TUF_MIRROR", "file://"+t.TempDir()) // keeps cosign from fetching Sigstore's public root
 	build(t, "bundle", "")
 	pushed := aicr(t, "push bundle oci://"+from.Host+"/gpu:1 --source https://git.example.com/gpu --revision abc123 --format json")
 	reference := strings.TrimPrefix(field(t, pushed, "reference"), "oci://")
@@ -53,6 +54,7 @@ func TestOrasAndCosignTakeTheArtifact(t *testing.T) {
 }
 
 func TestTwoReleasesOfOneBundle(t *testing.T) {
+	t.Parallel()
 	workspace(t)
 	host := "oci://" + testenv.StartRegistry(t, true).Host
 	build(t, "bundle", "")
@@ -70,6 +72,7 @@ func TestTwoReleasesOfOneBundle(t *testing.T) {
 }
 
 func TestChartVersionsSurviveAMirror(t *testing.T) {
+	t.Parallel()
 	workspace(t)
 	registry := testenv.StartRegistry(t, true)
 	prefix := "oci://" + registry.Host + "/m"
@@ -89,6 +92,7 @@ func TestChartVersionsSurviveAMirror(t *testing.T) {
 }
 
 func TestPlainHelmInstallsAMirroredBundle(t *testing.T) {
+	t.Parallel()
 	c := bareCluster(t)
 	c.StartControllers(t)
 	c.every(c.simulateKubelet)
@@ -120,6 +124,7 @@ func TestPlainHelmInstallsAMirroredBundle(t *testing.T) {
 }
 
 func TestTheHelmScriptWaitsForACRDThatHasNoConditionsYet(t *testing.T) {
+	t.Parallel()
 	c := bareCluster(t)
 	build(t, "bundle", withTuning)
 	aicr(t, "mirror bundle carry")
@@ -140,6 +145,7 @@ exec '%s' "$@"
 }
 
 func TestApplicationsPassArgoCDsSchema(t *testing.T) {
+	t.Parallel()
 	crd := testenv.External(t, "AICR_ARGO_CRD", "Argo CD's application-crd.yaml")
 	c := bareCluster(t)
 	c.installCRDs(crd)
@@ -148,7 +154,7 @@ func TestApplicationsPassArgoCDsSchema(t *testing.T) {
 		aicr(t, "bundle --dynamic-tolerations all --recipe "+name)
 		aicr(t, "install bundle --toleration reserved-by:NoSchedule --deployer argocd --export "+name)
 		c.kubectl("kustomize", name)
-		files, err := filepath.Glob(name + "/*/application.yaml")
+		files, err := filepath.Glob(testenv.Abs(t, name+"/*/application.yaml"))
 		require.NoError(t, err)
 		require.NotEmpty(t, files)
 		c.kubectl("apply", "--server-side", "--dry-run=server", "--validate=strict", "-f", strings.Join(files, ","))
@@ -156,6 +162,7 @@ func TestApplicationsPassArgoCDsSchema(t *testing.T) {
 }
 
 func TestTheDocumentedWorkflowPassesActionlint(t *testing.T) {
+	t.Parallel()
 	workflow := regexp.MustCompile("(?s)```yaml\n(name: .*?)```").FindStringSubmatch(testenv.Read(t, testenv.Path("docs", "guides", "ci.md")))
 	require.NotNil(t, workflow)
 	path := filepath.Join(t.TempDir(), "bundle.yaml")

@@ -22,6 +22,7 @@ const amd64 = "kubernetes.io/arch=amd64"
 func isGone(o object.Object) bool { return o == nil }
 
 func TestATaintAndAnUpgradeUnderRealArgoCD(t *testing.T) {
+	t.Parallel()
 	c := startArgoCluster(t)
 	if c == nil {
 		return
@@ -54,7 +55,7 @@ func TestATaintAndAnUpgradeUnderRealArgoCD(t *testing.T) {
 	assert.Equal(t, "v26.7.0", c.get(gpuoperator.ClusterPolicy.In("", "cluster-policy")).Label("app.kubernetes.io/version"))
 	assert.Equal(t, scenarioOne, c.operandTolerations())
 	c.runsOn(operands, "plain", "reserved")
-	assert.Regexp(t, `gpu-operator +v26.7.0 +Ready`, clitest.Try(t.Context(), "status").Out)
+	assert.Regexp(t, `gpu-operator +v26.7.0 +Ready`, clitest.Exec(t, "status").Out)
 
 	// A post-delete finalizer is how Argo CD notes a hook like NFD's.
 	assert.NotContains(t, strings.Join(c.application("gpu-operator").Meta().Finalizers, " "), "post-delete")
@@ -67,6 +68,7 @@ func TestATaintAndAnUpgradeUnderRealArgoCD(t *testing.T) {
 
 // This version's chart cannot be told to leave NFD's prune hook out.
 func TestRealArgoCDRemovesNoApplication(t *testing.T) {
+	t.Parallel()
 	c := startArgoCluster(t)
 	if c == nil {
 		return
@@ -101,6 +103,7 @@ func TestRealArgoCDRemovesNoApplication(t *testing.T) {
 }
 
 func TestRealArgoCDWaitsForALateCRD(t *testing.T) {
+	t.Parallel()
 	c := startArgoCluster(t)
 	if c == nil {
 		return
@@ -124,6 +127,7 @@ versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {ty
 }
 
 func TestTheBuiltinRecipesSettleUnderRealArgoCD(t *testing.T) {
+	t.Parallel()
 	c := startArgoCluster(t)
 	if c == nil {
 		return

@@ -120,8 +120,7 @@ func (c *argoCluster) commit() {
 		page := testenv.Read(c.t, testenv.Path("docs", "guides", "exports.md"))
 		documented := regexp.MustCompile("(?s)```yaml\n(apiVersion: argoproj.*?)```").FindStringSubmatch(page)
 		require.NotNil(c.t, documented)
-		repository, err := filepath.Abs("git")
-		require.NoError(c.t, err)
+		repository := testenv.Abs(c.t, "git")
 		c.apply(strings.Replace(documented[1], "https://git.example.com/clusters.git", "file://"+repository, 1))
 	}
 	c.revision = strings.TrimSpace(testenv.Run(c.t, "git", "-C", "git", "rev-parse", "HEAD"))

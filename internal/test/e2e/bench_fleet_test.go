@@ -16,7 +16,6 @@ import (
 
 // Each cluster has 100 nodes, saved as kubectl get nodes -o json does, and one of 20 sites.
 func BenchmarkFleetCheck(b *testing.B) {
-	binary(b)
 	workspace(b)
 	useRealCharts(b)
 	aicr(b, "bundle --dynamic all")

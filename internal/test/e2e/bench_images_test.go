@@ -22,7 +22,6 @@ import (
 
 // The 20 images have 2 GiB of distinct layers: each has 96 MiB of its own, and one of two bases of 64 MiB.
 func BenchmarkMirrorImages(b *testing.B) {
-	binary(b)
 	workspace(b)
 	testenv.Tool(b, "crane")
 	from, to := testenv.StartRegistry(b, true), testenv.StartRegistry(b, true)

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,7 +29,7 @@ func compare(b *testing.B, name, prepare, ours, peer string, worst int) {
 func compareRuns(b *testing.B, runs int, name, prepare, ours, peer string, worst int) {
 	b.Run(name, func(b *testing.B) {
 		run := func(command string, number, worst int) float64 {
-			cmd := exec.Command("sh", "-ec", command)
+			cmd := testenv.Command(b.Context(), b, "sh", "-ec", command)
 			cmd.Env = append(cmd.Environ(), fmt.Sprint("RUN=", number))
 			start := time.Now()
 			err := cmd.Run()
@@ -58,18 +57,10 @@ func compareRuns(b *testing.B, runs int, name, prepare, ours, peer string, worst
 	})
 }
 
-func useRealCharts(b *testing.B) {
-	if realCharts == "" {
-		b.Skip("set AICR_CHART_DIR to a folder with the real charts")
-	}
-	b.Setenv("AICR_CHART_DIR", realCharts)
-	b.Setenv("AICR_OFFLINE", "true")
-}
-
 // helmTemplate returns the commands that render a bundle's components with Helm, one after the other.
 func helmTemplate(b *testing.B, dir string) string {
 	aicr(b, "install "+dir+" --deployer helm --export "+dir+"-values")
-	built, err := bundle.Open(dir)
+	built, err := bundle.Open(testenv.Abs(b, dir))
 	require.NoError(b, err)
 	var script string
 	for _, c := range built.Components {
@@ -81,7 +72,6 @@ func helmTemplate(b *testing.B, dir string) string {
 }
 
 func BenchmarkBundle(b *testing.B) {
-	binary(b)
 	workspace(b)
 	useRealCharts(b)
 	for _, name := range []string{"default", "training"} {
@@ -111,7 +101,6 @@ func BenchmarkBundle(b *testing.B) {
 }
 
 func BenchmarkPush(b *testing.B) {
-	binary(b)
 	workspace(b)
 	host := testenv.StartRegistry(b, true).Host
 	aicr(b, "bundle --recipe training --dynamic-tolerations all")
@@ -119,7 +108,6 @@ func BenchmarkPush(b *testing.B) {
 }
 
 func BenchmarkInstall(b *testing.B) {
-	binary(b)
 	c := quietCluster(b)
 	c.addNode("gpu-1", labelled...)
 	aicr(b, "bundle --recipe inference --dynamic-tolerations all")
@@ -131,7 +119,6 @@ func BenchmarkInstall(b *testing.B) {
 }
 
 func BenchmarkDiff(b *testing.B) {
-	binary(b)
 	workspace(b)
 	useRealCharts(b)
 	aicr(b, "bundle --recipe training --output old")
@@ -173,7 +160,6 @@ func realisticNode(b *testing.B, i int) object.Object {
 }
 
 func BenchmarkCheck(b *testing.B) {
-	binary(b)
 	c := quietCluster(b)
 	useRealCharts(b)
 	aicr(b, "bundle --dynamic-tolerations all")
@@ -193,7 +179,6 @@ func BenchmarkCheck(b *testing.B) {
 
 // Each input is just under the limit on a file's size, or far past the limit that it meets. The peer is start-up alone.
 func BenchmarkRefusals(b *testing.B) {
-	binary(b)
 	workspace(b)
 	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n"
 	for i := 1; i < 30; i++ {

@@ -83,6 +83,7 @@ func (d dice) podSpec() values.Map {
 
 // The matrix comes from the aicr command, and the truth from where the DaemonSet controller and the scheduler put pods.
 func TestTheMatrixAgreesWithKubernetes(t *testing.T) {
+	t.Parallel()
 	const nodeCount, templateCount = 25, 24
 	c := quietCluster(t)
 	d := dice{rand.New(rand.NewPCG(5, 2026))}

@@ -11,6 +11,7 @@ import (
 )
 
 func TestGPUClientsAndDeploySelectors(t *testing.T) {
+	t.Parallel()
 	c := quietCluster(t)
 	c.subtest("a running component gets the client label once every GPU node has it", func(t *testing.T, c *cluster) {
 		c.addNode("gpu-1", labelled...)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"sync"
 	"testing"
@@ -13,7 +14,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"aicr.example/aicr/internal/base/object"
@@ -41,33 +41,35 @@ type cluster struct {
 func bareCluster(t testing.TB, flags ...string) *cluster {
 	t.Helper()
 	c := &cluster{t: t, repository: workspace(t), ControlPlane: testenv.StartAPIServer(t, flags...)}
-	t.Setenv("KUBECONFIG", c.Kubeconfig)
-	config, err := clientcmd.BuildConfigFromFlags("", c.Kubeconfig)
-	require.NoError(t, err)
-	config.QPS = -1
-	c.ctrl, err = client.New(config, client.Options{})
+	testenv.Setenv(t, "KUBECONFIG", c.Kubeconfig)
+	var err error
+	c.ctrl, err = client.New(c.Config(), client.Options{})
 	require.NoError(t, err)
 	c.api, err = kube.Connect(kube.Options{Kubeconfig: c.Kubeconfig})
 	require.NoError(t, err)
 	return c
 }
 
-var generated sync.Once
+// generateFluxCRDs makes them from Flux's Go types.
+var generateFluxCRDs = sync.OnceValue(func() error {
+	generate := exec.Command("controller-gen", "crd:maxDescLen=0", "output:crd:dir="+filepath.Join(shared, "crds"),
+		"paths=github.com/fluxcd/helm-controller/api/v2", "paths=github.com/fluxcd/source-controller/api/v1",
+		"paths=github.com/fluxcd/kustomize-controller/api/v1")
+	if out, err := generate.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w\n%s", err, out)
+	}
+	return nil
+})
 
-// fluxCRDs are those of the real controllers if the tests have them, and otherwise made from Flux's Go types.
+// fluxCRDs returns a folder with those of the real controllers if the tests have them, and otherwise with generated ones.
 func fluxCRDs(t testing.TB) string {
 	t.Helper()
 	if dir := os.Getenv("AICR_FLUX_DIR"); dir != "" {
 		return filepath.Join(dir, "crds")
 	}
-	generator := testenv.Tool(t, "controller-gen")
-	dir := filepath.Join(shared, "crds")
-	generated.Do(func() {
-		t.Chdir(testenv.Path())
-		testenv.Run(t, generator, "crd", "output:crd:dir="+dir, "paths=github.com/fluxcd/helm-controller/api/v2",
-			"paths=github.com/fluxcd/source-controller/api/v1", "paths=github.com/fluxcd/kustomize-controller/api/v1")
-	})
-	return dir
+	testenv.Tool(t, "controller-gen")
+	require.NoError(t, generateFluxCRDs())
+	return filepath.Join(shared, "crds")
 }
 
 // quietCluster has Flux's CRDs and namespace, and no controller of any kind.
@@ -75,12 +77,12 @@ func quietCluster(t testing.TB, flags ...string) *cluster {
 	t.Helper()
 	crds := fluxCRDs(t)
 	c := bareCluster(t, flags...)
-	c.kubectl("create", "namespace", flux.DefaultNamespace)
+	c.create([]object.Object{{"apiVersion": "v1", "kind": "Namespace", "metadata": values.Map{"name": flux.DefaultNamespace}}})
 	c.installCRDs(crds)
 	return c
 }
 
-// liveCluster also has Kubernetes' controllers, a kubelet's stand-in, and Flux.
+// liveCluster also has Kubernetes' controllers, a simulated kubelet, and Flux.
 func liveCluster(t testing.TB, flags ...string) *cluster {
 	t.Helper()
 	c := quietCluster(t, flags...)
@@ -101,7 +103,7 @@ func (c *cluster) subtest(name string, test func(t *testing.T, c *cluster)) {
 		own := *c
 		own.t = t
 		own.repository = workspace(t)
-		t.Setenv("KUBECONFIG", c.Kubeconfig)
+		testenv.Setenv(t, "KUBECONFIG", c.Kubeconfig)
 		own.deleteAll("", object.Node)
 		own.deleteAll("default", object.Pod, deploymentKind, object.Ref{APIVersion: "batch/v1", Kind: "Job"},
 			object.Ref{APIVersion: "batch/v1", Kind: "CronJob"})
@@ -131,9 +133,13 @@ func (c *cluster) kubectl(args ...string) string {
 func (c *cluster) installCRDs(path string) {
 	c.t.Helper()
 	c.kubectl("apply", "--server-side", "-f", path)
-	testenv.Eventually(c.t, func() error { // kubectl wait fails on a CRD that has no conditions yet
-		_, err := testenv.Try(testenv.Tool(c.t, "kubectl"), "wait", "--for", "condition=Established", "crd", "--all")
-		return err
+	testenv.Eventually(c.t, func() error {
+		for _, crd := range c.list(object.Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}, "") {
+			if crd.Condition("Established").Text("status") != "True" {
+				return fmt.Errorf("%s is not established", crd.Name())
+			}
+		}
+		return nil
 	})
 }
 

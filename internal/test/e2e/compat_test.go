@@ -18,6 +18,7 @@ import (
 )
 
 func TestMixedSystemsGetOneImageUntilThePrintedFix(t *testing.T) {
+	t.Parallel()
 	testenv.External(t, "AICR_GPU_OPERATOR", "the operator's binary")
 	c := liveCluster(t)
 	installed := c.startOperator()

@@ -23,6 +23,7 @@ func (c *cluster) installOnBusyNodes() {
 }
 
 func TestInstallAsksBeforeGPUWorkloadsStop(t *testing.T) {
+	t.Parallel()
 	c := quietCluster(t)
 	c.subtest("a toleration goes", func(t *testing.T, c *cluster) {
 		c.installOnBusyNodes()

@@ -1,15 +1,11 @@
 package e2e
 
 import (
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/types"
 
 	"aicr.example/aicr/internal/base/object"
@@ -17,24 +13,8 @@ import (
 	"aicr.example/aicr/internal/test/testenv"
 )
 
-var installed sync.Once
-
-// binary installs aicr as the README says, and puts it on the PATH.
-func binary(t testing.TB) {
-	t.Helper()
-	dir := filepath.Join(shared, "bin")
-	installed.Do(func() {
-		install := exec.Command("go", "install", "./cmd/aicr")
-		install.Dir = testenv.Path()
-		install.Env = append(os.Environ(), "GOBIN="+dir)
-		out, err := install.CombinedOutput()
-		require.NoError(t, err, string(out))
-	})
-	t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
-}
-
 func TestEveryCommandInTheDocs(t *testing.T) {
-	binary(t)
+	t.Parallel()
 	c := quietCluster(t, withPolicies...)
 	c.StartControllers(t)
 	c.every(c.simulateKubelet)
@@ -53,16 +33,16 @@ func TestEveryCommandInTheDocs(t *testing.T) {
 		"CI_COMMIT_TAG": "v1", "CI_PROJECT_URL": "https://git.example.com/gpu", "CI_COMMIT_SHA": "abc",
 		"CI_REGISTRY_IMAGE": registry.Host + "/gitlab", "RELEASED": "./bundle",
 	} {
-		t.Setenv(name, value)
+		testenv.Setenv(t, name, value)
 	}
 	aicr(t, "bundle")
 	for _, image := range append(words(aicr(t, "inspect --images").Out), "nvcr.io/nvidia/driver:580.1.0-ubuntu24.04") {
 		testenv.PushImage(t, registry.Host+"/"+image, "amd64")
 	}
-	outside := registry.StandIn(t, "registry.example.com", "nvcr.io")
+	outside := registry.ServeAs(t, "registry.example.com", "nvcr.io")
 	for _, path := range testenv.Pages(t) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			t.Chdir(t.TempDir())
+			testenv.Chdir(t, t.TempDir())
 			page := testenv.Read(t, path)
 			script, shown := scriptOf(t, strings.ReplaceAll(page, "registry.example.com", registry.Host+"/"+strings.ToLower(filepath.Base(path))))
 			if filepath.Base(path) == "commands.md" { // its examples take these files for granted, and may report findings
@@ -75,7 +55,7 @@ func TestEveryCommandInTheDocs(t *testing.T) {
 				).Replace(script)
 				script = "aicr() { command aicr \"$@\" || [ $? = 1 ]; }\naicr bundle -o old.tgz\nkubectl get nodes -o yaml > nodes.yaml\n" + script
 			}
-			_, err := testenv.Try("env", append(outside, "sh", "-x", testenv.Write(t, filepath.Join(t.TempDir(), "page.sh"), script))...)
+			_, err := testenv.Try(t, "env", append(outside, "sh", "-x", testenv.Write(t, filepath.Join(t.TempDir(), "page.sh"), script))...)
 			if assert.NoError(t, err) {
 				for _, output := range shown {
 					output.verify(t)
@@ -91,10 +71,11 @@ func TestEveryCommandInTheDocs(t *testing.T) {
 }
 
 func TestTheReleaseArchive(t *testing.T) {
+	t.Parallel()
 	archive := testenv.External(t, "AICR_RELEASE_ARCHIVE", "the Linux archive that make release built")
 	c := quietCluster(t)
 	testenv.Run(t, "tar", "xzf", archive, "aicr")
-	testenv.Run(t, "./aicr", "bundle", "--dynamic", "gpu-operator:daemonsets.tolerations")
-	testenv.Run(t, "./aicr", "install", "--toleration", "reserved-by:NoSchedule")
+	testenv.Run(t, testenv.Abs(t, "aicr"), "bundle", "--dynamic", "gpu-operator:daemonsets.tolerations")
+	testenv.Run(t, testenv.Abs(t, "aicr"), "install", "--toleration", "reserved-by:NoSchedule")
 	assert.Contains(t, c.siteValues("gpu-operator"), "key: reserved-by")
 }

@@ -19,6 +19,7 @@ func exportDRA(t *testing.T) {
 }
 
 func TestTheMemoryAlert(t *testing.T) {
+	t.Parallel()
 	workspace(t)
 	exportDRA(t)
 	assert.Contains(t, testenv.Read(t, "out/kube-prometheus-stack/values.yaml"), "pods=[example.com/servingRole]")
@@ -30,11 +31,12 @@ func TestTheMemoryAlert(t *testing.T) {
 }
 
 func TestTheExporterMayReadDRAObjects(t *testing.T) {
+	t.Parallel()
 	c := bareCluster(t)
 	exportDRA(t)
 	// kubectl auth can-i sends a SubjectAccessReview as that account.
 	allowed := func(verb, resource string) bool {
-		out, _ := testenv.Try("kubectl", "auth", "can-i", verb, resource, "--all-namespaces",
+		out, _ := testenv.Try(t, "kubectl", "auth", "can-i", verb, resource, "--all-namespaces",
 			"--as", "system:serviceaccount:gpu-operator:nvidia-dcgm-exporter")
 		return strings.HasPrefix(out, "yes")
 	}

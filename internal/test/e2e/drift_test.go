@@ -12,6 +12,7 @@ import (
 )
 
 func TestDrift(t *testing.T) {
+	t.Parallel()
 	c := quietCluster(t)
 	c.subtest("inline values of another writer never beat the site", func(t *testing.T, c *cluster) {
 		const baked = "--accelerated-node-toleration dedicated=gpu:NoSchedule"

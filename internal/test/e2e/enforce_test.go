@@ -44,6 +44,7 @@ func (c *cluster) upgradeAsOwner(workload object.Object, image string) {
 
 // With AICR_GPU_OPERATOR, this runs against the real operator and its real chart.
 func TestEnforcedRulesHoldWhileAicrIsNotRunning(t *testing.T) {
+	t.Parallel()
 	c := liveCluster(t, withPolicies...)
 	installed := c.startOperator()
 	c.addNode("first", "gpu")
@@ -76,7 +77,7 @@ func TestEnforcedRulesHoldWhileAicrIsNotRunning(t *testing.T) {
 	c.kubectl("label", "node", "quiet", "--overwrite", gpuoperator.ClientLabel+"=true")
 
 	testenv.Eventually(t, func() error { // the operator may still be upgrading a node that has just joined
-		r := clitest.Try(t.Context(), words("install --exclude-nodes legacy-gpu=true- --deploy-label pool=quiet:dcgm-exporter- "+
+		r := clitest.Exec(t, words("install --exclude-nodes legacy-gpu=true- --deploy-label pool=quiet:dcgm-exporter- "+
 			"--gpu-client ds/default/gpu-health-")...)
 		if r.Status != 0 || strings.Contains(r.Out, "left for a later run") {
 			return fmt.Errorf("%s", r)
@@ -92,6 +93,7 @@ func TestEnforcedRulesHoldWhileAicrIsNotRunning(t *testing.T) {
 }
 
 func TestEnforce(t *testing.T) {
+	t.Parallel()
 	shared := quietCluster(t, withPolicies...)
 	const (
 		exclude = "install --enforce --exclude-nodes legacy-gpu=true"
@@ -225,8 +227,10 @@ func (c *cluster) comparePolicy(operator gpuoperator.Operator, rules []gpuoperat
 }
 
 func TestEnforceOnAClusterThatRunsNoPolicies(t *testing.T) {
+	t.Parallel()
 	for cause, flags := range map[string][]string{"does not serve them": nil, "has the feature gate": withPolicies[1:]} {
 		t.Run(cause, func(t *testing.T) {
+			t.Parallel()
 			c := quietCluster(t, flags...)
 			c.addNode("legacy", append(labelled, "legacy-gpu=true")...)
 			build(t, "bundle", "")
@@ -235,7 +239,7 @@ func TestEnforceOnAClusterThatRunsNoPolicies(t *testing.T) {
 			exits(t, 1, words("check"+site), cause)
 			if flags == nil {
 				aicr(t, "install --deployer helm --export out"+site)
-				_, err := testenv.Try("sh", "out/install.sh")
+				_, err := testenv.Try(t, "sh", "out/install.sh")
 				require.ErrorContains(t, err, "put nvidia.com/gpu.deploy.operands=false in the template")
 				assert.Nil(t, c.get(object.Namespace.In("", "gpu-operator")))
 			}
@@ -244,17 +248,18 @@ func TestEnforceOnAClusterThatRunsNoPolicies(t *testing.T) {
 }
 
 func TestEnforceUnderPlainHelm(t *testing.T) {
+	t.Parallel()
 	c := bareCluster(t, withPolicies...)
-	t.Setenv("WAIT", "false")
+	testenv.Setenv(t, "WAIT", "false")
 	build(t, "bundle", "")
 	aicr(t, "install --deployer helm --export out --enforce --kube-version 1.34 --exclude-nodes legacy-gpu=true")
 	testenv.Run(t, "sh", "out/install.sh")
 	c.addNode("late", "legacy-gpu=true")
 	assert.Equal(t, "false", c.nodeLabels("late")[gpuoperator.OperandsLabel])
-	assert.NotContains(t, clitest.Try(t.Context(), "status").Out, admission.PolicyKind)
+	assert.NotContains(t, clitest.Exec(t, "status").Out, admission.PolicyKind)
 
 	aicr(t, "install --export out --exclude-nodes legacy-gpu=true-")
-	_, err := testenv.Try("sh", "out/label-cluster.sh")
+	_, err := testenv.Try(t, "sh", "out/label-cluster.sh")
 	require.ErrorContains(t, err, "an earlier admission policy has put labels back")
 	testenv.Run(t, "sh", "out/install.sh")
 	assert.Empty(t, c.policies())
@@ -263,6 +268,7 @@ func TestEnforceUnderPlainHelm(t *testing.T) {
 }
 
 func TestPoliciesGoToGitAndBack(t *testing.T) {
+	t.Parallel()
 	testenv.External(t, "AICR_FLUX_DIR", "a folder with Flux's three controllers and their crds")
 	g := gitOps{liveCluster(t, withPolicies...), testenv.StartRegistry(t, true).Host}
 	g.startSimulatedOperator()

@@ -23,6 +23,7 @@ func answer(code int) fault {
 }
 
 func TestAFaultAtAnyRequestEndsInSuccessOrAnError(t *testing.T) {
+	t.Parallel()
 	c := quietCluster(t)
 	c.addNode("gpu-1", labelled...)
 	c.addNode("legacy", append(labelled, "legacy-gpu=true")...)
@@ -93,6 +94,7 @@ func TestAFaultAtAnyRequestEndsInSuccessOrAnError(t *testing.T) {
 }
 
 func TestAListWhoseTokenExpiresStartsAgain(t *testing.T) {
+	t.Parallel()
 	c := quietCluster(t)
 	var nodes []object.Object
 	for i := range 501 {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -79,14 +78,14 @@ func (f threeClusters) written(clusters ...*cluster) (marks []string) {
 			marks = append(marks, fmt.Sprint(o.Int("metadata", "generation"), o.Annotation(flux.RequestedAt)))
 		}
 	}
-	if info, err := os.Stat("git/aicr-record.yaml"); err == nil {
+	if info, err := os.Stat(testenv.Abs(f.t, "git/aicr-record.yaml")); err == nil {
 		marks = append(marks, info.ModTime().String())
 	}
 	return marks
 }
 
 func TestAFleetRollsOutInWaves(t *testing.T) {
-	binary(t)
+	t.Parallel()
 	f := startFleet(t)
 	for i := 1; i <= 4; i++ {
 		build(t, fmt.Sprint("v", i), fmt.Sprintf("{name: gpu-operator, values: {driver: {version: 580.%d.0}}}", i))
@@ -123,7 +122,7 @@ func TestAFleetRollsOutInWaves(t *testing.T) {
 	kills := 0
 	for life := 150 * time.Millisecond; ; life = life * 5 / 4 {
 		ctx, cancel := context.WithTimeout(t.Context(), life)
-		run := exec.CommandContext(ctx, "aicr", words("fleet install v2 --yes")...)
+		run := testenv.Command(ctx, t, "aicr", words("fleet install v2 --yes")...)
 		out, _ := run.CombinedOutput()
 		cancel()
 		if run.ProcessState.Exited() {
@@ -139,7 +138,7 @@ func TestAFleetRollsOutInWaves(t *testing.T) {
 	assert.Equal(t, allDone, states)
 
 	rest = f.written(f.east, f.west)
-	soaking := exec.Command("aicr", words("fleet install v3 --yes --soak 1m")...)
+	soaking := testenv.Command(t.Context(), t, "aicr", words("fleet install v3 --yes --soak 1m")...)
 	stderr, err := soaking.StderrPipe()
 	require.NoError(t, err)
 	require.NoError(t, soaking.Start())

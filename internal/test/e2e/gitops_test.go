@@ -62,7 +62,7 @@ func (g gitOps) commit() {
 func (c *cluster) statusSays(exit int, want ...string) (out string) {
 	c.t.Helper()
 	testenv.Eventually(c.t, func() error {
-		r := clitest.Try(c.t.Context(), "status")
+		r := clitest.Exec(c.t, "status")
 		out = r.Out + r.Stderr
 		for _, text := range want {
 			if !strings.Contains(strings.Join(strings.Fields(out), " "), text) {
@@ -97,6 +97,7 @@ func (g gitOps) podUIDs() (uids []string) {
 var bakedToleration = []string{"--accelerated-node-toleration", "dedicated=gpu:NoSchedule"}
 
 func TestScenarioOneUnderGitOps(t *testing.T) {
+	t.Parallel()
 	g := gitOpsCluster(t)
 	build(t, g.reference(), withTuning, bakedToleration...)
 	aicr(t, "install --export git "+g.reference())
@@ -138,8 +139,10 @@ func (c *cluster) currentContext() string {
 }
 
 func TestDirectThenGitThenDirectChangesNothing(t *testing.T) {
+	t.Parallel()
 	for _, route := range []string{"a pushed bundle", "files"} {
 		t.Run(route, func(t *testing.T) {
+			t.Parallel()
 			g := gitOpsCluster(t)
 			bundle := g.reference()
 			if route == "files" {
@@ -206,8 +209,10 @@ func (c *cluster) renameApplier() {
 }
 
 func TestNoBakedValueOutlivesAHandover(t *testing.T) {
+	t.Parallel()
 	for _, installer := range []string{"this release", "the first release", "the first release, then this one"} {
 		t.Run(installer, func(t *testing.T) {
+			t.Parallel()
 			g := gitOpsCluster(t)
 			aicr(t, "bundle --registry registry.yaml --output baked", bakedToleration...)
 			aicr(t, "install baked --wait")
@@ -241,6 +246,7 @@ func TestNoBakedValueOutlivesAHandover(t *testing.T) {
 }
 
 func TestAHandoverThatAlsoChangesTheChartsSource(t *testing.T) {
+	t.Parallel()
 	g := gitOpsCluster(t)
 	build(t, g.reference(), "", bakedToleration...)
 	aicr(t, "install --wait --toleration reserved-by:NoSchedule "+g.reference())
@@ -259,6 +265,7 @@ func TestAHandoverThatAlsoChangesTheChartsSource(t *testing.T) {
 
 // The dry run of a new applier still meets the fields of the one before.
 func TestAnInstallOfTheFirstReleaseMovesToAMirror(t *testing.T) {
+	t.Parallel()
 	c := quietCluster(t)
 	build(t, "bundle", "")
 	aicr(t, "install")
@@ -271,6 +278,7 @@ func TestAnInstallOfTheFirstReleaseMovesToAMirror(t *testing.T) {
 }
 
 func TestStatusOfAnExportForPlainHelm(t *testing.T) {
+	t.Parallel()
 	c := bareCluster(t)
 	c.StartControllers(t)
 	c.every(c.simulateKubelet)

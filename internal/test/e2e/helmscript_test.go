@@ -11,9 +11,11 @@ import (
 )
 
 func TestTheHelmScriptRunsAgainAfterAPatchByHand(t *testing.T) {
+	t.Parallel()
 	const helm3, helm4 = 3, 4
 	for name, versions := range map[string][2]int{"Helm 4": {helm4, helm4}, "Helm 3": {helm3, helm3}, "Helm 3, then 4": {helm3, helm4}} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			programs := map[int]string{helm4: testenv.Tool(t, "helm")}
 			if versions[0] == helm3 {
 				programs[helm3] = testenv.External(t, "AICR_HELM3", "the path of Helm 3's helm")
@@ -35,7 +37,7 @@ func TestTheHelmScriptRunsAgainAfterAPatchByHand(t *testing.T) {
 			assert.Contains(t, tolerations, "reserved-by")
 			assert.NotContains(t, tolerations, "by-hand")
 			assert.Contains(t, testenv.Run(t, "helm", "list", "--all-namespaces", "--filter", "^agent$", "-o", "json"), `"revision":"2"`)
-			assert.NoDirExists(t, "out/.kube", "without a home, no cache goes into the folder")
+			assert.NoDirExists(t, testenv.Abs(t, "out/.kube"), "without a home, no cache goes into the folder")
 		})
 	}
 }

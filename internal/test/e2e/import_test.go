@@ -61,6 +61,7 @@ func importSite(t *testing.T) string {
 }
 
 func TestImportingAReleaseOfPlainHelms(t *testing.T) {
+	t.Parallel()
 	c, repository, installed := clusterToAdopt(t)
 	testenv.Run(t, "helm", append(words("install gpu-operator gpu-operator --version v26.7.0 -n gpu-operator --create-namespace"),
 		"--repo", repository, "--values", testenv.Write(t, "own.yaml", ownValues))...)
@@ -84,11 +85,13 @@ func TestImportingAReleaseOfPlainHelms(t *testing.T) {
 }
 
 func TestImportingAHelmRelease(t *testing.T) {
+	t.Parallel()
 	for name, theirs := range map[string]object.Ref{
 		"beside its release":         flux.HelmRelease.In("gpu-operator", "theirs"),
 		"with the name that is ours": flux.HelmRelease.In(flux.DefaultNamespace, "gpu-operator"),
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			c, repository, installed := clusterToAdopt(t)
 			if theirs.Namespace == flux.DefaultNamespace { // only Flux itself keeps Helm's history apart from the release
 				testenv.External(t, "AICR_FLUX_DIR", "Flux's controllers")

@@ -22,6 +22,7 @@ func (c *cluster) installBaseline() {
 }
 
 func TestAFirstInstallWritesInOrder(t *testing.T) {
+	t.Parallel()
 	c := quietCluster(t)
 	c.addNode("gpu-1", labelled...)
 	aicr(t, "bundle --dynamic gpu-operator:daemonsets.tolerations")
@@ -40,6 +41,7 @@ func TestAFirstInstallWritesInOrder(t *testing.T) {
 }
 
 func TestInstallingAgain(t *testing.T) {
+	t.Parallel()
 	c := quietCluster(t)
 	c.subtest("the same flags write nothing", func(t *testing.T, c *cluster) {
 		c.installBaseline()
@@ -53,7 +55,7 @@ func TestInstallingAgain(t *testing.T) {
 	})
 	c.subtest("a bundle that was not named never upgrades by accident", func(t *testing.T, c *cluster) {
 		c.installBaseline()
-		t.Chdir(t.TempDir())
+		testenv.Chdir(t, t.TempDir())
 		aicr(t, "install --toleration second:NoSchedule")
 		assert.Regexp(t, `(?s)reserved-by.*second`, c.siteValues("gpu-operator"))
 		aicr(t, "bundle --dynamic-tolerations all")
@@ -76,7 +78,7 @@ func TestInstallingAgain(t *testing.T) {
 		var runs sync.WaitGroup
 		for i := range 4 {
 			runs.Go(func() {
-				r := clitest.Try(t.Context(), "install", "--toleration", fmt.Sprintf("racer-%d:NoSchedule", i))
+				r := clitest.Exec(t, "install", "--toleration", fmt.Sprintf("racer-%d:NoSchedule", i))
 				assert.Equal(t, 0, r.Status, r)
 			})
 		}

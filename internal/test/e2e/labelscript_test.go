@@ -17,6 +17,7 @@ import (
 
 // The exported script has the node rules a second time, in awk. Both must do the same.
 func TestTheExportedScriptLabelsAsInstallDoes(t *testing.T) {
+	t.Parallel()
 	c := quietCluster(t)
 	build(t, "bundle", "")
 	health := daemonSet("default", "gpu-health", values.Map{"nodeSelector": values.Map{"keep": "me"}})

@@ -31,6 +31,7 @@ func (c *cluster) deployedAt(release string, revision int) int {
 }
 
 func TestInstallUpgradeGoBackAndUninstall(t *testing.T) {
+	t.Parallel()
 	c := liveCluster(t)
 	c.startSimulatedOperator()
 	c.addNode("gpu-1", "gpu")
@@ -103,6 +104,7 @@ func TestInstallUpgradeGoBackAndUninstall(t *testing.T) {
 }
 
 func TestComponentsThatChangeIdentityOrLeave(t *testing.T) {
+	t.Parallel()
 	c := liveCluster(t)
 	c.addNode("system")
 	suspend := func(on bool) {
@@ -165,6 +167,7 @@ func (c *cluster) snapshot() map[string]string {
 }
 
 func TestAKilledInstallIsCompletedByTheNext(t *testing.T) {
+	t.Parallel()
 	c := quietCluster(t)
 	c.installCRDs(testenv.Path("testdata", "charts", "skyhook-operator", "crds"))
 	c.addNode("gpu-1", labelled...)

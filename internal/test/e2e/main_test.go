@@ -1,11 +1,19 @@
 // Package e2e tests aicr against a real API server, controller manager, scheduler, registry and Helm.
+//
+// The tests run in parallel. Each has its own servers, and runs aicr as a program in its own folder and environment:
+// use testenv.Setenv, testenv.Chdir, testenv.Abs and clitest.Exec in place of t.Setenv, t.Chdir, relative paths and clitest.Try.
 package e2e
 
 import (
+	"errors"
+	"flag"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -16,15 +24,25 @@ import (
 	"aicr.example/aicr/internal/test/testenv"
 )
 
-// shared holds what every test can reuse.
+// shared holds what is made once, and then only read: aicr, the packaged charts and Flux's CRDs.
 var shared string
 
-// realCharts is read before a workspace hides it.
 var realCharts = os.Getenv("AICR_CHART_DIR")
+
+func noKubeconfig() string { return filepath.Join(shared, "no-kubeconfig") }
 
 func TestMain(m *testing.M) {
 	var err error
 	shared, err = os.MkdirTemp("", "aicr-e2e-")
+	if err != nil {
+		panic(err)
+	}
+	err = errors.Join(
+		os.Setenv("PATH", filepath.Join(shared, "bin")+string(os.PathListSeparator)+os.Getenv("PATH")),
+		os.Setenv("KUBECONFIG", noKubeconfig()),
+		// A test waits for about as long as it computes. More at once would only slow each, towards its timeouts. -parallel overrides this.
+		flag.Set("test.parallel", fmt.Sprint(2*runtime.GOMAXPROCS(0))),
+	)
 	if err != nil {
 		panic(err)
 	}
@@ -59,25 +77,46 @@ func field(t testing.TB, r clitest.Result, name string) string {
 	return clitest.JSON[map[string]any](t, r)[name].(string)
 }
 
-var packaged sync.Once
+// installAicr builds the program as the README says.
+var installAicr = sync.OnceValue(func() error {
+	install := exec.Command("go", "install", "./cmd/aicr")
+	install.Dir = testenv.Path()
+	install.Env = append(install.Environ(), "GOBIN="+filepath.Join(shared, "bin"))
+	if out, err := install.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w\n%s", err, out)
+	}
+	return nil
+})
 
-// workspace moves to an empty folder with nothing of the user's in reach, and serves the fixture charts from
+// packageCharts makes a chart repository of the fixture charts.
+var packageCharts = sync.OnceValue(func() error {
+	sources := filepath.Join(shared, "sources")
+	if err := testenv.WriteCharts(sources); err != nil {
+		return err
+	}
+	helm := exec.Command("sh", "-ec", "helm package --destination ../charts ./*; helm repo index ../charts")
+	helm.Dir = sources
+	if out, err := helm.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w\n%s", err, out)
+	}
+	return nil
+})
+
+// workspace gives the test an empty folder with nothing of the user's in reach, and serves the fixture charts from
 // a chart repository. registry.yaml there is the built-in registry and the fixture's, pointed at that repository.
 func workspace(t testing.TB) (repository string) {
 	t.Helper()
-	helm := testenv.Tool(t, "helm")
-	clitest.Workspace(t, "")
-	for _, variable := range []string{"HELM_CONFIG_HOME", "HELM_CACHE_HOME", "HELM_DATA_HOME", "KUBECACHEDIR"} {
-		t.Setenv(variable, t.TempDir())
+	testenv.Tool(t, "helm")
+	require.NoError(t, installAicr())
+	require.NoError(t, packageCharts())
+	testenv.Chdir(t, t.TempDir())
+	for _, name := range words("AICR_CACHE_DIR DOCKER_CONFIG HELM_CONFIG_HOME HELM_CACHE_HOME HELM_DATA_HOME KUBECACHEDIR") {
+		testenv.Setenv(t, name, t.TempDir())
 	}
-	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "none"))
-	t.Setenv("AICR_OFFLINE", "")
-	packaged.Do(func() {
-		folders, err := filepath.Glob(filepath.Join(testenv.Charts(t), "*"))
-		require.NoError(t, err)
-		testenv.Run(t, helm, append([]string{"package", "--destination", filepath.Join(shared, "charts")}, folders...)...)
-		testenv.Run(t, helm, "repo", "index", filepath.Join(shared, "charts"))
-	})
+	for _, name := range words("AICR_CHART_DIR AICR_OFFLINE SOURCE_DATE_EPOCH") {
+		testenv.Setenv(t, name, "")
+	}
+	testenv.Setenv(t, "KUBECONFIG", noKubeconfig())
 	server := httptest.NewServer(http.FileServer(http.Dir(filepath.Join(shared, "charts"))))
 	t.Cleanup(server.Close)
 	useRepository(t, server.URL)
@@ -85,6 +124,13 @@ func workspace(t testing.TB) (repository string) {
 		testenv.Write(t, name, testenv.Read(t, testenv.Path("testdata", name)))
 	}
 	return server.URL
+}
+
+// useRealCharts makes aicr read the real charts from their folder, and fetch nothing.
+func useRealCharts(t testing.TB) {
+	t.Helper()
+	testenv.Setenv(t, "AICR_CHART_DIR", testenv.RealCharts(t))
+	testenv.Setenv(t, "AICR_OFFLINE", "true")
 }
 
 func useRepository(t testing.TB, url string) {

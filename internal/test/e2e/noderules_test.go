@@ -22,6 +22,7 @@ func (c *cluster) addPools() {
 }
 
 func TestNodeRules(t *testing.T) {
+	t.Parallel()
 	c := quietCluster(t)
 	const plugin = gpuoperator.DeployPrefix + "device-plugin"
 	c.subtest("a dry run shows a label and does not set it", func(t *testing.T, c *cluster) {
@@ -91,6 +92,7 @@ func TestNodeRules(t *testing.T) {
 }
 
 func TestLabellingAThousandNodes(t *testing.T) {
+	t.Parallel()
 	c := quietCluster(t)
 	var nodes []object.Object
 	for i := range 1100 {

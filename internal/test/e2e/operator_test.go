@@ -16,6 +16,7 @@ import (
 
 // With AICR_GPU_OPERATOR, this runs against the real operator and its real chart.
 func TestExcludedNodesAndGPUClients(t *testing.T) {
+	t.Parallel()
 	c := liveCluster(t)
 	installed := c.startOperator()
 	c.addNode("k8s-gpu", "gpu")
@@ -55,7 +56,7 @@ func TestExcludedNodesAndGPUClients(t *testing.T) {
 	// The operator strips a user's own label from an excluded node, and removing the exclusion gives it back.
 	c.kubectl("label", "node", "k8s-cluster", "--overwrite", gpuoperator.DeployPrefix+"dcgm-exporter=false")
 	testenv.Eventually(t, func() error {
-		r := clitest.Try(t.Context(), "install", "--exclude-nodes", "legacy-gpu=true")
+		r := clitest.Exec(t, "install", "--exclude-nodes", "legacy-gpu=true")
 		if c.nodeLabels("k8s-cluster")[gpuoperator.OperandsLabel] != "false" {
 			return fmt.Errorf("%s", r)
 		}
@@ -64,7 +65,7 @@ func TestExcludedNodesAndGPUClients(t *testing.T) {
 	c.awaitLabel("k8s-cluster", gpuoperator.DeployPrefix+"dcgm-exporter", nil)
 	c.runsOn(operands, "k8s-gpu")
 	testenv.Eventually(t, func() error {
-		r := clitest.Try(t.Context(), words("install --exclude-nodes legacy-gpu=true- --gpu-client ds/monitoring/gpu-health-")...)
+		r := clitest.Exec(t, words("install --exclude-nodes legacy-gpu=true- --gpu-client ds/monitoring/gpu-health-")...)
 		if c.nodeLabels("k8s-cluster")[gpuoperator.OperandsLabel] != nil {
 			return fmt.Errorf("%s", r)
 		}

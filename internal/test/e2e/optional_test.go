@@ -30,6 +30,7 @@ func (c *cluster) hasSecretAndLess(password string) {
 }
 
 func TestADisabledComponentAndAValueFromASecret(t *testing.T) {
+	t.Parallel()
 	c := liveCluster(t)
 	c.startSimulatedOperator()
 	c.addNode("system", amd64)
@@ -52,6 +53,7 @@ func TestADisabledComponentAndAValueFromASecret(t *testing.T) {
 }
 
 func TestADisabledComponentAndAValueFromASecretUnderGitOps(t *testing.T) {
+	t.Parallel()
 	g := gitOpsCluster(t)
 	g.createLogin(flux.DefaultNamespace, "sesame")
 	build(t, g.reference(), optionalSkyhook, "--dynamic", "agent:password")
@@ -64,6 +66,7 @@ func TestADisabledComponentAndAValueFromASecretUnderGitOps(t *testing.T) {
 }
 
 func TestADisabledComponentAndAValueFromASecretUnderPlainHelm(t *testing.T) {
+	t.Parallel()
 	c := bareCluster(t)
 	c.StartControllers(t)
 	c.every(c.simulateKubelet)

@@ -14,6 +14,7 @@ import (
 )
 
 func TestOutdatedAsksRepositoriesAndRegistries(t *testing.T) {
+	t.Parallel()
 	repository := workspace(t)
 	origin := "oci://" + testenv.StartRegistry(t, true).Host + "/charts"
 	moved := filepath.Join(testenv.Charts(t), "agent-1.1.0")
@@ -35,6 +36,7 @@ func TestOutdatedAsksRepositoriesAndRegistries(t *testing.T) {
 
 // Renovate's expressions are RE2, as Go's are.
 func TestTheRenovateRuleFindsTheRecipesVersions(t *testing.T) {
+	t.Parallel()
 	page := testenv.Read(t, testenv.Path("docs", "guides", "recipes.md"))
 	var config struct {
 		CustomManagers []struct{ MatchStrings []string }

@@ -58,6 +58,7 @@ func (c *cluster) checkOwnerCanUpgrade(t *testing.T, upgrade func(version int)) 
 }
 
 func TestTheOwnerOfAGPUClientCanAlwaysUpgrade(t *testing.T) {
+	t.Parallel()
 	c := quietCluster(t)
 	const helmUpgrade = "upgrade --install client ./client --namespace default"
 	for name, command := range map[string]func(t *testing.T) []string{
@@ -77,6 +78,7 @@ func TestTheOwnerOfAGPUClientCanAlwaysUpgrade(t *testing.T) {
 }
 
 func TestFluxCanAlwaysUpgradeAGPUClient(t *testing.T) {
+	t.Parallel()
 	testenv.External(t, "AICR_FLUX_DIR", "Flux's controllers")
 	c := liveCluster(t)
 	dir := t.TempDir()
@@ -103,6 +105,7 @@ func TestFluxCanAlwaysUpgradeAGPUClient(t *testing.T) {
 }
 
 func TestAHandPatchThatKeepsTheDriversRunningIsNotRemovedUnasked(t *testing.T) {
+	t.Parallel()
 	c := quietCluster(t)
 	c.addNode("gpu-1", append(labelled, "team=x:NoSchedule")...)
 	build(t, "bundle", "")
@@ -116,6 +119,7 @@ func TestAHandPatchThatKeepsTheDriversRunningIsNotRemovedUnasked(t *testing.T) {
 }
 
 func TestImpersonation(t *testing.T) {
+	t.Parallel()
 	c := quietCluster(t)
 	build(t, "bundle", "")
 	c.refuses("install --as visitor", `User "visitor" cannot`)

@@ -50,7 +50,7 @@ func scriptOf(t *testing.T, page string) (script string, shown []shownOutput) {
 func shellLine(line string) string {
 	command, _, exitsOne := strings.Cut(strings.TrimSpace(line), "# exits 1")
 	switch {
-	case strings.HasPrefix(command, "go install"): // binary has run it
+	case strings.HasPrefix(command, "go install"): // installAicr has run it
 		return ""
 	case strings.HasPrefix(command, "make "): // .ci/run runs these
 		return "make --dry-run -C '" + testenv.Path() + "' " + strings.TrimPrefix(command, "make ") + "\n"
@@ -76,6 +76,7 @@ func (s shownOutput) verify(t *testing.T) {
 }
 
 func TestEveryLinkInTheDocs(t *testing.T) {
+	t.Parallel()
 	for _, page := range testenv.Pages(t) {
 		for _, target := range link.FindAllStringSubmatch(testenv.Read(t, page), -1) {
 			file, anchor := page, target[2]

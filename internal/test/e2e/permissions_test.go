@@ -11,6 +11,7 @@ import (
 )
 
 func TestTheDocumentedPermissionsAreEnough(t *testing.T) {
+	t.Parallel()
 	page := testenv.Read(t, testenv.Path("docs", "reference", "permissions.md"))
 	c := liveCluster(t, withPolicies...)
 	c.startSimulatedOperator()
@@ -36,6 +37,7 @@ func TestTheDocumentedPermissionsAreEnough(t *testing.T) {
 }
 
 func TestAMissingPermissionOnNodesStopsBeforeAnyWrite(t *testing.T) {
+	t.Parallel()
 	c := quietCluster(t)
 	c.addNode("legacy", append(labelled, "legacy-gpu=true")...)
 	c.apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: limited}, rules: [

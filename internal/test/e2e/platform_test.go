@@ -9,6 +9,7 @@ import (
 )
 
 func TestAPlatformIsRecordedAndUndone(t *testing.T) {
+	t.Parallel()
 	const socket = "/var/snap/microk8s/common/run/containerd.sock"
 	c := liveCluster(t)
 	c.startSimulatedOperator()

@@ -67,6 +67,7 @@ func poolCluster(t *testing.T) (c *cluster, installed func()) {
 }
 
 func TestTwoPoolsRunTwoDrivers(t *testing.T) {
+	t.Parallel()
 	c, installed := poolCluster(t)
 	const text = `{{ fail "run" }} }} ` + "`\\\n"
 	testenv.Write(t, "site.yaml", `{apiVersion: aicr/v1, kind: Site, drivers: [{nodes: pool=b, version: 570.1.0, spec: `+
@@ -101,6 +102,7 @@ func TestTwoPoolsRunTwoDrivers(t *testing.T) {
 }
 
 func TestTheFirstPoolTakesOverFromTheClusterPolicy(t *testing.T) {
+	t.Parallel()
 	c, installed := poolCluster(t)
 	aicr(t, "install --toleration team=x:NoSchedule")
 	installed()

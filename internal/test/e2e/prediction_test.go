@@ -96,6 +96,7 @@ func aboutTaints(texts []string) (found []string) {
 
 // Each round has a new site and new nodes. check sees them saved and without any label of NFD's or the operator's.
 func TestThePodsThatAppearAreThoseThatCheckPredicted(t *testing.T) {
+	t.Parallel()
 	const rounds, nodeCount = 50, 5
 	c := liveCluster(t)
 	installed := c.startOperator()
@@ -113,7 +114,7 @@ func TestThePodsThatAppearAreThoseThatCheckPredicted(t *testing.T) {
 			nodes = append(nodes, d.cloudNode(t, fmt.Sprintf("node-%d-%d", round, i)))
 		}
 		testenv.Write(t, "nodes.json", string(values.JSON(values.Map{"kind": "List", "items": append(nodes, system)})))
-		run := func(line string) clitest.Result { return clitest.Try(t.Context(), words(line+" --format json")...) }
+		run := func(line string) clitest.Result { return clitest.Exec(t, words(line+" --format json")...) }
 		predicted := predictedPods(clitest.JSON[check.Report](t, run("check bundle --site site.yaml --nodes nodes.json")))
 
 		aicr(t, "install --site site.yaml --yes")

@@ -17,7 +17,7 @@ import (
 func statusSays(t *testing.T, code int, text string) {
 	t.Helper()
 	testenv.Eventually(t, func() error {
-		if r := clitest.Try(t.Context(), "status"); r.Status != code || !strings.Contains(r.Out, text) {
+		if r := clitest.Exec(t, "status"); r.Status != code || !strings.Contains(r.Out, text) {
 			return fmt.Errorf("status should exit %d and say %q: %s", code, text, r)
 		}
 		return nil
@@ -25,6 +25,7 @@ func statusSays(t *testing.T, code int, text string) {
 }
 
 func TestStatusAndWaitGiveFluxsReason(t *testing.T) {
+	t.Parallel()
 	dir := testenv.External(t, "AICR_FLUX_DIR", "a folder with Flux's three controllers and their crds")
 	c := quietCluster(t)
 	stop := c.startRealFlux(dir, "--default-service-account=nobody", "--http-retry=0") // or a download is tried for minutes
@@ -50,6 +51,7 @@ func TestStatusAndWaitGiveFluxsReason(t *testing.T) {
 
 // The fixture agent stands in for the chart of kube-prometheus-stack, and its DaemonSet for the node exporter.
 func TestAnUnreadyNodeExporterDoesNotHoldBackTheOperator(t *testing.T) {
+	t.Parallel()
 	testenv.External(t, "AICR_FLUX_DIR", "a folder with Flux's three controllers and their crds")
 	c := liveCluster(t)
 	c.startSimulatedOperator()

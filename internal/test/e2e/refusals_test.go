@@ -10,6 +10,7 @@ import (
 )
 
 func TestAClusterWithoutCurrentFlux(t *testing.T) {
+	t.Parallel()
 	crds := fluxCRDs(t)
 	c := bareCluster(t)
 	aicr(t, "bundle --dynamic gpu-operator:daemonsets.tolerations")
@@ -23,7 +24,7 @@ func TestAClusterWithoutCurrentFlux(t *testing.T) {
 	c.kubectl("patch", "crd", "helmreleases.helm.toolkit.fluxcd.io", "--type=json", "-p",
 		`[{"op": "remove", "path": "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/install/properties/strategy"}]`)
 	testenv.Eventually(t, func() error {
-		if r := clitest.Try(t.Context(), "install", "--dry-run=server"); r.Status == 0 {
+		if r := clitest.Exec(t, "install", "--dry-run=server"); r.Status == 0 {
 			return fmt.Errorf("the old schema is not served yet")
 		}
 		return nil
@@ -32,6 +33,7 @@ func TestAClusterWithoutCurrentFlux(t *testing.T) {
 }
 
 func TestInstallRefuses(t *testing.T) {
+	t.Parallel()
 	c := quietCluster(t)
 	c.subtest("flags that cannot hold", func(t *testing.T, c *cluster) {
 		c.installBaseline()

@@ -14,7 +14,7 @@ import (
 )
 
 func TestThePrintedCommandsCureABakedBundle(t *testing.T) {
-	binary(t)
+	t.Parallel()
 	c := liveCluster(t)
 	c.startSimulatedOperator()
 	c.addNode("system")
@@ -32,8 +32,8 @@ func TestThePrintedCommandsCureABakedBundle(t *testing.T) {
 	before, otherRelease := helmValues(), c.release("skyhook-operator")
 
 	// The person on call has a kubeconfig and nothing else.
-	require.NoError(t, os.RemoveAll("bundle"))
-	t.Chdir(t.TempDir())
+	require.NoError(t, os.RemoveAll(testenv.Abs(t, "bundle")))
+	testenv.Chdir(t, t.TempDir())
 	c.addNode("reserved", append(discovered, "dedicated=gpu:NoSchedule", "reserved-by=team-a:NoSchedule")...)
 	fixes := regexp.MustCompile(`fix: (aicr .*)`).FindAllStringSubmatch(exits(t, 1, words("status")).Out, -1)
 	require.Len(t, fixes, 2)

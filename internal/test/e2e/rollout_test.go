@@ -11,6 +11,7 @@ import (
 // With AICR_GPU_OPERATOR, these run against the real operator and its real chart.
 
 func TestADriverThatNoNodeTakesIsNotReady(t *testing.T) {
+	t.Parallel()
 	c := liveCluster(t)
 	installed := c.startOperator()
 	c.addNode("system")
@@ -29,6 +30,7 @@ func TestADriverThatNoNodeTakesIsNotReady(t *testing.T) {
 }
 
 func TestDriversThatAreReplacedByHandEndTheWait(t *testing.T) {
+	t.Parallel()
 	c := liveCluster(t)
 	installed := c.startOperator()
 	c.addNode("system")
@@ -47,6 +49,7 @@ func TestDriversThatAreReplacedByHandEndTheWait(t *testing.T) {
 }
 
 func TestAnNVIDIADriverWithItsOwnTolerations(t *testing.T) {
+	t.Parallel()
 	testenv.External(t, "AICR_GPU_OPERATOR", "the operator's binary")
 	c := liveCluster(t)
 	installed := c.startOperator()

@@ -41,10 +41,12 @@ func (c *cluster) reaches(ref object.Ref, text string) {
 }
 
 func TestRunAsUnderADefaultServiceAccount(t *testing.T) {
+	t.Parallel()
 	release := flux.HelmRelease.In(flux.DefaultNamespace, "skyhook-operator")
 	const refused = "system:serviceaccount:flux-system:nobody"
 
 	t.Run("direct", func(t *testing.T) {
+		t.Parallel()
 		c := lockedDownCluster(t)
 		build(t, "bundle", fixture.NoOperator)
 		aicr(t, "install")
@@ -56,6 +58,7 @@ func TestRunAsUnderADefaultServiceAccount(t *testing.T) {
 		assert.NotContains(t, c.get(release).Map("spec"), "serviceAccountName")
 	})
 	t.Run("an export of a pushed bundle", func(t *testing.T) {
+		t.Parallel()
 		c := lockedDownCluster(t)
 		tag := "oci://" + testenv.StartRegistry(t, true).Host + "/gpu/stack:1"
 		build(t, tag, fixture.NoOperator+","+withTuning)
@@ -68,6 +71,7 @@ func TestRunAsUnderADefaultServiceAccount(t *testing.T) {
 		c.reaches(flux.Kustomization.In(flux.DefaultNamespace, "tuning-manifests"), "True")
 	})
 	t.Run("an export of a folder", func(t *testing.T) {
+		t.Parallel()
 		c := lockedDownCluster(t)
 		build(t, "bundle", fixture.NoOperator)
 		aicr(t, "install --site site.yaml --export git")

@@ -68,7 +68,7 @@ func (s *sequence) install(flags string) bool {
 
 // shownSite is the one that status prints, which is empty where nothing is installed.
 func (s *sequence) shownSite() site.Site {
-	r := clitest.Try(s.t.Context(), "status", "--print-site")
+	r := clitest.Exec(s.t, "status", "--print-site")
 	if r.Status != 0 {
 		require.Contains(s.t, r.Stderr, "no record")
 		return site.Site{}
@@ -141,6 +141,7 @@ func (s *sequence) checkInvariants() {
 }
 
 func TestNoSequenceOfCommandsLosesASite(t *testing.T) {
+	t.Parallel()
 	const seeds, steps = 6, 40
 	c := quietCluster(t)
 	c.kubectl("create", "namespace", "other")

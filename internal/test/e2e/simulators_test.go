@@ -173,7 +173,7 @@ func (f *simulatedFlux) reconcile(ctx context.Context) {
 		case hr.DeletionTimestamp != nil && hr.Spec.Suspend:
 			setFinalizers()
 		case hr.DeletionTimestamp != nil:
-			_, err := testenv.Try("helm", "uninstall", hr.Spec.ReleaseName, "-n", hr.Spec.StorageNamespace,
+			_, err := testenv.Try(f.t, "helm", "uninstall", hr.Spec.ReleaseName, "-n", hr.Spec.StorageNamespace,
 				"--wait", "--timeout=20s", "--ignore-not-found", "--kubeconfig", f.Kubeconfig)
 			if err == nil {
 				setFinalizers()
@@ -221,7 +221,7 @@ func (f *simulatedFlux) upgrade(ctx context.Context, hr *helmv2.HelmRelease) (st
 		file := filepath.Join(shared, string(hr.UID)+".json")
 		err := os.WriteFile(file, values.JSON(merged), 0o644)
 		if err == nil {
-			_, err = testenv.Try("helm", slices.Concat([]string{"upgrade", "--install", hr.Spec.ReleaseName}, chart,
+			_, err = testenv.Try(f.t, "helm", slices.Concat([]string{"upgrade", "--install", hr.Spec.ReleaseName}, chart,
 				[]string{"-n", hr.Spec.TargetNamespace, "--create-namespace", "--reset-values", "--values", file, "--kubeconfig", f.Kubeconfig})...)
 		}
 		if err != nil {

@@ -29,9 +29,9 @@ import (
 
 // useCosign makes a key pair in the current folder, and returns what signs with it in one of cosign's formats.
 func useCosign(t testing.TB) (sign func(reference string, newFormat bool)) {
-	t.Setenv("COSIGN_PASSWORD", "")
-	t.Setenv("TUF_ROOT", t.TempDir())
-	t.Setenv("TUF_MIRROR", "file://"+t.TempDir()) // keeps cosign from fetching Sigstore's public root
+	testenv.Setenv(t, "COSIGN_PASSWORD", "")
+	testenv.Setenv(t, "TUF_ROOT", t.TempDir())
+	testenv.Setenv(t, "TUF_MIRROR", "file://"+t.TempDir()) // keeps cosign from fetching Sigstore's public root
 	testenv.Run(t, "cosign", "generate-key-pair")
 	return func(reference string, newFormat bool) {
 		testenv.Run(t, "cosign", "sign", "--yes", "--key", "cosign.key", "--tlog-upload=false", "--use-signing-config=false",
@@ -40,6 +40,7 @@ func useCosign(t testing.TB) (sign func(reference string, newFormat bool)) {
 }
 
 func TestOnlyASignedBundleIsWritten(t *testing.T) {
+	t.Parallel()
 	c := quietCluster(t)
 	sign := useCosign(t)
 	testenv.Run(t, "cosign", "generate-key-pair", "--output-key-prefix", "other")
@@ -54,7 +55,7 @@ func TestOnlyASignedBundleIsWritten(t *testing.T) {
 		t.Helper()
 		for _, command := range []string{"install %s", "install %s --export out", "pull %s -o out", "mirror %s out", "inspect %s"} {
 			exits(t, 2, words(fmt.Sprintf(command, reference)+" "+flags), "is not verified", why)
-			assert.NoDirExists(t, "out")
+			assert.NoDirExists(t, testenv.Abs(t, "out"))
 		}
 		assert.Empty(t, c.list(object.ConfigMap, "aicr/managed"))
 	}
@@ -104,6 +105,7 @@ func TestOnlyASignedBundleIsWritten(t *testing.T) {
 }
 
 func TestALockedChartIsPinnedAndAChangedOneRefused(t *testing.T) {
+	t.Parallel()
 	c := liveCluster(t)
 	c.startSimulatedOperator()
 	c.addNode("gpu", discovered...)
@@ -131,13 +133,13 @@ func TestALockedChartIsPinnedAndAChangedOneRefused(t *testing.T) {
 	testenv.Write(t, filepath.Join(changed, "templates", "more.yaml"), "{apiVersion: v1, kind: ConfigMap, metadata: {name: smuggled}}")
 	testenv.Run(t, "helm", "package", changed, "--destination", "changed")
 	publish("changed/agent-1.0.0.tgz")
-	t.Setenv("AICR_CACHE_DIR", t.TempDir())
+	testenv.Setenv(t, "AICR_CACHE_DIR", t.TempDir())
 	for _, command := range []string{"check", "inspect bundle --images", "mirror bundle out", "diff unlocked bundle", lockIt} {
 		for _, from := range []string{"", " --chart-dir changed"} {
 			exits(t, 2, words(command+from), "has changed since it was locked")
 		}
 	}
-	assert.NoDirExists(t, "out")
+	assert.NoDirExists(t, testenv.Abs(t, "out"))
 
 	testenv.Run(t, "oras", "push", strings.TrimPrefix(origin, "oci://")+"/mirror/agent:1.0.0", "changed/agent-1.0.0.tgz:"+helm.LayerType)
 	testenv.Write(t, "site.yaml", fixture.SiteFile("flux: {insecure: true, chartMirror: '"+origin+"/mirror'}"))
@@ -146,8 +148,8 @@ func TestALockedChartIsPinnedAndAChangedOneRefused(t *testing.T) {
 }
 
 func TestAnAirGapFromTheLockToThePods(t *testing.T) {
+	t.Parallel()
 	testenv.External(t, "AICR_GPU_OPERATOR", "the operator's binary")
-	binary(t)
 	c := liveCluster(t)
 	installed := c.startOperator()
 	system := []string{node.NFDPrefix + "kernel-version.full=6.8.0", node.SystemIDLabel + "=ubuntu", "kubernetes.io/arch=amd64"}
@@ -170,7 +172,7 @@ func TestAnAirGapFromTheLockToThePods(t *testing.T) {
 	for _, image := range listed {
 		testenv.PushImage(t, from.Host+"/"+image, "amd64", "arm64")
 	}
-	outside := from.StandIn(t, "nvcr.io", "registry.k8s.io")
+	outside := from.ServeAs(t, "nvcr.io", "registry.k8s.io")
 	testenv.Run(t, "env", append(outside, words("aicr mirror "+reference+" carry --images --site site.yaml --nodes nodes.yaml")...)...)
 	from.Stop()
 
@@ -208,7 +210,7 @@ func TestAnAirGapFromTheLockToThePods(t *testing.T) {
 }
 
 func TestWithoutNodesTheDriverIsMirroredForEverySystem(t *testing.T) {
-	binary(t)
+	t.Parallel()
 	workspace(t)
 	from := testenv.StartRegistry(t, true)
 	build(t, "bundle", "")
@@ -216,7 +218,7 @@ func TestWithoutNodesTheDriverIsMirroredForEverySystem(t *testing.T) {
 	for _, image := range append(words(aicr(t, "inspect --images").Out), driver+"-rhel9", driver+"-ubuntu24.04", driver+"-6.8.0-ubuntu24.04") {
 		testenv.PushImage(t, from.Host+"/"+image, "amd64", "arm64")
 	}
-	outside := from.StandIn(t, "registry.example.com", "nvcr.io")
+	outside := from.ServeAs(t, "registry.example.com", "nvcr.io")
 	printed := testenv.Run(t, "env", append(outside, words("aicr mirror bundle carry --images")...)...)
 	assert.Equal(t, 2, strings.Count(printed, driver), printed)
 	assert.NotContains(t, printed, "architectures")
@@ -227,10 +229,9 @@ func TestWithoutNodesTheDriverIsMirroredForEverySystem(t *testing.T) {
 }
 
 func TestNoBuiltinRecipeLeavesAnImageOutsideTheMirror(t *testing.T) {
-	if realCharts == "" {
-		t.Skip("set AICR_CHART_DIR to a folder with the real charts")
-	}
-	clitest.Workspace(t, realCharts)
+	t.Parallel()
+	workspace(t)
+	useRealCharts(t)
 	testenv.Write(t, "site.yaml", fixture.SiteFile("images: {mirror: m.example/p, pullSecret: pull}"))
 	testenv.Write(t, "nodes.yaml", string(values.JSON(nodeObject(t, "a", append(labelled, node.SystemIDLabel+"=ubuntu")...))))
 	for _, name := range recipe.Builtin() {
@@ -240,7 +241,7 @@ func TestNoBuiltinRecipeLeavesAnImageOutsideTheMirror(t *testing.T) {
 			want = append(want, imageref.Mirrored("m.example/p", image))
 		}
 		assert.ElementsMatch(t, want, words(aicr(t, "inspect --images --nodes nodes.yaml --site site.yaml").Out), name)
-		checked := clitest.Try(t.Context(), words("check --nodes nodes.yaml --site site.yaml --format json")...).Out
+		checked := clitest.Exec(t, words("check --nodes nodes.yaml --site site.yaml --format json")...).Out
 		assert.NotRegexp(t, string(images.OutsideMirror+"|"+images.NoPullSecret), checked, name)
 	}
 }

@@ -24,6 +24,7 @@ func (c *cluster) addScenarioOneNodes() {
 }
 
 func TestASiteTaintsItsGPUNodes(t *testing.T) {
+	t.Parallel()
 	c := liveCluster(t)
 	c.startSimulatedOperator()
 	c.addScenarioOneNodes()
@@ -33,7 +34,7 @@ func TestASiteTaintsItsGPUNodes(t *testing.T) {
 		"--accelerated-node-toleration dedicated=gpu:NoSchedule --format json --output "
 
 	exits(t, 2, words(bundle+tag), "log in")
-	t.Setenv("DOCKER_CONFIG", filepath.Dir(registry.Config))
+	testenv.Setenv(t, "DOCKER_CONFIG", filepath.Dir(registry.Config))
 	pushed := aicr(t, bundle+tag)
 
 	first := aicr(t, "install --wait "+tag)
@@ -62,6 +63,7 @@ func TestASiteTaintsItsGPUNodes(t *testing.T) {
 
 // The design rests on how Flux's controllers behave, which no simulator can show.
 func TestExportUnderRealFlux(t *testing.T) {
+	t.Parallel()
 	testenv.External(t, "AICR_FLUX_DIR", "a folder with Flux's three controllers and their crds")
 	c := liveCluster(t)
 	c.useRealOperatorChart()

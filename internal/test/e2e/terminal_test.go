@@ -5,22 +5,22 @@ package e2e
 import (
 	"bufio"
 	"io"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/creack/pty"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"aicr.example/aicr/internal/test/testenv"
 )
 
 // onTerminal runs a shell command on a pseudo-terminal, and types keys once it has shown prompt.
 // It returns all that was shown, and the exit status.
 func onTerminal(t *testing.T, command, prompt, keys string) (string, int) {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "sh", "-c", command)
-	cmd.Env = append(os.Environ(), "TERM=xterm", "NO_COLOR=")
+	cmd := testenv.Command(t.Context(), t, "sh", "-c", command)
+	cmd.Env = append(cmd.Env, "TERM=xterm", "NO_COLOR=")
 	terminal, err := pty.Start(cmd)
 	require.NoError(t, err)
 	defer terminal.Close()
@@ -41,19 +41,29 @@ func onTerminal(t *testing.T, command, prompt, keys string) (string, int) {
 }
 
 func TestColourIsForTerminalsOnly(t *testing.T) {
-	binary(t)
-	for command, coloured := range map[string]bool{
-		"aicr recipe show default": true, "NO_COLOR=1 aicr recipe show default": false, "aicr recipe show default | cat": false,
-		"aicr nonsense": true, "TERM=dumb aicr nonsense": false, "aicr nonsense 2>&1 | cat": false,
+	t.Parallel()
+	workspace(t)
+	for _, test := range []struct {
+		command    string
+		wantColour bool
+	}{
+		{"aicr recipe show default", true},
+		{"NO_COLOR=1 aicr recipe show default", false},
+		{"aicr recipe show default | cat", false},
+		{"aicr nonsense", true},
+		{"TERM=dumb aicr nonsense", false},
+		{"aicr nonsense 2>&1 | cat", false},
 	} {
-		shown, _ := onTerminal(t, command, "", "")
-		require.NotEmpty(t, shown, command)
-		assert.Equal(t, coloured, strings.Contains(shown, "\x1b["), command)
+		t.Run(test.command, func(t *testing.T) {
+			shown, _ := onTerminal(t, test.command, "", "")
+			require.NotEmpty(t, shown)
+			assert.Equal(t, test.wantColour, strings.Contains(shown, "\x1b["))
+		})
 	}
 }
 
 func TestCtrlCAndQuestionsOnATerminal(t *testing.T) {
-	binary(t)
+	t.Parallel()
 	c := quietCluster(t)
 	aicr(t, "bundle --dynamic-tolerations all")
 	const ctrlC = "\x03"

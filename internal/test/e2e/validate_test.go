@@ -19,6 +19,7 @@ import (
 )
 
 func TestTheValidatorAgreesWithAServerSideDryRun(t *testing.T) {
+	t.Parallel()
 	crd, cases := fixture.Refusals(t)
 	c := bareCluster(t)
 	c.installCRDs(testenv.Write(t, "crd.yaml", crd))
@@ -39,6 +40,7 @@ func TestTheValidatorAgreesWithAServerSideDryRun(t *testing.T) {
 }
 
 func TestCheckValidatesAManifestByTheClustersCRD(t *testing.T) {
+	t.Parallel()
 	crd, _ := fixture.Refusals(t)
 	c := quietCluster(t)
 	testenv.Write(t, "widget.yaml", "{apiVersion: example.com/v1, kind: Widget, metadata: {name: one}, spec: {mode: slow}}")
@@ -54,6 +56,7 @@ func TestCheckValidatesAManifestByTheClustersCRD(t *testing.T) {
 }
 
 func TestCheckFindsAnIndexThatPointsToARegistry(t *testing.T) {
+	t.Parallel()
 	workspace(t)
 	registry := "oci://" + testenv.StartRegistry(t, true).Host + "/charts"
 	version := testenv.ChartVersions["agent"][0]

@@ -14,6 +14,7 @@ import (
 )
 
 func TestANullDropsAChartDefaultByEveryRoute(t *testing.T) {
+	t.Parallel()
 	c := liveCluster(t)
 	c.addNode("system")
 	limits := func(want string) {
@@ -44,11 +45,12 @@ func TestANullDropsAChartDefaultByEveryRoute(t *testing.T) {
 }
 
 func TestLargeValuesNeedAServerSideApply(t *testing.T) {
+	t.Parallel()
 	c := quietCluster(t)
 	testenv.Write(t, "dashboards.yaml", "dashboard: "+strings.Repeat("x", 300<<10))
 	assert.Contains(t, aicr(t, "bundle --values gpu-operator:dashboards.yaml").Stderr, "HelmRelease/gpu-operator is 301 KiB")
 	assert.Contains(t, testenv.Read(t, "bundle/README.md"), "kubectl apply --server-side -k")
-	_, err := testenv.Try("kubectl", "apply", "-k", "bundle")
+	_, err := testenv.Try(t, "kubectl", "apply", "-k", "bundle")
 	require.ErrorContains(t, err, "Too long")
 	c.kubectl("apply", "--server-side", "-k", "bundle")
 }

@@ -12,6 +12,7 @@ import (
 )
 
 func TestWaitIgnoresAStaleReady(t *testing.T) {
+	t.Parallel()
 	c := quietCluster(t)
 	c.installBaseline()
 	for _, release := range c.list(flux.HelmRelease, "") {
@@ -25,6 +26,7 @@ func TestWaitIgnoresAStaleReady(t *testing.T) {
 }
 
 func TestWaitWantsTheDriversNewImage(t *testing.T) {
+	t.Parallel()
 	c := liveCluster(t)
 	c.startSimulatedOperator()
 	c.addNode("gpu-1", labelled...)

@@ -71,7 +71,7 @@ func (c *cluster) wire() *wire {
 		}
 		w.mu.Unlock()
 		if refused {
-			http.Error(response, "cut", http.StatusTeapot)
+			<-r.Context().Done() // an answer could reach aicr before the signal does
 			return
 		}
 		forward := func(response http.ResponseWriter) { proxy.ServeHTTP(response, r.WithContext(c.t.Context())) }
@@ -99,7 +99,7 @@ func (w *wire) run(t testing.TB, limit int, line string) clitest.Result {
 		w.cut = cancel
 	}
 	w.mu.Unlock()
-	r := clitest.Try(ctx, append(words(line), "--kubeconfig", w.kubeconfig)...)
+	r := clitest.ExecContext(ctx, t, append(words(line), "--kubeconfig", w.kubeconfig)...)
 	w.idle.Lock() // a write outlives the process that sent it
 	defer w.idle.Unlock()
 	return r

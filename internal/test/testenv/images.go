@@ -1,12 +1,7 @@
 package testenv
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
 	"io"
 	"net"
@@ -16,7 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -45,20 +39,19 @@ func PushImage(t testing.TB, image string, architectures ...string) string {
 	return digest.String()
 }
 
-// StandIn makes a registry answer under the names of real ones, for programs that are started with the returned variables.
+// ServeAs makes a registry answer under the names of real ones, for programs that are started with the returned variables.
 // Their HOST/PATH is its own /HOST/PATH. The proxy in between ends every connection itself, so nothing leaves loopback.
-func (r Registry) StandIn(t testing.TB, hosts ...string) (env []string) {
+func (r Registry) ServeAs(t testing.TB, hosts ...string) (env []string) {
 	t.Helper()
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	require.NoError(t, err)
-	template := &x509.Certificate{DNSNames: hosts, NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true}
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	certificate, key := selfSigned(t, hosts...)
+	pair, err := tls.X509KeyPair(certificate, key)
 	require.NoError(t, err)
 	front := httptest.NewUnstartedServer(&httputil.ReverseProxy{Rewrite: func(p *httputil.ProxyRequest) {
-		p.Out.URL.Scheme, p.Out.URL.Host = "http", r.Host
+		p.Out.URL.Scheme = "http"
+		p.Out.URL.Host = r.Host
 		p.Out.URL.Path = strings.Replace(p.In.URL.Path, "/v2/", "/v2/"+strings.TrimPrefix(p.In.Host, "registry-1.")+"/", 1)
 	}})
-	front.TLS = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}}}
+	front.TLS = &tls.Config{Certificates: []tls.Certificate{pair}}
 	front.StartTLS()
 	t.Cleanup(front.Close)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -77,6 +70,6 @@ func (r Registry) StandIn(t testing.TB, hosts ...string) (env []string) {
 		_, _ = io.Copy(server, client)
 	}))
 	t.Cleanup(proxy.Close)
-	trusted := Write(t, filepath.Join(t.TempDir(), "ca.pem"), string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})))
+	trusted := Write(t, filepath.Join(t.TempDir(), "ca.pem"), string(certificate))
 	return []string{"HTTPS_PROXY=" + proxy.URL, "https_proxy=" + proxy.URL, "NO_PROXY=", "no_proxy=", "SSL_CERT_FILE=" + trusted}
 }

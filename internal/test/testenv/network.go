@@ -21,8 +21,9 @@ func Isolate(t *testing.T) bool {
 		return true
 	}
 	Tool(t, "ip")
-	unshare, flags := Tool(t, "unshare"), []string{"--map-root-user", "--net"}
-	if _, err := Try(unshare, append(flags, "true")...); err != nil {
+	unshare := Tool(t, "unshare")
+	flags := []string{"--map-root-user", "--net"}
+	if _, err := Try(t, unshare, append(flags, "true")...); err != nil {
 		t.Skipf("this machine gives the test no network namespace: %v", err)
 	}
 	self, err := os.Executable()

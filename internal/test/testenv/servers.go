@@ -1,11 +1,7 @@
 package testenv
 
 import (
-	"crypto/rand"
-	"crypto/rsa"
-	"crypto/x509"
 	"encoding/base64"
-	"encoding/pem"
 	"fmt"
 	"net"
 	"path/filepath"
@@ -13,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/crypto/bcrypt"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
 )
 
 // The bearer tokens of a ControlPlane: an administrator, and the user "limited", who starts with no permissions.
@@ -20,6 +18,9 @@ const (
 	AdminToken   = "admin-token"
 	LimitedToken = "limited-token"
 )
+
+// lessGC trades memory for time: Kubernetes' programs otherwise spend much of their short life in the garbage collector.
+var lessGC = []string{"GOGC=400"}
 
 // ControlPlane is a real API server on etcd. It has Node objects and no kubelet.
 type ControlPlane struct {
@@ -40,23 +41,23 @@ func StartAPIServer(t testing.TB, flags ...string) ControlPlane {
 	t.Helper()
 	etcd := Tool(t, "etcd")
 	apiServer := Tool(t, "kube-apiserver")
-	kubectl := Tool(t, "kubectl")
 	dir := t.TempDir()
 	store := "http://" + Address(t)
 	peer := "http://" + Address(t)
-	Start(t, nil, etcd, "--data-dir", filepath.Join(dir, "etcd"), "--unsafe-no-fsync",
+	Start(t, lessGC, etcd, "--data-dir", filepath.Join(dir, "etcd"), "--unsafe-no-fsync", "--heartbeat-interval=10", "--election-timeout=100",
 		"--listen-client-urls", store, "--advertise-client-urls", store,
 		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer)
-	key, err := rsa.GenerateKey(rand.Reader, 2048)
-	require.NoError(t, err)
-	keyPEM := pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})
-	keyFile := Write(t, filepath.Join(dir, "key"), string(keyPEM))
+	certificate, key := selfSigned(t, "localhost")
+	certificateFile := Write(t, filepath.Join(dir, "certificate"), string(certificate))
+	keyFile := Write(t, filepath.Join(dir, "key"), string(key))
 	tokens := Write(t, filepath.Join(dir, "tokens"), AdminToken+",admin,1,system:masters\n"+LimitedToken+",limited,2\n")
 	address := Address(t)
 	host, port, err := net.SplitHostPort(address)
 	require.NoError(t, err)
-	Start(t, nil, apiServer, append([]string{
-		"--etcd-servers", store, "--cert-dir", dir, "--bind-address", host, "--advertise-address", host, "--secure-port", port,
+	Start(t, lessGC, apiServer, append([]string{
+		"--etcd-servers", store, "--bind-address", host, "--advertise-address", host, "--secure-port", port,
+		"--tls-cert-file", certificateFile, "--tls-private-key-file", keyFile, "--enable-priority-and-fairness=false",
+		"--kubelet-preferred-address-types", "InternalIP",
 		"--endpoint-reconciler-type", "none", "--service-cluster-ip-range", "10.0.0.0/24", "--allow-privileged",
 		"--token-auth-file", tokens, "--authorization-mode", "RBAC",
 		"--service-account-issuer", "https://" + address, "--service-account-key-file", keyFile, "--service-account-signing-key-file", keyFile,
@@ -65,20 +66,24 @@ func StartAPIServer(t testing.TB, flags ...string) ControlPlane {
 	}, flags...)...)
 	plane := ControlPlane{URL: "https://" + address}
 	plane.Kubeconfig = Kubeconfig(t, plane.URL, AdminToken)
-	Eventually(t, func() error {
-		_, err := Try(kubectl, "--kubeconfig", plane.Kubeconfig, "get", "--raw", "/readyz")
-		return err
-	})
+	server, err := discovery.NewDiscoveryClientForConfig(plane.Config())
+	require.NoError(t, err)
+	Eventually(t, func() error { return server.RESTClient().Get().AbsPath("/readyz").Do(t.Context()).Error() })
 	return plane
+}
+
+// Config is for a client that acts as the administrator, with no limit on its rate.
+func (p ControlPlane) Config() *rest.Config {
+	return &rest.Config{Host: p.URL, BearerToken: AdminToken, TLSClientConfig: rest.TLSClientConfig{Insecure: true}, QPS: -1}
 }
 
 // StartControllers starts the controller manager and the scheduler.
 func (p ControlPlane) StartControllers(t testing.TB) {
 	t.Helper()
 	shared := []string{"--kubeconfig", p.Kubeconfig, "--secure-port=0", "--leader-elect=false", "--kube-api-qps=500", "--kube-api-burst=500"}
-	Start(t, nil, Tool(t, "kube-controller-manager"), append(shared,
-		"--controllers=daemonset,deployment,replicaset,job,garbagecollector,namespace,resourcequota")...)
-	Start(t, nil, Tool(t, "kube-scheduler"), shared...)
+	Start(t, lessGC, Tool(t, "kube-controller-manager"), append(shared,
+		"--controllers=daemonset,deployment,replicaset,job,garbagecollector,namespace,resourcequota,disruption")...)
+	Start(t, lessGC, Tool(t, "kube-scheduler"), shared...)
 }
 
 // Registry is a real OCI registry that speaks plain HTTP.

@@ -3,14 +3,16 @@ package testenv
 
 import (
 	"bytes"
+	"context"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -54,15 +56,15 @@ func RealCharts(t testing.TB) string {
 // Run runs a tool, and returns its standard output.
 func Run(t testing.TB, name string, args ...string) string {
 	t.Helper()
-	out, err := Try(Tool(t, name), args...)
+	out, err := Try(t, Tool(t, name), args...)
 	require.NoError(t, err)
 	return out
 }
 
 // Try runs a program. Its error holds all of the program's output.
-func Try(name string, args ...string) (string, error) {
+func Try(t testing.TB, name string, args ...string) (string, error) {
 	var stdout, stderr bytes.Buffer
-	cmd := exec.Command(name, args...)
+	cmd := Command(t.Context(), t, name, args...)
 	cmd.Stdout = &stdout
 	cmd.Stderr = &stderr
 	if err := cmd.Run(); err != nil {
@@ -74,33 +76,46 @@ func Try(name string, args ...string) (string, error) {
 // Write makes a file, with its folders, and returns its path.
 func Write(t testing.TB, path, text string) string {
 	t.Helper()
-	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	require.NoError(t, os.WriteFile(path, []byte(text), 0o644))
+	require.NoError(t, os.MkdirAll(filepath.Dir(Abs(t, path)), 0o755))
+	require.NoError(t, os.WriteFile(Abs(t, path), []byte(text), 0o644))
 	return path
 }
 
 // Read returns a file's text.
 func Read(t testing.TB, path string) string {
 	t.Helper()
-	data, err := os.ReadFile(path)
+	data, err := os.ReadFile(Abs(t, path))
 	require.NoError(t, err)
 	return string(data)
 }
 
-// handedOut holds the addresses that servers have been given. One that is slow to start has not taken its port yet.
-var handedOut sync.Map
+// Servers get ports below those that the kernel hands out, since a slow one takes its port seconds after Address has tried it.
+const (
+	firstPort = 10_000
+	portCount = 20_000
+)
+
+var (
+	// portOffset keeps apart the ports of test processes that run at the same time.
+	portOffset = rand.IntN(portCount)
+	portsTried atomic.Int32
+)
 
 // Address returns a free port on loopback, as HOST:PORT.
 func Address(t testing.TB) string {
 	t.Helper()
-	for {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		require.NoError(t, err)
-		require.NoError(t, listener.Close())
-		if _, taken := handedOut.LoadOrStore(listener.Addr().String(), true); !taken {
+	var err error
+	for range 100 {
+		var listener net.Listener
+		port := firstPort + (portOffset+int(portsTried.Add(1)))%portCount
+		listener, err = net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+		if err == nil {
+			require.NoError(t, listener.Close())
 			return listener.Addr().String()
 		}
 	}
+	t.Fatalf("no port is free: %v", err)
+	return ""
 }
 
 // Start runs a server until the test ends, or until stop is called. With AICR_SERVER_LOGS, a failed test shows the end of its log.
@@ -108,10 +123,10 @@ func Start(t testing.TB, env []string, path string, args ...string) (stop func()
 	t.Helper()
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
 	require.NoError(t, err)
-	cmd := exec.Command(path, args...)
+	cmd := Command(context.Background(), t, path, args...) // stop ends it, after what was started later
 	cmd.Stdout = log
 	cmd.Stderr = log
-	cmd.Env = append(os.Environ(), env...)
+	cmd.Env = append(cmd.Env, env...)
 	require.NoError(t, cmd.Start())
 	stop = func() {
 		// It may have been stopped before.
