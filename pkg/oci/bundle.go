@@ -3,6 +3,7 @@ package oci
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"time"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
@@ -27,11 +28,6 @@ type PushOptions struct {
 // Push writes b to to, which is oci://HOST/NAME:TAG or a mirror's folder.
 // The same bundle and options always give the same digest.
 func (c *Client) Push(ctx context.Context, b *bundle.Bundle, to string, opts PushOptions) (Artifact, error) {
-	place, err := c.openForWriting(ctx, to)
-	if err != nil {
-		return Artifact{}, err
-	}
-	defer place.close()
 	if opts.Created.IsZero() {
 		opts.Created = time.Unix(0, 0)
 	}
@@ -41,62 +37,38 @@ func (c *Client) Push(ctx context.Context, b *bundle.Bundle, to string, opts Pus
 			annotations[key] = value
 		}
 	}
-	artifact := pack(ocispec.MediaTypeEmptyJSON, []byte("{}"), ocispec.MediaTypeImageLayerGzip, b.Archive(), annotations)
-	artifact.manifest.ArtifactType = artifactType
-	artifact.manifest.Layers[0].Annotations = map[string]string{ocispec.AnnotationTitle: "bundle.tgz"}
-	err = c.attempt(place.forPush(ctx), "push to "+to, func(ctx context.Context) error {
-		desc, kept, err := artifact.push(ctx, place.writable, place.reference, opts.Force)
-		if kept {
-			c.warn("%s already holds this bundle with other annotations, and stays as it is; --force replaces it", to)
-		}
-		place.Digest = desc.Digest.String()
-		return err
-	})
-	return place.Artifact, err
+	p := pack(ocispec.MediaTypeEmptyJSON, []byte("{}"), ocispec.MediaTypeImageLayerGzip, b.Archive())
+	p.manifest.ArtifactType = artifactType
+	p.manifest.Annotations = annotations
+	p.manifest.Layers[0].Annotations = map[string]string{ocispec.AnnotationTitle: "bundle.tgz"}
+	pushed, err := c.push(ctx, p, to, opts.Force)
+	if err == nil && pushed.Digest != p.digest().String() {
+		c.warn("%s already holds this bundle with other annotations, and stays as it is; --force replaces it", to)
+	}
+	return pushed, err
 }
 
 // Pull reads the bundle at from, which is oci://REF or a mirror's folder. It checks digests, and no signature.
 func (c *Client) Pull(ctx context.Context, from string) (*bundle.Bundle, Artifact, error) {
-	place, err := c.openForReading(ctx, from)
+	archive, artifact, err := c.pull(ctx, from, "bundle", ocispec.MediaTypeImageLayerGzip, bundle.MaxSize)
 	if err != nil {
-		return nil, Artifact{}, err
+		return nil, artifact, err
 	}
-	var b *bundle.Bundle
-	err = c.attempt(ctx, "pull "+from, func(ctx context.Context) error {
-		desc, archive, err := fetchLayer(ctx, place.readable, place.reference, "bundle", ocispec.MediaTypeImageLayerGzip, bundle.MaxSize)
-		if err == nil {
-			place.Digest = desc.Digest.String()
-			b, err = bundle.ReadArchive(bytes.NewReader(archive))
-		}
-		return err
-	})
-	return b, place.Artifact, err
+	b, err := bundle.ReadArchive(bytes.NewReader(archive))
+	if err != nil {
+		return nil, artifact, fmt.Errorf("pull %s: %w", from, err)
+	}
+	return b, artifact, nil
 }
 
-const maxChart = 100 << 20
-
 // PullChart returns the archive of the Helm chart at oci://HOST/NAME:TAG. It never lists tags.
-func (c *Client) PullChart(ctx context.Context, from string) (archive []byte, err error) {
-	place, err := c.openForReading(ctx, from)
-	if err != nil {
-		return nil, err
-	}
-	err = c.attempt(ctx, "pull "+from, func(ctx context.Context) error {
-		_, archive, err = fetchLayer(ctx, place.readable, place.reference, "chart", helm.LayerType, maxChart)
-		return err
-	})
+func (c *Client) PullChart(ctx context.Context, from string) ([]byte, error) {
+	archive, _, err := c.pull(ctx, from, "chart", helm.LayerType, helm.MaxChartSize)
 	return archive, err
 }
 
 // PushChart writes a Helm chart to oci://HOST/NAME:TAG. metadata is its Chart.yaml as JSON.
 func (c *Client) PushChart(ctx context.Context, archive, metadata []byte, to string, force bool) error {
-	place, err := c.openForWriting(ctx, to)
-	if err != nil {
-		return err
-	}
-	defer place.close()
-	return c.attempt(place.forPush(ctx), "push to "+to, func(ctx context.Context) error {
-		_, _, err := pack(helm.ConfigType, metadata, helm.LayerType, archive, nil).push(ctx, place.writable, place.reference, force)
-		return err
-	})
+	_, err := c.push(ctx, pack(helm.ConfigType, metadata, helm.LayerType, archive), to, force)
+	return err
 }

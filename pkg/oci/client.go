@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"oras.land/oras-go/v2/errdef"
@@ -22,7 +23,6 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/credentials"
 	"oras.land/oras-go/v2/registry/remote/errcode"
-	"oras.land/oras-go/v2/registry/remote/retry"
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/ocirepo"
@@ -40,6 +40,8 @@ type Client struct {
 	RegistryConfig string
 	// MoreConfigs are further credential files, tried when the first has no entry. They need not exist.
 	MoreConfigs []string
+	// IdleTimeout is how long a request may go without progress. The zero value gives 25 seconds.
+	IdleTimeout time.Duration
 	// Warn, unless nil, is told of problems that do not stop the work.
 	Warn func(string)
 
@@ -64,7 +66,8 @@ func (c *Client) HTTPClient(adjust func(*tls.Config) error) (*http.Client, error
 
 // forImages keeps the system's send buffers, without which a distant registry takes only a few MB a second.
 func forImages(transport *http.Transport) {
-	transport.MaxIdleConnsPerHost, transport.WriteBufferSize = 16, 256<<10
+	transport.MaxIdleConnsPerHost = 16
+	transport.WriteBufferSize = 256 << 10
 }
 
 func (c *Client) httpClient(adjust func(*tls.Config) error, tune func(*http.Transport)) (*http.Client, error) {
@@ -90,17 +93,7 @@ func (c *Client) httpClient(adjust func(*tls.Config) error, tune func(*http.Tran
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.TLSClientConfig = config
 	tune(transport)
-	policy := &retry.GenericPolicy{
-		Retryable: func(resp *http.Response, err error) (bool, error) {
-			if err != nil { // transfer.Retry decides, since it also sees what fails in mid-answer
-				return false, err
-			}
-			return retry.DefaultPredicate(resp, nil)
-		},
-		Backoff: retry.DefaultBackoff, MinWait: 200 * time.Millisecond, MaxWait: 3 * time.Second, MaxRetry: 4,
-	}
-	watched := transfer.Transport{Base: transport}
-	return &http.Client{Transport: &retry.Transport{Base: watched, Policy: func() retry.Policy { return policy }}}, nil
+	return &http.Client{Transport: transfer.Transport{Base: transport, IdleTimeout: cmp.Or(c.IdleTimeout, transfer.IdleTimeout)}}, nil
 }
 
 func (c *Client) setup() error {
@@ -185,7 +178,7 @@ func (c *Client) repository(ref registry.Reference) (*remote.Repository, error) 
 	return &remote.Repository{Client: c.auth, Reference: ref, PlainHTTP: c.IsPlainHTTP(ref.Registry), SkipReferrersGC: true}, c.setupErr
 }
 
-// Remote is for aicr's own packages, and may change in any release.
+// Remote returns the client for what is not a bundle or a chart: signatures, tags and images.
 func (c *Client) Remote() ocirepo.Client {
 	return ocirepo.Client{Attempt: c.attempt, Repository: func(ref registry.Reference) (*remote.Repository, error) {
 		repo, err := c.repository(ref)
@@ -196,22 +189,22 @@ func (c *Client) Remote() ocirepo.Client {
 
 // attempt runs f again after a connection is cut or stalls, which the transport cannot do once a body is under way.
 // Each f is safe to repeat: blobs are addressed by content, and a tag is written last.
-func (c *Client) attempt(ctx context.Context, what string, f func(context.Context) error) error {
-	err := transfer.Retry(ctx, wasCut, f)
+func (c *Client) attempt(ctx context.Context, what string, f func() error) error {
+	err := transfer.Retry(ctx, isBroken, f)
 	if err != nil {
 		return &hint.Error{Err: fmt.Errorf("%s: %w", what, err), Hint: c.advice(err)}
 	}
 	return nil
 }
 
-func wasCut(err error) bool {
+func isBroken(err error) bool {
 	// The transport cannot send a streamed upload twice. And an upload reuses the token that began it, which may have expired.
 	if response, ok := errors.AsType[*errcode.ErrorResponse](err); ok {
 		status := response.StatusCode
 		return response.Method == http.MethodPut && (status == http.StatusTooManyRequests || status >= 500 ||
 			status == http.StatusUnauthorized && strings.Contains(response.URL.Path, "/blobs/uploads/"))
 	}
-	return transfer.WasCut(err)
+	return transfer.IsBroken(err)
 }
 
 // advice returns the hint for a failed request, or "".
@@ -222,7 +215,7 @@ func (c *Client) advice(err error) string {
 	if response, ok := errors.AsType[*errcode.ErrorResponse](err); ok {
 		status = response.StatusCode
 	}
-	denied := (status == http.StatusUnauthorized && !wasCut(err)) || status == http.StatusForbidden ||
+	denied := (status == http.StatusUnauthorized && !isBroken(err)) || status == http.StatusForbidden ||
 		errors.Is(err, auth.ErrBasicCredentialNotFound)
 	switch {
 	case denied && c.helperErr != nil:
@@ -235,10 +228,12 @@ func (c *Client) advice(err error) string {
 		return "for a private CA, add --ca-file"
 	case errors.Is(err, errdef.ErrNotFound):
 		return "check the name and the tag"
-	case status == http.StatusTooManyRequests, status >= 500, wasCut(err):
-		return "the registry kept failing; it is safe to run the command again"
-	case errors.Is(err, transfer.ErrStalled):
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		return "make room, and run the command again"
+	case transfer.IsStalled(err):
 		return "the registry does not answer; check it and the network, and run the command again"
+	case status == http.StatusTooManyRequests, status >= 500, isBroken(err):
+		return "the registry kept failing; it is safe to run the command again"
 	case errors.As(err, new(*net.OpError)):
 		return "check the registry's address and the network"
 	}

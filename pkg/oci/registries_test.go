@@ -18,7 +18,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"aicr.example/aicr/internal/base/transfer"
 	"aicr.example/aicr/internal/test/testenv"
 	"aicr.example/aicr/pkg/oci"
 )
@@ -132,8 +131,7 @@ func TestALayerLabelledAsGzipKeepsItsBytes(t *testing.T) {
 
 func TestAStallAtEachRequestInTurn(t *testing.T) {
 	_, proxy := realRegistry(t)
-	testenv.Impatient(t)
-	transfer.Patience *= 4 // for a registry that serves all runs at once
+	client := &oci.Client{IdleTimeout: 2 * time.Second} // for a registry that serves all runs at once
 	// stalling passes on the requests before the given one. It leaves that one, or all from there on, without an answer.
 	stalling := func(at int32, forGood bool) string {
 		var count atomic.Int32
@@ -151,9 +149,9 @@ func TestAStallAtEachRequestInTurn(t *testing.T) {
 		for _, forGood := range []bool{false, true} {
 			group.Go(func() {
 				to := fmt.Sprintf("%s/run-%d-%t:1", stalling(at, forGood), at, forGood)
-				_, err := new(oci.Client).Push(t.Context(), sample("a"), to, oci.PushOptions{})
+				_, err := client.Push(t.Context(), sample("a"), to, oci.PushOptions{})
 				if err == nil {
-					_, _, err = new(oci.Client).Pull(t.Context(), to)
+					_, _, err = client.Pull(t.Context(), to)
 				}
 				if forGood {
 					assert.ErrorContains(t, err, "the registry does not answer", to)
@@ -168,8 +166,8 @@ func TestAStallAtEachRequestInTurn(t *testing.T) {
 
 func TestASlowUploadIsNotCutOff(t *testing.T) {
 	_, proxy := realRegistry(t)
-	testenv.Impatient(t)
-	// The chart would fit in the system's default buffers, and takes three times the patience to arrive.
+	client := &oci.Client{IdleTimeout: 500 * time.Millisecond}
+	// The chart would fit in the system's default buffers, and takes three times the idle timeout to arrive.
 	const piece, pieces = 32 << 10, 96
 	slow := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		var body bytes.Buffer
@@ -177,10 +175,10 @@ func TestASlowUploadIsNotCutOff(t *testing.T) {
 			if _, err := io.CopyN(&body, r.Body, piece); err != nil {
 				break
 			}
-			time.Sleep(3 * transfer.Patience / pieces)
+			time.Sleep(3 * client.IdleTimeout / pieces)
 		}
 		r.Body = io.NopCloser(&body)
 		proxy.ServeHTTP(w, r)
 	})
-	assert.NoError(t, new(oci.Client).PushChart(t.Context(), make([]byte, piece*pieces), []byte("{}"), slow+"/a:1", false))
+	assert.NoError(t, client.PushChart(t.Context(), make([]byte, piece*pieces), []byte("{}"), slow+"/a:1", false))
 }

@@ -8,6 +8,7 @@ import (
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2"
+	"oras.land/oras-go/v2/content"
 	layout "oras.land/oras-go/v2/content/oci"
 	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry"
@@ -37,14 +38,14 @@ func (c Client) Attached(ctx context.Context, place, digest string, wanted func(
 	if err != nil {
 		return nil, err
 	}
-	err = c.Attempt(ctx, "read the signatures in "+place, func(ctx context.Context) error {
+	err = c.Attempt(ctx, "read the signatures in "+place, func() error {
 		attached, err := attachments(ctx, store, digest)
 		if err != nil {
 			return err
 		}
 		layers = nil
 		for _, desc := range attached {
-			m, err := readManifest(ctx, store, desc)
+			m, err := ReadManifest(ctx, store, desc)
 			if err != nil {
 				return err
 			}
@@ -52,7 +53,7 @@ func (c Client) Attached(ctx context.Context, place, digest string, wanted func(
 				if !wanted(layer.MediaType) || layer.Size > maxDocument { // a signed SBOM can be larger, and no signature is
 					continue
 				}
-				data, err := readDocument(ctx, store, layer)
+				data, err := content.FetchAll(ctx, store, layer)
 				if err != nil {
 					return err
 				}

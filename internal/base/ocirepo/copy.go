@@ -1,15 +1,19 @@
 package ocirepo
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"slices"
 	"sync/atomic"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
-	"golang.org/x/sync/errgroup"
+	"oras.land/oras-go/v2"
+	"oras.land/oras-go/v2/content"
+	"oras.land/oras-go/v2/registry/remote"
+
+	"aicr.example/aicr/internal/base/parallel"
 )
 
 // Copied is what a copy did.
@@ -56,41 +60,34 @@ func (p *Plan) Run(ctx context.Context, progress Progress) (*Copied, error) {
 	for _, b := range blobs {
 		c.total += b.desc.Size
 	}
-	if err := each(ctx, blobs, c.copyBlob); err != nil {
+	writers := transfers
+	if p.toDir != nil {
+		writers = 1 // so that the index has the images in their order
+		if err := p.toDir.Init(); err != nil {
+			return nil, err
+		}
+	}
+	if err := parallel.Limited(ctx, transfers, blobs, c.copyBlob); err != nil {
 		return nil, err
 	}
-	if err := c.writeManifests(ctx); err != nil {
+	if err := parallel.Limited(ctx, writers, p.images, c.writeManifests); err != nil {
 		return nil, err
 	}
 	result := &Copied{Blobs: c.blobs.Load(), Bytes: c.sent.Load()}
 	for _, i := range p.images {
 		result.Images = append(result.Images, CopiedImage{
-			Name: i.name, Digest: i.root().desc.Digest.String(), Present: i.present, Narrowed: i.narrowed,
+			Name: i.name, Digest: i.root().Descriptor.Digest.String(), Present: i.present, Narrowed: i.narrowed,
 			Lacks: i.root().lacks(p.request.Architectures),
 		})
 	}
 	return result, nil
 }
 
-func each[T any](ctx context.Context, items []T, f func(context.Context, T) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(transfers)
-	for _, item := range items {
-		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			return f(ctx, item)
-		})
-	}
-	return group.Wait()
-}
-
 // neededBlobs puts the largest first, so that none is left to run alone at the end.
 func (p *Plan) neededBlobs() (blobs []*blob) {
 	byDigest := map[string]*blob{}
 	for _, i := range p.images {
-		if i.present && p.folder == nil { // a registry keeps an image whole, and a folder may have been damaged
+		if !p.needsWriting(i) {
 			continue
 		}
 		for _, m := range i.manifests {
@@ -98,7 +95,8 @@ func (p *Plan) neededBlobs() (blobs []*blob) {
 				b := byDigest[desc.Digest.String()]
 				if b == nil {
 					b = &blob{desc: desc}
-					byDigest[desc.Digest.String()], blobs = b, append(blobs, b)
+					byDigest[desc.Digest.String()] = b
+					blobs = append(blobs, b)
 				}
 				b.users = append(b.users, i)
 			}
@@ -110,89 +108,38 @@ func (p *Plan) neededBlobs() (blobs []*blob) {
 
 // copyBlob sends a blob once. Further repositories mount it from the first.
 func (c *copying) copyBlob(ctx context.Context, b *blob) error {
-	m := &meter{copying: c, size: b.desc.Size}
+	m := &meter{ReadOnlyStorage: b.users[0].from, copying: c, size: b.desc.Size}
 	defer m.finish()
-	first := b.users[0]
-	if c.folder != nil {
-		if c.folder.has(ctx, b.desc) {
-			return nil
-		}
-		return c.client.Attempt(ctx, "copy "+first.name, func(ctx context.Context) error {
-			content, err := first.from.Fetch(ctx, b.desc)
-			if err != nil {
-				return err
-			}
-			defer content.Close()
-			return c.folder.write(b.desc, content, m.wrap)
-		})
-	}
+	var options oras.CopyGraphOptions
 	for _, i := range b.users {
-		err := c.client.Attempt(ctx, "copy "+i.name, func(ctx context.Context) error {
-			open := func() (io.ReadCloser, error) {
-				content, err := i.from.Fetch(ctx, b.desc)
-				if err != nil {
-					return nil, err
-				}
-				return struct {
-					io.Reader
-					io.Closer
-				}{m.wrap(content), content}, nil
-			}
-			return i.upload(i.forPush(ctx), b.desc, first, open)
-		})
-		if err != nil {
+		err := c.client.Attempt(ctx, "copy "+i.name, func() error { return oras.CopyGraph(ForPush(ctx, i.to), m, i.to, b.desc, options) })
+		first, isRegistry := b.users[0].to.(*remote.Repository)
+		if err != nil || !isRegistry { // a layout has one place for all blobs
 			return err
+		}
+		options.MountFrom = func(context.Context, ocispec.Descriptor) ([]string, error) {
+			return []string{first.Reference.Repository}, nil
 		}
 	}
 	return nil
 }
 
-func (i *image) upload(ctx context.Context, desc ocispec.Descriptor, first *image, open func() (io.ReadCloser, error)) error {
-	if exists, err := i.repo.Blobs().Exists(ctx, desc); exists || err != nil {
-		return err
-	}
-	if i != first {
-		return i.repo.Mount(ctx, desc, first.repo.Reference.Repository, open)
-	}
-	content, err := open()
-	if err != nil {
-		return err
-	}
-	defer content.Close()
-	return i.repo.Blobs().Push(ctx, desc, content) // the registry checks the digest
-}
+// needsWriting is true for every image in a folder, which may have been damaged. A registry keeps an image whole.
+func (p *Plan) needsWriting(i *image) bool { return !i.present || p.toDir != nil }
 
-func (c *copying) writeManifests(ctx context.Context) error {
-	if c.folder == nil {
-		return each(ctx, c.images, c.pushManifests)
-	}
-	for _, i := range c.images {
-		for _, m := range i.manifests {
-			if c.folder.has(ctx, m.desc) {
-				continue
-			}
-			if err := c.folder.write(m.desc, bytes.NewReader(m.data), func(r io.Reader) io.Reader { return r }); err != nil {
-				return err
-			}
-		}
-		if !i.present {
-			c.folder.tag(i.root().desc, i.name)
-		}
-	}
-	return c.folder.save()
-}
-
-func (c *copying) pushManifests(ctx context.Context, i *image) error {
-	if i.present {
+func (c *copying) writeManifests(ctx context.Context, i *image) error {
+	if !c.needsWriting(i) {
 		return nil
 	}
-	return c.client.Attempt(i.forPush(ctx), "copy "+i.name, func(ctx context.Context) error {
+	ctx = ForPush(ctx, i.to)
+	return c.client.Attempt(ctx, "copy "+i.name, func() (err error) {
 		for n, m := range i.manifests {
-			reference := m.desc.Digest.String()
-			if n == len(i.manifests)-1 {
-				reference = cmp.Or(i.tag, reference)
+			if n < len(i.manifests)-1 || i.present {
+				_, err = oras.PushBytes(ctx, i.to, m.Descriptor.MediaType, m.data)
+			} else {
+				_, err = oras.TagBytes(ctx, i.to, m.Descriptor.MediaType, m.data, i.reference)
 			}
-			if err := i.repo.PushReference(ctx, m.desc, bytes.NewReader(m.data), reference); err != nil {
+			if err != nil {
 				return err
 			}
 		}
@@ -200,21 +147,40 @@ func (c *copying) pushManifests(ctx context.Context, i *image) error {
 	})
 }
 
-// meter counts the bytes of one blob. Those that are sent again are no progress.
+// meter is the source of one blob, and counts its bytes. Those that are sent again are no progress.
 type meter struct {
+	content.ReadOnlyStorage
 	*copying
 	size int64
 	read atomic.Int64
 }
 
-func (m *meter) wrap(r io.Reader) io.Reader { return io.TeeReader(r, m) }
+func (m *meter) Fetch(ctx context.Context, desc ocispec.Descriptor) (io.ReadCloser, error) {
+	body, err := m.ReadOnlyStorage.Fetch(ctx, desc)
+	return meteredBody{body, m}, err
+}
 
-func (m *meter) Write(p []byte) (int, error) {
-	n := int64(len(p))
+type meteredBody struct {
+	io.ReadCloser
+	meter *meter
+}
+
+func (b meteredBody) Read(p []byte) (int, error) {
+	count, err := b.ReadCloser.Read(p)
+	m := b.meter
+	n := int64(count)
 	m.sent.Add(n)
 	after := m.read.Add(n)
 	m.progress(m.done.Add(min(after, m.size)-min(after-n, m.size)), m.total)
-	return len(p), nil
+	return count, err
+}
+
+// Seek lets a Layout go on in the middle of a blob.
+func (b meteredBody) Seek(offset int64, whence int) (int64, error) {
+	if seeker, canSeek := b.ReadCloser.(io.Seeker); canSeek {
+		return seeker.Seek(offset, whence)
+	}
+	return 0, errors.ErrUnsupported
 }
 
 func (m *meter) finish() {

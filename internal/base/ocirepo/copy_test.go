@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"oras.land/oras-go/v2/content"
 
 	"aicr.example/aicr/internal/base/ocirepo"
 	"aicr.example/aicr/internal/test/testenv"
@@ -36,8 +37,8 @@ func serve(t *testing.T, fault func(http.ResponseWriter, *http.Request) bool) st
 }
 
 func run(t *testing.T, request ocirepo.Copy) (*ocirepo.Copied, error) {
-	t.Setenv("DOCKER_CONFIG", t.TempDir())
-	plan, err := new(oci.Client).Remote().PlanCopy(t.Context(), request)
+	client := &oci.Client{RegistryConfig: testenv.Write(t, filepath.Join(t.TempDir(), "config.json"), "{}")}
+	plan, err := client.Remote().PlanCopy(t.Context(), request)
 	if err != nil {
 		return nil, err
 	}
@@ -108,9 +109,9 @@ func TestAFolderResumesAndRepairs(t *testing.T) {
 	refuse.Store(true)
 	_, err := run(t, request)
 	require.Error(t, err)
-	names, err := ocirepo.ImagesIn(dir)
+	layout, err := ocirepo.OpenLayout(dir)
 	require.NoError(t, err)
-	assert.Empty(t, names)
+	assert.Empty(t, layout.Tags())
 
 	refuse.Store(false)
 	_, err = run(t, request)
@@ -136,4 +137,28 @@ func TestAFolderResumesAndRepairs(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, manifest.Config.Size+int64(len(content))-100, copied.Bytes)
 	assert.Equal(t, content, testenv.Read(t, filepath.Join(next, layer)))
+}
+
+func TestASharedLayerIsSentOnce(t *testing.T) {
+	from := serve(t, nil)
+	testenv.PushImage(t, from+"/a:1", "amd64")
+	require.NoError(t, crane.Copy(from+"/a:1", from+"/b:1"))
+	to := testenv.StartRegistry(t, true).Host // unlike the one in memory, it keeps each repository's blobs apart
+	rename := func(image string) string { return strings.Replace(image, from, to, 1) }
+	copied, err := run(t, ocirepo.Copy{Images: []string{from + "/a:1", from + "/b:1"}, Rename: rename})
+	require.NoError(t, err)
+	image, err := crane.Pull(to + "/b:1")
+	require.NoError(t, err)
+	manifest, err := image.Manifest()
+	require.NoError(t, err)
+	assert.Equal(t, manifest.Config.Size+manifest.Layers[0].Size, copied.Bytes)
+}
+
+func TestAPartialBlobStartsAgainIfItsSourceCannotSeek(t *testing.T) {
+	dir := t.TempDir()
+	desc := content.NewDescriptorFromBytes("text/plain", []byte("whole"))
+	path := filepath.Join(dir, "blobs", "sha256", desc.Digest.Encoded())
+	testenv.Write(t, path+".partial", "wh")
+	require.NoError(t, ocirepo.NewLayout(dir).Push(t.Context(), desc, io.MultiReader(strings.NewReader("whole"))))
+	assert.Equal(t, "whole", testenv.Read(t, path))
 }

@@ -7,12 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
+	"oras.land/oras-go/v2"
 	"oras.land/oras-go/v2/errdef"
-	"oras.land/oras-go/v2/registry/remote"
-	"oras.land/oras-go/v2/registry/remote/auth"
 
 	"aicr.example/aicr/internal/base/hint"
+	"aicr.example/aicr/internal/base/parallel"
 )
 
 // Copy is a request to copy images.
@@ -32,34 +31,29 @@ type Copy struct {
 
 // Plan is a Copy whose images have all been found, and whose tags are free.
 type Plan struct {
-	client       Client
-	request      Copy
-	from, folder *folder
-	images       []*image
+	client  Client
+	request Copy
+	// fromDir and toDir are nil for a registry.
+	fromDir, toDir *Layout
+	images         []*image
 }
 
 // image is one image on its way.
 type image struct {
 	name string
-	from source
-	// repo is nil where the image goes to a folder. tag is "" for an image that gets none.
-	repo *remote.Repository
-	tag  string
+	from oras.ReadOnlyTarget
+	to   oras.Target
+	// reference is the tag that it gets there, or else its digest.
+	reference string
 	// manifests have each index after its entries, and so the image's own last.
-	manifests []manifest
+	manifests []Manifest
 	// narrowed says that architectures were left out, and present that the target has the image already.
 	narrowed, present bool
+	// err is why it cannot be copied.
+	err error
 }
 
-func (i *image) root() manifest { return i.manifests[len(i.manifests)-1] }
-
-// forPush makes every token ask for push. Quay answers 401 to any other for a repository that is still to be made.
-func (i *image) forPush(ctx context.Context) context.Context {
-	if i.repo == nil {
-		return ctx
-	}
-	return auth.AppendRepositoryScope(ctx, i.repo.Reference, auth.ActionPull, auth.ActionPush)
-}
+func (i *image) root() Manifest { return i.manifests[len(i.manifests)-1] }
 
 // transfers is how many requests run at once.
 const transfers = 6
@@ -68,44 +62,43 @@ const transfers = 6
 func (c Client) PlanCopy(ctx context.Context, request Copy) (p *Plan, err error) {
 	p = &Plan{client: c, request: request}
 	if request.FromDir != "" {
-		if p.from, err = openFolder(request.FromDir); err != nil {
+		if p.fromDir, err = OpenLayout(request.FromDir); err != nil {
 			return nil, err
 		}
 	}
 	if request.ToDir != "" {
-		if p.folder, err = openFolder(request.ToDir); err != nil {
+		if p.toDir, err = OpenLayout(request.ToDir); err != nil {
 			return nil, err
 		}
 	}
-	errs := make([]error, len(request.Images))
-	var group errgroup.Group
-	group.SetLimit(transfers)
-	for n, name := range request.Images {
-		i := &image{name: name}
-		p.images = append(p.images, i)
-		group.Go(func() error {
-			errs[n] = c.Attempt(ctx, "read "+name, func(ctx context.Context) error { return p.readSource(ctx, i) })
-			if errs[n] == nil {
-				errs[n] = c.Attempt(ctx, "copy "+name, func(ctx context.Context) error { return p.readTarget(ctx, i) })
-			}
-			return nil
-		})
+	for _, name := range request.Images {
+		p.images = append(p.images, &image{name: name})
 	}
-	return p, errors.Join(append(errs, group.Wait())...)
+	err = parallel.Limited(ctx, transfers, p.images, func(ctx context.Context, i *image) error {
+		i.err = c.Attempt(ctx, "read "+i.name, func() error { return p.readSource(ctx, i) })
+		if i.err == nil {
+			i.err = c.Attempt(ctx, "copy "+i.name, func() error { return p.readTarget(ctx, i) })
+		}
+		return nil
+	})
+	for _, i := range p.images {
+		err = errors.Join(err, i.err)
+	}
+	return p, err
 }
 
 func (p *Plan) readSource(ctx context.Context, i *image) error {
+	i.from = p.fromDir
 	reference := i.name
-	if p.from != nil {
-		i.from = p.from
-	} else {
+	if p.fromDir == nil {
 		repo, err := p.client.open(i.name)
 		if err != nil {
 			return err
 		}
-		i.from, reference = repo, repo.Reference.Reference
+		i.from = repo
+		reference = repo.Reference.Reference
 	}
-	whole, err := resolveManifest(ctx, i.from, reference)
+	whole, err := ResolveManifest(ctx, i.from, reference)
 	if err != nil {
 		return err
 	}
@@ -115,15 +108,15 @@ func (p *Plan) readSource(ctx context.Context, i *image) error {
 			return err
 		}
 	}
-	i.narrowed = root.desc.Digest != whole.desc.Digest
+	i.narrowed = root.Descriptor.Digest != whole.Descriptor.Digest
 	i.manifests, err = withEntries(ctx, i.from, root)
 	return err
 }
 
 // withEntries returns the manifests that m lists, and then m.
-func withEntries(ctx context.Context, from source, m manifest) (all []manifest, err error) {
+func withEntries(ctx context.Context, from oras.ReadOnlyTarget, m Manifest) (all []Manifest, err error) {
 	for _, entry := range m.Manifests {
-		child, err := readManifest(ctx, from, entry)
+		child, err := ReadManifest(ctx, from, entry)
 		if err != nil {
 			return nil, err
 		}
@@ -137,51 +130,55 @@ func withEntries(ctx context.Context, from source, m manifest) (all []manifest, 
 }
 
 // readTarget finds out what the image's name holds at the target. An index may gain architectures, and never loses any.
-func (p *Plan) readTarget(ctx context.Context, i *image) (err error) {
-	var target source = p.folder
-	reference := i.name
-	if p.folder == nil {
+func (p *Plan) readTarget(ctx context.Context, i *image) error {
+	i.to = p.toDir
+	i.reference = i.name
+	lookUp := i.name
+	if p.toDir == nil {
 		renamed := p.request.Rename(i.name)
-		if i.repo, err = p.client.open(renamed); err != nil {
+		repo, err := p.client.open(renamed)
+		if err != nil {
 			return err
 		}
-		target, reference = i.repo, i.repo.Reference.Reference
-		if i.tag, err = p.tagOf(ctx, i, renamed); err != nil {
+		i.to = repo
+		lookUp = repo.Reference.Reference
+		i.reference = lookUp
+		if err := p.takeFreeTag(ctx, i, renamed); err != nil {
 			return err
 		}
 	}
-	existing, err := resolveManifest(i.forPush(ctx), target, reference)
+	existing, err := ResolveManifest(ForPush(ctx, i.to), i.to, lookUp)
 	switch {
 	case errors.Is(err, errdef.ErrNotFound):
-	case err != nil && p.folder != nil: // a damaged manifest is written again
+	case err != nil && p.toDir != nil: // a damaged manifest is written again
 	case err != nil:
 		return err
 	case existing.includes(i.root()):
-		i.present, i.narrowed = true, i.narrowed && existing.desc.Digest == i.root().desc.Digest
+		i.present = true
+		i.narrowed = i.narrowed && existing.Descriptor.Digest == i.root().Descriptor.Digest
 	case len(p.request.Architectures)+len(p.request.FromDir) > 0 && len(i.root().missingFrom(existing)) > 0: // another cluster's
 		i.narrowed = true
 		i.manifests[len(i.manifests)-1], err = i.root().listing(slices.Concat(i.root().Manifests, i.root().missingFrom(existing)))
 		return err
 	case !i.root().includes(existing) && !p.request.Force:
-		return hint.Errorf("the mirror has digest %s under this tag, and the source has %s", existing.desc.Digest, i.root().desc.Digest).
+		return hint.Errorf("the mirror has digest %s under this tag, and the source has %s", existing.Descriptor.Digest, i.root().Descriptor.Digest).
 			WithHint("nodes may run the mirror's; to replace it, add --force")
 	}
 	return nil
 }
 
-// tagOf returns the tag to write. An image that is named by a tag and a digest gets the tag only if no other has it.
-func (p *Plan) tagOf(ctx context.Context, i *image, renamed string) (string, error) {
+// takeFreeTag gives an image that is named by a tag and a digest that tag, if no other image has it.
+func (p *Plan) takeFreeTag(ctx context.Context, i *image, renamed string) error {
 	tagged, _, hasDigest := strings.Cut(renamed, "@")
-	if !hasDigest {
-		return i.repo.Reference.Reference, nil
-	}
 	_, tag, hasTag := strings.Cut(path.Base(tagged), ":")
-	if plain, _, _ := strings.Cut(i.name, "@"); !hasTag || slices.Contains(p.request.Images, plain) {
-		return "", nil
+	withoutDigest, _, _ := strings.Cut(i.name, "@")
+	if !hasDigest || !hasTag || slices.Contains(p.request.Images, withoutDigest) {
+		return nil
 	}
-	_, err := i.repo.Resolve(i.forPush(ctx), tag)
+	_, err := i.to.Resolve(ForPush(ctx, i.to), tag)
 	if errors.Is(err, errdef.ErrNotFound) {
-		return tag, nil
+		i.reference = tag
+		return nil
 	}
-	return "", err
+	return err
 }

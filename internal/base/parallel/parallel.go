@@ -10,12 +10,22 @@ import (
 // inFlight is how many requests are under way at once.
 const inFlight = 16
 
-// Each calls f for all of list, several at a time, and stops at the first error.
+// Each is Limited for requests to an API server.
 func Each[T any](ctx context.Context, list []T, f func(context.Context, T) error) error {
+	return Limited(ctx, inFlight, list, f)
+}
+
+// Limited calls f for all of list, in order and limit at a time. It starts no further call after the first error.
+func Limited[T any](ctx context.Context, limit int, list []T, f func(context.Context, T) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(inFlight)
+	group.SetLimit(limit)
 	for _, element := range list {
-		group.Go(func() error { return f(ctx, element) })
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			return f(ctx, element)
+		})
 	}
 	return group.Wait()
 }

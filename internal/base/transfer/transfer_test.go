@@ -53,22 +53,18 @@ func answer(r *http.Request, status int, pauses ...time.Duration) (*http.Respons
 }
 
 func exchange(ctx context.Context, s server) error {
-	return transfer.Retry(ctx, transfer.WasCut, func(ctx context.Context) error {
-		for {
-			request, err := http.NewRequestWithContext(ctx, http.MethodPut, "http://localhost", bytes.NewReader(make([]byte, 1<<20)))
-			if err != nil {
-				return err
-			}
-			response, err := transfer.Transport{Base: s}.RoundTrip(request)
-			if err != nil {
-				return err
-			}
-			_, err = io.ReadAll(response.Body)
-			response.Body.Close()
-			if err != nil || response.StatusCode == http.StatusOK {
-				return err
-			}
+	return transfer.Retry(ctx, transfer.IsBroken, func() error {
+		request, err := http.NewRequestWithContext(ctx, http.MethodPut, "http://localhost", bytes.NewReader(make([]byte, 1<<20)))
+		if err != nil {
+			return err
 		}
+		response, err := transfer.Transport{Base: s, IdleTimeout: transfer.IdleTimeout}.RoundTrip(request)
+		if err != nil {
+			return err
+		}
+		defer response.Body.Close()
+		_, err = io.ReadAll(response.Body)
+		return err
 	})
 }
 
@@ -78,7 +74,6 @@ func TestSilenceEndsWithinAMinute(t *testing.T) {
 	for name, s := range map[string]server{
 		"no answer":      func(r *http.Request) (*http.Response, error) { return nil, pause(r.Context(), time.Hour) },
 		"half an answer": func(r *http.Request) (*http.Response, error) { return answer(r, http.StatusOK, 0, time.Hour) },
-		"slow errors":    func(r *http.Request) (*http.Response, error) { return answer(r, http.StatusBadGateway, slow) },
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			start := time.Now()
@@ -121,4 +116,24 @@ func TestAnInterruptIsNoStall(t *testing.T) {
 	})
 	require.ErrorIs(t, err, context.Canceled)
 	assert.False(t, transfer.IsStalled(err))
+}
+
+func TestRetryAfterIsFollowedUpToALimit(t *testing.T) {
+	for _, c := range []struct {
+		header string
+		want   time.Duration
+	}{{"2", 2 * time.Second}, {"3600", 3 * time.Second}} {
+		t.Run(c.header, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				start := time.Now()
+				require.NoError(t, exchange(t.Context(), func(r *http.Request) (*http.Response, error) {
+					if time.Since(start) > 0 {
+						return answer(r, http.StatusOK)
+					}
+					return &http.Response{StatusCode: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {c.header}}, Body: http.NoBody}, nil
+				}))
+				assert.Equal(t, c.want, time.Since(start))
+			})
+		})
+	}
 }

@@ -1,117 +1,88 @@
 package transfer
 
 import (
-	"cmp"
-	"context"
+	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"sync/atomic"
+	"slices"
+	"strconv"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
-// Dial connects with a small send buffer. A large one would swallow a whole upload at once, and hide its progress.
-func Dial(ctx context.Context, network, address string) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: 10 * time.Second}).DialContext(ctx, network, address)
-	if tcp, ok := conn.(*net.TCPConn); ok {
-		_ = tcp.SetWriteBuffer(64 << 10) // the default works too, but for the slowest links
-	}
-	return conn, err
-}
-
-// Transport ends a request once no byte of it or of its answer has moved for Patience. It sets no limit on the whole.
+// Transport ends a request that makes no progress, and repeats one whose answer asks for that. It sets no limit on the whole.
 type Transport struct {
 	Base http.RoundTripper
-	// Patience, unless 0, takes the place of the package's.
-	Patience time.Duration
+	// IdleTimeout is how long no byte of a request or its answer may move, or 0 for ever.
+	IdleTimeout time.Duration
+	// Buffered reads each answer whole, so that a request whose connection breaks can be repeated too.
+	// Otherwise that is left to the caller's Retry, which also sees what fails in mid-answer.
+	Buffered bool
 }
 
-// RoundTrip implements http.RoundTripper.
-func (t Transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	ctx, cancel := context.WithCancelCause(request.Context())
-	w := &watch{ctx: ctx, cancel: cancel, patience: cmp.Or(t.Patience, Patience)}
-	w.timer = time.AfterFunc(w.patience, func() { cancel(stalledFor(w.patience)) })
-
-	request = request.WithContext(ctx)
-	if request.Body != nil && request.Body != http.NoBody {
-		request.Body = upload{request.Body, w}
+var (
+	transientStatuses = []int{
+		http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusInternalServerError,
+		http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
 	}
-	response, err := t.Base.RoundTrip(request)
-	w.answered.Store(true)
-	w.timer.Stop()
-	if err != nil {
-		if ctx.Err() != nil {
-			err = whyEnded(ctx)
+	errTransientStatus = errors.New("the server asks to try again")
+)
+
+// RoundTrip implements http.RoundTripper. After the last try, an answer with a transient status is returned as any other.
+func (t Transport) RoundTrip(request *http.Request) (response *http.Response, err error) {
+	if request.GetBody == nil && request.Body != nil && request.Body != http.NoBody { // a stream cannot be sent twice
+		return t.send(request)
+	}
+	err = Retry(request.Context(), t.isTransient, func() error {
+		if response != nil {
+			response.Body.Close()
 		}
-		cancel(nil)
+		response, err = t.send(request)
+		if err != nil || !slices.Contains(transientStatuses, response.StatusCode) {
+			return err
+		}
+		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // most answers have none
+		response.Header.Del("Retry-After")                             // or client-go would add ten tries of its own
+		if seconds > 0 {
+			return errors.Join(errTransientStatus, backoff.RetryAfter(min(seconds, int(maxPause.Seconds()))))
+		}
+		return errTransientStatus
+	})
+	if err == nil || errors.Is(err, errTransientStatus) {
+		return response, nil
+	}
+	if response != nil { // interrupted between two tries
+		response.Body.Close()
+	}
+	return nil, err
+}
+
+func (t Transport) isTransient(err error) bool {
+	network, isNetwork := errors.AsType[*net.OpError](err)
+	neverConnected := isNetwork && network.Op == "dial"
+	return errors.Is(err, errTransientStatus) || t.Buffered && !neverConnected && !IsStalled(err)
+}
+
+// send is one try.
+func (t Transport) send(request *http.Request) (response *http.Response, err error) {
+	if request.GetBody != nil {
+		request = request.Clone(request.Context())
+		if request.Body, err = request.GetBody(); err != nil {
+			return nil, err
+		}
+	}
+	response, err = sendWatched(t.Base, request, t.IdleTimeout)
+	if err != nil || !t.Buffered {
+		return response, err
+	}
+	defer response.Body.Close()
+	var answer bytes.Buffer
+	if _, err := answer.ReadFrom(response.Body); err != nil {
 		return nil, err
 	}
-	succeeded := response.StatusCode < http.StatusMultipleChoices
-	if succeeded {
-		w.reportProgress()
-	}
-	response.Body = download{response.Body, w, succeeded}
+	response.Body = io.NopCloser(&answer)
 	return response, nil
-}
-
-// watch is the clock of one request.
-type watch struct {
-	ctx      context.Context
-	cancel   context.CancelCauseFunc
-	patience time.Duration
-	timer    *time.Timer
-	answered atomic.Bool
-}
-
-func (w *watch) reportProgress() {
-	if report, ok := w.ctx.Value(progressKey{}).(func()); ok {
-		report()
-	}
-}
-
-type upload struct {
-	io.ReadCloser
-	*watch
-}
-
-// Read is called when the bytes before have been sent. It hands out few at a time, so that this is often.
-func (u upload) Read(p []byte) (int, error) {
-	n, err := u.ReadCloser.Read(p[:min(len(p), 16<<10)])
-	if n > 0 && !u.answered.Load() {
-		u.timer.Reset(u.patience)
-		u.reportProgress()
-	}
-	return n, err
-}
-
-type download struct {
-	io.ReadCloser
-	*watch
-	// succeeded is false for an error page, which brings the work no further.
-	succeeded bool
-}
-
-// Read runs the clock only while it waits: a reader that is busy elsewhere is not the server's fault.
-func (d download) Read(p []byte) (int, error) {
-	d.timer.Reset(d.patience)
-	n, err := d.ReadCloser.Read(p)
-	d.timer.Stop()
-	if n > 0 && d.succeeded {
-		d.reportProgress()
-	}
-	switch {
-	case err == nil || errors.Is(err, io.EOF):
-		return n, err
-	case d.ctx.Err() != nil:
-		return n, whyEnded(d.ctx)
-	default:
-		return n, fmt.Errorf("%w: %w", errCut, err)
-	}
-}
-
-func (d download) Close() error {
-	defer d.cancel(nil)
-	return d.ReadCloser.Close()
 }

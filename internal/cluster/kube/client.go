@@ -22,9 +22,13 @@ import (
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/base/transfer"
 )
 
 const fieldManager = object.FieldManager
+
+// DefaultRequestTimeout is how long a request may go without progress.
+const DefaultRequestTimeout = 50 * time.Second
 
 // ErrNoConfig is returned where there is no kubeconfig at all.
 var ErrNoConfig error = hint.Errorf("no kubeconfig was found").
@@ -68,7 +72,8 @@ func Connect(options Options) (*Client, error) {
 	loading := clientcmd.NewDefaultClientConfigLoadingRules()
 	loading.ExplicitPath = options.Kubeconfig
 	overrides := &clientcmd.ConfigOverrides{CurrentContext: options.Context}
-	overrides.AuthInfo.Impersonate, overrides.AuthInfo.ImpersonateGroups = options.As, options.AsGroups
+	overrides.AuthInfo.Impersonate = options.As
+	overrides.AuthInfo.ImpersonateGroups = options.AsGroups
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loading, overrides).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, ErrNoConfig
@@ -80,7 +85,11 @@ func Connect(options Options) (*Client, error) {
 	config.QPS = -1
 	config.UserAgent = fieldManager
 	config.WarningHandler = rest.NoWarnings{}
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return patient(next, options.RequestTimeout) })
+	// client-go repeats only reads, and its timeout would cut off a long list that is still arriving. aicr never watches,
+	// and each of its writes can be repeated: it is idempotent, or has a resourceVersion and then ends in a conflict.
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return transfer.Transport{Base: next, IdleTimeout: options.RequestTimeout, Buffered: true}
+	})
 	client, err := newClient(config)
 	if err != nil {
 		return nil, fmt.Errorf("kubeconfig: %w", err)

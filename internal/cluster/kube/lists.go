@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/tools/pager"
 
 	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/base/transfer"
 	"aicr.example/aicr/internal/base/values"
 )
 
@@ -62,15 +63,13 @@ func collect[List, Item runtime.Object, T any](
 	})
 	pages.PageBufferSize = 0
 	options := metav1.ListOptions{LabelSelector: filter.Labels, FieldSelector: filter.Fields}
-	for try := 1; ; try++ {
+	isExpired := func(err error) bool { return apierrors.IsResourceExpired(err) || apierrors.IsGone(err) } // the next page's token
+	err = transfer.Retry(ctx, isExpired, func() error {
 		kept = nil
-		err = pages.EachListItem(ctx, options, func(item runtime.Object) error {
+		return pages.EachListItem(ctx, options, func(item runtime.Object) error {
 			kept = append(kept, keep(item.(Item)))
 			return nil
 		})
-		tokenExpired := apierrors.IsResourceExpired(err) || apierrors.IsGone(err)
-		if !tokenExpired || try == tries {
-			return kept, err
-		}
-	}
+	})
+	return kept, err
 }

@@ -89,14 +89,14 @@ func (r *Result) measure(ctx context.Context, finder *chart.Finder, ref *compone
 	if !ref.IsOCI() {
 		return nil
 	}
-	digest, layers, err := finder.Registry.Remote().Manifest(ctx, ref.URL()+":"+ref.Tag())
+	manifest, err := finder.Registry.Remote().Manifest(ctx, ref.URL()+":"+ref.Tag())
 	if err != nil {
 		return err
 	}
-	if !slices.Contains(layers, ref.Lock.Digest) {
+	if !manifest.HasLayer(ref.Lock.Digest) {
 		return fmt.Errorf("the tag of %s moved while it was read: run this again", describe(*ref))
 	}
-	ref.Lock.Manifest = digest
+	ref.Lock.Manifest = manifest.Descriptor.Digest.String()
 	return nil
 }
 

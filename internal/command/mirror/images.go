@@ -42,10 +42,11 @@ func (o Options) planImages(ctx context.Context) (*ocirepo.Plan, error) {
 	request := ocirepo.Copy{Force: o.Force}
 	var carried []string
 	if from := o.Source.Reference; oci.IsMirror(from) {
-		var err error
-		if carried, err = ocirepo.ImagesIn(filepath.Join(from, imagesDir)); err != nil {
+		layout, err := ocirepo.OpenLayout(filepath.Join(from, imagesDir))
+		if err != nil {
 			return nil, err
 		}
+		carried = layout.Tags()
 		_, err = os.Stat(filepath.Join(from, imagesDir))
 		marker, _ := os.ReadFile(markerPath(from)) // there is none after an interrupted run
 		if err == nil && o.Images && string(marker) != o.Source.Identity {

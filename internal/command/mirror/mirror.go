@@ -12,11 +12,10 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"aicr.example/aicr/internal/base/atomicfile"
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/ocirepo"
+	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/deploy/bundlesource"
@@ -122,8 +121,8 @@ func keepPinned(ctx context.Context, client *oci.Client, c *packedChart, place s
 	if !c.IsLocked() {
 		return nil
 	}
-	digest, _, err := client.Remote().Manifest(ctx, place)
-	if err != nil || digest == helm.MirrorDigest(c.Chart) {
+	manifest, err := client.Remote().Manifest(ctx, place)
+	if err != nil || manifest.Descriptor.Digest.String() == helm.MirrorDigest(c.Chart) {
 		return err
 	}
 	ownTag := fmt.Sprintf("locked-%.12s", strings.TrimPrefix(c.Lock.Digest, "sha256:"))
@@ -195,23 +194,18 @@ func collect(ctx context.Context, finder *chart.Finder, src *bundlesource.Source
 				file, repository, c.Chart.Repository).WithHint("use one of them")
 		}
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(4)
-	for _, c := range charts {
-		group.Go(func() error {
-			found, err := finder.Find(ctx, c.Chart)
-			if err != nil {
-				return err
-			}
-			c.metadata = found.Metadata()
-			if c.IsLocked() {
-				c.metadata = helm.MirrorConfig(c.Chart)
-			}
-			c.archive = found.Archive()
-			return nil
-		})
-	}
-	return charts, group.Wait()
+	return charts, parallel.Limited(ctx, 4, charts, func(ctx context.Context, c *packedChart) error {
+		found, err := finder.Find(ctx, c.Chart)
+		if err != nil {
+			return err
+		}
+		c.metadata = found.Metadata()
+		if c.IsLocked() {
+			c.metadata = helm.MirrorConfig(c.Chart)
+		}
+		c.archive = found.Archive()
+		return nil
+	})
 }
 
 func (r *Result) copyBundle(ctx context.Context, client *oci.Client, src *bundlesource.Source, to string, force bool) (err error) {

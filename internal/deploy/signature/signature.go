@@ -117,7 +117,7 @@ func trustedRoot(signer site.Signer) (*root.TrustedRoot, error) {
 	}
 	options := tuf.DefaultOptions().WithDisableLocalCache()
 	downloader := fetcher.NewDefaultFetcher()
-	downloader.SetHTTPClient(&http.Client{Timeout: transfer.Patience})
+	downloader.SetHTTPClient(&http.Client{Timeout: transfer.IdleTimeout})
 	trusted, err := root.FetchTrustedRootWithOptions(options.WithFetcher(downloader))
 	if err != nil {
 		return nil, hint.Errorf("cannot fetch Sigstore's trusted root: %w", err).WithHint("without internet, give it with --trusted-root FILE")

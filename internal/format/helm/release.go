@@ -25,8 +25,8 @@ const (
 // CurrentSecrets selects the Secrets of the releases that are installed.
 const CurrentSecrets = "owner=helm,status notin (superseded,uninstalled)"
 
-// maxRelease is Helm's limit on a chart, which is most of a release.
-const maxRelease = 100 << 20
+// MaxChartSize is Helm's limit on a chart, which is also most of a stored release.
+const MaxChartSize = 100 << 20
 
 // Release is one revision of a release.
 type Release struct {
@@ -80,7 +80,7 @@ func decode(stored []byte) (release Release, err error) {
 	if err != nil {
 		return release, err
 	}
-	data, err := io.ReadAll(io.LimitReader(unzipped, maxRelease))
+	data, err := io.ReadAll(io.LimitReader(unzipped, MaxChartSize))
 	if err != nil {
 		return release, err
 	}

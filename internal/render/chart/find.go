@@ -23,11 +23,9 @@ import (
 	"aicr.example/aicr/internal/base/transfer"
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/format/componentspec"
+	"aicr.example/aicr/internal/format/helm"
 	"aicr.example/aicr/pkg/oci"
 )
-
-// MaxSize is Helm's limit on a chart.
-const MaxSize = 100 << 20
 
 // ErrUnavailable marks a chart that could not be had, as opposed to one that is broken.
 var ErrUnavailable = errors.New("cannot get the chart")
@@ -206,7 +204,7 @@ func loadPath(path string, ref componentspec.Chart) (*Chart, error) {
 		}
 		return checked(&Chart{loaded: loaded}, ref)
 	}
-	file, err := yamlfile.Open(path, MaxSize)
+	file, err := yamlfile.Open(path, helm.MaxChartSize)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -17,6 +18,10 @@ import (
 	"aicr.example/aicr/internal/test/testenv"
 	"aicr.example/aicr/pkg/oci"
 )
+
+func impatientFinder() *Finder {
+	return &Finder{Registry: &oci.Client{IdleTimeout: 500 * time.Millisecond}}
+}
 
 func startAnswer(w http.ResponseWriter) {
 	_, _ = w.Write([]byte("e"))
@@ -29,7 +34,6 @@ func stall(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestOneFaultIsRiddenOut(t *testing.T) {
-	testenv.Impatient(t)
 	for name, fault := range map[string]http.HandlerFunc{
 		"503":       func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) },
 		"no answer": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
@@ -44,18 +48,18 @@ func TestOneFaultIsRiddenOut(t *testing.T) {
 				fault(w, r)
 			}
 		}))
-		assert.NoError(t, download(t.Context(), addRepository(t, server, "")), name)
+		_, err := impatientFinder().Find(t.Context(), addRepository(t, server, ""))
+		assert.NoError(t, err, name)
 	}
 }
 
 func TestASilentRepositoryIsWaitedForOnce(t *testing.T) {
-	testenv.Impatient(t)
 	var requests atomic.Int32
 	ref := addRepository(t, httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)
 		stall(w, r)
 	})), "")
-	finder := &Finder{Registry: &oci.Client{}}
+	finder := impatientFinder()
 	for _, ref.Name = range []string{"agent", "other"} {
 		_, err := finder.Find(t.Context(), ref)
 		require.ErrorIs(t, err, transfer.ErrStalled)

@@ -8,18 +8,20 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/http"
 	"os"
 	"slices"
 	"strings"
 
-	"helm.sh/helm/v3/pkg/getter"
 	"helm.sh/helm/v3/pkg/repo"
 	"sigs.k8s.io/yaml"
 
+	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/transfer"
 	"aicr.example/aicr/internal/format/componentspec"
+	"aicr.example/aicr/internal/format/helm"
 )
 
 // fromRepository downloads a chart from an HTTP repository, with the settings that helm repo add stored for it.
@@ -57,7 +59,7 @@ func (f *Finder) repositoryOf(ref componentspec.Chart) (repository, error) {
 	if err != nil {
 		return repository{}, err
 	}
-	return repository{entry: entry, address: ref.Repository, next: client.Transport, limit: MaxSize}, nil
+	return repository{entry: entry, client: client, limit: helm.MaxChartSize}, nil
 }
 
 // repositoryAt returns what helm repo add stored for address, or an entry with only that address.
@@ -75,7 +77,7 @@ func repositoryAt(address string) (*repo.Entry, error) {
 	return &repo.Entry{URL: address}, nil
 }
 
-// configureTLS adds the entry's settings to those of --ca-file. The getter's own TLS options would replace them.
+// configureTLS adds the entry's settings to those of --ca-file.
 func configureTLS(config *tls.Config, entry *repo.Entry) error {
 	config.InsecureSkipVerify = entry.InsecureSkipTLSverify
 	if entry.CAFile != "" {
@@ -98,9 +100,8 @@ func configureTLS(config *tls.Config, entry *repo.Entry) error {
 
 // repository is an HTTP chart repository.
 type repository struct {
-	entry   *repo.Entry
-	address string
-	next    http.RoundTripper
+	entry  *repo.Entry
+	client *http.Client
 	// limit is the most bytes that one download may have.
 	limit int64
 }
@@ -136,30 +137,52 @@ func (r repository) lookUp(ctx context.Context, ref componentspec.Chart) (*repo.
 	return versions[i], nil
 }
 
-// get downloads address, which may be relative to the repository.
+// get downloads address, which may be relative to the repository. Helm's getter has no context and no limit on size.
 func (r repository) get(ctx context.Context, address string) (data []byte, err error) {
-	resolved, err := repo.ResolveReferenceURL(r.address, address)
+	resolved, err := repo.ResolveReferenceURL(r.entry.URL, address)
 	if err != nil {
 		return nil, err
 	}
-	err = transfer.Retry(ctx, transfer.WasCut, func(ctx context.Context) error {
-		through := transport{ctx: ctx, next: r.next, repository: r.address, limit: r.limit, verbatim: address != indexFile}
-		// An index may point at any host. The getter gives the password only to the repository's own.
-		downloader, err := getter.NewHTTPGetter(
-			getter.WithURL(r.entry.URL),
-			getter.WithBasicAuth(r.entry.Username, r.entry.Password),
-			getter.WithPassCredentialsAll(r.entry.PassCredentialsAll),
-			getter.WithTransport(through.forHelm()),
-		)
-		if err != nil {
-			return err
-		}
-		body, err := downloader.Get(resolved)
-		if err == nil {
-			data = body.Bytes()
-		}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, resolved, nil)
+	if err != nil {
+		return nil, err
+	}
+	// An index may point at any host, and the password is for the repository's own.
+	isOwnHost := strings.HasPrefix(r.entry.URL+"/", request.URL.Scheme+"://"+request.URL.Host+"/")
+	if r.entry.Username != "" && (isOwnHost || r.entry.PassCredentialsAll) {
+		request.SetBasicAuth(r.entry.Username, r.entry.Password)
+	}
+	request.Header.Set("User-Agent", "aicr")
+	if address != indexFile { // some servers label a .tgz file Content-Encoding: gzip, and net/http would unpack it
+		request.Header.Set("Accept-Encoding", "identity")
+	}
+	err = transfer.Retry(ctx, transfer.IsBroken, func() error {
+		data, err = r.download(request)
 		return err
 	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", request.URL.Redacted(), err)
+	}
+	return data, nil
+}
+
+func (r repository) download(request *http.Request) ([]byte, error) {
+	response, err := r.client.Do(request)
+	if err != nil {
+		return nil, errors.Unwrap(err) // without the URL, which get adds
+	}
+	defer response.Body.Close()
+	switch response.StatusCode {
+	case http.StatusOK:
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return nil, hint.Errorf("%s", response.Status).WithHint("store credentials with helm repo add NAME %s --username USER", r.entry.URL)
+	default:
+		return nil, errors.New(response.Status)
+	}
+	data, err := io.ReadAll(io.LimitReader(response.Body, r.limit+1))
+	if int64(len(data)) > r.limit {
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB", r.limit>>20)
+	}
 	return data, err
 }
 

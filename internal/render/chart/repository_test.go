@@ -158,7 +158,7 @@ func TestAnInterruptEndsADownload(t *testing.T) {
 func TestADownloadStopsAtTheLimit(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, 1<<20+1)) }))
 	defer server.Close()
-	limited := repository{entry: &repo.Entry{}, address: server.URL, next: server.Client().Transport, limit: 1 << 20}
+	limited := repository{entry: &repo.Entry{URL: server.URL}, client: server.Client(), limit: 1 << 20}
 	_, err := limited.get(t.Context(), "index.yaml")
-	assert.EqualError(t, err, server.URL+"/index.yaml is larger than the limit of 1 MiB")
+	assert.EqualError(t, err, server.URL+"/index.yaml: it is larger than the limit of 1 MiB")
 }

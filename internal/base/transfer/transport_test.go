@@ -1,4 +1,4 @@
-package kube
+package transfer_test
 
 import (
 	"errors"
@@ -13,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"aicr.example/aicr/internal/base/transfer"
 )
 
 func send(t *testing.T, timeout time.Duration, handler func(try int, w http.ResponseWriter, r *http.Request)) (string, int, error) {
@@ -23,7 +25,7 @@ func send(t *testing.T, timeout time.Duration, handler func(try int, w http.Resp
 		handler(int(count.Add(1)), w, r)
 	}))
 	defer server.Close()
-	client := http.Client{Transport: patient(server.Client().Transport, timeout)}
+	client := http.Client{Transport: transfer.Transport{Base: server.Client().Transport, IdleTimeout: timeout, Buffered: true}}
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodPut, server.URL, strings.NewReader("question"))
 	require.NoError(t, err)
 	response, err := client.Do(request)
@@ -54,8 +56,8 @@ func TestTransientFaultsAreTriedAgain(t *testing.T) {
 	}{
 		"a 429":             {status(http.StatusTooManyRequests), 2, 3, "200 answer"},
 		"a 500":             {status(http.StatusInternalServerError), 1, 2, "200 answer"},
-		"a lasting 503":     {status(http.StatusServiceUnavailable), 99, tries, "503 "},
-		"a refusal":         {status(http.StatusForbidden), 1, 1, "403 "},
+		"a lasting 503":     {status(http.StatusServiceUnavailable), 99, 5, "503 "},
+		"a refusal":         {status(http.StatusForbidden), 1, 1, "403 0"},
 		"a cut":             {func(http.ResponseWriter) { panic(http.ErrAbortHandler) }, 1, 2, "200 answer"},
 		"a cut in the body": {func(w http.ResponseWriter) { flush(w, "ans"); panic(http.ErrAbortHandler) }, 1, 2, "200 answer"},
 	} {
@@ -83,6 +85,6 @@ func TestAStalledRequestEnds(t *testing.T) {
 			<-r.Context().Done()
 		})
 		assert.ErrorContains(t, err, "no progress for 200ms")
-		assert.True(t, IsUnreachable(err))
+		assert.ErrorIs(t, err, transfer.ErrStalled)
 	}
 }
