@@ -158,7 +158,7 @@ func (o *bundleOptions) run(cmd *cobra.Command) error {
 			return err
 		}
 	}
-	build := func(context.Context) (*bundler.Result, error) { return o.fromRecipe(cmd) }
+	build := func(context.Context) (*bundler.Built, error) { return o.fromRecipe(cmd) }
 	if o.from.given() {
 		build = o.fromBundle
 	}
@@ -183,7 +183,7 @@ func (o *bundleOptions) run(cmd *cobra.Command) error {
 	return o.print(result)
 }
 
-func (o *bundleOptions) fromRecipe(cmd *cobra.Command) (*bundler.Result, error) {
+func (o *bundleOptions) fromRecipe(cmd *cobra.Command) (*bundler.Built, error) {
 	r, err := o.recipe.loadLocked(cmd)
 	if err != nil {
 		return nil, err

@@ -61,7 +61,7 @@ func (f *fromOptions) check(cmd *cobra.Command) error {
 	return err
 }
 
-func (o *bundleOptions) fromBundle(ctx context.Context) (*bundler.Result, error) {
+func (o *bundleOptions) fromBundle(ctx context.Context) (*bundler.Built, error) {
 	source, err := o.openSource(ctx)
 	if err != nil {
 		return nil, err

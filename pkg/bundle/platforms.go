@@ -7,11 +7,11 @@ import (
 	"aicr.example/aicr/internal/format/platform"
 )
 
-// Releases lists the components that have a chart. It is for aicr's own packages, and may change in any release.
-func (x Index) Releases() (releases []platform.Release) {
+// Charts lists the components that have a chart, as a catalog of platforms takes them.
+func (x Index) Charts() (releases []platform.Component) {
 	for _, c := range x.Components {
 		if c.HasChart() {
-			releases = append(releases, platform.Release{Name: c.Name, Chart: c.Chart.Name})
+			releases = append(releases, platform.Component{Name: c.Name, Chart: c.Chart.Name})
 		}
 	}
 	return releases

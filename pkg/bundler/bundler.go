@@ -52,8 +52,8 @@ type Values struct {
 	Values    map[string]any
 }
 
-// Result is a bundle, and what its builder should be told.
-type Result struct {
+// Built is a bundle, and what its builder should be told.
+type Built struct {
 	Bundle          *bundle.Bundle
 	Notes, Warnings []string
 }
@@ -75,7 +75,7 @@ type part struct {
 
 type build struct {
 	Options
-	Result
+	Built
 	parts  []*part
 	byName map[string]*part
 	gates  scheduling.Gates
@@ -84,7 +84,7 @@ type build struct {
 }
 
 // Build makes the bundle. The same recipe and options always give the same bytes.
-func Build(r *recipe.Recipe, opts Options) (*Result, error) {
+func Build(r *recipe.Recipe, opts Options) (*Built, error) {
 	b := &build{Options: opts, byName: map[string]*part{}}
 	b.Warnings = slices.Clone(r.Warnings)
 	b.platforms.known = r.Platforms
@@ -112,7 +112,7 @@ func Build(r *recipe.Recipe, opts Options) (*Result, error) {
 	if err := b.assemble(r.Name, b.namespacesFile()); err != nil {
 		return nil, err
 	}
-	return &b.Result, nil
+	return &b.Built, nil
 }
 
 // run stops at the first step that fails.
@@ -246,7 +246,7 @@ func (b *build) schedule() error {
 	for _, p := range b.parts {
 		err := applyNodeSchedulingOverrides(p, b.Accelerated, b.System)
 		// A lost list also leaves nothing to add to, and is the better reason.
-		if lost := p.rules.CheckStandIns(p.Name, p.tree, p.Traits.StandIns); lost != nil {
+		if lost := p.rules.CheckWildcardOverrides(p.Name, p.tree, p.Traits.WildcardOverrides); lost != nil {
 			return lost
 		}
 		if err != nil {

@@ -24,10 +24,10 @@ type platforms struct {
 
 // applyPlatforms bakes in or carries platforms, and sets the values that follow from others. It comes after layerValues.
 func (b *build) applyPlatforms() error {
-	var releases []platform.Release
+	var releases []platform.Component
 	for _, p := range b.parts {
 		if p.Chart.Name != "" {
-			releases = append(releases, platform.Release{Name: p.Name, Chart: p.Chart.Name})
+			releases = append(releases, platform.Component{Name: p.Name, Chart: p.Chart.Name})
 		}
 	}
 	catalog := b.platforms.known.Over(recipe.BuiltinPlatforms()).For(releases)

@@ -35,7 +35,7 @@ type reopening struct {
 
 // Reopen makes a new bundle with from's values, and more left open. It is what Build would have made with those paths added,
 // as far as a bundle tells; the warnings say where it does not. A result that is no different from the bundle is an error.
-func Reopen(from *bundle.Bundle, opts ReopenOptions) (*Result, error) {
+func Reopen(from *bundle.Bundle, opts ReopenOptions) (*Built, error) {
 	unchanged, differing, err := repack(from)
 	if err != nil {
 		return nil, err
@@ -75,7 +75,7 @@ func Reopen(from *bundle.Bundle, opts ReopenOptions) (*Result, error) {
 		}
 		return nil, err.WithHint("aicr inspect lists what is open already, and the flag of aicr install that fills it")
 	}
-	return &r.Result, nil
+	return &r.Built, nil
 }
 
 func (r reopening) warn(format string, args ...any) {

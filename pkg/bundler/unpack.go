@@ -53,7 +53,7 @@ func (p *part) recoverTraits() (bool, error) {
 		return false, err
 	}
 	builtin := entry.Traits
-	p.Traits.StandIns = builtin.StandIns
+	p.Traits.WildcardOverrides = builtin.WildcardOverrides
 	if p.images.IsZero() {
 		p.Traits.Images = builtin.Images
 	}

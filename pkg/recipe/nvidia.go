@@ -72,7 +72,7 @@ func (r *Registry) adopt(e entry, dir string) entry {
 	e.Helm.DisableOpenAPIValidation = ours.Helm.DisableOpenAPIValidation
 	e.Values = values.Map{}
 	for _, leaf := range values.Leaves(ours.Values) {
-		if leaf[len(leaf)-1] == "tolerations" { // these stand in for a chart's wildcard
+		if leaf[len(leaf)-1] == "tolerations" { // these override a chart's wildcard
 			list, _ := values.Get(ours.Values, leaf)
 			values.Set(e.Values, leaf, list)
 		}

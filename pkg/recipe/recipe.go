@@ -179,7 +179,7 @@ func (r *Registry) component(d draft) (Component, error) {
 		Known:                    e.known,
 		Dead:                     e.dead,
 	}
-	c.Traits.StandIns = c.Traits.FindStandIns(e.Values)
+	c.Traits.WildcardOverrides = c.Traits.FindWildcardOverrides(e.Values)
 	objects := values.Map{}
 	for _, o := range d.objects {
 		o = o.Copy()

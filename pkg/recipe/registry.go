@@ -181,7 +181,7 @@ func (r *Registry) find(name string) (entry, error) {
 }
 
 // Alone resolves one component with the registry's defaults, as a recipe of only that component would.
-// Where the registry names no version, and the chart is a built-in one, the built-in version stands in.
+// Where the registry names no version, and the chart is a built-in one, it takes the built-in version.
 func (r *Registry) Alone(name string) (*Recipe, error) {
 	e, err := r.find(name)
 	if err != nil {

@@ -31,7 +31,7 @@ type Component struct {
 	// SiteValues are the part of Values that differs because of the site.
 	SiteValues map[string]any
 	Manifests  []map[string]any
-	// SecretValues are SECRET/KEY by path. Values has a stand-in at each of those paths.
+	// SecretValues are SECRET/KEY by path. Values has a marker at each of those paths.
 	SecretValues map[string]string
 }
 
@@ -101,7 +101,7 @@ func Fill(b *bundle.Bundle, s Site) (*Filled, error) {
 	errs := []error{checkGPU(b.Index, s, operator)}
 	for i, c := range b.Components {
 		m := merged[i]
-		errs = append(errs, c.Scheduling.Guard(c.Name, m.tree, out.Gates), checkStandIns(c, m.tree))
+		errs = append(errs, c.Scheduling.Guard(c.Name, m.tree, out.Gates), checkWildcardOverrides(c, m.tree))
 		manifests, err := bundlefiles.TakeManifests(m.tree, m.manifestKeys)
 		errs = append(errs, err)
 		filled := Component{Name: c.Name, Values: m.tree, SiteValues: m.siteValues, SecretValues: s.SecretValues[c.Name]}

@@ -25,7 +25,7 @@ func builtin(t *testing.T, name string) *recipe.Recipe {
 	return r
 }
 
-func TestAStandInForAWildcardCannotBeLost(t *testing.T) {
+func TestAWildcardOverrideCannotBeLost(t *testing.T) {
 	for component, path := range map[string]values.Path{
 		"kube-prometheus-stack": {"prometheus-node-exporter", "tolerations"},
 		"nvsentinel":            {"global", "tolerations"},
@@ -42,9 +42,9 @@ func TestAStandInForAWildcardCannotBeLost(t *testing.T) {
 			_, err := bundler.Build(builtin(t, component), options)
 			assert.ErrorContains(t, err, "the gate", set)
 
-			// The first release knew of no stand-ins, and built such a bundle.
+			// A stored bundle may have been built without this check.
 			earlier := builtin(t, component)
-			earlier.Components[0].Traits.StandIns = nil
+			earlier.Components[0].Traits.WildcardOverrides = nil
 			if built, err := bundler.Build(earlier, options); err == nil {
 				_, err = site.Fill(built.Bundle, site.Site{})
 				assert.ErrorContains(t, err, "the gate", set)
@@ -58,7 +58,7 @@ func TestAStandInForAWildcardCannotBeLost(t *testing.T) {
 	}
 }
 
-func TestTheWayOutOfALostStandInWorks(t *testing.T) {
+func TestTheWayOutOfALostOverrideWorks(t *testing.T) {
 	options := bundler.Options{Values: []bundler.Values{{Component: "nvsentinel", Values: values.Map{"global": nil}}}}
 	_, err := bundler.Build(builtin(t, "nvsentinel"), options)
 	require.ErrorContains(t, err, "a value at global removes this list")
@@ -68,7 +68,7 @@ func TestTheWayOutOfALostStandInWorks(t *testing.T) {
 	assert.NoError(t, err)
 }
 
-func TestAStandInMayBeEmptyOrSwitchedOff(t *testing.T) {
+func TestAnOverrideMayBeEmptyOrSwitchedOff(t *testing.T) {
 	for _, sets := range [][]string{
 		{"prometheus:prometheus-node-exporter.tolerations=[]"},
 		{"prometheus:prometheus-node-exporter=null", "prometheus:nodeExporter.enabled=false"},

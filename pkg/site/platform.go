@@ -45,7 +45,7 @@ func withPlatform(b *bundle.Bundle, s Site, chosen platform.Platform) (platform.
 	if s.Platform == "" && len(s.Values) == 0 {
 		return s.Values, nil
 	}
-	rules := b.Catalog.Over(recipe.BuiltinPlatforms()).For(b.Releases()).Follows
+	rules := b.Catalog.Over(recipe.BuiltinPlatforms()).For(b.Charts()).Follows
 	concerned := map[string]bool{}
 	for _, rule := range rules {
 		concerned[rule.Component], concerned[rule.When.Component] = true, true

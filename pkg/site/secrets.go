@@ -45,7 +45,7 @@ func checkSecretsAlone(s Site) error {
 	return nil
 }
 
-// addSecretValues puts a stand-in in tree for each of c's values that comes from a Secret.
+// addSecretValues puts a marker in tree for each of c's values that comes from a Secret.
 func addSecretValues(index bundle.Index, c bundle.Component, s Site, tree values.Map) error {
 	for _, secret := range flux.SecretValues(s.SecretValues[c.Name]) {
 		name := c.Name + ":" + secret.Path.String()
@@ -57,7 +57,7 @@ func addSecretValues(index bundle.Index, c bundle.Component, s Site, tree values
 			return bakedError(index, s, "the Secret for %s has nowhere to go: this bundle has no placeholder there", name).
 				WithHint("to do without it: %s", undo)
 		}
-		values.Set(tree, secret.Path, secret.StandIn())
+		values.Set(tree, secret.Path, secret.Marker())
 	}
 	return nil
 }

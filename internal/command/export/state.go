@@ -53,7 +53,7 @@ type release struct {
 }
 
 // next returns the state after this run, but for what remember adds once the files are made.
-func (s state) next(req Request, edited siteedit.Result) state {
+func (s state) next(req Request, edited siteedit.Edited) state {
 	next := s
 	next.Header = yamlfile.Header{APIVersion: yamlfile.APIVersion, Kind: "Export"}
 	next.Removed = edited.Removed

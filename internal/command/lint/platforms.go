@@ -46,7 +46,7 @@ func (s Scope) platformsOf(c recipe.Component) (out []platformValues) {
 	}
 	own := s.Registry.OwnPlatforms()
 	catalog := own.Over(recipe.BuiltinPlatforms())
-	for i, p := range catalog.For([]platform.Release{{Name: c.Name, Chart: c.Chart.Name}}).Platforms {
+	for i, p := range catalog.For([]platform.Component{{Name: c.Name, Chart: c.Chart.Name}}).Platforms {
 		severity := builtinSeverity
 		if i < len(own.Platforms) {
 			severity = finding.Error

@@ -48,7 +48,7 @@ func (c Component) ChangesFrom(before values.Map) []Change {
 		now, has := values.Get(after, leaf)
 		switch {
 		case had == has && values.Equal(was, now):
-		case flux.IsStandIn(now) && had && !flux.IsStandIn(was): // the earlier value is most likely that very secret
+		case flux.IsSecretMarker(now) && had && !flux.IsSecretMarker(was): // the earlier value is most likely that very secret
 			add(leaf, redact.Hidden+" → "+showValue(leaf, now))
 		case !had:
 			add(leaf, "+ "+showValue(leaf, now))
@@ -64,7 +64,7 @@ func (c Component) ChangesFrom(before values.Map) []Change {
 // showValue returns the value at path as short JSON with no secret in it.
 func showValue(path values.Path, value any) string {
 	const maxLength = 60
-	if flux.IsStandIn(value) {
+	if flux.IsSecretMarker(value) {
 		return value.(string)
 	}
 	text := string(values.JSON(redact.Mask(path, value)))

@@ -7,12 +7,12 @@ import (
 	"aicr.example/aicr/internal/base/values"
 )
 
-// WithStandIns returns a copy of a running release's values, with the stand-in for each that comes from a Secret.
-func (c Component) WithStandIns(running values.Map) values.Map {
+// WithSecretMarkers returns a copy of a running release's values, with the marker for each that comes from a Secret.
+func (c Component) WithSecretMarkers(running values.Map) values.Map {
 	tree := values.DeepCopy(running)
 	for _, secret := range c.SecretValues {
 		if _, set := values.Get(tree, secret.Path); set {
-			values.Set(tree, secret.Path, secret.StandIn())
+			values.Set(tree, secret.Path, secret.Marker())
 		}
 	}
 	return tree

@@ -46,7 +46,7 @@ type Component struct {
 	Bundled, Filled bundlefiles.Component
 	// SiteMap is nil for a release without placeholders.
 	SiteMap object.Object
-	// SecretValues come from Secrets, and Values has a stand-in for each.
+	// SecretValues come from Secrets, and Values has a marker for each.
 	SecretValues []flux.SecretValue
 	// MayHoldSecrets says that Values are a running release's, and that any of them may have come from a Secret.
 	MayHoldSecrets bool

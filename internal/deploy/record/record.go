@@ -226,7 +226,7 @@ func Refs(owned []Owned) (refs []object.Ref) {
 // Filled is a bundle and a site, as a command's arguments and the record make them together.
 type Filled struct {
 	Source *bundlesource.Source
-	Edit   siteedit.Result
+	Edit   siteedit.Edited
 	Stack  *desired.Stack
 }
 

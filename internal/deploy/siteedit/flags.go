@@ -61,8 +61,8 @@ type Recorded struct {
 	SignerInForce *site.Signer
 }
 
-// Result is the site after the flags.
-type Result struct {
+// Edited is the site after the flags.
+type Edited struct {
 	Recorded
 	// FromFile says that a --site file took the place of the recorded site.
 	FromFile bool
@@ -76,7 +76,7 @@ type Result struct {
 
 // SignerToCheck returns whose signature has to be verified now, or the zero Signer. The bundle on record was verified when it came,
 // so that a change to the site alone needs no registry.
-func (r Result) SignerToCheck(bundleIsOnRecord bool) site.Signer {
+func (r Edited) SignerToCheck(bundleIsOnRecord bool) site.Signer {
 	if bundleIsOnRecord && !r.namesSigner {
 		return site.Signer{}
 	}
@@ -94,26 +94,26 @@ func weakening(before, after site.Signer) string {
 }
 
 // Apply returns the recorded site, or the one in the file, with the flags applied.
-func (f *Flags) Apply(recorded Recorded, b *bundle.Bundle) (Result, error) {
+func (f *Flags) Apply(recorded Recorded, b *bundle.Bundle) (Edited, error) {
 	CollectSecrets(f.Secrets, recorded.Site)
 	e := &editor{site: recorded.Site, bundle: b, removedEarlier: recorded.Removed}
 	if len(f.Files) > 0 {
 		fromFile, err := f.readFiles(b)
 		if err != nil {
-			return Result{}, err
+			return Edited{}, err
 		}
 		e.site = fromFile
 		e.replaced = recorded.Site
 	}
 	if err := e.applyFlags(f); err != nil {
-		return Result{}, err
+		return Edited{}, err
 	}
 	CollectSecrets(f.Secrets, e.site)
 	if len(f.Files) > 0 { // a file need not repeat the order that an adoption has recorded
 		e.site = KeepOrder(b, e.site, listsInForce(b, recorded.Site))
 	}
 
-	result := Result{Recorded: Recorded{Site: e.site, Removed: e.removed, OtherGates: GatesOutside(e.site, b)}, FromFile: len(f.Files) > 0}
+	result := Edited{Recorded: Recorded{Site: e.site, Removed: e.removed, OtherGates: GatesOutside(e.site, b)}, FromFile: len(f.Files) > 0}
 	inForce := *cmp.Or(recorded.SignerInForce, &recorded.Site.Verify)
 	result.Weakens = weakening(inForce, e.site.Verify)
 	result.namesSigner = f.Signer != nil || inForce != e.site.Verify
@@ -129,7 +129,7 @@ func (f *Flags) Apply(recorded Recorded, b *bundle.Bundle) (Result, error) {
 		// What the flags would remove from the recorded site was named, and so does not count as dropped.
 		withoutFile := &editor{site: recorded.Site, bundle: b, removedEarlier: e.removed}
 		if err := withoutFile.applyFlags(f); err != nil {
-			return Result{}, err
+			return Edited{}, err
 		}
 		withoutFile.site.Verify = result.Site.Verify // Weakens has that
 		result.Dropped = without(Entries(withoutFile.site), Entries(result.Site))

@@ -59,7 +59,7 @@ type platformCheck struct {
 }
 
 func catalogOf(st *desired.Stack) platform.Catalog {
-	return st.Bundle.Catalog.Over(recipe.BuiltinPlatforms()).For(st.Bundle.Releases())
+	return st.Bundle.Catalog.Over(recipe.BuiltinPlatforms()).For(st.Bundle.Charts())
 }
 
 func finalValues(st *desired.Stack) platform.Values {

@@ -56,7 +56,7 @@ func OfHelmRelease(c desired.Component, installed []helm.Release) Release {
 	case "failed":
 		r.State = flux.Failed
 	}
-	r.Drift = drift(c, r.Version, c.WithStandIns(live.Values))
+	r.Drift = drift(c, r.Version, c.WithSecretMarkers(live.Values))
 	return r
 }
 

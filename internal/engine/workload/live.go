@@ -14,7 +14,7 @@ import (
 )
 
 // OfStack returns a stack's workloads as the live objects have them. Where a component has no live operand, DaemonSet,
-// controller or manifest, the values stand in for that sort. With no live objects, that is all of them.
+// controller or manifest, that sort is predicted from the values. With no live objects, that is all of them.
 func OfStack(stack *desired.Stack, live []object.Object) (workloads []Workload) {
 	for _, c := range stack.Components {
 		var running []Workload

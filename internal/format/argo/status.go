@@ -16,8 +16,8 @@ import (
 // Application is Argo CD's kind for one release.
 var Application = object.Ref{APIVersion: "argoproj.io/v1alpha1", Kind: "Application"}
 
-// State is how an Application stands.
-type State struct {
+// Readiness is how an Application stands.
+type Readiness struct {
 	// Ready says that Argo CD found it Synced and Healthy, for the spec that it has now.
 	Ready bool
 	// Failed says that Argo CD reports a fault. An Application that is neither Ready nor Failed is on its way.
@@ -80,9 +80,9 @@ type status struct {
 
 // Read judges a live Application, which is nil if it does not exist.
 // An Application has no observedGeneration, so the spec that Argo CD last compared tells whether the status is current.
-func Read(application object.Object) State {
+func Read(application object.Object) Readiness {
 	if application == nil {
-		return State{Failed: true, Message: "there is no Application"}
+		return Readiness{Failed: true, Message: "there is no Application"}
 	}
 	var live struct {
 		Spec   target `json:"spec"`
@@ -95,32 +95,32 @@ func Read(application object.Object) State {
 	const unhandled = "Argo CD has not handled the latest change yet"
 	switch {
 	case application.Meta().DeletionTimestamp != nil:
-		return State{Failed: true, Message: "the Application is being deleted"}
+		return Readiness{Failed: true, Message: "the Application is being deleted"}
 	case fault != "" && (compared || strings.HasPrefix(fault, "InvalidSpecError")): // an invalid spec is never compared
-		return State{Failed: true, Message: fault}
+		return Readiness{Failed: true, Message: fault}
 	case fault != "":
-		return State{Message: unhandled + "; it last said: " + fault}
+		return Readiness{Message: unhandled + "; it last said: " + fault}
 	case !compared:
-		return State{Message: unhandled}
+		return Readiness{Message: unhandled}
 	case operation.isRunning() && operation.RetryCount > 0 && !operation.isFor(spec):
-		return State{Failed: true, Message: fmt.Sprintf("Argo CD is retrying an earlier spec, and syncs this one only after that "+
+		return Readiness{Failed: true, Message: fmt.Sprintf("Argo CD is retrying an earlier spec, and syncs this one only after that "+
 			"(argocd app terminate-op %s ends it): %s", application.Name(), operation.Message)}
 	case operation.isRunning() && operation.RetryCount > 0:
-		return State{Failed: true, Message: explain("the sync failed, and Argo CD is retrying", operation.Message)}
+		return Readiness{Failed: true, Message: explain("the sync failed, and Argo CD is retrying", operation.Message)}
 	case operation.isRunning() || application["operation"] != nil:
-		return State{Message: explain("Argo CD is syncing", operation.progress())}
+		return Readiness{Message: explain("Argo CD is syncing", operation.progress())}
 	case operation.failedFor(spec):
-		return State{Failed: true, Message: explain("the sync failed", operation.Message)}
+		return Readiness{Failed: true, Message: explain("the sync failed", operation.Message)}
 	case s.ReconciledAt.Before(operation.FinishedAt):
-		return State{Message: "Argo CD has not looked at the result of its sync yet"}
+		return Readiness{Message: "Argo CD has not looked at the result of its sync yet"}
 	case s.Sync.Status != "Synced":
-		return State{Message: explain(s.Sync.Status, s.list(func(r resource) bool { return r.Status == "OutOfSync" }))}
+		return Readiness{Message: explain(s.Sync.Status, s.list(func(r resource) bool { return r.Status == "OutOfSync" }))}
 	case s.Health.Status != "Healthy":
 		unhealthy := s.list(func(r resource) bool { return r.Health.Status == s.Health.Status })
 		message := explain(cmp.Or(s.Health.Status, "its health is unknown"), cmp.Or(s.Health.Message, unhealthy))
-		return State{Failed: s.Health.Status == "Degraded", Message: message}
+		return Readiness{Failed: s.Health.Status == "Degraded", Message: message}
 	}
-	return State{Ready: true, Message: "Synced and Healthy"}
+	return Readiness{Ready: true, Message: "Synced and Healthy"}
 }
 
 // fault returns the first condition that is an error. The others are warnings.

@@ -34,11 +34,11 @@ func application(t *testing.T, text string) values.Map {
 
 func TestRead(t *testing.T) {
 	const unhandled = "Argo CD has not handled the latest change yet"
-	ready := argo.State{Ready: true, Message: "Synced and Healthy"}
-	waits := func(message string) argo.State { return argo.State{Message: message} }
-	fails := func(message string) argo.State { return argo.State{Failed: true, Message: message} }
+	ready := argo.Readiness{Ready: true, Message: "Synced and Healthy"}
+	waits := func(message string) argo.Readiness { return argo.Readiness{Message: message} }
+	fails := func(message string) argo.Readiness { return argo.Readiness{Failed: true, Message: message} }
 	const outOfSync = "{kind: Secret, name: a, status: OutOfSync}, "
-	for change, want := range map[string]argo.State{
+	for change, want := range map[string]argo.Readiness{
 		"": ready,
 		"status: {conditions: [{type: SharedResourceWarning, message: why}]}":                   ready,
 		"status: {operationState: {phase: Failed, syncResult: {source: {targetRevision: v3}}}}": ready,

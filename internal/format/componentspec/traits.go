@@ -24,8 +24,8 @@ type Traits struct {
 	Images            Images
 	// GPUClient says that its pods on GPU nodes must leave a node while the driver restarts.
 	GPUClient bool
-	// StandIns must stay in the values. A bundle does not carry them.
-	StandIns []StandIn
+	// WildcardOverrides must stay in the values. A bundle does not carry them.
+	WildcardOverrides []WildcardOverride
 	// FromNVIDIA says that the entry or the values come from the files of NVIDIA's AICR.
 	FromNVIDIA bool
 	// Known is the built-in chart that an entry of NVIDIA's registry stands for.

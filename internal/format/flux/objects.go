@@ -211,7 +211,7 @@ func RequireSite(release object.Object) bool {
 	return false
 }
 
-// ReleaseValues merges a HelmRelease's values as helm-controller does, with a stand-in for each that comes from a Secret.
+// ReleaseValues merges a HelmRelease's values as helm-controller does, with a marker for each that comes from a Secret.
 // configMap returns nil for one that is missing.
 func ReleaseValues(release object.Object, configMap func(name string) object.Object) (values.Map, error) {
 	var layers []values.Map
@@ -219,7 +219,7 @@ func ReleaseValues(release object.Object, configMap func(name string) object.Obj
 		var layer values.Map
 		if path, err := values.ParsePath(ref.Text("targetPath")); err == nil && ref.Kind() == object.Secret.Kind {
 			layer = values.Map{}
-			values.Set(layer, path, SecretValue{Secret: ref.Text("name"), Key: ref.Text("valuesKey")}.StandIn())
+			values.Set(layer, path, SecretValue{Secret: ref.Text("name"), Key: ref.Text("valuesKey")}.Marker())
 			layers = append(layers, layer)
 			continue
 		}

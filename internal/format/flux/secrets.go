@@ -49,15 +49,15 @@ func SecretValues(byPath map[string]string) (out []SecretValue) {
 	return out
 }
 
-const standInPrefix = "$(from the Secret "
+const markerPrefix = "$(from the Secret "
 
-// StandIn takes the value's place wherever aicr renders or compares values.
-func (v SecretValue) StandIn() string { return fmt.Sprintf("%s%s/%s)", standInPrefix, v.Secret, v.Key) }
+// Marker takes the value's place wherever aicr renders or compares values.
+func (v SecretValue) Marker() string { return fmt.Sprintf("%s%s/%s)", markerPrefix, v.Secret, v.Key) }
 
-// IsStandIn reports whether value is a SecretValue's.
-func IsStandIn(value any) bool {
+// IsSecretMarker reports whether value is a SecretValue's.
+func IsSecretMarker(value any) bool {
 	text, _ := value.(string)
-	return strings.HasPrefix(text, standInPrefix)
+	return strings.HasPrefix(text, markerPrefix)
 }
 
 // ReadSecrets makes release read each of secrets, after its ConfigMaps.

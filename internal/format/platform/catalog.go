@@ -91,16 +91,16 @@ func (c Catalog) ShownBy(kubeletVersion, osImage string, labels map[string]strin
 	return shown
 }
 
-// Release is a component that has a chart.
-type Release struct{ Name, Chart string }
+// Component is one of a bundle's, with the name of its chart.
+type Component struct{ Name, Chart string }
 
 // For returns the part of the catalog that concerns releases, with each component under its release's name.
 // A catalog names a component as the registry does, or by its chart.
-func (c Catalog) For(releases []Release) (out Catalog) {
+func (c Catalog) For(releases []Component) (out Catalog) {
 	nameOf := func(component string) string {
-		i := slices.IndexFunc(releases, func(r Release) bool { return r.Name == component })
+		i := slices.IndexFunc(releases, func(r Component) bool { return r.Name == component })
 		if i < 0 {
-			i = slices.IndexFunc(releases, func(r Release) bool { return r.Chart == component })
+			i = slices.IndexFunc(releases, func(r Component) bool { return r.Chart == component })
 		}
 		if i < 0 {
 			return ""

@@ -20,7 +20,7 @@ const AssumedVersion = "v1.34.0"
 type Renderer struct {
 	Finder  *Finder
 	Cluster Cluster
-	// Assumption says what stands in for the cluster, or is "".
+	// Assumption says what was assumed of the cluster, or is "".
 	Assumption string
 
 	ownAPIs func() []string

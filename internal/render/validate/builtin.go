@@ -112,8 +112,8 @@ func nameRule(kind schema.GroupVersionKind) apivalidation.ValidateNameFunc {
 
 func metadataRefusals(o object.Object, name apivalidation.ValidateNameFunc) []Refusal {
 	// The metadata of every kind has one schema, so any kind can stand in for a custom one.
-	standIn := object.Object{"apiVersion": "v1", "kind": "ConfigMap", "metadata": o["metadata"]}
-	if refusals, _ := typeRefusals(standIn); len(refusals) > 0 {
+	asConfigMap := object.Object{"apiVersion": "v1", "kind": "ConfigMap", "metadata": o["metadata"]}
+	if refusals, _ := typeRefusals(asConfigMap); len(refusals) > 0 {
 		return refusals
 	}
 	var meta metav1.ObjectMeta

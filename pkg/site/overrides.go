@@ -9,9 +9,9 @@ import (
 	"aicr.example/aicr/pkg/recipe"
 )
 
-// checkStandIns refuses a built-in component whose values have lost a list that stands in for its chart's wildcard.
-// bundle.yaml does not say which lists those are, and an earlier release built such bundles, so the built-in registry is asked.
-func checkStandIns(c bundle.Component, tree values.Map) error {
+// checkWildcardOverrides refuses a built-in component whose values have lost a list that overrides its chart's wildcard.
+// bundle.yaml does not say which lists those are, and a stored bundle may lack one, so the built-in registry is asked.
+func checkWildcardOverrides(c bundle.Component, tree values.Map) error {
 	inDoubt := slices.ContainsFunc(c.Scheduling.Tolerations, func(t componentspec.TolerationPath) bool {
 		return t.Base == nil && len(values.At[[]any](tree, t.Path...)) == 0
 	})
@@ -22,5 +22,5 @@ func checkStandIns(c bundle.Component, tree values.Map) error {
 	if builtin == nil {
 		return err
 	}
-	return c.Scheduling.CheckStandIns(c.Name, tree, builtin.Traits.StandIns)
+	return c.Scheduling.CheckWildcardOverrides(c.Name, tree, builtin.Traits.WildcardOverrides)
 }

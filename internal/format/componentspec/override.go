@@ -11,28 +11,28 @@ import (
 	"aicr.example/aicr/pkg/scheduling"
 )
 
-// StandIn is a list among the registry's values that keeps a chart's own list, which passes the gate or may, from its pods.
-type StandIn struct {
+// WildcardOverride is a list among the registry's values that keeps a chart's own list, which passes the gate or may, from its pods.
+type WildcardOverride struct {
 	Path values.Path
 	List []any
 }
 
-// FindStandIns returns the lists in a registry entry's values that replace a chart's list which is not known to be safe.
-func (r Rules) FindStandIns(registryValues values.Map) (out []StandIn) {
+// FindWildcardOverrides returns the lists in a registry entry's values that replace a chart's list which is not known to be safe.
+func (r Rules) FindWildcardOverrides(registryValues values.Map) (out []WildcardOverride) {
 	for _, t := range r.Tolerations {
 		list := values.At[[]any](registryValues, t.Path...)
 		safeWithout := t.Base != nil && scheduling.Gates{}.Check(*t.Base...) == nil
 		if list != nil && !safeWithout && t.GateExempt == "" {
-			out = append(out, StandIn{Path: t.Path, List: list})
+			out = append(out, WildcardOverride{Path: t.Path, List: list})
 		}
 	}
 	return out
 }
 
-// CheckStandIns refuses a tree that has no list in the place of one of standIns, whichever level of its path was lost.
-func (r Rules) CheckStandIns(component string, tree values.Map, standIns []StandIn) error {
+// CheckWildcardOverrides refuses a tree that has no list in the place of one of overrides, whichever level of its path was lost.
+func (r Rules) CheckWildcardOverrides(component string, tree values.Map, overrides []WildcardOverride) error {
 	var errs []error
-	for _, s := range standIns {
+	for _, s := range overrides {
 		reachesPods := slices.ContainsFunc(r.Tolerations, func(t TolerationPath) bool { return t.Path.Equal(s.Path) && t.GateExempt == "" })
 		if !reachesPods || isList(tree, s.Path) {
 			continue
@@ -49,7 +49,7 @@ func (r Rules) CheckStandIns(component string, tree values.Map, standIns []Stand
 }
 
 // below returns the list inside the maps that its path has after the first n keys.
-func (s StandIn) below(n int) any {
+func (s WildcardOverride) below(n int) any {
 	tree := values.Map{}
 	values.Set(tree, s.Path, s.List)
 	v, _ := values.Get(tree, s.Path[:n])
