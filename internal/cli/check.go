@@ -18,7 +18,6 @@ type checkOptions struct {
 	charts              chartFlags
 	site                siteedit.Flags
 	nodesFile, gpuNodes string
-	strict              bool
 }
 
 func newCheck(u *terminal.UI) *cobra.Command {
@@ -72,8 +71,10 @@ func (o *checkOptions) run(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	options := check.For(filled, v.record, o.fixPrinter(cmd, optional(args)))
-	options.Client, options.NodesFile, options.GPUNodes = v.client, o.nodesFile, gpuNodes
+	options := check.For(filled, v.record)
+	options.Client = v.client
+	options.NodesFile = o.nodesFile
+	options.GPUNodes = gpuNodes
 	if options.Renderer, err = o.charts.renderer(ctx, v.client, mirrorsOf(filled)...); err != nil {
 		return err
 	}
@@ -83,8 +84,9 @@ func (o *checkOptions) run(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	if o.strict {
-		result.Strictly()
-	}
-	return o.print(result)
+	o.printer = o.fixPrinter(cmd, optional(args))
+	page := o.wording()
+	o.printer.Width = listWidth
+	o.counts = true
+	return o.print(&checkReport{Report: result, printer: page})
 }

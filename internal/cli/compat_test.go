@@ -9,7 +9,6 @@ import (
 
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/command"
-	"aicr.example/aicr/internal/command/check"
 	"aicr.example/aicr/internal/command/diff"
 	"aicr.example/aicr/internal/engine/compat"
 	"aicr.example/aicr/internal/engine/finding"
@@ -38,7 +37,7 @@ func TestCheckFindsWhatDoesNotSuitAndItsFixPassesStrictly(t *testing.T) {
 	clitest.Workspace(t, testenv.RealCharts(t))
 	clitest.Run(t, 0, "bundle")
 	testenv.Write(t, "nodes.yaml", voltaNodes)
-	found := clitest.JSON[check.Report](t, clitest.Run(t, 1, "check --nodes nodes.yaml --format json")).Findings
+	found := clitest.Errors(t, clitest.Run(t, 1, "check --nodes nodes.yaml --format json"))
 	require.Equal(t, []string{"driver-too-new v100", "mixed-systems v100 fresh"}, kindsAndNodes(found))
 
 	clitest.Run(t, 0, strings.TrimPrefix(found[0].Fix.BundleCommand, "aicr "))
@@ -52,9 +51,9 @@ func TestCheckGoesByTheKubeletsUnlessToldAVersion(t *testing.T) {
 	testenv.Write(t, "nodes.yaml", `items:
 - metadata: {name: al, labels: {kubernetes.io/os: linux, node.kubernetes.io/instance-type: p5.48xlarge}}
   status: {nodeInfo: {osImage: Amazon Linux 2023.6.20241010, kubeletVersion: v1.30.4-eks-a737599}}`)
-	report := clitest.JSON[check.Report](t, clitest.Run(t, 1, "check --nodes nodes.yaml --format json"))
-	assert.Contains(t, kindsAndNodes(report.Findings), "no-driver-image al")
-	assert.Contains(t, kindsAndNodes(report.Warnings), "unsupported-kubernetes al")
+	checked := clitest.Run(t, 1, "check --nodes nodes.yaml --format json")
+	assert.Contains(t, kindsAndNodes(clitest.Errors(t, checked)), "no-driver-image al")
+	assert.Contains(t, kindsAndNodes(clitest.Findings(t, checked, finding.Warning)), "unsupported-kubernetes al")
 	assert.NotContains(t, clitest.Run(t, 1, "check --nodes nodes.yaml --kube-version 1.35.0").Out, "on Kubernetes 1.33")
 }
 

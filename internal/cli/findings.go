@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"aicr.example/aicr/internal/base/report"
@@ -27,17 +28,34 @@ func (o *output) layOut(doc *report.Doc, r describer, findings []finding.Finding
 		return
 	}
 	printer := o.wording()
-	printer.Width = proseWidth
+	printer.Width = cmp.Or(printer.Width, proseWidth)
+	texts := printer.Brief
+	if doc.ForPage {
+		texts = printer.Texts
+	}
 	section := func(title string, severity finding.Severity) {
 		if severity == finding.Error || !o.acts {
 			some, _ := finding.Split(findings, finding.OfSeverity(severity))
-			doc.Section(title, printer.Brief(some))
+			doc.Section(title, texts(some))
 		}
 	}
 	section("Findings", finding.Error)
 	section("Warnings", finding.Warning)
 	r.Describe(doc)
 	section("Notes", finding.Note)
+	if o.counts {
+		doc.Text(countFindings(findings) + ".")
+	}
+}
+
+// countFindings counts the errors and the warnings, like "2 findings, 1 warning".
+func countFindings(findings []finding.Finding) string {
+	failures, rest := finding.Split(findings, finding.IsError)
+	text := report.Count(len(failures), "finding")
+	if warnings, _ := finding.Split(rest, finding.OfSeverity(finding.Warning)); len(warnings) > 0 {
+		text += ", " + report.Count(len(warnings), "warning")
+	}
+	return text
 }
 
 // say prints the warnings and the notes on standard error. The terminal shows each once, so confirm may have shown it already.

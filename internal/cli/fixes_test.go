@@ -10,7 +10,6 @@ import (
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
-	"aicr.example/aicr/internal/command/check"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/placement"
 	"aicr.example/aicr/internal/test/clitest"
@@ -95,9 +94,9 @@ func TestEachPrintedFixMakesCheckPass(t *testing.T) {
 			clitest.Workspace(t, charts)
 			saveNodes(t, c.nodes...)
 			clitest.Run(t, 0, "bundle "+c.bundle, clitest.Fixture()...)
-			report := clitest.JSON[check.Report](t, clitest.Run(t, 1, "check --nodes nodes.yaml --format json "+c.site))
-			require.Len(t, report.Findings, 1)
-			f := report.Findings[0]
+			found := clitest.Errors(t, clitest.Run(t, 1, "check --nodes nodes.yaml --format json "+c.site))
+			require.Len(t, found, 1)
+			f := found[0]
 			assert.Equal(t, c.kind, f.Kind)
 			assert.Contains(t, strings.Join(append(f.Fix.BundleFlags, f.Fix.Command), " "), c.fix)
 
@@ -124,7 +123,7 @@ func TestTheFixForAChartThatPassesTheGate(t *testing.T) {
 	saveNodes(t, "system", "gated accelerator=nvidia "+enginetest.Gate)
 	clitest.Run(t, 0, "bundle", clitest.Fixture()...)
 
-	f := clitest.JSON[check.Report](t, clitest.Run(t, 1, "check --nodes nodes.yaml --format json")).Findings[0]
+	f := clitest.Errors(t, clitest.Run(t, 1, "check --nodes nodes.yaml --format json"))[0]
 	assert.Equal(t, []any{placement.PassesGate, []string{"DaemonSet/agent-node"}, []string{"gated"}}, []any{f.Kind, f.Workloads, f.Nodes})
 	clitest.Run(t, 0, "", shellWords(t, f.Fix.BundleCommand)[1:]...)
 	clitest.Run(t, 0, "check --nodes nodes.yaml bundle-open")

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
@@ -153,37 +152,4 @@ func (o *forecastOptions) run(cmd *cobra.Command, args []string, forecast foreca
 		return fmt.Errorf("%s could not be checked; the report says why", report.Count(n, "cluster"))
 	}
 	return err
-}
-
-func newFleetStatus(u *terminal.UI) *cobra.Command {
-	var out output
-	var flags fleetFlags
-	var timeout time.Duration
-	var strict bool
-	cmd := &cobra.Command{
-		Use: "status", Short: "Show each cluster's bundle, drivers, health and drift",
-		Long:    "It exits 1 if any cluster is unhealthy, has drifted, has nothing installed or does not answer.",
-		Example: "  aicr fleet status",
-		Args:    arguments(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if timeout <= 0 {
-				return errors.New("--timeout must be positive, like 30s")
-			}
-			clusters, _, err := flags.open(u, false)
-			if err != nil {
-				return err
-			}
-			result, err := clusters.Status(cmd.Context(), timeout, strict)
-			if err != nil {
-				return err
-			}
-			return out.print(result)
-		},
-	}
-	flags.bind(cmd)
-	cmd.Flags().DurationVar(&timeout, "timeout", 30*time.Second, "how long each cluster has to answer")
-	cmd.Flags().BoolVar(&strict, "strict", false, "exit 1 on a warning too")
-	out.bindWithPage(cmd, u, "aicr fleet status")
-	out.limit = report.MaxComment
-	return cmd
 }

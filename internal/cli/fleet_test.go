@@ -108,7 +108,7 @@ func TestASilentClusterIsARowAndHoldsUpNoOther(t *testing.T) {
 	}
 	writeFleet(t, clusters)
 	rows := clitest.JSON[fleet.Status](t, clitest.Run(t, 1, "fleet status --timeout 3s --format json")).Clusters
-	assert.Equal(t, fleet.ClusterStatus{Name: "silent-39", Health: fleet.Unreachable, Error: "no answer within 3s"}, rows[39])
+	assert.Equal(t, fleet.ClusterStatus{Name: "silent-39", Health: fleet.Unreachable}, rows[39])
 	assert.Equal(t, fleet.NotInstalled, rows[40].Health)
 	assert.Equal(t, fleet.Unhealthy, rows[41].Health, "no Flux runs there")
 

@@ -50,6 +50,8 @@ type output struct {
 	printer finding.Printer
 	// strict makes a warning fail the command.
 	strict bool
+	// counts ends the report with the number of its findings.
+	counts bool
 	// acts marks a command that does something. Its warnings and notes go to standard error, and stay out of the report's text.
 	acts bool
 }

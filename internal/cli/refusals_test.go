@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"aicr.example/aicr/internal/command/check"
 	"aicr.example/aicr/internal/test/clitest"
 	"aicr.example/aicr/internal/test/fixture"
 	"aicr.example/aicr/internal/test/testenv"
@@ -55,9 +54,9 @@ components:
 // onlyFinding returns the one finding of a check as "KIND: MESSAGE: FIX".
 func onlyFinding(t *testing.T, flags string) string {
 	t.Helper()
-	report := clitest.JSON[check.Report](t, clitest.Run(t, 1, "check --nodes nodes.yaml --format json "+flags))
-	require.Len(t, report.Findings, 1)
-	f := report.Findings[0]
+	found := clitest.Errors(t, clitest.Run(t, 1, "check --nodes nodes.yaml --format json "+flags))
+	require.Len(t, found, 1)
+	f := found[0]
 	if f.Fix.BundleCommand != "" { // the command only installs the new bundle
 		f.Fix.Command = ""
 	}

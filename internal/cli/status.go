@@ -10,7 +10,7 @@ import (
 func newStatus(u *terminal.UI) *cobra.Command {
 	var out output
 	var flags clusterFlags
-	var printSite, strict bool
+	var printSite bool
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show the installed bundle, its releases, the site, and any drift",
@@ -23,8 +23,9 @@ func newStatus(u *terminal.UI) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			out.printer = cluster.Printer
 			if !printSite {
-				result, err := status.Run(cmd.Context(), cluster, strict)
+				result, err := status.Run(cmd.Context(), cluster)
 				if err != nil {
 					return err
 				}
@@ -41,7 +42,7 @@ func newStatus(u *terminal.UI) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&printSite, "print-site", false, "print only the site, as a file that --site takes")
-	cmd.Flags().BoolVar(&strict, "strict", false, "exit 1 on a warning too")
+	cmd.Flags().BoolVar(&out.strict, "strict", false, "exit 1 on a warning too")
 	flags.bind(cmd)
 	out.bind(cmd, u)
 	return cmd

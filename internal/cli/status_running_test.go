@@ -58,7 +58,7 @@ func TestABlockedDriverIsNotReady(t *testing.T) {
 	cluster.Add(driverSet("", 0))
 	const why = "the driver is not ready on 1 GPU node: the taint team=x:NoSchedule keeps pods off GPU nodes"
 	report := clitest.JSON[status.Report](t, clitest.Run(t, 1, "status --format json"))
-	assert.Equal(t, why, report.Operands)
+	assert.Contains(t, clitest.Run(t, 1, "status").Out, why)
 	assert.Equal(t, &status.Policy{Kind: "ClusterPolicy", State: "ready"}, report.Policy)
 	assert.Contains(t, clitest.Run(t, 2, "install --wait --timeout 1ms").Stderr, why)
 }
@@ -71,11 +71,10 @@ func TestStatusReportsDriversThatRunThanksToAHandPatch(t *testing.T) {
 	report := clitest.JSON[status.Report](t, clitest.Run(t, 1, "status --format json")) // the other DaemonSets have no such patch
 	counts := health.Counts{Desired: 1, Updated: 1, Ready: 1}
 	assert.True(t, report.Policy.Ready)
-	assert.Equal(t, []health.Operand{{Name: "driver", DaemonSet: "nvidia-driver-daemonset", Counts: counts}}, report.OperandDetails)
-	assert.Equal(t, []health.Driver{{Kind: "ClusterPolicy", Name: "cluster-policy", State: "ready", Counts: counts}}, report.DriverDetails)
-	assert.Equal(t, []status.SiteEntry{{Name: "system-toleration", Value: "infra:NoSchedule"}}, report.SiteDetails)
-	assert.NotEmpty(t, report.FindingDetails)
-	for _, f := range report.FindingDetails {
+	assert.Equal(t, []health.Operand{{Name: "driver", DaemonSet: "nvidia-driver-daemonset", Counts: counts}}, report.Operands)
+	assert.Equal(t, []health.Driver{{Kind: "ClusterPolicy", Name: "cluster-policy", State: "ready", Counts: counts}}, report.Drivers)
+	assert.Equal(t, []status.SiteEntry{{Name: "system-toleration", Value: "infra:NoSchedule"}}, report.Site)
+	for _, f := range clitest.Errors(t, clitest.Run(t, 1, "status --format json")) {
 		assert.NotContains(t, f.Workloads, "DaemonSet/nvidia-driver-daemonset")
 	}
 }
@@ -119,5 +118,5 @@ func TestStatusAndInstallStayShortOnALargeCluster(t *testing.T) {
 	becomeReady(cluster)
 	short(clitest.Run(t, 2, "install --wait --timeout 1ms"))
 	assert.True(t, strings.HasPrefix(short(clitest.Run(t, 1, "status")), "Findings\n"))
-	assert.GreaterOrEqual(t, len(clitest.JSON[status.Report](t, clitest.Run(t, 1, "status --format json")).FindingDetails), 2000)
+	assert.GreaterOrEqual(t, len(clitest.Errors(t, clitest.Run(t, 1, "status --format json"))), 2000)
 }

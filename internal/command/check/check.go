@@ -3,17 +3,12 @@ package check
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
-	"runtime"
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/cluster/kube"
@@ -25,13 +20,9 @@ import (
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/engine/placement"
-	"aicr.example/aicr/internal/engine/plan"
-	"aicr.example/aicr/internal/engine/workload"
+	"aicr.example/aicr/internal/engine/sitecheck"
 	"aicr.example/aicr/internal/render/chart"
-	"aicr.example/aicr/internal/render/images"
 	"aicr.example/aicr/internal/render/scan"
-	"aicr.example/aicr/internal/render/unused"
-	"aicr.example/aicr/internal/render/validate"
 	"aicr.example/aicr/pkg/site"
 )
 
@@ -58,17 +49,23 @@ type Options struct {
 	InstalledOperator string
 	// Signer is whose signature install would check.
 	Signer site.Signer
-	// Printer words fixes that install what was checked.
-	Printer finding.Printer
+	// Place is where the findings' fixes have to be made.
+	Place finding.Place
 }
 
 // For returns the options for a filled bundle on a cluster with the given record.
-func For(filled record.Filled, recorded record.Record, printer finding.Printer) Options {
-	printer.Export, printer.Fetched = recorded.Export.Folder, recorded.Fetched()
+func For(filled record.Filled, recorded record.Record) Options {
 	return Options{
-		Stack: filled.Stack, Printer: printer, Signer: filled.SignerToCheck(recorded),
+		Stack: filled.Stack, Signer: filled.SignerToCheck(recorded),
 		InstalledExclusions: recorded.Site.ExcludeNodes, InstalledOperator: recorded.OperatorVersion(),
+		Place: finding.Place{Export: recorded.Export.Folder, Fetched: recorded.Fetched()},
 	}
+}
+
+// Report is the outcome of a check.
+type Report struct {
+	placement.Matrix
+	finding.Report
 }
 
 // Run renders the stack and matches every pod template against every node.
@@ -102,35 +99,20 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 			return nil, err
 		}
 	}
-	unenforced, unchecked, err := options.checkEnforce(ctx)
+	unenforced, err := options.checkEnforce(ctx)
 	if err != nil {
 		return nil, err
 	}
-	rendered.findings, rendered.notes = slices.Concat(rendered.findings, unenforced), slices.Concat(rendered.notes, unchecked)
 	verdict := placement.Evaluate(in)
-	unjudged, unsuited := finding.Split(compat.Check(compat.Input{
+	unsuited := compat.Check(compat.Input{
 		Stack: options.Stack, Nodes: in.Nodes, GPUNodes: options.GPUNodes, GuessGPUNodes: true,
 		KubeVersion: options.KubeVersion, InstalledOperator: options.InstalledOperator,
-	}), finding.OfKind(compat.NotChecked))
-	verdict.Findings = slices.Concat(rendered.findings, unsuited, verdict.Findings, unread)
-	for _, warning := range options.Stack.Warnings {
-		verdict.Findings = append(verdict.Findings, finding.Warningf(plan.SiteWarning, "%s", warning))
-	}
-	r := newReport(verdict, options.Printer)
-	r.Notes = append(r.Notes, options.Printer.Texts(unjudged)...)
-	r.LeftOut = rendered.leftOut
-	for _, c := range options.Stack.Components {
-		for _, name := range slices.Sorted(maps.Keys(c.Scheduling.OtherPods)) {
-			r.Unpredictable = append(r.Unpredictable, fmt.Sprintf("%s: %s: %s", c.Name, name, c.Scheduling.OtherPods[name]))
-		}
-	}
-	r.Notes = slices.Concat(r.Notes, rendered.notes, options.Stack.SecretNotes())
-	if options.Signer != (site.Signer{}) {
-		r.Notes = append(r.Notes, fmt.Sprintf("no signature was checked; install will want one by %s", options.Signer))
-	}
-	if options.Renderer.Assumption != "" && rendered.unavailable < len(options.Stack.Components) {
-		r.Notes = slices.Insert(r.Notes, 0, options.Renderer.Assumption)
-	}
+	})
+	r := &Report{Matrix: verdict.Matrix}
+	r.Add(finding.At(options.Place, slices.Concat(
+		rendered.findings, unenforced, unsuited, verdict.Findings, unread, sitecheck.Warnings(options.Stack),
+		waiting(verdict.Holds), options.unchecked(),
+	))...)
 	return r, nil
 }
 
@@ -161,82 +143,4 @@ func (o Options) namespaces(ctx context.Context) (map[object.Ref]object.Object, 
 		}
 	}
 	return observe.Objects(ctx, o.Client, refs)
-}
-
-// rendering is what the charts show.
-type rendering struct {
-	workloads []workload.Workload
-	findings  []finding.Finding
-	// leftOut says which charts were not rendered, and why. The values stand in for them.
-	leftOut []string
-	// unavailable counts those of them that could not be had.
-	unavailable int
-	// notes say what could not be validated.
-	notes []string
-}
-
-// renderOnce shares the work between clusters that have the same site and the same Kubernetes.
-func (o Options) renderOnce(ctx context.Context) (rendering, error) {
-	if o.Renderings == nil || o.Client != nil {
-		return o.render(ctx)
-	}
-	key := [3]string{string(o.Stack.Site.Marshal()), o.Stack.Namespace, o.Renderer.Cluster.Version}
-	once, _ := o.Renderings.LoadOrStore(key, sync.OnceValues(func() (rendering, error) { return o.render(ctx) }))
-	return once.(func() (rendering, error))()
-}
-
-func (o Options) render(ctx context.Context) (r rendering, err error) {
-	components := o.Stack.Components
-	scans, skipped := make([]*scan.Scan, len(components)), make([]error, len(components))
-	renderer := o.Renderer.With(ctx, scan.Charts(o.Stack))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, c := range components {
-		group.Go(func() (err error) {
-			scans[i], err = scan.Run(ctx, renderer, scan.Subject(c), c.Scheduling)
-			if errors.Is(err, chart.ErrUnavailable) || errors.As(err, new(*chart.VersionError)) {
-				skipped[i] = err
-				return nil
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return r, err
-	}
-	var rendered []validate.Rendered
-	for i, c := range components {
-		if skipped[i] != nil {
-			reason := hint.Cause(skipped[i])
-			if wrong, ok := errors.AsType[*chart.VersionError](skipped[i]); ok {
-				reason = wrong.Error()
-				r.findings = append(r.findings, validate.WrongVersion(c, wrong))
-			} else {
-				r.unavailable++
-			}
-			r.leftOut = append(r.leftOut, c.Name+": "+reason)
-			r.workloads = append(r.workloads, workload.FromValues(c, o.Stack.Operator)...)
-			continue
-		}
-		if settings := o.Stack.Site.Images; settings != (site.Images{}) && len(scans[i].Problems) == 0 {
-			objects, err := images.Render(ctx, renderer, scan.Subject(c))
-			if err != nil {
-				return r, err
-			}
-			findings, notes := images.Check(c.Component, objects, settings)
-			r.findings, r.notes = append(r.findings, findings...), append(r.notes, notes...)
-		}
-		rendered = append(rendered, validate.Rendered{Component: c, Scan: scans[i]})
-		r.workloads = append(r.workloads, scans[i].Workloads...)
-		for _, problem := range scans[i].Problems {
-			r.findings = append(r.findings, finding.Errorf(scan.BadRender, "%s", problem).About(c.Name, c.Chart.Name))
-		}
-	}
-	target := validate.Target{Cluster: renderer.Cluster, Incomplete: len(r.leftOut) > 0}
-	if o.Client != nil {
-		target.LiveCRD = o.Client.CRD
-	}
-	refusals, notes, err := validate.Stack(ctx, renderer, target, rendered)
-	r.findings, r.notes = slices.Concat(r.findings, refusals, unused.InStack(ctx, renderer, o.Stack)), append(r.notes, notes...)
-	return r, err
 }

@@ -15,7 +15,8 @@ func forNodes(renderer chart.Renderer, nodes []node.Node) chart.Renderer {
 	var lowest *version.Version
 	for _, n := range nodes {
 		if v, err := version.ParseSemantic(n.KubeletVersion); err == nil && (lowest == nil || v.LessThan(lowest)) {
-			oldest, lowest = n, v
+			oldest = n
+			lowest = v
 		}
 	}
 	own, err := chart.Assuming(renderer.Finder, oldest.KubeletVersion)

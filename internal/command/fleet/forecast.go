@@ -6,11 +6,9 @@ import (
 	"errors"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
 	"aicr.example/aicr/internal/base/hint"
-	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/command/check"
 	"aicr.example/aicr/internal/command/diff"
@@ -112,21 +110,16 @@ func (r *forecaster) check(ctx context.Context, v view, out *ClusterForecast) er
 	if err != nil {
 		return err
 	}
-	options := check.For(filled, v.recorded, v.printer(v.Sites))
-	options.Printer.Export = cmp.Or(v.Export, options.Printer.Export)
+	options := check.For(filled, v.recorded)
+	options.Place.Export = cmp.Or(v.Export, options.Place.Export)
 	options.Client, options.Nodes, options.Renderer, options.Renderings = v.client, v.nodes, v.renderer, &r.renderings
 	options.KubeVersion, options.UseNodesVersion = v.kubeVersion, v.kubeVersion == ""
 	if out.Check, err = check.Run(ctx, options); err != nil {
 		return err
 	}
-	out.addProblems(out.Check.Problems(), options.Printer, r.New.Bundle)
-	for _, reason := range out.Check.LeftOut {
-		component, _, _ := strings.Cut(reason, ": ")
-		out.items = append(out.items, item{
-			components: []string{component}, level: report.Warning, text: "checked without its chart: " + reason,
-		})
-	}
-	out.notes = out.Check.PlainNotes()
+	notes, problems := finding.Split(out.Check.Findings, finding.OfSeverity(finding.Note))
+	out.addProblems(problems, v.printer(v.Sites), r.New.Bundle)
+	out.notes = v.printer(v.Sites).Texts(notes)
 	out.Drivers = impactOnRecord(v.recorded, filled.Stack, v.nodes)
 	return nil
 }

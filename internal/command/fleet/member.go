@@ -131,6 +131,18 @@ func (m *member) cluster(ui command.UI) command.Cluster {
 	}
 }
 
+// place says how a fix picks this cluster alone.
+func (m *member) place() finding.Place {
+	flags := []finding.Flag{
+		{Name: "--context", Value: m.Context}, {Name: "--kubeconfig", Value: m.Kubeconfig}, {Name: "--namespace", Value: m.Namespace},
+	}
+	flags = slices.DeleteFunc(flags, func(f finding.Flag) bool { return f.Value == "" })
+	for _, file := range m.Sites {
+		flags = append(flags, finding.Flag{Name: "--site", Value: file})
+	}
+	return finding.Place{Cluster: m.Name, Flags: flags, Export: m.Export}
+}
+
 // printer words fixes for this cluster alone.
 func (m *member) printer(sites []string) finding.Printer {
 	printer := m.fleet.Printer

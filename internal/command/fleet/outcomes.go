@@ -207,7 +207,7 @@ func outcomeOf(clusters []ClusterForecast) Outcome {
 // HasFindings reports whether the exit status is 1, as it would be for any one cluster.
 func (f *Forecast) HasFindings() bool {
 	return slices.ContainsFunc(f.Clusters, func(c ClusterForecast) bool {
-		return c.Check != nil && c.Check.HasFindings() || c.Diff != nil && c.Diff.HasFindings()
+		return c.Check != nil && c.Check.Fails(false) || c.Diff != nil && c.Diff.HasFindings()
 	}) || f.strict && f.Totals.Warnings.Total > 0
 }
 

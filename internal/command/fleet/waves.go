@@ -168,12 +168,12 @@ type verdict struct {
 }
 
 func (r *rollout) look(ctx context.Context, s *step) (v verdict, recorded record.Record) {
-	seen, err := status.Run(ctx, s.cluster(&quietUI{}), false)
+	seen, err := status.Run(ctx, s.cluster(&quietUI{}))
 	if err != nil {
 		return verdict{problem: err, final: kube.IsForbidden(err), unread: true}, recorded
 	}
 	s.runs = seen.Bundle
-	return judge(s.isDelivered(seen.Record(), r.Bundle.Identity), seen.Releases, seen.Problems(), s.printer(s.Sites)), seen.Record()
+	return judge(s.isDelivered(seen.Record(), r.Bundle.Identity), seen.Releases, seen.Findings, s.printer(s.Sites)), seen.Record()
 }
 
 // judge takes what aicr status has found. That already counts a Ready from before the change as not ready.

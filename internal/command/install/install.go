@@ -48,7 +48,9 @@ func Run(ctx context.Context, cluster command.Cluster, options Options) (*comman
 	applier := cluster.Applier(options.Change)
 	applier.Wait = options.Wait
 	applier.Running = func(ctx context.Context, p *plan.Plan) ([]apply.State, error) {
-		return status.Progress(ctx, cluster, p)
+		states, unchecked, err := status.Progress(ctx, cluster, p)
+		cluster.UI.Warn(cluster.Printer.Indented(unchecked)...)
+		return states, err
 	}
 	result := &command.Result{DryRun: options.DryRun}
 	for range rounds {

@@ -1,7 +1,6 @@
 package status
 
 import (
-	"slices"
 	"strings"
 
 	"aicr.example/aicr/internal/base/report"
@@ -23,26 +22,15 @@ type Report struct {
 	Export   record.Export  `json:"export,omitzero"`
 	Delivery []health.Stage `json:"delivery,omitempty"`
 	Releases []Release      `json:"releases"`
-	// Operands is the GPU Operator's rollout.
-	Operands string `json:"operands,omitempty"`
-	// Site lists the site's entries, each as the flag that adds it.
-	Site []string `json:"site"`
-	// Findings make the exit status 1. Notes do so only with --strict.
-	Findings []string `json:"findings"`
-	Notes    []string `json:"notes"`
+	// Policy is nil without a GPU Operator.
+	Policy   *Policy          `json:"policy,omitempty"`
+	Operands []health.Operand `json:"operandDetails"`
+	Drivers  []health.Driver  `json:"driverDetails"`
+	Site     []SiteEntry      `json:"siteDetails"`
+	finding.Report
 
-	// These say the same as Operands, Site, Findings and Notes, in fields. Policy is nil without a GPU Operator.
-	Policy         *Policy           `json:"policy,omitempty"`
-	OperandDetails []health.Operand  `json:"operandDetails"`
-	DriverDetails  []health.Driver   `json:"driverDetails"`
-	SiteDetails    []SiteEntry       `json:"siteDetails"`
-	FindingDetails []finding.Printed `json:"findingDetails"`
-
-	strict   bool
 	recorded record.Record
-	problems []finding.Finding
-	// The findings and the notes as the text has them.
-	briefFindings, briefNotes []string
+	rollout  finding.Message
 }
 
 // Policy is the ClusterPolicy or the GPUCluster.
@@ -62,39 +50,25 @@ type SiteEntry struct {
 	Value string `json:"value"`
 }
 
-func newReport(recorded record.Record, strict bool) *Report {
-	entries := siteedit.Entries(recorded.Site)
+func newReport(recorded record.Record) *Report {
 	r := &Report{
-		Bundle: recorded.Bundle, Previous: previousOf(recorded), Export: recorded.Export, Site: siteedit.Strings(entries), strict: strict,
-		recorded: recorded,
+		Bundle: recorded.Bundle, Previous: previousOf(recorded), Export: recorded.Export, recorded: recorded,
 	}
-	for _, entry := range entries {
-		r.SiteDetails = append(r.SiteDetails, SiteEntry{Name: strings.TrimPrefix(entry.Flag, "--"), Value: entry.Value})
+	for _, entry := range siteedit.Entries(recorded.Site) {
+		r.Site = append(r.Site, SiteEntry{Name: strings.TrimPrefix(entry.Flag, "--"), Value: entry.Value})
 	}
 	return r
 }
 
-func (r *Report) addRollout(rollout health.Rollout, printer finding.Printer) {
-	r.Operands = printer.Sentence(rollout.Summary())
+func (r *Report) addRollout(rollout health.Rollout) {
+	r.rollout = rollout.Summary()
 	r.Policy = &Policy{Kind: rollout.Kind, State: rollout.State, Message: rollout.Message, Ready: rollout.Done}
-	r.OperandDetails, r.DriverDetails = rollout.Operands, rollout.Drivers
-}
-
-func (r *Report) addFindings(findings []finding.Finding, printer finding.Printer) {
-	failures, notes := finding.Split(findings, finding.IsError)
-	r.Findings, r.Notes = printer.Texts(failures), printer.Texts(notes)
-	// A stack has few releases, and any one's reason may be the one that holds up the rest.
-	releases, rest := finding.Split(failures, func(f finding.Finding) bool { return f.Kind == health.NotReady && len(f.Subjects) == 0 })
-	r.briefFindings, r.briefNotes = append(printer.Texts(releases), printer.Brief(rest)...), printer.Brief(notes)
-	r.problems = slices.Concat(failures, notes)
-	r.FindingDetails = printer.Print(r.problems)
+	r.Operands = rollout.Operands
+	r.Drivers = rollout.Drivers
 }
 
 // Record returns the record that the cluster was held against.
 func (r *Report) Record() record.Record { return r.recorded }
-
-// Problems returns the findings and then the notes.
-func (r *Report) Problems() []finding.Finding { return r.problems }
 
 // Previous is the bundle before this one.
 type Previous struct {
@@ -124,13 +98,8 @@ type Release struct {
 	Message string     `json:"message"`
 }
 
-// HasFindings reports whether the exit status is 1.
-func (r *Report) HasFindings() bool { return len(r.Findings) > 0 || r.strict && len(r.Notes) > 0 }
-
 // Describe lays the report out.
 func (r *Report) Describe(doc *report.Doc) {
-	doc.Section("Findings", r.briefFindings)
-	doc.Section("Notes", r.briefNotes)
 	summary := append(r.Bundle.Rows(""), []string{"From", r.Bundle.Reference})
 	if r.Previous.Identity != "" {
 		summary = append(summary, []string{"Before", r.Previous.String()})
@@ -138,8 +107,8 @@ func (r *Report) Describe(doc *report.Doc) {
 	if r.Export.Deployer != "" {
 		summary = append(summary, []string{"Export", r.Export.Folder + ", for " + r.Export.Deployer})
 	}
-	if r.Operands != "" {
-		summary = append(summary, []string{"Operands", r.Operands})
+	if r.Policy != nil {
+		summary = append(summary, []string{"Operands", r.rollout.String()})
 	}
 	doc.Table(nil, summary)
 	var releases [][]string
@@ -153,8 +122,8 @@ func (r *Report) Describe(doc *report.Doc) {
 	}
 	doc.Table([]string{"applied through", "state"}, stages)
 	var entries []string
-	for _, text := range r.Site {
-		entries = append(entries, siteedit.ParseEntry(text).Quoted())
+	for _, entry := range siteedit.Entries(r.recorded.Site) {
+		entries = append(entries, entry.Quoted())
 	}
 	doc.Section("Site", command.Capped(entries))
 }

@@ -57,28 +57,26 @@ func (r running) rollout(ctx context.Context, cluster command.Cluster, operator 
 	return health.RolloutOf(operator, policies, r.objects, r.driverFaults), err
 }
 
-// Progress says how far the pods are that Flux does not wait for.
-func Progress(ctx context.Context, cluster command.Cluster, p *plan.Plan) (states []apply.State, err error) {
+// Progress says how far the pods are that Flux does not wait for, and what the user's permissions left unchecked.
+func Progress(ctx context.Context, cluster command.Cluster, p *plan.Plan) (states []apply.State, unchecked []finding.Finding, err error) {
 	nodes, err := observe.Nodes(ctx, cluster.Client)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	live, err := judgeWorkloads(ctx, cluster, p, nodes)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	unchecked, _ := finding.Split(live.placement, finding.OfKind(plan.NotChecked))
-	cluster.UI.Warn(cluster.Printer.Indented(unchecked)...)
+	unchecked, _ = finding.Split(live.placement, finding.OfKind(plan.NotChecked))
 	for _, f := range live.unready {
-		states = append(states, apply.State{Component: f.Component, Text: cluster.Printer.Sentence(f.Message), Done: !finding.IsError(f)})
+		states = append(states, apply.State{Component: f.Component, Text: f.Message.String(), Done: !finding.IsError(f)})
 	}
 	operator := p.Stack.Operator
 	if operator == nil {
-		return states, nil
+		return states, unchecked, nil
 	}
 	rollout, err := live.rollout(ctx, cluster, *operator)
-	text := cluster.Printer.Sentence(rollout.Summary())
-	return append(states, apply.State{Component: operator.Component, Text: text, Done: rollout.Done}), err
+	return append(states, apply.State{Component: operator.Component, Text: rollout.Summary().String(), Done: rollout.Done}), unchecked, err
 }
 
 // Causes returns what keeps a stack's pods from running, for a wait that has failed. With an error it still returns what it has found.

@@ -14,13 +14,12 @@ import (
 	"aicr.example/aicr/internal/engine/plan"
 )
 
-// Run plans an install without flags. Whatever that would change is drift. With strict, a warning makes the exit status 1 too.
-func Run(ctx context.Context, cluster command.Cluster, strict bool) (*Report, error) {
+// Run plans an install without flags. Whatever that would change is drift.
+func Run(ctx context.Context, cluster command.Cluster) (*Report, error) {
 	recorded, err := cluster.InstalledRecord(ctx)
 	if err != nil {
 		return nil, err
 	}
-	cluster.Printer.Export, cluster.Printer.Fetched = recorded.Export.Folder, recorded.Fetched()
 	nodes, err := observe.Nodes(ctx, cluster.Client)
 	if err != nil {
 		return nil, err
@@ -29,7 +28,7 @@ func Run(ctx context.Context, cluster command.Cluster, strict bool) (*Report, er
 	if err != nil {
 		return nil, err
 	}
-	r := newReport(recorded, strict)
+	r := newReport(recorded)
 	findings, err := r.addDelivery(ctx, cluster, p)
 	if err != nil {
 		return nil, err
@@ -52,14 +51,15 @@ func Run(ctx context.Context, cluster command.Cluster, strict bool) (*Report, er
 		if err != nil {
 			return nil, err
 		}
-		r.addRollout(rollout, cluster.Printer)
+		r.addRollout(rollout)
 		findings = append(findings, rollout.Findings(operator.Component)...)
 	}
 	pods, err := observe.Pods(ctx, cluster.Client, p.Stack)
 	if err != nil {
 		return nil, err
 	}
-	r.addFindings(slices.Concat(findings, pods.Findings(nodes), live.unready, live.placement, p.Drift(), notesOf(p)), cluster.Printer)
+	findings = slices.Concat(findings, pods.Findings(nodes), live.unready, live.placement, p.Drift(), notesOf(p))
+	r.Add(finding.At(finding.Place{Export: recorded.Export.Folder, Fetched: recorded.Fetched()}, findings)...)
 	return r, nil
 }
 

@@ -1,7 +1,6 @@
 package desired
 
 import (
-	"fmt"
 	"slices"
 
 	"aicr.example/aicr/internal/base/values"
@@ -16,17 +15,6 @@ func (c Component) WithSecretMarkers(running values.Map) values.Map {
 		}
 	}
 	return tree
-}
-
-// SecretNotes says for each value from a Secret that a chart is rendered without it.
-func (st *Stack) SecretNotes() (notes []string) {
-	for _, c := range st.Components {
-		for _, secret := range c.SecretValues {
-			const format = "%s:%s comes from the Secret %s, and was rendered with a stand-in"
-			notes = append(notes, fmt.Sprintf(format, c.Name, secret.Path, secret.Secret))
-		}
-	}
-	return notes
 }
 
 // PullSecretNamespaces lists where the site's pull secret must be, if it has one.

@@ -94,7 +94,7 @@ func checkPlatform(in Input) (findings []finding.Finding) {
 		findings = append(findings, c.judge(g)...)
 	}
 	if len(c.named.Notes) > 0 {
-		findings = append(findings, finding.Warningf(NotChecked, "on %s, beyond what aicr checks: %s",
+		findings = append(findings, finding.Notef(NotChecked, "on %s, beyond what aicr checks: %s",
 			c.named.Name, strings.Join(c.named.Notes, "; ")))
 	}
 	return findings
@@ -146,7 +146,7 @@ func (c platformCheck) unmarked(g platformGroup) []finding.Finding {
 		return n.KubeletVersion == "" || c.named.Nodes.OSImage != "" && n.OSImage == ""
 	}
 	if g.nodes = slices.DeleteFunc(slices.Clone(g.nodes), lacksFacts); len(g.nodes) == 0 {
-		return []finding.Finding{finding.Warningf(NotChecked, "some nodes have too little of status.nodeInfo to confirm the platform %s",
+		return []finding.Finding{finding.Notef(NotChecked, "some nodes have too little of status.nodeInfo to confirm the platform %s",
 			c.named.Name)}
 	}
 	f := finding.Warningf(WrongPlatform, "the platform is named as %s, and these nodes do not have %s", c.named.Name, c.named.Nodes.String())

@@ -90,5 +90,5 @@ func checkUpgrade(in Input) []finding.Finding {
 }
 
 func notChecked(format string, args ...any) finding.Finding {
-	return finding.Warningf(NotChecked, format, args...)
+	return finding.Notef(NotChecked, format, args...)
 }

@@ -106,9 +106,15 @@ func (p Printer) Texts(findings []Finding) (texts []string) {
 func (p Printer) Brief(findings []Finding) (texts []string) {
 	total, shown := map[Kind]int{}, map[Kind]int{}
 	for _, f := range findings {
-		total[f.Kind]++
+		if !f.isAboutWholeComponent() {
+			total[f.Kind]++
+		}
 	}
 	for _, f := range findings {
+		if f.isAboutWholeComponent() { // there are few, and any one's reason may be what holds up the rest
+			texts = append(texts, p.Text(f))
+			continue
+		}
 		shown[f.Kind]++
 		switch {
 		case shown[f.Kind] <= findingsOfAKind || total[f.Kind] == findingsOfAKind+1:
@@ -118,6 +124,10 @@ func (p Printer) Brief(findings []Finding) (texts []string) {
 		}
 	}
 	return texts
+}
+
+func (f Finding) isAboutWholeComponent() bool {
+	return f.Component != "" && len(f.Subjects)+len(f.Nodes)+len(f.Workloads) == 0
 }
 
 // Indented is Brief for standard error, where no list indents the further lines.

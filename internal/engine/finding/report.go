@@ -27,3 +27,11 @@ type ExplainedError struct {
 func (e *ExplainedError) Error() string { return e.Err.Error() }
 
 func (e *ExplainedError) Unwrap() error { return e.Err }
+
+// FromTexts wraps the warnings or notes that the Go API gives as text.
+func FromTexts(kind Kind, severity Severity, texts []string) (findings []Finding) {
+	for _, text := range texts {
+		findings = append(findings, Finding{Kind: kind, Severity: severity, Message: Messagef("%s", text)})
+	}
+	return findings
+}

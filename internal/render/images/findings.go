@@ -1,7 +1,6 @@
 package images
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -21,7 +20,7 @@ const (
 )
 
 // Check holds a component's objects against the site's settings. The notes are the gaps that its registry entry admits.
-func Check(c bundle.Component, objects []object.Object, settings site.Images) (findings []finding.Finding, notes []string) {
+func Check(c bundle.Component, objects []object.Object, settings site.Images) (findings []finding.Finding) {
 	component := c.Name
 	const fix = "list the value that %s under images in the registry, which aicr recipe lint proposes, and build the bundle again"
 	outside := map[string][]string{}
@@ -36,21 +35,22 @@ func Check(c bundle.Component, objects []object.Object, settings site.Images) (f
 		findings = append(findings, f.About(component, name).WithFix(advice))
 	}
 	if settings.PullSecret == "" {
-		return findings, nil
+		return findings
 	}
 	var lacking []string
 	for _, name := range WithoutSecret(objects, settings.PullSecret) {
 		if way := c.Images.NoPullSecret[name]; way != "" {
-			notes = append(notes, fmt.Sprintf("%s: the chart gives %s no pull secret: %s", component, name, way))
+			f := finding.Notef(NoPullSecret, "%s: the chart gives %s no pull secret: %s", component, name, way)
+			findings = append(findings, f.About(component, name))
 		} else {
 			lacking = append(lacking, name)
 		}
 	}
 	if len(lacking) > 0 {
 		f := finding.Warningf(NoPullSecret, "the pull secret %s does not reach %s", settings.PullSecret, lacking)
-		findings = append(findings, f.About(component, "").WithFix(finding.Advise(fix, "takes it")))
+		findings = append(findings, f.About(component, lacking...).WithFix(finding.Advise(fix, "takes it")))
 	}
-	return findings, notes
+	return findings
 }
 
 // WithoutSecret names the workloads whose pods get secret neither by themselves nor from their service account.

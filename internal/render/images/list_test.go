@@ -1,6 +1,7 @@
 package images_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -10,7 +11,6 @@ import (
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/yamlfile"
-	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/render/chart"
@@ -92,10 +92,9 @@ func TestCheck(t *testing.T) {
 {apiVersion: v1, kind: Pod, metadata: {name: c}, spec: {containers: [{image: m.io/a}]}}`))
 	require.NoError(t, err)
 	c := bundle.Component{Name: "c", Images: componentspec.Images{NoPullSecret: map[string]string{"Pod/c": "patch it"}}}
-	findings, notes := images.Check(c, objects, site.Images{Mirror: "m.io", PullSecret: "s"})
-	texts := finding.Printer{}.Texts(findings)
-	require.Len(t, texts, 2)
-	assert.Contains(t, texts[0], "m.io.evil/b in Pod/a is not pulled from the mirror")
-	assert.Contains(t, texts[1], "does not reach Pod/b\n")
-	assert.Equal(t, []string{"c: the chart gives Pod/c no pull secret: patch it"}, notes)
+	var got []string
+	for _, f := range images.Check(c, objects, site.Images{Mirror: "m.io", PullSecret: "s"}) {
+		got = append(got, fmt.Sprint(f.Severity, " ", f.Kind, " ", f.Subjects))
+	}
+	assert.Equal(t, []string{"error image-outside-mirror [m.io.evil/b]", "note no-pull-secret [Pod/c]", "warning no-pull-secret [Pod/b]"}, got)
 }

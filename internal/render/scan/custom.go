@@ -13,7 +13,7 @@ import (
 	"aicr.example/aicr/internal/render/chart"
 )
 
-// CustomResourcePaths returns, for each of r's paths that fills the tolerations or node selector of a custom resource, that resource's KIND/NAME.
+// CustomResourcePaths maps each of r's paths that fills the tolerations or node selector of a custom resource to its KIND/NAME.
 // Run does not see a resource that shows no sign of making pods until the path is filled.
 func CustomResourcePaths(ctx context.Context, renderer chart.Renderer, s chart.Subject, r componentspec.Rules) (map[string]string, error) {
 	docs, err := renderer.Render(ctx, mark(s, r))

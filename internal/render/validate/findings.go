@@ -30,6 +30,8 @@ const (
 	KubeVersion finding.Kind = "kube-version"
 	// ChartURL is a chart that Flux cannot fetch from where its repository's index points.
 	ChartURL finding.Kind = "chart-url"
+	// NotValidated is a kind of object that could not be validated in full.
+	NotValidated finding.Kind = "not-validated"
 )
 
 // Rendered is a component with what its rendering showed.
@@ -51,18 +53,19 @@ func (p problem) id() string { return fmt.Sprint(nameOf(p.object), " ", p.Field,
 // outcome is the verdict on a rendering.
 type outcome struct {
 	problems []problem
-	// unchecked has the kinds that were not validated, each as a sentence with the reason.
-	unchecked map[string]bool
+	// unchecked has the kinds that were not validated, as "KIND (API-VERSION)", each with the reason.
+	unchecked map[string]string
 }
 
 // Stack validates all that the components render. The notes say what could not be validated.
-func Stack(ctx context.Context, renderer chart.Renderer, target Target, all []Rendered) (_ []finding.Finding, notes []string, _ error) {
+func Stack(ctx context.Context, renderer chart.Renderer, target Target, all []Rendered) ([]finding.Finding, error) {
 	var docs []*chart.Doc
 	for _, c := range all {
 		docs = append(docs, c.Docs...)
 	}
 	v := New(target, docs)
-	outcomes, findings := make([]outcome, len(all)), make([][]finding.Finding, len(all))
+	outcomes := make([]outcome, len(all))
+	findings := make([][]finding.Finding, len(all))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, c := range all {
@@ -75,18 +78,19 @@ func Stack(ctx context.Context, renderer chart.Renderer, target Target, all []Re
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	for i, c := range all {
-		for _, sentence := range slices.Sorted(maps.Keys(outcomes[i].unchecked)) {
-			notes = append(notes, c.Name+": "+sentence)
+		for _, kind := range slices.Sorted(maps.Keys(outcomes[i].unchecked)) {
+			f := finding.Notef(NotValidated, "%s: %s was not fully validated: %s", c.Name, kind, outcomes[i].unchecked[kind])
+			findings[i] = append(findings[i], f.About(c.Name, kind))
 		}
 	}
-	return slices.Concat(findings...), notes, ctx.Err()
+	return slices.Concat(findings...), ctx.Err()
 }
 
 func (v *Validator) docs(ctx context.Context, docs []*chart.Doc) (outcome, error) {
-	out := outcome{unchecked: map[string]bool{}}
+	out := outcome{unchecked: map[string]string{}}
 	for _, doc := range docs {
 		if doc.IsCRD() {
 			continue
@@ -104,7 +108,7 @@ func (v *Validator) docs(ctx context.Context, docs []*chart.Doc) (outcome, error
 				out.problems = append(out.problems, problem{refusal, o, doc})
 			}
 			if verdict.Unchecked != "" {
-				out.unchecked[fmt.Sprintf("%s (%s) was not fully validated: %s", o.Kind(), o.Ref().APIVersion, verdict.Unchecked)] = true
+				out.unchecked[fmt.Sprintf("%s (%s)", o.Kind(), o.Ref().APIVersion)] = verdict.Unchecked
 			}
 		}
 	}

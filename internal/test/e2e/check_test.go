@@ -16,6 +16,7 @@ import (
 	"aicr.example/aicr/internal/command/check"
 	"aicr.example/aicr/internal/engine/placement"
 	"aicr.example/aicr/internal/format/flux"
+	"aicr.example/aicr/internal/test/clitest"
 	"aicr.example/aicr/internal/test/testenv"
 )
 
@@ -111,8 +112,7 @@ func TestTheMatrixAgreesWithKubernetes(t *testing.T) {
 	testenv.Write(t, "random.yaml",
 		"apiVersion: aicr/v1\nkind: Recipe\nname: random\ncomponents: [{name: tuning, manifests: [workloads.yaml]}]\n")
 	aicr(t, "bundle --registry registry.yaml --recipe random.yaml")
-	var report check.Report
-	require.NoError(t, yamlfile.Reader{}.Decode([]byte(exits(t, 1, words("check --format json")).Out), &report))
+	report := clitest.JSON[check.Report](t, exits(t, 1, words("check --format json")))
 
 	landed := map[string]bool{}
 	testenv.Eventually(t, func() error {

@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"aicr.example/aicr/internal/base/object"
-	"aicr.example/aicr/internal/command/check"
 	"aicr.example/aicr/internal/engine/compat"
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/test/clitest"
@@ -45,7 +44,7 @@ func TestMixedSystemsGetOneImageUntilThePrintedFix(t *testing.T) {
 		})
 	}
 	awaitTags(func(tags map[string]string) bool { return tags["a"] != "" && tags["a"] == tags["b"] })
-	found := clitest.JSON[check.Report](t, clitest.Run(t, 1, "check --format json")).Findings
+	found := clitest.Errors(t, clitest.Run(t, 1, "check --format json"))
 	require.Len(t, found, 1)
 	assert.Equal(t, compat.MixedSystems, found[0].Kind)
 

@@ -136,11 +136,15 @@ func TestThePodsThatAppearAreThoseThatCheckPredicted(t *testing.T) {
 		})
 
 		var checked []string
-		for _, f := range clitest.JSON[check.Report](t, run("check bundle")).Findings {
+		for _, f := range clitest.Errors(t, run("check bundle")) {
 			checked = append(checked, f.Message)
 		}
 		assert.Equal(t, checked, aboutTaints(checked), "round %d: no other finding is expected", round)
-		require.ElementsMatch(t, checked, aboutTaints(clitest.JSON[struct{ Findings []string }](t, run("status")).Findings), "round %d", round)
+		var seen []string
+		for _, f := range clitest.Errors(t, run("status")) {
+			seen = append(seen, f.Message)
+		}
+		require.ElementsMatch(t, checked, aboutTaints(seen), "round %d", round)
 		findings += len(checked)
 		for _, on := range predicted {
 			pods += len(on)

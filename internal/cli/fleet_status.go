@@ -1,0 +1,173 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"aicr.example/aicr/internal/base/report"
+	"aicr.example/aicr/internal/cli/terminal"
+	"aicr.example/aicr/internal/command"
+	"aicr.example/aicr/internal/command/fleet"
+	"aicr.example/aicr/internal/engine/finding"
+)
+
+func newFleetStatus(u *terminal.UI) *cobra.Command {
+	var out output
+	var flags fleetFlags
+	var timeout time.Duration
+	cmd := &cobra.Command{
+		Use: "status", Short: "Show each cluster's bundle, drivers, health and drift",
+		Long:    "It exits 1 if any cluster is unhealthy, has drifted, has nothing installed or does not answer.",
+		Example: "  aicr fleet status",
+		Args:    arguments(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if timeout <= 0 {
+				return errors.New("--timeout must be positive, like 30s")
+			}
+			clusters, _, err := flags.open(u, false)
+			if err != nil {
+				return err
+			}
+			result, err := clusters.Status(cmd.Context(), timeout)
+			if err != nil {
+				return err
+			}
+			return out.print(&fleetStatusReport{Status: result, printer: out.wording()})
+		},
+	}
+	flags.bind(cmd)
+	cmd.Flags().DurationVar(&timeout, "timeout", 30*time.Second, "how long each cluster has to answer")
+	cmd.Flags().BoolVar(&out.strict, "strict", false, "exit 1 on a warning too")
+	out.bindWithPage(cmd, u, "aicr fleet status")
+	out.limit = report.MaxComment
+	return cmd
+}
+
+// fleetStatusReport lays a fleet's status out.
+type fleetStatusReport struct {
+	*fleet.Status
+	printer finding.Printer
+}
+
+func (*fleetStatusReport) placesFindings() {}
+
+func (s *fleetStatusReport) Describe(doc *report.Doc) {
+	var rows [][]string
+	healthy := 0
+	for _, c := range s.Clusters {
+		rows = append(rows, statusRow(c))
+		if c.Health == fleet.Healthy {
+			healthy++
+		}
+	}
+	doc.Text(fmt.Sprintf("%d of %s healthy.", healthy, report.Count(len(s.Clusters), "cluster")))
+	if doc.ForPage {
+		doc.Grid(s.grid())
+	}
+	doc.Table([]string{"cluster", "bundle identity", "deployer", "drivers", "health", "drift"}, rows)
+	doc.Section("Findings", s.byCluster(finding.Error))
+	doc.Section("Warnings", s.byCluster(finding.Warning))
+	doc.Section("Notes", s.byCluster(finding.Note))
+}
+
+func statusRow(c fleet.ClusterStatus) []string {
+	if c.Status == nil {
+		return []string{c.Name, "-", "-", "-", string(c.Health), "-"}
+	}
+	var versions []string
+	for _, d := range c.Status.Drivers {
+		versions = append(versions, fmt.Sprintf("%s %d/%d", d.Version, min(d.Updated, d.Ready), d.Desired))
+	}
+	drift := "none"
+	switch {
+	case c.Drifted:
+		drift = "drifted"
+	case c.SiteDiffers:
+		drift = "site files differ"
+	}
+	bundle := fmt.Sprintf("%s %.19s", c.Status.Bundle.Name, c.Status.Bundle.Identity)
+	deployer := cmp.Or(string(c.Status.Export.Deployer), "direct")
+	return []string{c.Name, bundle, deployer, cmp.Or(strings.Join(versions, ", "), "-"), string(c.Health), drift}
+}
+
+// byCluster words each finding once, after the clusters that have it. The most common comes first.
+func (s *fleetStatusReport) byCluster(severity finding.Severity) (lines []string) {
+	clusters := map[string][]string{}
+	for _, f := range s.Findings {
+		text := s.printer.Text(f)
+		if f.Severity != severity || slices.Contains(clusters[text], f.Place.Cluster) {
+			continue
+		}
+		if clusters[text] == nil {
+			lines = append(lines, text)
+		}
+		clusters[text] = append(clusters[text], f.Place.Cluster)
+	}
+	slices.SortStableFunc(lines, func(a, b string) int { return len(clusters[b]) - len(clusters[a]) })
+	for i, text := range lines {
+		lines[i] = report.Some(clusters[text], 3) + ": " + text
+	}
+	return command.Capped(lines)
+}
+
+// grid has a column for each release, and one for what belongs to none.
+func (s *fleetStatusReport) grid() report.Grid {
+	var releases []string
+	for _, c := range s.Clusters {
+		for _, name := range releaseNames(c) {
+			if !slices.Contains(releases, name) {
+				releases = append(releases, name)
+			}
+		}
+	}
+	grid := report.Grid{Columns: slices.Concat([]string{"cluster", "whole cluster"}, releases)}
+	for _, c := range s.Clusters {
+		own, _ := finding.Split(s.Findings, func(f finding.Finding) bool { return f.Place.Cluster == c.Name })
+		_, whole := finding.Split(own, func(f finding.Finding) bool { return slices.Contains(releaseNames(c), f.Component) })
+		row := []report.Cell{{Text: c.Name}, findingsCell(s.printer, whole, "fine")}
+		if c.Status == nil {
+			row[1].Text = string(c.Health)
+		}
+		for _, name := range releases {
+			cell := report.Cell{Text: "-"}
+			if slices.Contains(releaseNames(c), name) {
+				about, _ := finding.Split(own, func(f finding.Finding) bool { return f.Component == name })
+				cell = findingsCell(s.printer, about, "ready")
+			}
+			row = append(row, cell)
+		}
+		grid.Rows = append(grid.Rows, row)
+	}
+	return grid
+}
+
+// findingsCell counts the errors, or else the warnings, and with neither says calm.
+func findingsCell(printer finding.Printer, findings []finding.Finding, calm string) report.Cell {
+	cell := report.Cell{Level: report.Fine, Text: calm, Details: printer.Texts(findings)}
+	failures, _ := finding.Split(findings, finding.IsError)
+	warnings, _ := finding.Split(findings, finding.OfSeverity(finding.Warning))
+	switch {
+	case len(failures) > 0:
+		cell.Level = report.Failure
+		cell.Text = report.Count(len(failures), "finding")
+	case len(warnings) > 0:
+		cell.Level = report.Warning
+		cell.Text = report.Count(len(warnings), "warning")
+	}
+	return cell
+}
+
+func releaseNames(c fleet.ClusterStatus) (names []string) {
+	if c.Status != nil {
+		for _, release := range c.Status.Releases {
+			names = append(names, release.Name)
+		}
+	}
+	return names
+}
