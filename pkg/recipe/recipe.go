@@ -166,6 +166,7 @@ func (r *Registry) component(d draft) (Component, error) {
 		Rules:                    e.NodeScheduling.rules(c.Chart.Version),
 		Timeout:                  cmp.Or(time.Duration(e.Helm.Timeout), defaultTimeout),
 		DisableWait:              e.Helm.DisableWait,
+		RetryInstallSoon:         e.Helm.DisableWait, // Flux then does not wait for the chart's CRDs either
 		DisableOpenAPIValidation: e.Helm.DisableOpenAPIValidation,
 		HostAccess:               e.HostAccess,
 		CriticalPriority:         e.CriticalPriority,

@@ -111,6 +111,7 @@ func (w *waiter) note(component, state string, done bool) {
 }
 
 // crdRetries is how often a release may fail on a kind that the cluster does not serve, before that ends the wait.
+// The wait asks for each try itself, since Flux's own may be minutes away.
 const crdRetries = 3
 
 func (w *waiter) isReady(ctx context.Context, r *plan.Release) (bool, error) {
@@ -122,7 +123,10 @@ func (w *waiter) isReady(ctx context.Context, r *plan.Release) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if state == flux.Failed && flux.LacksCRD(reason) && w.retries[r.Name] < crdRetries {
+	if flux.AwaitsCRD(live) && w.retries[r.Name] == crdRetries {
+		state = flux.Failed
+	}
+	if flux.AwaitsCRD(live) && state == flux.Progressing {
 		w.retries[r.Name]++
 		w.note(r.Name, "trying again, as a CRD may have been too new: "+reason, false)
 		return false, w.Cluster.Patch(ctx, r.Helm.Ref, r.ReconcilePatch(time.Now()))

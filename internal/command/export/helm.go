@@ -102,9 +102,9 @@ func (e *export) pathFromScript(path string) (string, error) {
 }
 
 func releaseStep(c desired.Component) string {
-	upgrade := c.Filled.Release.Map("spec", "upgrade")
-	words := []string{"release", c.Name, c.Namespace, strconv.FormatBool(upgrade["disableWait"] != true), "--timeout", timeoutOf(c).String()}
-	if upgrade["disableOpenAPIValidation"] == true {
+	traits := flux.ReleaseTraits(c.Filled.Release)
+	words := []string{"release", c.Name, c.Namespace, strconv.FormatBool(!traits.DisableWait), "--timeout", timeoutOf(c).String()}
+	if traits.DisableOpenAPIValidation {
 		words = append(words, "--disable-openapi-validation")
 	}
 	return report.Command(words...)

@@ -4,9 +4,12 @@ package desired
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/object"
@@ -82,8 +85,9 @@ func New(b *bundle.Bundle, s site.Site, namespace string) (*Stack, error) {
 			c.Filled.Manifests = append(c.Filled.Manifests, flux.Mark(o, c.Name))
 		}
 		if c.HasChart() {
-			st.fillRelease(&c, filled.Components[i].SiteValues)
-			flux.DependOn(c.Filled.Release, bundlefiles.ReleasesBefore(enabled.Index, bundled))
+			if err := st.fillRelease(&c, filled.Components[i].SiteValues, bundlefiles.ReleasesBefore(enabled.Index, bundled)); err != nil {
+				return nil, err
+			}
 		}
 		if _, err := object.CheckSize(c.SiteMap); err != nil {
 			return nil, err
@@ -98,20 +102,22 @@ func New(b *bundle.Bundle, s site.Site, namespace string) (*Stack, error) {
 	return st, st.leaveOutDisabled()
 }
 
-func (st *Stack) fillRelease(c *Component, siteValues values.Map) {
+func (st *Stack) fillRelease(c *Component, siteValues values.Map, dependsOn []string) error {
+	var release helmv2.HelmRelease
+	if err := values.To(c.Bundled.Release, &release); err != nil {
+		return fmt.Errorf("the bundle's HelmRelease %s: %w", c.Name, err)
+	}
 	c.Filled.Source = c.Bundled.Source.Copy()
-	c.Filled.Release = c.Bundled.Release.Copy()
 	if c.Bundled.Defaults != nil {
 		c.Filled.Defaults = c.Bundled.Defaults.Copy()
 	}
-	if flux.RequireSite(c.Filled.Release) {
+	if flux.RequireSite(&release) {
 		c.SiteMap = flux.SiteMap(c.Name, c.ValuesKey, siteValues)
 	}
-	flux.ReadSecrets(c.Filled.Release, c.SecretValues)
+	flux.ReadSecrets(&release, c.SecretValues)
+	flux.DependOn(&release, dependsOn)
 	settings := st.Site.Flux
-	if settings.RunAs != "" {
-		c.Filled.Release.Set(settings.RunAs, "spec", "serviceAccountName")
-	}
+	release.Spec.ServiceAccountName = settings.RunAs
 	if secret, ok := settings.ChartSecrets[c.Name]; ok {
 		c.Filled.Source.Set(secret.Name, "spec", "secretRef", "name")
 	}
@@ -121,11 +127,13 @@ func (st *Stack) fillRelease(c *Component, siteValues values.Map) {
 			c.Chart.Lock.Manifest = helm.MirrorDigest(c.Chart)
 		}
 		c.Filled.Source = flux.Source(c.Name, c.Chart, st.Access())
-		flux.PointAt(c.Filled.Release, c.Chart)
+		flux.PointAt(&release, c.Chart)
 	}
+	c.Filled.Release = flux.WriteRelease(release)
 	for _, o := range c.FluxObjects() {
 		o.Set(st.Namespace, "metadata", "namespace")
 	}
+	return nil
 }
 
 // Access is how Flux reaches the site's registry.

@@ -81,7 +81,8 @@ func (p *planner) planReleases() {
 		state, _ := flux.StateOf(r.Live())
 		r.Suspend = r.Live() != nil && state != flux.Suspended && p.takesSeveralWrites(r)
 		r.Resume = r.Suspend || r.suspendedByInstall()
-		r.Reconcile = r.Changed() || r.interrupted() || state == flux.Failed // a failure is when people run install again
+		failed := state == flux.Failed || flux.AwaitsCRD(r.Live()) // which is when people run install again
+		r.Reconcile = r.Changed() || r.interrupted() || failed
 		if state == flux.Suspended && !r.suspendedByInstall() {
 			f := finding.Warningf(SuspendedByHand, "%s is suspended, and stays so; nothing reaches it until it is resumed", r.Name)
 			p.report(f.About(r.Name, "").WithFix(finding.Run("flux", "resume", "helmrelease", r.Name, "-n", p.Stack.Namespace)))

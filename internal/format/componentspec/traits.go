@@ -18,6 +18,8 @@ type Traits struct {
 	Singleton                             bool
 	ProvenVersions                        []string
 	NodeCountPaths                        []values.Path
+	// RetryInstallSoon has Flux try a failed first install again within seconds.
+	RetryInstallSoon bool
 	// WorkloadSelectors take the labels of pods that hardening must not interrupt.
 	WorkloadSelectors []SelectorPath
 	Switches          []Switch

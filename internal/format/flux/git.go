@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"github.com/fluxcd/pkg/apis/meta"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
@@ -67,7 +68,7 @@ func Lists(kustomization object.Object, ref object.Ref) bool {
 func PinSite(source, release, siteMap object.Object) {
 	key := fmt.Sprintf("release-%.8s.yaml", values.Digest([]any{source, release}))
 	siteMap.Set("{}\n", "data", key)
-	reference := values.Map{"kind": "ConfigMap", "name": siteMap.Name(), "valuesKey": key}
+	reference := values.From(helmv2.ValuesReference{Kind: object.ConfigMap.Kind, Name: siteMap.Name(), ValuesKey: key})
 	release.Set(append(values.At[[]any](release, "spec", "valuesFrom"), reference), "spec", "valuesFrom")
 }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/fluxcd/pkg/apis/meta"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	corev1 "k8s.io/api/core/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"aicr.example/aicr/internal/base/object"
@@ -41,8 +40,7 @@ var (
 )
 
 var (
-	interval      = metav1.Duration{Duration: 10 * time.Minute}
-	retryInterval = metav1.Duration{Duration: 2 * time.Minute}
+	interval = metav1.Duration{Duration: 10 * time.Minute}
 	// A source names one exact version, so polling finds nothing new.
 	sourceInterval = metav1.Duration{Duration: time.Hour}
 )
@@ -61,7 +59,8 @@ func Mark(o object.Object, component string) object.Object {
 // build completes a typed object with its kind and name.
 func build(typed any, ref object.Ref, component string) object.Object {
 	o := object.From(typed)
-	o["apiVersion"], o["kind"] = ref.APIVersion, ref.Kind
+	o["apiVersion"] = ref.APIVersion
+	o["kind"] = ref.Kind
 	o.Set(ref.Name, "metadata", "name")
 	if ref.Namespace != "" {
 		o.Set(ref.Namespace, "metadata", "namespace")
@@ -102,81 +101,6 @@ func Source(component string, chart componentspec.Chart, access Access) object.O
 	return build(sourcev1.OCIRepository{Spec: spec}, OCIRepository.In(DefaultNamespace, component), component)
 }
 
-// PointAt makes release take chart from the component's Source.
-func PointAt(release object.Object, chart componentspec.Chart) {
-	spec := release.Map("spec")
-	delete(spec, "chart")
-	delete(spec, "chartRef")
-	if chart.IsOCI() {
-		spec["chartRef"] = values.From(helmv2.CrossNamespaceSourceReference{Kind: OCIRepository.Kind, Name: release.Name()})
-		return
-	}
-	spec["chart"] = values.From(helmv2.HelmChartTemplate{Spec: helmv2.HelmChartTemplateSpec{
-		Chart: chart.Name, Version: chart.Version,
-		SourceRef: helmv2.CrossNamespaceObjectReference{Kind: HelmRepository.Kind, Name: release.Name()},
-	}})
-}
-
-// ReleaseSpec is what differs between HelmReleases.
-type ReleaseSpec struct {
-	Name, Namespace string
-	Chart           componentspec.Chart
-	DependsOn       []string
-	Traits          componentspec.Traits
-	Inline          values.Map
-	// ValuesKey is "" for a release with no defaults ConfigMap.
-	ValuesKey string
-	// Open adds the site's ConfigMap.
-	Open bool
-}
-
-// Release returns a component's HelmRelease. docs/development/architecture.md gives the reason for each setting.
-func Release(r ReleaseSpec) object.Object {
-	retry := string(helmv2.ActionStrategyRetryOnFailure)
-	spec := helmv2.HelmReleaseSpec{
-		Interval: interval, Timeout: &metav1.Duration{Duration: r.Traits.Timeout},
-		ReleaseName: r.Name, TargetNamespace: r.Namespace, StorageNamespace: r.Namespace,
-		DriftDetection: &helmv2.DriftDetection{Mode: helmv2.DriftDetectionEnabled},
-		Install: &helmv2.Install{
-			Strategy: &helmv2.InstallStrategy{Name: retry, RetryInterval: &retryInterval},
-			CRDs:     helmv2.CreateReplace, CreateNamespace: true, DisableTakeOwnership: true,
-			DisableWait: r.Traits.DisableWait, DisableOpenAPIValidation: r.Traits.DisableOpenAPIValidation,
-		},
-		Upgrade: &helmv2.Upgrade{
-			Strategy: &helmv2.UpgradeStrategy{Name: retry, RetryInterval: &retryInterval},
-			CRDs:     helmv2.CreateReplace, DisableTakeOwnership: true,
-			DisableWait: r.Traits.DisableWait, DisableOpenAPIValidation: r.Traits.DisableOpenAPIValidation,
-		},
-	}
-	if len(r.Inline) > 0 {
-		spec.Values = &apiextensionsv1.JSON{Raw: values.JSON(r.Inline)}
-	}
-	if r.ValuesKey != "" {
-		spec.ValuesFrom = append(spec.ValuesFrom, helmv2.ValuesReference{
-			Kind: "ConfigMap", Name: DefaultsName(r.Name), ValuesKey: r.ValuesKey,
-		})
-	}
-	if r.Open {
-		spec.ValuesFrom = append(spec.ValuesFrom, helmv2.ValuesReference{
-			Kind: "ConfigMap", Name: SiteName(r.Name), ValuesKey: r.ValuesKey, Optional: true,
-		})
-	}
-	release := build(helmv2.HelmRelease{Spec: spec}, HelmRelease.In(DefaultNamespace, r.Name), r.Name)
-	PointAt(release, r.Chart)
-	DependOn(release, r.DependsOn)
-	release.Set(values.Digest([]any{r.Chart, release}), "metadata", "annotations", revisionAnnotation)
-	return release
-}
-
-// DependOn makes release wait for exactly the HelmReleases called names.
-func DependOn(release object.Object, names []string) {
-	delete(release.Map("spec"), "dependsOn")
-	for _, name := range names {
-		reference := values.From(helmv2.DependencyReference{Name: name})
-		release.Set(append(values.At[[]any](release, "spec", "dependsOn"), reference), "spec", "dependsOn")
-	}
-}
-
 // DefaultsName names the ConfigMap with what a component's placeholders would have been.
 func DefaultsName(component string) string { return component + "-defaults" }
 
@@ -198,36 +122,4 @@ func SiteMap(component, key string, tree values.Map) object.Object {
 	o := valuesMap(SiteName(component), component, key, tree)
 	o.Set(meta.LabelValueWatchEnabled, "metadata", "labels", meta.LabelKeyWatch)
 	return o
-}
-
-// RequireSite makes release stop when the site's ConfigMap lacks its key, and reports whether it reads one at all.
-func RequireSite(release object.Object) bool {
-	for _, ref := range release.Items("spec", "valuesFrom") {
-		if ref["name"] == SiteName(release.Name()) {
-			delete(ref, "optional")
-			return true
-		}
-	}
-	return false
-}
-
-// ReleaseValues merges a HelmRelease's values as helm-controller does, with a marker for each that comes from a Secret.
-// configMap returns nil for one that is missing.
-func ReleaseValues(release object.Object, configMap func(name string) object.Object) (values.Map, error) {
-	var layers []values.Map
-	for _, ref := range release.Items("spec", "valuesFrom") {
-		var layer values.Map
-		if path, err := values.ParsePath(ref.Text("targetPath")); err == nil && ref.Kind() == object.Secret.Kind {
-			layer = values.Map{}
-			values.Set(layer, path, SecretValue{Secret: ref.Text("name"), Key: ref.Text("valuesKey")}.Marker())
-			layers = append(layers, layer)
-			continue
-		}
-		text := configMap(ref.Text("name")).Text("data", ref.Text("valuesKey"))
-		if err := (yamlfile.Reader{Name: "ConfigMap " + ref.Text("name"), Exact: true}).Decode([]byte(text), &layer); err != nil {
-			return nil, err
-		}
-		layers = append(layers, layer)
-	}
-	return values.Merge(append(layers, release.Map("spec", "values"))...), nil
 }

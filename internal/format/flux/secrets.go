@@ -61,10 +61,10 @@ func IsSecretMarker(value any) bool {
 }
 
 // ReadSecrets makes release read each of secrets, after its ConfigMaps.
-func ReadSecrets(release object.Object, secrets []SecretValue) {
+func ReadSecrets(release *helmv2.HelmRelease, secrets []SecretValue) {
 	for _, v := range secrets {
 		reference := helmv2.ValuesReference{Kind: object.Secret.Kind, Name: v.Secret, ValuesKey: v.Key, TargetPath: v.Path.String()}
-		release.Set(append(values.At[[]any](release, "spec", "valuesFrom"), values.From(reference)), "spec", "valuesFrom")
+		release.Spec.ValuesFrom = append(release.Spec.ValuesFrom, reference)
 	}
 }
 

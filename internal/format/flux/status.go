@@ -42,6 +42,8 @@ type Reconciled struct {
 		meta.ReconcileRequestStatus
 		ObservedGeneration int64              `json:"observedGeneration"`
 		Conditions         []metav1.Condition `json:"conditions"`
+		// Failures counts a HelmRelease's failed tries since its last change.
+		Failures int64 `json:"failures"`
 	} `json:"status"`
 }
 
@@ -68,7 +70,8 @@ func (r Reconciled) Ready() metav1.Condition { return r.Condition(meta.ReadyCond
 // handledLatestChange also looks at the request, since a change to the site's ConfigMap leaves the generation as it was.
 // While helm-controller retries, status.observedGeneration stays behind, and only the Ready condition has the current one.
 func (r Reconciled) handledLatestChange() bool {
-	requested, ready := r.Annotations[RequestedAt], r.Ready()
+	requested := r.Annotations[RequestedAt]
+	ready := r.Ready()
 	retrying := ready.Status == metav1.ConditionFalse && ready.ObservedGeneration >= r.Generation
 	return (retrying || r.Status.ObservedGeneration >= r.Generation) && (requested == "" || requested == r.Status.LastHandledReconcileAt)
 }
@@ -77,7 +80,9 @@ func (r Reconciled) handledLatestChange() bool {
 func StateOf(release object.Object) (State, string) {
 	const unhandled = "Flux has not handled the latest change yet"
 	r := Read(release)
-	ready, stalled, reconciling := r.Ready(), r.Condition(meta.StalledCondition), r.Condition(meta.ReconcilingCondition)
+	ready := r.Ready()
+	stalled := r.Condition(meta.StalledCondition)
+	reconciling := r.Condition(meta.ReconcilingCondition)
 	switch handled := r.handledLatestChange(); {
 	case release == nil:
 		return Missing, "there is no HelmRelease"
@@ -95,7 +100,7 @@ func StateOf(release object.Object) (State, string) {
 		return Failed, stalled.Message
 	case ready.Status == metav1.ConditionTrue:
 		return Ready, ready.Message
-	case ready.Status == metav1.ConditionFalse && slices.Contains(failureReasons, ready.Reason):
+	case ready.Status == metav1.ConditionFalse && slices.Contains(failureReasons, ready.Reason) && !AwaitsCRD(release):
 		return Failed, ready.Message
 	}
 	return Progressing, cmp.Or(ready.Message, "Flux has reported nothing yet")
@@ -105,9 +110,15 @@ var failureReasons = []string{
 	helmv2.InstallFailedReason, helmv2.UpgradeFailedReason, helmv2.UninstallFailedReason, helmv2.RollbackFailedReason, "ValuesError",
 }
 
-// LacksCRD reports whether a release failed on a kind that the cluster does not serve. That may pass within a moment:
-// for a release with disableWait, Flux 2.8 and later do not wait until the chart's own CRDs are served.
-func LacksCRD(reason string) bool { return strings.Contains(reason, "no matches for kind") }
+// crdAttempts is how often a release fails on a kind that the cluster does not serve, before it counts as failed.
+const crdAttempts = 3
+
+// AwaitsCRD reports whether a release has just failed on a kind that the cluster does not serve, so that Flux's next try may pass.
+// With disableWait, Flux 2.8 and later render a chart right after they create its CRDs, and do not wait until those are served.
+func AwaitsCRD(release object.Object) bool {
+	r := Read(release)
+	return r.handledLatestChange() && strings.Contains(r.Ready().Message, "no matches for kind") && r.Status.Failures < crdAttempts
+}
 
 // Observed reports whether a controller has seen the object's current spec.
 func Observed(o object.Object) bool {

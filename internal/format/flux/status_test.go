@@ -1,6 +1,7 @@
 package flux_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,20 +11,31 @@ import (
 )
 
 func TestStateOfARetryingRelease(t *testing.T) {
-	const unhandled = "Flux has not handled the latest change yet"
-	for condition, want := range map[string]struct {
-		state  flux.State
-		reason string
+	t.Parallel()
+	const noKind = `status: "False", reason: InstallFailed, message: no matches for kind ClusterPolicy`
+	for _, c := range []struct {
+		name, ready   string
+		failures      int
+		want          flux.State
+		wantAwaitsCRD bool
 	}{
-		`status: "False", reason: StateError, observedGeneration: 2`:    {flux.Progressing, "why"},
-		`status: "False", reason: UpgradeFailed, observedGeneration: 2`: {flux.Failed, "why"},
-		`status: "False", reason: UpgradeFailed, observedGeneration: 1`: {flux.Progressing, unhandled + "; it last said: why"},
-		`status: "True", observedGeneration: 2`:                         {flux.Progressing, unhandled},
+		{name: "an error of Flux's own", ready: `status: "False", reason: StateError, observedGeneration: 2`, want: flux.Progressing},
+		{name: "a failure", ready: `status: "False", reason: UpgradeFailed, observedGeneration: 2`, failures: 1, want: flux.Failed},
+		{name: "a failure before the change", ready: `status: "False", reason: UpgradeFailed, observedGeneration: 1`, want: flux.Progressing},
+		{name: "ready, and not yet observed", ready: `status: "True", observedGeneration: 2`, want: flux.Progressing},
+		{name: "a CRD that may be new", ready: noKind + ", observedGeneration: 2", failures: 1, want: flux.Progressing, wantAwaitsCRD: true},
+		{name: "a CRD that stays away", ready: noKind + ", observedGeneration: 2", failures: 3, want: flux.Failed},
+		{name: "a CRD that was away before the change", ready: noKind + ", observedGeneration: 1", failures: 1, want: flux.Progressing},
 	} {
-		state, reason := flux.StateOf(enginetest.Object(t,
-			"{metadata: {generation: 2}, status: {observedGeneration: 1, conditions: [{type: Ready, message: why, "+condition+"}]}}"))
-		assert.Equal(t, want.state, state, condition)
-		assert.Equal(t, want.reason, reason, condition)
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			release := enginetest.Object(t, fmt.Sprintf(
+				"{metadata: {generation: 2}, status: {observedGeneration: 1, failures: %d, conditions: [{type: Ready, %s}]}}", c.failures, c.ready))
+			state, reason := flux.StateOf(release)
+			assert.Equal(t, c.want, state)
+			assert.Contains(t, reason, flux.Read(release).Ready().Message)
+			assert.Equal(t, c.wantAwaitsCRD, flux.AwaitsCRD(release))
+		})
 	}
 }
 
