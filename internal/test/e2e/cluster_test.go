@@ -35,6 +35,8 @@ type cluster struct {
 	ctrl       client.Client
 	// stopHelmController is set for a live cluster.
 	stopHelmController func()
+	// operatorMetrics is the address of the real GPU Operator's metrics, once it runs.
+	operatorMetrics string
 }
 
 // bareCluster is an API server with nothing on it, in a new workspace.

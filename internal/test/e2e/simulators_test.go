@@ -270,8 +270,9 @@ func (c *cluster) startOperator() (installed func()) {
 			}
 			return nil
 		})
+		c.operatorMetrics = testenv.Address(c.t)
 		testenv.Start(c.t, append(env, "OPERATOR_NAMESPACE=gpu-operator"), binary,
-			"--metrics-bind-address", testenv.Address(c.t), "--health-probe-bind-address", testenv.Address(c.t))
+			"--metrics-bind-address", c.operatorMetrics, "--health-probe-bind-address", testenv.Address(c.t))
 	}
 }
 
