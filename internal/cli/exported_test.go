@@ -21,7 +21,7 @@ func clusterWithExport(t *testing.T, deployer string) *fakeapi.Server {
 }
 
 func TestInstallLeavesAStackToArgoCD(t *testing.T) {
-	cluster := clusterWithExport(t, record.ByArgo)
+	cluster := clusterWithExport(t, "argocd")
 	for _, command := range []string{"install", "install bundle", "install bundle --adopt"} {
 		assert.Regexp(t, "(?s)argocd deploys this stack.*--export out", clitest.Run(t, 2, command).Stderr, command)
 	}
@@ -29,7 +29,7 @@ func TestInstallLeavesAStackToArgoCD(t *testing.T) {
 }
 
 func TestInstallTakesAHelmExportOnlyWithAdopt(t *testing.T) {
-	cluster := clusterWithExport(t, record.ByHelm)
+	cluster := clusterWithExport(t, "helm")
 	assert.Regexp(t, "(?s)helm deploys this stack.*--adopt", clitest.Run(t, 2, "install bundle").Stderr)
 	assert.Empty(t, cluster.TakeWrites())
 
@@ -42,7 +42,7 @@ func TestInstallTakesAHelmExportOnlyWithAdopt(t *testing.T) {
 }
 
 func TestStatusLooksForTheApplicationThatAppliesAnExport(t *testing.T) {
-	cluster := clusterWithExport(t, record.ByArgo)
+	cluster := clusterWithExport(t, "argocd")
 	assert.Contains(t, clitest.Run(t, 1, "status").Out, "could not check the Application that applies the export")
 	for name, want := range map[string]string{"apps": "Application/argocd/apps", "team_apps": "Application/team/apps"} {
 		cluster.Patch(record.Ref("argocd"), "metadata: {annotations: {"+argo.TrackingAnnotation+": '"+name+":/ConfigMap:argocd/aicr-record'}}")

@@ -15,10 +15,10 @@ import (
 	"aicr.example/aicr/internal/command/export"
 	"aicr.example/aicr/internal/command/install"
 	"aicr.example/aicr/internal/deploy/bundlesource"
-	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/siteedit"
 	"aicr.example/aicr/internal/engine/plan"
 	"aicr.example/aicr/internal/format/admission"
+	"aicr.example/aicr/internal/format/deployer"
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
@@ -59,7 +59,7 @@ The site remembers whose signature it asks for; --verify-key - ends that, and as
 	f.BoolVar(&o.options.Adopt, "adopt", false, "take over a release of the same name that plain Helm or another HelmRelease installed")
 	f.BoolVar(&o.options.Prune, "prune", false, "uninstall what has left the bundle or is disabled")
 	f.StringVar(&o.dir, "export", "", "write files to `DIR`, and leave the cluster alone")
-	o.deployer.bind(cmd, "deployer", "`TOOL` that applies the export: flux (the default), argocd or helm", "", export.Deployers...)
+	o.deployer.bind(cmd, "deployer", "`TOOL` that applies the export: flux (the default), argocd or helm", "", deployer.Names()...)
 	f.StringVar(&o.kubeVersion, "kube-version", "", "Kubernetes `VERSION` that an export's admission policies are for")
 	o.change.bind(cmd, "`MODE`: client prints the objects; server has the cluster check them")
 	o.verify.bind(cmd)
@@ -112,9 +112,10 @@ func (o *installOptions) run(cmd *cobra.Command, arg string) error {
 	var result describer
 	switch {
 	case o.dir != "":
+		o.acts = true
 		result, err = export.Run(ctx, export.Request{
 			Dir: o.dir, Deployer: o.deployer.value, Namespace: o.change.namespace, KubeVersion: o.kubeVersion,
-			Bundle: given, Flags: &o.site, Registry: o.registry.get(), UI: o.UI, Yes: o.change.yes,
+			Bundle: given, Flags: &o.site, Registry: o.registry.get(), Confirm: o.confirm(o.change.yes),
 		})
 	case o.change.dryRun.value == "client":
 		return o.printObjects(cmd, given)
@@ -156,7 +157,7 @@ func (o *installOptions) printObjects(cmd *cobra.Command, given *bundlesource.So
 		return err
 	}
 	st := filled.Stack
-	if err := errors.Join(st.CheckFetchable(), st.CheckFluxSettings(desired.Direct)); err != nil {
+	if err := errors.Join(st.CheckFetchable(), st.CheckFluxSettings(deployer.Direct)); err != nil {
 		return err
 	}
 	served := plan.Admission{APIVersion: admission.Stable}

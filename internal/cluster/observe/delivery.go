@@ -26,8 +26,8 @@ func Delivery(ctx context.Context, client *kube.Client, recorded record.Record, 
 		}
 		d.Users = append(d.Users, parent)
 	}
-	d.Own = record.Stages(stack, recorded.FetchesBundle())
-	if recorded.FetchesBundle() {
+	d.Own = record.Stages(stack, recorded.Deployer().FetchesBundle)
+	if recorded.Deployer().FetchesBundle {
 		d.Digest = recorded.Source().Artifact.Digest
 	}
 	d.Live, err = Objects(ctx, client, slices.Concat(d.Users, d.Own))

@@ -34,7 +34,7 @@ func LastChange(ctx context.Context, client *kube.Client, recorded record.Record
 	for _, write := range recorded.Stored().Items("metadata", "managedFields") {
 		note(write.Text("time"))
 	}
-	if recorded.UsesFlux() {
+	if recorded.Deployer().MakesHelmReleases() {
 		releases, err := client.List(ctx, flux.HelmRelease.In(recorded.Namespace, ""), kube.Filter{Labels: flux.ManagedLabel})
 		if err != nil {
 			return last, err

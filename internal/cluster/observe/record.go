@@ -10,6 +10,7 @@ import (
 	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/engine/plan"
+	"aicr.example/aicr/internal/format/deployer"
 	"aicr.example/aicr/internal/format/flux"
 )
 
@@ -72,9 +73,12 @@ func FindRecord(ctx context.Context, client *kube.Client, namespace string) (rec
 	if namespace != "" || recorded.Exists() || recorded.Lost != nil || err != nil && !kube.IsForbidden(err) {
 		return recorded, err
 	}
-	for _, deployer := range []string{record.ByArgo, record.ByHelm} {
+	for _, tool := range deployer.All {
+		if tool.Namespace == flux.DefaultNamespace {
+			continue
+		}
 		// One that may not be read counts as absent, and the answer for Flux's namespace stands.
-		if o, _ := client.Get(ctx, record.Ref(record.DefaultNamespaces[deployer])); o.Label(flux.ManagedLabel) != "" {
+		if o, _ := client.Get(ctx, record.Ref(tool.Namespace)); o.Label(flux.ManagedLabel) != "" {
 			exported, err := record.Decode(o)
 			exported.CollectSecrets(redact.From(ctx))
 			if err != nil || exported.IsExported() {

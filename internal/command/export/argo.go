@@ -1,9 +1,7 @@
 package export
 
 import (
-	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +11,7 @@ import (
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/argo"
 	"aicr.example/aicr/internal/format/bundlefiles"
 	"aicr.example/aicr/internal/format/flux"
@@ -71,14 +70,41 @@ func inWave(wave int, options string, objects ...object.Object) []byte {
 	return yamlfile.MarshalStream(objects)
 }
 
-func (e *export) forArgo() error {
+// DeleteHook is a chart's hook that stops GPU workloads when its Application is deleted.
+const DeleteHook finding.Kind = "delete-hook"
+
+// argoDeployer writes one Application for each release. Argo CD keeps one that leaves the folder, if it has neverRemove.
+type argoDeployer struct{}
+
+func (argoDeployer) abandoned() string { return "the Applications keep running until you remove them" }
+
+func (argoDeployer) removals(e *export, name string, was release, c *desired.Component) []finding.Finding {
+	if c != nil {
+		return reinstalls(was, c)
+	}
+	earlier, err := os.ReadFile(filepath.Join(e.Dir, name, applicationFile))
+	if err == nil && strings.Contains(string(earlier), neverRemove) {
+		return []finding.Finding{keepsRunning(name, was)}
+	}
+	const format = "Argo CD may prune the Application %s and run its chart's delete hooks; " +
+		"to protect it, first export the earlier bundle again and let Argo CD sync that"
+	return []finding.Finding{uninstalls(name, format, name)}
+}
+
+func (argoDeployer) addFiles(e *export) error {
 	st := e.stack
-	if err := errors.Join(st.CheckFetchable(), st.CheckFluxSettings(desired.ArgoCD), e.refuseSecretsForArgo()); err != nil {
+	if err := e.refuseSecretsForArgo(); err != nil {
 		return err
 	}
 	charts, err := readArgoCharts()
 	if err != nil {
 		return err
+	}
+	if e.record != nil {
+		e.files[recordFile] = inWave(-1, "ServerSideApply=true", e.record)
+	}
+	if policies := e.policies(); len(policies) > 0 { // before the operator
+		e.files[policiesFile] = inWave(-1, "", policies...)
 	}
 	if len(st.Namespaces) > 0 {
 		e.files[bundlefiles.NamespacesFile] = inWave(-1, neverRemove, st.Namespaces...)
@@ -116,28 +142,11 @@ func (e *export) addApplication(c desired.Component, wave int, charts map[string
 	for _, hook := range needs.deleteHooks {
 		fmt.Fprintf(&header, "# Deleting this Application, even without cascade, runs a hook that %s.\n", hook.Does)
 		if hook.StopsGPUs {
-			e.UI.Warn(fmt.Sprintf("deleting the Application %s by hand, even without cascade, runs a hook that %s; "+
-				"to avoid that, first give it the annotation argocd.argoproj.io/skip-reconcile=true and remove its finalizers", c.Name, hook.Does))
+			const format = "deleting the Application %s by hand, even without cascade, runs a hook that %s; " +
+				"to avoid that, first give it the annotation argocd.argoproj.io/skip-reconcile=true and remove its finalizers"
+			e.report(finding.Warningf(DeleteHook, format, c.Name, hook.Does).About(c.Name))
 		}
 	}
 	body := inWave(wave, neverRemove, application(c, e.stack.Namespace, needs))
 	e.files[c.Name+"/"+applicationFile] = append([]byte(header.String()), body...)
-}
-
-// argoRemovals describes each Application that Argo CD would prune: it leaves the folder, and was written without neverRemove.
-func (e *export) argoRemovals(before state) (out []string) {
-	if before.Deployer != deployerArgo {
-		return nil
-	}
-	for _, name := range slices.Sorted(maps.Keys(before.Releases)) {
-		if e.files[name+"/"+applicationFile] != nil {
-			continue
-		}
-		earlier, _ := os.ReadFile(filepath.Join(e.Dir, name, applicationFile)) // without the file, nothing says that it is protected
-		if !strings.Contains(string(earlier), neverRemove) {
-			out = append(out, fmt.Sprintf("once applied, Argo CD may prune the Application %s and run its chart's delete hooks; "+
-				"to protect it, first export the earlier bundle again and let Argo CD sync that", name))
-		}
-	}
-	return out
 }

@@ -17,8 +17,8 @@ import (
 )
 
 // forArgo exports the default recipe with the given entries of its components list.
-func forArgo(t *testing.T, components string) (*export.Result, string, error) {
-	return run(t, export.Request{Bundle: local(fixture.Bundle(t, components, fixture.Open())), Deployer: "argocd"}, "")
+func forArgo(t *testing.T, components string) *export.Result {
+	return mustRun(t, export.Request{Bundle: local(fixture.Bundle(t, components, fixture.Open())), Deployer: "argocd"}, "")
 }
 
 func exportedApplication(t *testing.T, component string) (application object.Object, spec argo.Spec) {
@@ -42,13 +42,12 @@ func TestNFDsPruneHookIsSwitchedOffOrNamed(t *testing.T) {
 	} {
 		t.Run(fields, func(t *testing.T) {
 			t.Chdir(t.TempDir())
-			_, warnings, err := forArgo(t, "{name: gpu-operator, "+fields+"}")
-			require.NoError(t, err)
+			result := forArgo(t, "{name: gpu-operator, "+fields+"}")
 			application, spec := exportedApplication(t, "gpu-operator")
 			assert.Equal(t, "Prune=false,Delete=false", application.Annotation(argo.SyncOptionsAnnotation))
 			assert.NotContains(t, spec.SyncPolicy.SyncOptions, "ServerSideApply=true", "it would stop an upgrade")
 			assert.Equal(t, want.parameters, spec.Source.Helm.Parameters)
-			assert.Equal(t, want.warns, strings.Contains(warnings, "removes NFD's labels"), warnings)
+			assert.Equal(t, want.warns, has(result, export.DeleteHook))
 			assert.Equal(t, want.warns, strings.Contains(testenv.Read(t, "out/gpu-operator/application.yaml"), "removes NFD's labels"))
 		})
 	}
@@ -60,8 +59,7 @@ func TestOnlyAGeneratedPasswordIsIgnored(t *testing.T) {
 		"{admin: {existingSecret: mine}}": false, "{adminPassword: mine}": false, "{enabled: false}": false,
 	} {
 		t.Chdir(t.TempDir())
-		_, _, err := forArgo(t, "{name: kube-prometheus-stack, values: {grafana: "+grafana+"}}")
-		require.NoError(t, err)
+		forArgo(t, "{name: kube-prometheus-stack, values: {grafana: "+grafana+"}}")
 		_, spec := exportedApplication(t, "kube-prometheus-stack")
 		if generated {
 			assert.Contains(t, spec.IgnoreDifferences, argo.IgnoredField{Kind: "Secret", JSONPointers: []string{"/data/admin-password"}}, grafana)
@@ -74,29 +72,17 @@ func TestOnlyAGeneratedPasswordIsIgnored(t *testing.T) {
 
 func TestASyncIsRetriedWhileACRDIsLate(t *testing.T) {
 	t.Chdir(t.TempDir())
-	result, _, err := forArgo(t, withManifests)
-	require.NoError(t, err)
+	result := forArgo(t, withManifests)
 	_, spec := exportedApplication(t, "agent")
 	assert.Greater(t, spec.SyncPolicy.Retry.Limit, 5, "Argo CD's default")
 	assert.Contains(t, strings.Join(result.Next, "\n"), "syncPolicy.retry: {limit: -1, refresh: true}")
 	assert.Contains(t, testenv.Read(t, "out/agent/application.yaml"), "# aicr does not know whether this chart")
 }
 
-func TestAnExportAsksBeforeArgoCDRemovesAnything(t *testing.T) {
+func TestAnExportAsksBeforeArgoCDPrunesAnUnprotectedApplication(t *testing.T) {
 	t.Chdir(t.TempDir())
-	_, _, err := forArgo(t, fixture.Agent)
-	require.NoError(t, err)
-	_, _, err = forArgo(t, "{name: agent, namespace: other}")
-	assert.ErrorContains(t, err, "uninstalls agent and installs it afresh")
-
+	forArgo(t, fixture.Agent)
 	const file = "out/agent/application.yaml"
-	protected := testenv.Read(t, file)
-	testenv.Write(t, file, strings.ReplaceAll(protected, "Prune=false,Delete=false", "")) // as the first release wrote it
-	_, _, err = forArgo(t, "")
-	assert.ErrorContains(t, err, "Argo CD may prune the Application agent and run its chart's delete hooks")
-
-	testenv.Write(t, file, protected)
-	_, warnings, err := forArgo(t, "")
-	require.NoError(t, err)
-	assert.Contains(t, warnings, "agent in agent has left the export, and keeps running")
+	testenv.Write(t, file, strings.ReplaceAll(testenv.Read(t, file), "Prune=false,Delete=false", ""))
+	assert.Equal(t, []string{"uninstalls agent?"}, removals(forArgo(t, "")))
 }

@@ -11,26 +11,29 @@ import (
 	"slices"
 	"strings"
 
+	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/base/suggest"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/deploy/desired"
-	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/deploy/siteedit"
+	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/plan"
 	"aicr.example/aicr/internal/format/bundlefiles"
+	"aicr.example/aicr/internal/format/deployer"
 	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/pkg/oci"
 )
 
-// Deployers are the tools that an export can be for.
-var Deployers = []string{deployerFlux, deployerArgo, deployerHelm}
-
 const (
-	deployerFlux = record.ByFlux
-	deployerArgo = record.ByArgo
-	deployerHelm = record.ByHelm
+	// FirstExport is a folder that holds no earlier export.
+	FirstExport finding.Kind = "first-export"
+	// ChangesBundle is an export of another bundle than the folder had.
+	ChangesBundle finding.Kind = "changes-bundle"
+	// SecretInClear is a likely secret that the export's files show.
+	SecretInClear finding.Kind = "secret-in-clear"
 )
 
 // Request is one run of install --export.
@@ -46,14 +49,15 @@ type Request struct {
 	Bundle   *bundlesource.Source
 	Flags    *siteedit.Flags
 	Registry *oci.Client
-	UI       command.UI
-	Yes      bool
+	// Confirm stands between the findings and the first write.
+	Confirm command.Confirm
 	// DryRun leaves the folder as it is.
 	DryRun bool
 }
 
 // Result is what an export wrote.
 type Result struct {
+	finding.Report
 	Bundle   bundlesource.Origin `json:"bundle"`
 	Deployer string              `json:"deployer"`
 	Changes  []desired.Change    `json:"changes"`
@@ -93,14 +97,20 @@ type export struct {
 	Request
 	stack *desired.Stack
 	state state
-	files map[string][]byte
-	next  []string
+	// record is nil for a bundle that is too large for one.
+	record object.Object
+	files  map[string][]byte
+	next   []string
+
+	findings []finding.Finding
 }
+
+func (e *export) report(findings ...finding.Finding) { e.findings = append(e.findings, findings...) }
 
 // Run writes the export. The folder keeps the site, so that flags add to it as they do to a cluster's record.
 func Run(ctx context.Context, req Request) (*Result, error) {
-	if req.Deployer != "" && !slices.Contains(Deployers, req.Deployer) {
-		return nil, fmt.Errorf("--deployer: %w", suggest.Unknown("deployer", req.Deployer, Deployers))
+	if req.Deployer != "" && !slices.Contains(deployer.Names(), req.Deployer) {
+		return nil, fmt.Errorf("--deployer: %w", suggest.Unknown("deployer", req.Deployer, deployer.Names()))
 	}
 	unlock, err := lockFolder(ctx, req.Dir)
 	if err != nil {
@@ -130,7 +140,7 @@ func Run(ctx context.Context, req Request) (*Result, error) {
 	if e.stack, err = desired.New(req.Bundle.Bundle, edited.Site, e.state.Namespace); err != nil {
 		place := bundlefiles.Place{Reference: req.Bundle.Reference}
 		switch {
-		case e.state.fetchesBundle():
+		case e.state.tool().FetchesBundle:
 			place.Fetched = place.Reference
 		case !oci.IsReference(place.Reference) && !filepath.IsAbs(place.Reference): // the folder's record is the only copy in reach
 			place.Reference = req.Dir
@@ -143,57 +153,45 @@ func Run(ctx context.Context, req Request) (*Result, error) {
 	if err := e.addPolicies(); err != nil {
 		return nil, err
 	}
-	consequences, err := e.checkDriverSwitch(folder)
-	if err != nil {
+	if err := e.checkDriverSwitch(folder); err != nil {
 		return nil, err
 	}
 	e.addRecord(folder)
-	if err := e.makeFiles(); err != nil {
+	if err := e.addFiles(); err != nil {
 		return nil, err
 	}
 	result := &Result{Bundle: req.Bundle.Origin, Deployer: e.state.Deployer, Changes: e.changes(folder), Next: e.next, stack: e.stack}
 	if len(edited.Dropped) > 0 {
-		dropped := strings.Join(siteedit.Strings(edited.Dropped), ", ")
-		consequences = append(consequences, fmt.Sprintf("%s drops from the exported site: %s", strings.Join(req.Flags.Files, " with "), dropped))
+		dropped := siteedit.Strings(edited.Dropped)
+		f := finding.Warningf(plan.DropsEntries, "%s drops from the exported site: %s", strings.Join(req.Flags.Files, " with "),
+			strings.Join(dropped, ", "))
+		e.report(f.About("", dropped...).Asking())
 	}
 	if edited.Weakens != "" {
-		consequences = append(consequences, edited.Weakens)
+		e.report(finding.Warningf(plan.WeakensVerify, "%s", edited.Weakens).Asking())
 	}
-	consequences = append(consequences, folder.state.uninstalls(e.state, e.stack, req.UI)...)
-	consequences = append(consequences, e.argoRemovals(folder.state)...)
+	e.reportRemovals(folder.state)
 	if folder.state.Deployer == "" && folder.siteData == nil {
-		req.UI.Note(req.Dir + " holds no earlier export, so its site has only what this command gives")
+		e.report(finding.Notef(FirstExport, "%s holds no earlier export, so its site has only what this command gives", req.Dir))
 	}
-	req.UI.Warn(e.stack.Warnings...)
-	req.UI.Warn(e.stack.SecretWarnings("the export", e.files[recordFile] != nil || !e.state.fetchesBundle())...)
-	if err := req.UI.Confirm(ctx, req.Yes, consequences); err != nil {
+	for _, warning := range e.stack.Warnings {
+		e.report(finding.Warningf(plan.SiteWarning, "%s", warning))
+	}
+	for _, warning := range e.stack.SecretWarnings("the export", e.record != nil || !e.state.tool().FetchesBundle) {
+		e.report(finding.Warningf(SecretInClear, "%s", warning))
+	}
+	e.addSiteFile(folder)
+	result.Add(e.findings...)
+	if err := req.Confirm(ctx, result.Findings); err != nil {
 		return nil, err
 	}
 	e.state.remember(e.stack)
-	e.files[siteFile] = folder.siteText(edited.Site, req.UI)
 	if req.DryRun {
 		result.Files, _, err = folder.compare(e.files)
 		return result, err
 	}
 	result.Files, err = folder.write(e.files, e.state)
 	return result, err
-}
-
-func (e *export) makeFiles() error {
-	if namespaces := e.stack.PullSecretNamespaces(); len(namespaces) > 0 {
-		e.next = append(e.next, fmt.Sprintf("put the pull secret %s in %s", e.stack.Site.Images.PullSecret, strings.Join(namespaces, ", ")))
-	}
-	switch e.state.Deployer {
-	case deployerArgo:
-		e.UI.Note(e.stack.UnpinnedNotes(desired.ArgoCD)...)
-		return e.forArgo()
-	case deployerHelm:
-		e.UI.Note(e.stack.UnpinnedNotes(desired.Helm)...)
-		return e.forHelm()
-	default:
-		e.UI.Note(e.stack.UnpinnedNotes(desired.FluxFiles)...)
-		return e.forFlux()
-	}
 }
 
 // chooseBundle returns the bundle that was given, or else the one that was exported before: from the folder's record, or fetched again.
@@ -216,7 +214,7 @@ func chooseBundle(ctx context.Context, req Request, folder *folder) (*bundlesour
 func (e *export) changes(folder *folder) (changes []desired.Change) {
 	was := folder.state.Bundle
 	if was.Identity != "" && was.Identity != e.Bundle.Identity {
-		e.UI.Warn(fmt.Sprintf("the bundle changes from %s; aicr diff shows what that restarts", was))
+		e.report(finding.Warningf(ChangesBundle, "the bundle changes from %s; aicr diff shows what that restarts", was))
 	}
 	earlier := folder.state.Site // not site.yaml, which may have been edited since
 	before, err := desired.New(e.Bundle.Bundle, earlier, e.state.Namespace)
@@ -231,13 +229,13 @@ func (e *export) changes(folder *folder) (changes []desired.Change) {
 	operator := before.Operator
 	if operator != nil && e.stack.Operator != nil && folder.state.Releases[operator.Component].Namespace != "" {
 		for _, sentence := range e.stack.DriverChangeFrom(folder.state.Releases[operator.Component].Chart, operator.Values).Sentences() {
-			e.UI.Warn("once applied, " + sentence)
+			e.report(finding.Warningf(plan.RestartsDriver, "once applied, %s", sentence))
 		}
 	}
 	for _, client := range e.stack.Site.GPUClients {
 		if !gpuoperator.IsWorkload(client) && !slices.Contains(earlier.GPUClients, client) {
-			e.UI.Warn(fmt.Sprintf("%s will run only on nodes with %s; on a running cluster, apply this after the operator has set that label",
-				client, gpuoperator.ClientLabel))
+			const format = "%s will run only on nodes with %s; on a running cluster, apply this after the operator has set that label"
+			e.report(finding.Warningf(plan.ClientWarning, format, client, gpuoperator.ClientLabel).About(client))
 		}
 	}
 	return changes

@@ -1,7 +1,9 @@
 package export_test
 
 import (
+	"context"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,11 +12,12 @@ import (
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/yamlfile"
-	"aicr.example/aicr/internal/cli/terminal"
 	"aicr.example/aicr/internal/command/export"
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/deploy/siteedit"
+	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/plan"
 	"aicr.example/aicr/internal/test/clitest"
 	"aicr.example/aicr/internal/test/fixture"
 	"aicr.example/aicr/internal/test/testenv"
@@ -37,25 +40,42 @@ func pushed(t *testing.T, b *bundle.Bundle) *bundlesource.Source {
 	return source
 }
 
-// run exports to the folder out, with the given fields of a site file unless they are "". It returns the warnings too.
-func run(t *testing.T, req export.Request, siteFields string) (*export.Result, string, error) {
-	var warnings strings.Builder
+// run exports to the folder out, with the given fields of a site file unless they are "". It agrees to everything.
+func run(t *testing.T, req export.Request, siteFields string) (*export.Result, error) {
 	req.Dir = "out"
 	req.Registry = new(oci.Client)
-	req.UI = &terminal.UI{Err: &warnings}
+	if req.Confirm == nil {
+		req.Confirm = func(context.Context, []finding.Finding) error { return nil }
+	}
 	req.Flags = &siteedit.Flags{}
 	if siteFields != "" {
 		req.Flags.Files = []string{testenv.Write(t, "given.yaml", fixture.SiteFile(siteFields))}
 	}
-	result, err := export.Run(t.Context(), req)
-	return result, warnings.String(), err
+	return export.Run(t.Context(), req)
 }
 
 func mustRun(t *testing.T, req export.Request, siteFields string) *export.Result {
 	t.Helper()
-	result, _, err := run(t, req, siteFields)
+	result, err := run(t, req, siteFields)
 	require.NoError(t, err)
 	return result
+}
+
+func has(result *export.Result, kind finding.Kind) bool {
+	return slices.ContainsFunc(result.Findings, finding.OfKind(kind))
+}
+
+// removals returns the findings about releases that go or stay behind, each as its kind, its component and whether it asks.
+func removals(result *export.Result) (list []string) {
+	some, _ := finding.Split(result.Findings, finding.OfKind(plan.Uninstalls, plan.Leftover, export.ChangesDeployer))
+	for _, f := range some {
+		text := strings.TrimSpace(string(f.Kind) + " " + f.Component)
+		if f.NeedsConsent {
+			text += "?"
+		}
+		list = append(list, text)
+	}
+	return list
 }
 
 func TestWhatTheFilesSay(t *testing.T) {
@@ -117,43 +137,52 @@ func TestADamagedFolderIsRefused(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(t.TempDir())
 			testenv.Write(t, c.file, c.text)
-			_, _, err := run(t, export.Request{Bundle: source}, "")
+			_, err := run(t, export.Request{Bundle: source}, "")
 			assert.ErrorContains(t, err, c.want)
 			assert.Equal(t, c.text, testenv.Read(t, c.file))
 		})
 	}
 }
 
-func TestAnExportAsksBeforeAReleaseIsUninstalled(t *testing.T) {
-	bundleOf := func(components string) *bundlesource.Source {
-		return local(fixture.Bundle(t, components, fixture.Open()))
-	}
-	before := bundleOf(fixture.Agent)
-	for name, c := range map[string]struct {
-		next export.Request
-		want string
+func TestWhatEachDeployerRemoves(t *testing.T) {
+	const moved = "{name: agent, namespace: other}"
+	for _, c := range []struct {
+		name, deployer   string
+		components, next string
+		want             string
 	}{
-		"it leaves":        {export.Request{Bundle: bundleOf("")}, "uninstalls agent, which has left the bundle"},
-		"it moves":         {export.Request{Bundle: bundleOf("{name: agent, namespace: other}")}, "namespace changes from agent to other"},
-		"another deployer": {export.Request{Bundle: before, Deployer: "helm"}, "can uninstall every release"},
+		{name: "Flux prunes", deployer: "flux", want: "uninstalls agent?"},
+		{name: "Flux reinstalls", deployer: "flux", components: moved, want: "uninstalls agent?"},
+		{name: "Argo CD keeps", deployer: "argocd", want: "leftover agent"},
+		{name: "Argo CD reinstalls", deployer: "argocd", components: moved, want: "uninstalls agent?"},
+		{name: "Helm keeps", deployer: "helm", want: "leftover agent"},
+		{name: "Helm installs a second", deployer: "helm", components: moved, want: "leftover agent"},
+		{name: "another deployer", deployer: "flux", components: fixture.Agent, next: "helm", want: "changes-deployer?"},
 	} {
-		t.Run(name, func(t *testing.T) {
+		t.Run(c.name, func(t *testing.T) {
 			t.Chdir(t.TempDir())
-			mustRun(t, export.Request{Bundle: before}, "")
-			_, _, err := run(t, c.next, "")
-			assert.ErrorContains(t, err, c.want)
-			assert.FileExists(t, "out/agent/helmrelease.yaml")
+			first := mustRun(t, export.Request{Bundle: local(fixture.Bundle(t, fixture.Agent, fixture.Open())), Deployer: c.deployer}, "")
+			assert.Empty(t, removals(first))
+			second := mustRun(t, export.Request{Bundle: local(fixture.Bundle(t, c.components, fixture.Open())), Deployer: c.next}, "")
+			assert.Equal(t, []string{c.want}, removals(second))
 		})
 	}
+}
+
+func TestNothingIsWrittenWithoutConsent(t *testing.T) {
+	t.Chdir(t.TempDir())
+	mustRun(t, export.Request{Bundle: local(fixture.Bundle(t, fixture.Agent, fixture.Open()))}, "")
+	refuse := func(context.Context, []finding.Finding) error { return assert.AnError }
+	_, err := run(t, export.Request{Bundle: local(fixture.Bundle(t, "", fixture.Open())), Confirm: refuse}, "")
+	assert.ErrorIs(t, err, assert.AnError)
+	assert.FileExists(t, "out/agent/helmrelease.yaml")
 }
 
 func TestOnlyTheExportsOwnFilesAreRemoved(t *testing.T) {
 	t.Chdir(t.TempDir())
 	mustRun(t, export.Request{Bundle: local(fixture.Bundle(t, withManifests, fixture.Open())), Deployer: "helm"}, "")
 	testenv.Write(t, "out/agent/notes.txt", "mine")
-	_, warnings, err := run(t, export.Request{Bundle: local(fixture.Bundle(t, "", fixture.Open()))}, "")
-	require.NoError(t, err)
-	assert.Contains(t, warnings, "agent in agent has left the export, and keeps running")
+	mustRun(t, export.Request{Bundle: local(fixture.Bundle(t, "", fixture.Open()))}, "")
 	assert.NoDirExists(t, "out/tuning")
 	left, err := os.ReadDir("out/agent")
 	require.NoError(t, err)
@@ -167,7 +196,7 @@ func TestTheRecordKeepsALocalBundle(t *testing.T) {
 	assert.Equal(t, first.Bundle.Identity, mustRun(t, export.Request{}, "").Bundle.Identity)
 
 	require.NoError(t, os.Remove("out/aicr-record.yaml"))
-	_, _, err := run(t, export.Request{}, "")
+	_, err := run(t, export.Request{}, "")
 	assert.ErrorIs(t, err, bundlesource.ErrNone)
 }
 

@@ -2,7 +2,6 @@ package export
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -14,29 +13,41 @@ import (
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/bundlefiles"
 	"aicr.example/aicr/internal/format/flux"
-	"aicr.example/aicr/pkg/oci"
 )
 
 const kustomizationFile = "kustomization.yaml"
 
-func (e *export) forFlux() error {
-	pushed := oci.IsReference(e.Bundle.Reference)
-	route := desired.FluxFiles
-	if pushed {
-		route = desired.FluxArtifact
+// ManifestsSource names the GitRepository from which Flux applies the manifests.
+const ManifestsSource finding.Kind = "manifests-source"
+
+// fluxDeployer writes HelmReleases, or for a pushed bundle the patches to them. Flux prunes what leaves the folder.
+type fluxDeployer struct{}
+
+func (fluxDeployer) abandoned() string {
+	return "once applied, that can uninstall every release, unless you suspend and delete the HelmReleases first"
+}
+
+func (fluxDeployer) removals(e *export, name string, was release, c *desired.Component) []finding.Finding {
+	switch {
+	case e.stack.Disables(name):
+		return []finding.Finding{uninstalls(name, "this uninstalls %s, which the site disables", name)}
+	case c == nil:
+		return []finding.Finding{uninstalls(name, "this uninstalls %s, which has left the bundle", name)}
 	}
-	if err := errors.Join(e.stack.CheckFetchable(), e.stack.CheckFluxSettings(route)); err != nil {
-		return err
-	}
+	return reinstalls(was, c)
+}
+
+func (fluxDeployer) addFiles(e *export) error {
 	for _, c := range e.stack.Components {
 		if c.SiteMap != nil {
 			flux.PinSite(c.Filled.Source, c.Filled.Release, c.SiteMap)
 			e.files[c.Name+"/site-values.yaml"] = yamlfile.Marshal(c.SiteMap)
 		}
 	}
-	if pushed {
+	if e.state.tool().FetchesBundle {
 		e.fluxArtifact()
 	} else {
 		e.fluxFiles()
@@ -49,7 +60,8 @@ func (e *export) forFlux() error {
 
 // fluxArtifact has Flux fetch the bundle itself, and patch in what the site changes.
 func (e *export) fluxArtifact() {
-	st, artifact := e.stack, e.Bundle.Artifact
+	st := e.stack
+	artifact := e.Bundle.Artifact
 	access := st.Access()
 	access.Insecure = access.Insecure || e.state.PlainHTTP
 	var verify any
@@ -137,7 +149,8 @@ func (e *export) fluxFiles() {
 	}
 	if len(stages) > 0 {
 		e.files["sync.yaml"] = yamlfile.MarshalStream(stages)
-		e.UI.Note(fmt.Sprintf("the manifests come from the GitRepository %s; the site's flux.gitRepository names another", repository.Name))
+		const format = "the manifests come from the GitRepository %s; the site's flux.gitRepository names another"
+		e.report(finding.Notef(ManifestsSource, format, repository.Name))
 	}
 }
 

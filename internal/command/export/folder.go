@@ -14,9 +14,10 @@ import (
 	"aicr.example/aicr/internal/base/atomicfile"
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/yamlfile"
-	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/deploy/siteedit"
+	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/format/deployer"
 	"aicr.example/aicr/pkg/site"
 )
 
@@ -98,7 +99,7 @@ func (f *folder) readState() error {
 		return err
 	}
 	leavesFolder := slices.ContainsFunc(f.state.Files, func(name string) bool { return !filepath.IsLocal(name) })
-	unknownDeployer := f.state.Deployer != "" && !slices.Contains(Deployers, f.state.Deployer)
+	unknownDeployer := (f.state.Deployer != "" || len(f.state.Releases) > 0) && !slices.Contains(deployer.Names(), f.state.Deployer)
 	if leavesFolder || unknownDeployer {
 		return hint.Errorf("%s names a file outside the folder, or an unknown deployer", path).WithHint("restore it from Git")
 	}
@@ -131,15 +132,20 @@ func (f *folder) recorded() siteedit.Recorded {
 
 func (f *folder) path(name string) string { return filepath.Join(f.dir, filepath.FromSlash(name)) }
 
-// siteText keeps the file as its author wrote it for as long as it says the same.
-func (f *folder) siteText(s site.Site, u command.UI) []byte {
-	if f.siteData != nil && bytes.Equal(f.site.Marshal(), s.Marshal()) {
-		return f.siteData
+// DropsComments is a site.yaml that is written anew.
+const DropsComments finding.Kind = "drops-comments"
+
+// addSiteFile keeps the file as its author wrote it for as long as it says the same.
+func (e *export) addSiteFile(f *folder) {
+	before := f.site.Marshal()
+	e.files[siteFile] = e.stack.Site.Marshal()
+	switch {
+	case f.siteData != nil && bytes.Equal(before, e.files[siteFile]):
+		e.files[siteFile] = f.siteData
+	case bytes.Count(f.siteData, []byte("#")) > bytes.Count(before, []byte("#")):
+		const format = "%s is written anew, without its comments; to keep them, edit the file and export with no site flags"
+		e.report(finding.Warningf(DropsComments, format, f.path(siteFile)))
 	}
-	if bytes.Count(f.siteData, []byte("#")) > bytes.Count(f.site.Marshal(), []byte("#")) {
-		u.Warn(f.path(siteFile) + " is written anew, without its comments; to keep them, edit the file and export with no site flags")
-	}
-	return s.Marshal()
 }
 
 // write brings the folder in line with files, and leaves every other file alone.

@@ -10,15 +10,29 @@ import (
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/format/deployer"
 	"aicr.example/aicr/internal/format/flux"
 )
 
-func (e *export) forHelm() error {
+// helmDeployer writes values files, and a script that installs them. The script uninstalls nothing.
+type helmDeployer struct{}
+
+func (helmDeployer) abandoned() string { return "Helm's releases keep running" }
+
+func (helmDeployer) removals(_ *export, name string, was release, c *desired.Component) []finding.Finding {
+	if c == nil || c.Namespace != was.Namespace {
+		return []finding.Finding{keepsRunning(name, was)}
+	}
+	return nil
+}
+
+func (helmDeployer) addFiles(e *export) error {
 	st := e.stack
 	if e.Namespace != "" {
 		return errors.New("-n has no effect with --deployer helm, which makes no Flux or Argo CD object: drop it")
 	}
-	if err := errors.Join(st.CheckFluxSettings(desired.Helm), e.addLabelScript("")); err != nil {
+	if err := e.addLabelScript(""); err != nil {
 		return err
 	}
 	steps := e.policySteps()
@@ -36,7 +50,7 @@ func (e *export) forHelm() error {
 			steps = append(steps, report.Command("apply", name))
 		}
 	}
-	if e.files[recordFile] != nil {
+	if e.record != nil {
 		steps = append(steps, report.Command("apply", recordFile))
 	}
 	apply("quotas.yaml", quotas)
@@ -62,8 +76,8 @@ func (e *export) forHelm() error {
 		steps = append(steps, "", "sh "+clusterScript)
 	}
 	e.askForSecrets(func(c desired.Component) string { return c.Namespace })
-	e.next = append(e.next, fmt.Sprintf("run %s with helm and kubectl on the PATH", filepath.Join(e.Dir, helmScript)))
-	return e.script(helmScript, steps)
+	e.next = append(e.next, fmt.Sprintf("run %s with helm and kubectl on the PATH", filepath.Join(e.Dir, deployer.Helm.Script)))
+	return e.script(deployer.Helm.Script, steps)
 }
 
 func (e *export) chartStep(c desired.Component) (string, error) {

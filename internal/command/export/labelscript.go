@@ -10,7 +10,8 @@ import (
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/base/values"
-	"aicr.example/aicr/internal/format/flux"
+	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/plan"
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
@@ -43,7 +44,7 @@ func (e *export) addLabelScript(when string) error {
 		IdleStates:       strings.Join(gpuoperator.IdleUpgradeStates, " "),
 		UsesGPUCluster:   e.stack.Operator != nil && e.stack.Operator.UsesGPUCluster(),
 		ClientAnnotation: gpuoperator.ClientAnnotation,
-		Owner:            e.owner(),
+		Owner:            e.state.owner(),
 		OwnerAnnotation:  gpuoperator.OwnerAnnotation,
 	}
 	for _, rule := range e.stack.NodeRules() {
@@ -56,7 +57,7 @@ func (e *export) addLabelScript(when string) error {
 		}
 		isClient := slices.Contains(e.stack.Site.GPUClients, name)
 		if caveat := gpuoperator.ClientCaveat(ref); isClient && caveat != "" {
-			e.UI.Warn(caveat)
+			e.report(finding.Warningf(plan.ClientWarning, "%s", caveat).About("", name))
 		}
 		data.Clients = append(data.Clients, clientCall(data.Owner, ref, isClient))
 	}
@@ -71,14 +72,6 @@ func (e *export) addLabelScript(when string) error {
 		e.next = slices.Insert(e.next, 0, step)
 	}
 	return e.script(clusterScript, data)
-}
-
-// owner stays the same when the folder goes to another deployer, and so to that tool's namespace.
-func (e *export) owner() gpuoperator.Owner {
-	if e.state.Deployer == deployerFlux {
-		return gpuoperator.Owner{Namespace: e.stack.Namespace}
-	}
-	return gpuoperator.Owner{Namespace: flux.DefaultNamespace}
 }
 
 func ruleCall(operator *gpuoperator.Operator, rule gpuoperator.NodeRule) string {

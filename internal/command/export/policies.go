@@ -11,11 +11,15 @@ import (
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/deploy/record"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/admission"
 	"aicr.example/aicr/internal/format/requires"
 )
 
 const policiesFile = "policies.yaml"
+
+// PolicyVersion says what a cluster needs in order to take the export's admission policies.
+const PolicyVersion finding.Kind = "policy-version"
 
 // addPolicies writes the admission policies of --enforce. The folder remembers their API version.
 func (e *export) addPolicies() error {
@@ -30,14 +34,11 @@ func (e *export) addPolicies() error {
 		return nil
 	}
 	e.files[policiesFile] = yamlfile.MarshalStream(policies)
-	if e.state.Deployer == deployerArgo { // before the operator
-		e.files[policiesFile] = inWave(-1, "", policies...)
-	}
 	needs := "Kubernetes 1.36 or later; for an earlier one, add --kube-version"
 	if e.state.PolicyVersion == admission.Beta {
 		needs = "an API server that runs with " + admission.BetaFlags
 	}
-	e.UI.Note(fmt.Sprintf("%s is written as %s, which needs %s", policiesFile, e.state.PolicyVersion, needs))
+	e.report(finding.Notef(PolicyVersion, "%s is written as %s, which needs %s", policiesFile, e.state.PolicyVersion, needs))
 	return nil
 }
 
@@ -63,7 +64,7 @@ func (e *export) choosePolicyVersion() error {
 }
 
 func (e *export) policies() []object.Object {
-	return e.stack.Policies(e.state.PolicyVersion, e.owner())
+	return e.stack.Policies(e.state.PolicyVersion, e.state.owner())
 }
 
 // policyInventory lists each policy that the folder may ever have had, so that status finds one that the deployer did not prune.
@@ -71,7 +72,7 @@ func (e *export) policyInventory() (owned []record.Owned) {
 	if e.state.PolicyVersion == "" {
 		return nil
 	}
-	for _, ref := range e.owner().PolicyRefs(e.state.PolicyVersion) {
+	for _, ref := range e.state.owner().PolicyRefs(e.state.PolicyVersion) {
 		owned = append(owned, record.Owned{Ref: ref})
 	}
 	return owned
@@ -93,7 +94,7 @@ func (e *export) policySteps() (steps []string) {
 			report.Command("apply", policiesFile))
 	}
 	var dropped []string
-	for _, ref := range e.owner().PolicyRefs(e.state.PolicyVersion) {
+	for _, ref := range e.state.owner().PolicyRefs(e.state.PolicyVersion) {
 		if !slices.ContainsFunc(policies, func(o object.Object) bool { return o.Ref() == ref }) {
 			dropped = append(dropped, strings.ToLower(ref.Kind)+"/"+ref.Name)
 		}

@@ -9,10 +9,14 @@ import (
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/deploy/record"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/flux"
 )
 
 const recordFile = "aicr-record.yaml"
+
+// NoRecord is an export whose bundle is too large for a record.
+const NoRecord finding.Kind = "no-record"
 
 // readRecord returns an empty record where the folder has none that can be read: the next export writes it anew.
 func readRecord(path string) record.Record {
@@ -36,8 +40,11 @@ func BundleIn(dir string) *bundlesource.Source {
 
 // addRecord puts the bundle and the site in the cluster, so that status, check and diff need nothing but a kubeconfig.
 func (e *export) addRecord(before *folder) {
-	next := record.Empty(cmp.Or(e.state.Namespace, record.DefaultNamespaces[e.state.Deployer]))
-	next.Content, next.Site, next.Bundle, next.Previous = e.Bundle.Bundle, e.stack.Site, e.state.Bundle, before.record.Previous
+	next := record.Empty(cmp.Or(e.state.Namespace, e.state.tool().Namespace))
+	next.Content = e.Bundle.Bundle
+	next.Site = e.stack.Site
+	next.Bundle = e.state.Bundle
+	next.Previous = before.record.Previous
 	if before.state.Bundle.Identity != next.Bundle.Identity {
 		next.Previous = before.state.Bundle
 	}
@@ -45,20 +52,19 @@ func (e *export) addRecord(before *folder) {
 	if path, found := pathInRepository(e.Dir); found {
 		next.Export.Folder = path
 	}
-	if next.UsesFlux() {
+	if next.Deployer().MakesHelmReleases() {
 		next.Objects = record.Inventory(e.stack)
 	}
 	next.Objects = append(e.policyInventory(), next.Objects...)
 	o, err := next.Encode()
 	if err != nil {
-		e.UI.Warn("the export has no record, so status cannot report on it, and check and diff need the bundle and --site: " + hint.Cause(err))
+		const format = "the export has no record, so status cannot report on it, and check and diff need the bundle and --site: %s"
+		e.report(finding.Warningf(NoRecord, format, hint.Cause(err)))
 		return
 	}
-	if next.FetchesBundle() { // the stack outlives the folder, and so must its record
+	if next.Deployer().FetchesBundle { // the stack outlives the folder, and so must its record
 		flux.KeepFromPruning(o)
 	}
+	e.record = o
 	e.files[recordFile] = yamlfile.Marshal(o)
-	if e.state.Deployer == deployerArgo {
-		e.files[recordFile] = inWave(-1, "ServerSideApply=true", o)
-	}
 }

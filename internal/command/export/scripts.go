@@ -11,10 +11,7 @@ import (
 //go:embed *.sh.tmpl
 var scripts embed.FS
 
-const (
-	clusterScript = record.LabelScript
-	helmScript    = record.HelmScript
-)
+const clusterScript = record.LabelScript
 
 // script fills a template. Every line of the site's own is built by report.Command, so its text stays text.
 func (e *export) script(name string, data any) error {

@@ -2,19 +2,16 @@ package export
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"aicr.example/aicr/internal/base/yamlfile"
-	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/deploy/desired"
-	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/deploy/siteedit"
 	"aicr.example/aicr/internal/format/componentspec"
+	"aicr.example/aicr/internal/format/deployer"
 	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/internal/format/requires"
 	"aicr.example/aicr/pkg/oci"
@@ -65,12 +62,12 @@ func (s state) next(req Request, edited siteedit.Edited) state {
 	}
 	next.PlainHTTP = oci.IsReference(next.Bundle.Reference) &&
 		(req.Registry.IsPlainHTTP(req.Bundle.Artifact.Repository) || next.Bundle == s.Bundle && s.PlainHTTP)
-	next.Deployer = cmp.Or(req.Deployer, s.Deployer, deployerFlux)
+	next.Deployer = cmp.Or(req.Deployer, s.Deployer, deployer.Flux.Name)
 	if next.Deployer != s.Deployer {
 		next.Namespace = ""
 	}
-	if next.Deployer != deployerHelm { // which has no objects of its own
-		next.Namespace = cmp.Or(req.Namespace, next.Namespace, record.DefaultNamespaces[next.Deployer])
+	if tool := next.tool(); tool.RunsInCluster() {
+		next.Namespace = cmp.Or(req.Namespace, next.Namespace, tool.Namespace)
 	}
 	next.Labelled = s.Labelled || hasNodeRules(s.Site) || hasNodeRules(edited.Site)
 
@@ -83,45 +80,22 @@ func (s state) next(req Request, edited siteedit.Edited) state {
 
 func hasNodeRules(s site.Site) bool { return len(s.ExcludeNodes)+len(s.DeployLabels) > 0 }
 
-// fetchesBundle reports whether Flux gets the bundle from a registry, so that the folder has only the site.
-func (s state) fetchesBundle() bool {
-	return s.Deployer == deployerFlux && oci.IsReference(s.Bundle.Reference)
+func (s state) tool() deployer.Tool {
+	return deployer.For(s.Deployer, oci.IsReference(s.Bundle.Reference))
+}
+
+// owner is the stack as marks on nodes and workloads name it.
+func (s state) owner() gpuoperator.Owner {
+	return gpuoperator.Owner{Namespace: s.tool().StackNamespace(s.Namespace)}
 }
 
 // route says who applies the releases, and from where.
 func (s state) route() string {
 	route := strings.TrimSpace(s.Deployer + " " + s.Namespace)
-	if s.fetchesBundle() {
+	if s.tool().FetchesBundle {
 		return route + " from a registry"
 	}
 	return route
-}
-
-// uninstalls describes each release of the earlier export that applying next removes or replaces.
-func (s state) uninstalls(next state, st *desired.Stack, u command.UI) (out []string) {
-	if len(s.Releases) > 0 && s.route() != next.route() {
-		sentence := fmt.Sprintf("this folder was exported for %s, and would now be for %s", s.route(), next.route())
-		if s.Deployer == deployerFlux { // Flux prunes what leaves the folder
-			sentence += "; once applied, that can uninstall every release, unless you suspend and delete the HelmReleases first"
-		}
-		return []string{sentence}
-	}
-	for _, name := range slices.Sorted(maps.Keys(s.Releases)) {
-		was := s.Releases[name]
-		c := st.Component(name)
-		gone := c == nil || !c.HasChart()
-		switch {
-		case s.Deployer != deployerFlux && gone, s.Deployer == deployerHelm && c.Namespace != was.Namespace:
-			u.Warn(fmt.Sprintf("the release %s in %s has left the export, and keeps running until you remove it", name, was.Namespace))
-		case st.Disables(name):
-			out = append(out, fmt.Sprintf("once applied, this uninstalls %s, which the site disables", name))
-		case gone:
-			out = append(out, fmt.Sprintf("once applied, this uninstalls %s, which has left the bundle", name))
-		case s.Deployer != deployerHelm && c.ReinstallFrom(was.Chart.Name, was.Namespace) != "":
-			out = append(out, "once applied, "+desired.UninstallSentence(name, c.ReinstallFrom(was.Chart.Name, was.Namespace)))
-		}
-	}
-	return out
 }
 
 // remember stores what is exported now.

@@ -198,7 +198,11 @@ func (r *rollout) planExport(ctx context.Context, s *step, recorded record.Recor
 func (r *rollout) export(ctx context.Context, s *step, ui command.UI, dryRun bool) (*export.Result, error) {
 	result, err := export.Run(ctx, export.Request{
 		Dir: s.Export, Deployer: s.Deployer, Namespace: s.Namespace, ClusterVersion: s.version,
-		Bundle: r.Bundle, Flags: s.flags, Registry: r.Registry, UI: ui, Yes: r.Yes, DryRun: dryRun,
+		Bundle: r.Bundle, Flags: s.flags, Registry: r.Registry, DryRun: dryRun,
+		Confirm: func(ctx context.Context, findings []finding.Finding) error {
+			asked, rest := finding.Split(findings, func(f finding.Finding) bool { return f.NeedsConsent })
+			return command.Cluster{UI: ui}.Confirm(ctx, command.Change{Yes: r.Yes}, rest, asked)
+		},
 	})
 	if err == nil {
 		s.exportedSite = result.Stack().Site.Marshal()

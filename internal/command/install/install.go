@@ -16,13 +16,13 @@ import (
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/status"
 	"aicr.example/aicr/internal/deploy/bundlesource"
-	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/deploy/siteedit"
 	"aicr.example/aicr/internal/engine/compat"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/placement"
 	"aicr.example/aicr/internal/engine/plan"
+	"aicr.example/aicr/internal/format/deployer"
 	"aicr.example/aicr/pkg/oci"
 )
 
@@ -144,11 +144,11 @@ func prepare(ctx context.Context, cluster command.Cluster, options Options) (*pl
 // Plain Helm undoes nothing by itself, so --adopt may take over its releases, with a record of its own.
 func readRecord(ctx context.Context, cluster command.Cluster, adopt bool) (record.Record, error) {
 	found, err := observe.FindRecord(ctx, cluster.Client, cluster.NamedNamespace)
-	if err != nil || !adopt || found.Namespace == cluster.Namespace || found.Export.Deployer == record.ByArgo {
+	if err != nil || !adopt || found.Namespace == cluster.Namespace || found.IsExported() && found.Deployer().RunsInCluster() {
 		return found, err
 	}
-	if found.Export.Deployer == record.ByHelm {
-		cluster.UI.Warn("once the releases are adopted, stop running " + path.Join(found.Export.Folder, record.HelmScript) +
+	if found.IsExported() {
+		cluster.UI.Warn("once the releases are adopted, stop running " + path.Join(found.Export.Folder, found.Deployer().Script) +
 			", and delete the export's record: kubectl delete configmap " + record.Ref(found.Namespace).Name + " -n " + found.Namespace)
 	}
 	return observe.Record(ctx, cluster.Client, cluster.Namespace)
@@ -175,7 +175,7 @@ func addRound(result *command.Result, p *plan.Plan, printer finding.Printer) {
 		losses, _ := finding.Split(p.Consequences, finding.OfKind(compat.BreaksDriver))
 		unchecked, unsuited := finding.Split(p.Compatibility, finding.OfKind(compat.NotChecked))
 		result.Compatibility = printer.Print(append(losses, unsuited...))
-		result.Notes = slices.Concat(printer.Texts(unchecked), p.Stack.UnpinnedNotes(desired.Direct))
+		result.Notes = slices.Concat(printer.Texts(unchecked), p.Stack.UnpinnedNotes(deployer.Direct))
 	}
 	result.Bundle = p.Record.Bundle
 	result.Changes = append(result.Changes, p.Changes...)

@@ -46,25 +46,27 @@ func (r *Report) addReleases(ctx context.Context, cluster command.Cluster, p *pl
 }
 
 func readRelease(ctx context.Context, client *kube.Client, recorded record.Record, release *plan.Release) (health.Release, error) {
-	switch recorded.Export.Deployer {
-	case record.ByArgo:
+	switch recorded.Deployer().Release {
+	case flux.HelmRelease:
+		state, message, err := observe.ReleaseState(ctx, client, release.Live())
+		return health.Release{Version: release.LiveChart.Version, State: state, Message: message}, err
+	case argo.Application:
 		application, err := client.Get(ctx, argo.Application.In(recorded.Namespace, release.Name))
 		return health.OfApplication(release.Component, application), err
-	case record.ByHelm:
+	default:
 		installed, err := observe.HelmReleases(ctx, client, release.Namespace)
 		return health.OfHelmRelease(release.Component, installed), err
 	}
-	state, message, err := observe.ReleaseState(ctx, client, release.Live())
-	return health.Release{Version: release.LiveChart.Version, State: state, Message: message}, err
 }
 
 // addDelivery reads the objects through which Flux or Argo CD applies an export.
 func (r *Report) addDelivery(ctx context.Context, cluster command.Cluster, p *plan.Plan) (findings []finding.Finding, err error) {
-	if p.Record.Export.Deployer == record.ByArgo {
-		return r.addParent(ctx, cluster.Client, p.Record)
-	}
-	if p.Record.Export.Deployer != record.ByFlux {
+	tool := p.Record.Deployer()
+	if !p.Record.IsExported() || !tool.RunsInCluster() {
 		return nil, nil
+	}
+	if tool.Release == argo.Application {
+		return r.addParent(ctx, cluster.Client, p.Record)
 	}
 	delivery, err := observe.Delivery(ctx, cluster.Client, p.Record, p.Stack)
 	if kube.IsForbidden(err) {

@@ -69,7 +69,7 @@ func notesOf(p *plan.Plan) []finding.Finding {
 }
 
 func planRecord(ctx context.Context, cluster command.Cluster, recorded record.Record, nodes []node.Node) (*plan.Plan, error) {
-	if recorded.UsesFlux() {
+	if recorded.Deployer().MakesHelmReleases() {
 		if err := observe.CheckFlux(ctx, cluster.Client); err != nil {
 			return nil, err
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/format/deployer"
 	"aicr.example/aicr/internal/test/fixture"
 	"aicr.example/aicr/pkg/scheduling"
 )
@@ -46,25 +47,33 @@ func TestStrands(t *testing.T) {
 }
 
 func TestCheckFluxSettings(t *testing.T) {
+	t.Parallel()
 	const mirror = "chartMirror: 'oci://m', "
-	routes := []desired.Route{desired.Direct, desired.FluxArtifact, desired.FluxFiles, desired.ArgoCD, desired.Helm}
-	for settings, want := range map[string][]desired.Route{
-		"chartMirror: 'oci://m'":                   routes,
-		"verify: {provider: cosign, secretRef: a}": {desired.FluxArtifact},
-		"secretRef: a":                             {desired.FluxArtifact},
-		mirror + "secretRef: a":                    {desired.Direct, desired.FluxArtifact, desired.FluxFiles},
-		mirror + "insecure: true":                  {desired.Direct, desired.FluxArtifact, desired.FluxFiles, desired.Helm},
-		"chartSecrets: {gpu-operator: a}":          {desired.Direct, desired.FluxArtifact, desired.FluxFiles},
-		"gitRepository: a":                         {desired.FluxFiles},
+	tools := append([]deployer.Tool{deployer.Direct, deployer.FluxFromRegistry}, deployer.All...)
+	throughFlux := []deployer.Tool{deployer.Direct, deployer.FluxFromRegistry, deployer.Flux}
+	for _, c := range []struct {
+		settings string
+		want     []deployer.Tool
+	}{
+		{"chartMirror: 'oci://m'", tools},
+		{"verify: {provider: cosign, secretRef: a}", []deployer.Tool{deployer.FluxFromRegistry}},
+		{"secretRef: a", []deployer.Tool{deployer.FluxFromRegistry}},
+		{mirror + "secretRef: a", throughFlux},
+		{mirror + "insecure: true", []deployer.Tool{deployer.Direct, deployer.FluxFromRegistry, deployer.Flux, deployer.Helm}},
+		{"chartSecrets: {gpu-operator: a}", throughFlux},
+		{"gitRepository: a", []deployer.Tool{deployer.Flux}},
 	} {
-		st := stack(t, "", "flux: {"+settings+"}")
-		var accepted []desired.Route
-		for _, route := range routes {
-			if st.CheckFluxSettings(route) == nil {
-				accepted = append(accepted, route)
+		t.Run(c.settings, func(t *testing.T) {
+			t.Parallel()
+			st := stack(t, "", "flux: {"+c.settings+"}")
+			var accepted []deployer.Tool
+			for _, tool := range tools {
+				if st.CheckFluxSettings(tool) == nil {
+					accepted = append(accepted, tool)
+				}
 			}
-		}
-		assert.Equal(t, want, accepted, settings)
+			assert.Equal(t, c.want, accepted)
+		})
 	}
 }
 

@@ -5,25 +5,13 @@ import (
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/format/deployer"
 	"aicr.example/aicr/internal/format/flux"
 	"aicr.example/aicr/pkg/oci"
 )
 
-// The tools that an export can be for.
-const (
-	ByFlux = "flux"
-	ByArgo = "argocd"
-	ByHelm = "helm"
-)
-
-// The scripts in an export's folder.
-const (
-	LabelScript = "label-cluster.sh"
-	HelmScript  = "install.sh"
-)
-
-// DefaultNamespaces hold each deployer's own objects, and the record. Plain Helm has none, so its record goes where every cluster has room.
-var DefaultNamespaces = map[string]string{ByFlux: flux.DefaultNamespace, ByArgo: "argocd", ByHelm: "kube-system"}
+// LabelScript is in an export's folder.
+const LabelScript = "label-cluster.sh"
 
 // Export says that the record came with the files of install --export.
 type Export struct {
@@ -35,30 +23,24 @@ type Export struct {
 // IsExported reports whether something other than aicr applies the stack.
 func (r Record) IsExported() bool { return r.Export.Deployer != "" }
 
-// UsesFlux reports whether the releases are HelmReleases.
-func (r Record) UsesFlux() bool { return !r.IsExported() || r.Export.Deployer == ByFlux }
-
-// FetchesBundle reports whether Flux gets the bundle from a registry.
-func (r Record) FetchesBundle() bool {
-	return r.Export.Deployer == ByFlux && oci.IsReference(r.Bundle.Reference)
+// Deployer returns the tool that applies the stack.
+func (r Record) Deployer() deployer.Tool {
+	if !r.IsExported() {
+		return deployer.Direct
+	}
+	return deployer.For(r.Export.Deployer, oci.IsReference(r.Bundle.Reference))
 }
 
 // Fetched returns the reference from which Flux gets the bundle, or "".
 func (r Record) Fetched() string {
-	if !r.FetchesBundle() {
+	if !r.Deployer().FetchesBundle {
 		return ""
 	}
 	return r.Bundle.Reference
 }
 
 // StackNamespace is the namespace by which marks on nodes and workloads name the stack.
-// It stays the same when a folder goes to another deployer, and so to that tool's namespace.
-func (r Record) StackNamespace() string {
-	if r.UsesFlux() {
-		return r.Namespace
-	}
-	return flux.DefaultNamespace
-}
+func (r Record) StackNamespace() string { return r.Deployer().StackNamespace(r.Namespace) }
 
 // neverDeleted are the kinds whose deletion would take with it what others keep in them.
 var neverDeleted = []string{object.Namespace.Kind, "CustomResourceDefinition"}

@@ -10,6 +10,7 @@ import (
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/format/bundlefiles"
 	"aicr.example/aicr/internal/format/flux"
 )
 
@@ -29,8 +30,9 @@ func (p *planner) planExported() (err error) {
 	}
 	for i := range p.Stack.Components {
 		switch c := &p.Stack.Components[i]; {
-		case !p.Record.UsesFlux():
-			c.Filled.Source, c.Filled.Defaults, c.Filled.Release, c.SiteMap = nil, nil, nil, nil
+		case !p.Record.Deployer().MakesHelmReleases():
+			c.Filled = bundlefiles.Component{Manifests: c.Filled.Manifests}
+			c.SiteMap = nil
 		case c.SiteMap != nil:
 			flux.PinSite(c.Filled.Source, c.Filled.Release, c.SiteMap)
 		}
@@ -51,7 +53,7 @@ func (p *planner) planExported() (err error) {
 		}
 	}
 	for _, o := range p.Objects() {
-		if f, found := leftByInstall(o); found && p.Record.UsesFlux() {
+		if f, found := leftByInstall(o); found && p.Record.Deployer().MakesHelmReleases() {
 			p.report(f)
 		}
 	}
@@ -80,7 +82,8 @@ func leftByInstall(o *Object) (f finding.Finding, found bool) {
 	case len(stale) > 0:
 		var names []string
 		for _, field := range stale {
-			names, patch = append(names, field.String()), append(patch, flux.Operation{Op: "remove", Path: flux.Pointer(field)})
+			names = append(names, field.String())
+			patch = append(patch, flux.Operation{Op: "remove", Path: flux.Pointer(field)})
 		}
 		f = finding.Errorf(LeftByInstall, "aicr install left %s in %s, which Git does not have, and which wins over the site", names, o.Ref)
 		patch = append(patch, flux.Operation{Op: "remove", Path: entry})
@@ -109,17 +112,16 @@ func switchesChartField(o *Object) bool {
 // reapply is the fix for an object that differs from the record.
 func reapply(recorded record.Record, live object.Object) finding.Fix {
 	owner, hasOwner := flux.OwnerOf(live)
+	tool := recorded.Deployer()
 	switch {
 	case !recorded.IsExported():
 		return finding.Install()
-	case recorded.Export.Deployer == record.ByHelm:
-		return finding.Run("sh", path.Join(recorded.Export.Folder, record.HelmScript))
-	case recorded.Export.Deployer == record.ByArgo:
-		return finding.Advise("sync the Argo CD Application that applies %s", recorded.Export.Folder)
-	case hasOwner:
+	case !tool.RunsInCluster():
+		return finding.Run("sh", path.Join(recorded.Export.Folder, tool.Script))
+	case hasOwner && tool.MakesHelmReleases():
 		return finding.Run("flux", "reconcile", "kustomization", owner.Name, "-n", owner.Namespace)
 	}
-	return finding.Advise("commit all of %s, and let Flux apply it", recorded.Export.Folder)
+	return finding.Advise(tool.Reapply, recorded.Export.Folder)
 }
 
 // Reapply is the fix for a release of Argo CD's or plain Helm's that differs from the record.

@@ -34,9 +34,9 @@ func (p *planner) planHandover() {
 	}
 	fromGit = slices.DeleteFunc(fromGit, func(live object.Object) bool { return !isFromGit(live) })
 	switch {
-	case !recorded.UsesFlux():
+	case !recorded.Deployer().MakesHelmReleases():
 		err := p.exportedError(hint.Errorf("%s deploys this stack", recorded.Export.Deployer))
-		if recorded.Export.Deployer == record.ByHelm && !p.request.Adopt {
+		if !recorded.Deployer().RunsInCluster() && !p.request.Adopt {
 			err = err.WithHint("or move it to Flux: save the site with aicr status --print-site, and install with that --site and --adopt")
 		}
 		p.refuse(err)
@@ -55,7 +55,8 @@ func (p *planner) planHandover() {
 	}
 	for _, ref := range record.Stages(p.Stack, true) {
 		if live := p.read(ref); live.Label(flux.ManagedLabel) != "" {
-			p.Handover, fromGit = append(p.Handover, ref), append(fromGit, live)
+			p.Handover = append(p.Handover, ref)
+			fromGit = append(fromGit, live)
 		}
 	}
 	p.refuse(p.checkGitHasLetGo(fromGit))

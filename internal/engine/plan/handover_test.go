@@ -87,7 +87,7 @@ func TestWhatAnInstallLeftUnderGit(t *testing.T) {
 			cluster.Install(enginetest.Bundle(t, fixture.Open()), "")
 			cluster.Edit(operatorRelease, "{metadata: {managedFields: ["+c.managers+"]}, spec: {values: {a/b: 1}}}")
 			observed := cluster.Observed()
-			observed.Record.Export = record.Export{Deployer: record.ByFlux, Folder: "git"}
+			observed.Record.Export = record.Export{Deployer: "flux", Folder: "git"}
 			filled, err := observed.Record.Fill(nil, &siteedit.Flags{})
 			require.NoError(t, err)
 			p, err := plan.Install(plan.Request{Filled: filled, AsRecorded: true}, observed)

@@ -12,6 +12,7 @@ import (
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/placement"
 	"aicr.example/aicr/internal/engine/workload"
+	"aicr.example/aicr/internal/format/deployer"
 	"aicr.example/aicr/pkg/oci"
 )
 
@@ -102,7 +103,7 @@ func Install(request Request, observed Observed) (*Plan, error) {
 		p.report(finding.Warningf(SiteWarning, "%s", warning))
 	}
 	p.refuse(p.Stack.CheckFetchable())
-	p.refuse(p.Stack.CheckFluxSettings(desired.Direct))
+	p.refuse(p.Stack.CheckFluxSettings(deployer.Direct))
 	p.startRecord()
 	p.planNodes()
 	p.planClients()

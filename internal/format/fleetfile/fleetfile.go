@@ -18,6 +18,7 @@ import (
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/base/suggest"
 	"aicr.example/aicr/internal/base/yamlfile"
+	"aicr.example/aicr/internal/format/deployer"
 )
 
 // Default is where the fleet commands look for it.
@@ -94,7 +95,6 @@ func (c Cluster) Matches(selector labels.Selector) bool {
 
 // Validate checks what one entry can get wrong.
 func (c Cluster) Validate() error {
-	deployers := []string{"flux", "argocd", "helm"}
 	_, hasNameLabel := c.Labels[NameLabel]
 	_, labelErr := labels.ValidatedSelectorFromSet(c.Labels)
 	switch {
@@ -112,8 +112,8 @@ func (c Cluster) Validate() error {
 		return fmt.Errorf("%s: each of sites and nodes must name a file", c.Name)
 	case c.Deployer != "" && c.Export == "":
 		return fmt.Errorf("%s: deployer has no effect without export; add that, or remove it", c.Name)
-	case c.Deployer != "" && !slices.Contains(deployers, c.Deployer):
-		return fmt.Errorf("%s: %w", c.Name, suggest.Unknown("deployer", c.Deployer, deployers))
+	case c.Deployer != "" && !slices.Contains(deployer.Names(), c.Deployer):
+		return fmt.Errorf("%s: %w", c.Name, suggest.Unknown("deployer", c.Deployer, deployer.Names()))
 	}
 	return nil
 }

@@ -1,0 +1,93 @@
+package export
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/plan"
+	"aicr.example/aicr/internal/format/deployer"
+)
+
+// Deployer is what an export does differently for each tool. The plain facts about a tool are in deployer.Tool.
+type Deployer interface {
+	// addFiles adds the tool's files, and the steps that are left to the user.
+	addFiles(e *export) error
+	// removals says what applying e does to a release of the earlier export. c is nil for one that has left.
+	removals(e *export, name string, was release, c *desired.Component) []finding.Finding
+	// abandoned says what becomes of the releases when the folder goes to another tool, namespace or source.
+	abandoned() string
+}
+
+var deployers = map[string]Deployer{
+	deployer.Flux.Name:   fluxDeployer{},
+	deployer.ArgoCD.Name: argoDeployer{},
+	deployer.Helm.Name:   helmDeployer{},
+}
+
+const (
+	// ChangesDeployer is a folder that goes to another tool, namespace or source.
+	ChangesDeployer finding.Kind = "changes-deployer"
+	// UnpinnedCharts are locked, and fetched by their version all the same.
+	UnpinnedCharts finding.Kind = "unpinned-charts"
+)
+
+// addFiles makes the files for the export's tool, if that can apply the site.
+func (e *export) addFiles() error {
+	tool := e.state.tool()
+	if tool.RunsInCluster() {
+		if err := e.stack.CheckFetchable(); err != nil {
+			return err
+		}
+	}
+	if err := e.stack.CheckFluxSettings(tool); err != nil {
+		return err
+	}
+	if namespaces := e.stack.PullSecretNamespaces(); len(namespaces) > 0 {
+		e.next = append(e.next, "put the pull secret "+e.stack.Site.Images.PullSecret+" in "+strings.Join(namespaces, ", "))
+	}
+	for _, note := range e.stack.UnpinnedNotes(tool) {
+		e.report(finding.Notef(UnpinnedCharts, "%s", note))
+	}
+	return deployers[tool.Name].addFiles(e)
+}
+
+// reportRemovals reports each release of the earlier export that applying this one removes, replaces or leaves behind.
+func (e *export) reportRemovals(before state) {
+	if len(before.Releases) == 0 {
+		return
+	}
+	earlier := deployers[before.Deployer]
+	if from, to := before.route(), e.state.route(); from != to {
+		f := finding.Warningf(ChangesDeployer, "this folder was exported for %s, and would now be for %s; %s", from, to, earlier.abandoned())
+		e.report(f.About("", to).Asking())
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(before.Releases)) {
+		c := e.stack.Component(name)
+		if c != nil && !c.HasChart() {
+			c = nil
+		}
+		e.report(earlier.removals(e, name, before.Releases[name], c)...)
+	}
+}
+
+// uninstalls is the question about one release.
+func uninstalls(name, format string, args ...any) finding.Finding {
+	return finding.Warningf(plan.Uninstalls, "once applied, "+format, args...).About(name).Asking()
+}
+
+// reinstalls is for a controller, which does not upgrade a release to another chart or namespace.
+func reinstalls(was release, c *desired.Component) []finding.Finding {
+	if reason := c.ReinstallFrom(was.Chart.Name, was.Namespace); reason != "" {
+		return []finding.Finding{uninstalls(c.Name, "%s", desired.UninstallSentence(c.Name, reason))}
+	}
+	return nil
+}
+
+func keepsRunning(name string, was release) finding.Finding {
+	const format = "the release %s in %s has left the export, and keeps running until you remove it"
+	return finding.Warningf(plan.Leftover, format, name, was.Namespace).About(name)
+}

@@ -1,0 +1,54 @@
+package desired
+
+import (
+	"slices"
+	"strings"
+
+	"aicr.example/aicr/internal/base/hint"
+	"aicr.example/aicr/internal/base/values"
+	"aicr.example/aicr/internal/format/deployer"
+)
+
+// CheckFluxSettings refuses the site's flux settings that would have no effect with tool.
+func (st *Stack) CheckFluxSettings(tool deployer.Tool) error {
+	settings := st.Site.Flux
+	used := tool.Settings
+	if strings.HasPrefix(settings.ChartMirror, "oci://") {
+		used = slices.Concat(used, tool.MirrorSettings)
+	}
+	if settings.Verify != nil && !slices.Contains(used, "verify") {
+		return hint.Errorf("the site has flux.verify, and nothing would check the signature: " +
+			"only Flux does, for an oci:// bundle under --export").
+			WithHint("remove flux.verify, and have aicr check it: add --verify-key FILE, or the site's verify")
+	}
+	hasRelease := slices.ContainsFunc(st.Components, func(c Component) bool { return c.HasChart() })
+	if settings.RunAs != "" && tool.Name == deployer.Direct.Name && !hasRelease {
+		return hint.Errorf("the site's flux.runAs has no effect: the bundle has only manifests, which aicr applies itself").WithHint("remove it")
+	}
+	for _, field := range values.Leaves(values.From(settings).(values.Map)) {
+		if !slices.Contains(used, field[0]) {
+			return hint.Errorf("the site's flux.%s has no effect on this way of installing", field[0]).
+				WithHint("remove it; docs/reference/formats.md says which way uses which setting")
+		}
+	}
+	return nil
+}
+
+// UnpinnedNotes names the locked charts that tool fetches by their version all the same.
+func (st *Stack) UnpinnedNotes(tool deployer.Tool) []string {
+	var names []string
+	for _, c := range st.Components {
+		if c.Chart.IsLocked() && (!tool.MakesHelmReleases() || c.Chart.Lock.Manifest == "") {
+			names = append(names, c.Name)
+		}
+	}
+	switch list := strings.Join(names, ", "); {
+	case len(names) == 0:
+		return nil
+	case tool.MakesHelmReleases():
+		return []string{"Flux fetches the charts of " + list + " by version, as it can pin a digest only in an OCI registry; " +
+			"aicr check verifies them against the lock, and with flux.chartMirror Flux pins them too"}
+	default:
+		return []string{"this deployer fetches the charts of " + list + " by version; aicr check verifies them against the lock"}
+	}
+}
