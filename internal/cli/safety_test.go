@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/test/clitest"
@@ -32,67 +31,71 @@ func installSite(t *testing.T) *fakeapi.Server {
 	return cluster
 }
 
-func TestAMissingRecordIsNoEmptySite(t *testing.T) {
+func TestAMissingRecordIsReadFromItsCopy(t *testing.T) {
 	cluster := installSite(t)
+	becomeReady(cluster)
 	before := clitest.Run(t, 0, "status --print-site").Out
 	cluster.Remove(recordRef)
 	cluster.TakeWrites()
 
-	for _, line := range []string{
-		"install bundle --yes", "install --toleration b:NoSchedule", "install --dry-run=client",
-		"check", "status", "diff bundle", "uninstall --yes",
-	} {
-		assert.Regexp(t, "(?s)is missing.*--toleration team:NoSchedule, --exclude-nodes pool=old, gate hardening.*--print-site",
-			clitest.Run(t, 2, line).Stderr)
-	}
-	testenv.Write(t, "empty.yaml", "{apiVersion: aicr/v1, kind: Site}")
-	assert.Contains(t, clitest.Run(t, 2, "install --site empty.yaml").Stderr, "drops from the recorded site")
+	assert.Equal(t, before, clitest.Run(t, 0, "status --print-site").Out)
+	drift := clitest.Errors(t, clitest.Run(t, 1, "status --format json"))
+	require.Len(t, drift, 1)
+	assert.Equal(t, []string{recordRef.String()}, drift[0].Subjects)
+	clitest.Run(t, 0, "diff bundle")
+	clitest.Run(t, 2, "install --toleration b:NoSchedule")
 	assert.Empty(t, cluster.TakeWrites())
 
-	assert.Equal(t, before, clitest.Run(t, 0, "status --print-site").Out)
-	testenv.Write(t, "site.yaml", before)
-	clitest.Run(t, 0, "install --site site.yaml")
+	clitest.Run(t, 0, "install")
 	assert.Equal(t, []string{"POST " + recordRef.String()}, cluster.TakeWrites())
+	assert.Equal(t, before, clitest.Run(t, 0, "status --print-site").Out)
 
+	cluster.Remove(recordRef)
 	clitest.Run(t, 0, "uninstall --yes")
 	assert.Nil(t, cluster.Get(copyRef))
+	assert.Nil(t, cluster.Get(recordRef))
 	clitest.Run(t, 0, "install")
 }
 
-func TestWithoutTheCopyTheSiteIsPiecedTogether(t *testing.T) {
+func TestWithoutTheCopyASiteFileIsNeeded(t *testing.T) {
 	cluster := installSite(t)
 	cluster.Remove(recordRef)
 	cluster.Remove(copyRef)
 	cluster.TakeWrites()
-	assert.Regexp(t, "(?s)--toleration team:NoSchedule, --exclude-nodes kubernetes.io/hostname=a\n.*show no gate",
-		clitest.Run(t, 2, "install --yes").Stderr)
+	for _, line := range []string{
+		"install bundle --yes", "install --toleration b:NoSchedule --yes", "install --dry-run=client",
+		"check", "status", "status --print-site", "diff bundle", "uninstall --yes",
+	} {
+		assert.Contains(t, clitest.Run(t, 2, line).Stderr, "aicr import BUNDLE", line)
+	}
+	assert.Contains(t, clitest.Run(t, 2, "install --site first.yaml").Stderr, "--yes")
 	cluster.Forbid("helmreleases")
-	assert.Contains(t, clitest.Run(t, 2, "install --yes").Stderr, "name its site with --site")
-	assert.Contains(t, clitest.Run(t, 2, "install --site first.yaml").Stderr, "nothing shows what the site file drops")
+	assert.Contains(t, clitest.Run(t, 2, "install --yes").Stderr, "aicr import BUNDLE")
+	assert.Contains(t, clitest.Run(t, 2, "install --site first.yaml").Stderr, "--yes")
 	cluster.Fail(nil)
+	assert.Empty(t, cluster.TakeWrites())
 
-	printed := clitest.Run(t, 0, "status --print-site")
-	assert.Contains(t, printed.Stderr, "pieced together")
-	testenv.Write(t, "site.yaml", printed.Out)
-	cluster.Patch(object.Node.In("", "a"), "metadata: {labels: {kubernetes.io/hostname: a}}")
-	assert.Contains(t, clitest.Run(t, 0, "install --site site.yaml").Out, "No object needed a change.")
+	clitest.Run(t, 0, "install --site first.yaml --yes")
+	assert.Len(t, cluster.TakeWrites(), 2, "the record and its copy")
 }
 
-func TestACopyThatAnOlderAicrLeftBehind(t *testing.T) {
-	cluster := fakeCluster(t, "a pool=old "+enginetest.GPU)
+func TestACopyThatIsOutOfDate(t *testing.T) {
+	cluster := fakeCluster(t)
 	clitest.Run(t, 0, "install")
 	stale := string(values.JSON(cluster.Get(copyRef)))
 	clitest.Run(t, 0, "install --toleration more:NoSchedule")
 	cluster.Add(stale)
 	cluster.Remove(recordRef)
-	assert.Contains(t, clitest.Run(t, 2, "install").Stderr, "this site: --toleration more:NoSchedule\n")
+	cluster.TakeWrites()
+	assert.Contains(t, clitest.Run(t, 2, "install").Stderr, "gpu-operator-site")
+	assert.Empty(t, cluster.TakeWrites())
 
-	testenv.Write(t, "site.yaml", clitest.Run(t, 0, "status --print-site").Out)
-	clitest.Run(t, 0, "install --site site.yaml")
+	clitest.Run(t, 0, "install --toleration more:NoSchedule")
 	stale = string(values.JSON(cluster.Get(copyRef)))
 	clitest.Run(t, 0, "uninstall --yes")
 	cluster.Add(stale)
 	clitest.Run(t, 0, "install")
+	assert.NotContains(t, clitest.Run(t, 0, "status --print-site").Out, "more", "a copy that has outlived its stack is not read")
 }
 
 func TestABrokenFileShowsNoPassword(t *testing.T) {

@@ -34,10 +34,14 @@ func newStatus(u *terminal.UI) *cobra.Command {
 			if err := rejectUnusedFlags(cmd, "with --print-site, which prints a site file", "format", "strict"); err != nil {
 				return err
 			}
-			text, err := status.SiteFile(cmd.Context(), cluster)
-			if err == nil {
-				_, err = u.Out.Write(text)
+			recorded, err := cluster.InstalledRecord(cmd.Context())
+			if err != nil {
+				return err
 			}
+			if recorded.Lost {
+				u.Note("the record is missing, so this site comes from its copy")
+			}
+			_, err = u.Out.Write(recorded.Site.Marshal())
 			return err
 		},
 	}

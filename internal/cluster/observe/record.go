@@ -14,7 +14,7 @@ import (
 	"aicr.example/aicr/internal/format/flux"
 )
 
-// Record reads the record in namespace. It is empty where nothing is installed, and marked as lost where something is.
+// Record reads the record in namespace. Where it is missing although a stack is installed, it is Lost, and read from its copy.
 func Record(ctx context.Context, client *kube.Client, namespace string) (record.Record, error) {
 	recorded, err := readRecord(ctx, client, namespace)
 	recorded.CollectSecrets(redact.From(ctx))
@@ -30,7 +30,7 @@ func readRecord(ctx context.Context, client *kube.Client, namespace string) (rec
 		return record.Decode(o)
 	}
 	lost, err := lostRecord(ctx, client, namespace)
-	if err != nil || lost.Lost == nil {
+	if err != nil || !lost.Lost {
 		return lost, err
 	}
 	// What was just seen may be the work of a first install that began after the first look.
@@ -40,7 +40,7 @@ func readRecord(ctx context.Context, client *kube.Client, namespace string) (rec
 	return lost, err
 }
 
-// lostRecord returns an empty record unless something that install made is there.
+// lostRecord returns an empty record unless something that install made is there: a copy alone may have outlived its stack.
 func lostRecord(ctx context.Context, client *kube.Client, namespace string) (record.Record, error) {
 	empty := record.Empty(namespace)
 	o, err := client.Get(ctx, record.CopyRef(namespace))
@@ -56,21 +56,18 @@ func lostRecord(ctx context.Context, client *kube.Client, namespace string) (rec
 	if err != nil && !kube.IsForbidden(err) {
 		return empty, err
 	}
-	live, err := Objects(ctx, client, plan.TraceReads(copied, releases))
-	if err != nil || !slices.ContainsFunc(slices.Collect(maps.Values(live)), plan.WasInstalled) {
+	listed, err := Objects(ctx, client, record.Refs(copied.Objects))
+	if err != nil || !slices.ContainsFunc(slices.AppendSeq(releases, maps.Values(listed)), plan.WasInstalled) {
 		return empty, err
 	}
-	nodes, err := Nodes(ctx, client)
-	if err != nil {
-		return empty, err
-	}
-	return plan.LostRecord(copied, live, nodes)
+	copied.Lost = true
+	return copied.Unstored(), nil
 }
 
 // FindRecord is Record, but for the namespace "" it looks where each deployer keeps the record by default.
 func FindRecord(ctx context.Context, client *kube.Client, namespace string) (record.Record, error) {
 	recorded, err := Record(ctx, client, cmp.Or(namespace, flux.DefaultNamespace))
-	if namespace != "" || recorded.Exists() || recorded.Lost != nil || err != nil && !kube.IsForbidden(err) {
+	if namespace != "" || recorded.Exists() || recorded.Lost || err != nil && !kube.IsForbidden(err) {
 		return recorded, err
 	}
 	for _, tool := range deployer.All {

@@ -53,8 +53,8 @@ func FillSides(recorded record.Record, oldBundle, newBundle *bundlesource.Source
 func ClusterSides(
 	ctx context.Context, cluster command.Cluster, recorded record.Record, next *bundlesource.Source, flags *siteedit.Flags,
 ) (Sides, error) {
-	if recorded.Lost != nil {
-		return Sides{}, recorded.CheckExists()
+	if err := recorded.CheckNotLost(); err != nil {
+		return Sides{}, err
 	}
 	if !recorded.Exists() {
 		return ReleaseSides(ctx, cluster, next, flags)

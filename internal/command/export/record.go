@@ -46,7 +46,7 @@ func (e *export) addRecord(before *folder) {
 	next.Bundle = e.state.Bundle
 	next.Previous = before.record.Previous
 	if before.state.Bundle.Identity != next.Bundle.Identity {
-		next.Previous = before.state.Bundle
+		next.Previous = record.Previous{Origin: before.state.Bundle}
 	}
 	next.Export = record.Export{Deployer: e.state.Deployer, Folder: filepath.ToSlash(filepath.Clean(e.Dir))}
 	if path, found := pathInRepository(e.Dir); found {

@@ -67,7 +67,8 @@ type step struct {
 	begun   bool
 	drivers *impact.Drivers
 	// before is the bundle to go back to, and runs the one that the cluster was last seen with.
-	before, runs bundlesource.Origin
+	before record.Previous
+	runs   bundlesource.Origin
 	// exportedSite is what Git has to deliver.
 	exportedSite []byte
 
@@ -155,7 +156,7 @@ func (r *rollout) plan(ctx context.Context, s *step) error {
 	if err != nil {
 		return err
 	}
-	s.drivers, s.runs, s.before = impactOnRecord(recorded, next, nodes), recorded.Bundle, recorded.Bundle
+	s.drivers, s.runs, s.before = impactOnRecord(recorded, next, nodes), recorded.Bundle, record.Previous{Origin: recorded.Bundle}
 	if recorded.Bundle.Identity == r.Bundle.Identity && bytes.Equal(recorded.Site.Marshal(), next.Site.Marshal()) {
 		s.before, s.begun = recorded.Previous, true
 	}

@@ -8,7 +8,6 @@ import (
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/deploy/bundlesource"
-	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/format/fleetfile"
 )
 
@@ -64,7 +63,7 @@ func (r *rollout) result(state State, question []string) *Rollout {
 func goBack(steps []*step, current bundlesource.Origin, flags []string) (lines []string) {
 	var changed, earlier, others shared
 	for _, s := range steps {
-		overwritten := strings.HasSuffix(s.before.Reference, record.OverwrittenSuffix) || s.before.Reference == current.Reference
+		overwritten := s.before.Overwritten || s.before.Reference == current.Reference
 		switch {
 		case s.unreachable != nil:
 			others.add(s.Name, "it does not answer, so what it runs is not known")

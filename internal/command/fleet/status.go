@@ -84,7 +84,7 @@ func (c *ClusterStatus) read(ctx context.Context, m *member) ([]finding.Finding,
 	if err != nil {
 		return nil, err
 	}
-	if !recorded.Exists() && recorded.Lost == nil {
+	if !recorded.Exists() && !recorded.Lost {
 		c.Health = NotInstalled
 		return nil, errors.New("it has no record")
 	}

@@ -7,6 +7,7 @@ import (
 
 	"aicr.example/aicr/internal/command/status"
 	"aicr.example/aicr/internal/deploy/bundlesource"
+	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/plan"
 	"aicr.example/aicr/internal/format/fleetfile"
@@ -57,7 +58,7 @@ func TestGoBack(t *testing.T) {
 	current := bundlesource.Origin{Name: "gpu", Identity: "new", Reference: "/bundle"}
 	at := func(name string, touched bool, identity, reference string) *step {
 		before := bundlesource.Origin{Name: "gpu", Identity: identity, Reference: reference}
-		return &step{member: &member{Cluster: fleetfile.Cluster{Name: name}}, touched: touched, before: before}
+		return &step{member: &member{Cluster: fleetfile.Cluster{Name: name}}, touched: touched, before: record.Previous{Origin: before}}
 	}
 	begun := at("g", false, "older", "oci://r@0")
 	begun.begun = true

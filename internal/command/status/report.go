@@ -17,7 +17,7 @@ import (
 type Report struct {
 	Bundle bundlesource.Origin `json:"bundle"`
 	// Previous is the bundle to install in order to go back.
-	Previous Previous `json:"previous,omitzero"`
+	Previous record.Previous `json:"previous,omitzero"`
 	// Export says who deploys the stack from which folder, and Delivery how the deployer's objects on that way stand.
 	Export   record.Export  `json:"export,omitzero"`
 	Delivery []health.Stage `json:"delivery,omitempty"`
@@ -52,7 +52,7 @@ type SiteEntry struct {
 
 func newReport(recorded record.Record) *Report {
 	r := &Report{
-		Bundle: recorded.Bundle, Previous: previousOf(recorded), Export: recorded.Export, recorded: recorded,
+		Bundle: recorded.Bundle, Previous: recorded.Previous, Export: recorded.Export, recorded: recorded,
 	}
 	for _, entry := range siteedit.Entries(recorded.Site) {
 		r.Site = append(r.Site, SiteEntry{Name: strings.TrimPrefix(entry.Flag, "--"), Value: entry.Value})
@@ -69,26 +69,6 @@ func (r *Report) addRollout(rollout health.Rollout) {
 
 // Record returns the record that the cluster was held against.
 func (r *Report) Record() record.Record { return r.recorded }
-
-// Previous is the bundle before this one.
-type Previous struct {
-	bundlesource.Origin
-	// Overwritten says that its folder holds another bundle now, so that it has to be built again.
-	Overwritten bool `json:"overwritten,omitempty"`
-}
-
-func previousOf(recorded record.Record) Previous {
-	previous := Previous{Origin: recorded.Previous}
-	previous.Reference, previous.Overwritten = strings.CutSuffix(previous.Reference, record.OverwrittenSuffix)
-	return previous
-}
-
-func (p Previous) String() string {
-	if p.Overwritten {
-		return p.Origin.String() + record.OverwrittenSuffix
-	}
-	return p.Origin.String()
-}
 
 // Release is one release's state.
 type Release struct {

@@ -38,6 +38,10 @@ func Run(ctx context.Context, cluster command.Cluster) (*Report, error) {
 		return nil, err
 	}
 	findings = append(findings, unready...)
+	if recorded.Lost {
+		f := finding.Errorf(plan.Drifted, "%s is missing, so this goes by its copy", record.Ref(recorded.Namespace))
+		findings = append(findings, f.About("", record.Ref(recorded.Namespace).String()).WithFix(finding.Install()))
+	}
 	if recorded.Uninstalling {
 		f := finding.Errorf(plan.Drifted, "an uninstall is under way, or was interrupted")
 		findings = append(findings, f.WithFix(finding.Advise("finish it with aicr uninstall, or undo it with aicr install")))
@@ -100,19 +104,4 @@ func Edited(ctx context.Context, cluster command.Cluster, recorded record.Record
 		}
 	}
 	return names, nil
-}
-
-// SiteFile returns the recorded site as a file, or for a lost record the site that the cluster still shows.
-func SiteFile(ctx context.Context, cluster command.Cluster) ([]byte, error) {
-	recorded, err := observe.FindRecord(ctx, cluster.Client, cluster.NamedNamespace)
-	switch {
-	case err != nil:
-	case recorded.Lost == nil:
-		err = recorded.CheckExists()
-	case recorded.Lost.Partial:
-		cluster.UI.Warn("the record is missing and has no current copy, so this site is pieced together; " + record.PartialWarning)
-	default:
-		cluster.UI.Note("the record is missing, so this site comes from its copy")
-	}
-	return recorded.Site.Marshal(), err
 }

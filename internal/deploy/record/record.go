@@ -37,16 +37,12 @@ const (
 	uninstallingAnnotation = "aicr/uninstalling"
 )
 
-// OverwrittenSuffix ends the stored reference of a previous bundle whose folder now holds another.
-const OverwrittenSuffix = " (since overwritten; build it again to go back)"
-
 // State is the record without the bundle's content and the site.
 type State struct {
 	yamlfile.Header
 	Requires requires.List       `json:"requires,omitempty"`
 	Bundle   bundlesource.Origin `json:"bundle"`
-	// Previous is the bundle to go back to.
-	Previous bundlesource.Origin `json:"previous,omitzero"`
+	Previous Previous            `json:"previous,omitzero"`
 	// Export is empty for a direct install.
 	Export Export `json:"export,omitzero"`
 	// Removed are the flags that last removed something from the site.
@@ -71,8 +67,8 @@ type Record struct {
 	Namespace string
 	// Uninstalling says that an uninstall has begun. An install clears it, which that uninstall then notices.
 	Uninstalling bool
-	// Lost, unless nil, says that the record is missing although a stack is installed. Site is then what the cluster still shows.
-	Lost *Lost
+	// Lost says that the ConfigMap is missing although a stack is installed. The other fields are then its copy's, if there is one.
+	Lost bool
 
 	stored corev1.ConfigMap
 }
@@ -97,13 +93,15 @@ func Decode(o object.Object) (Record, error) {
 }
 
 func decode(o object.Object) (r Record, err error) {
-	r.Namespace, r.Uninstalling = o.Ref().Namespace, o.Annotation(uninstallingAnnotation) != ""
+	r.Namespace = o.Ref().Namespace
+	r.Uninstalling = o.Annotation(uninstallingAnnotation) != ""
 	if err := values.To(o, &r.stored); err != nil {
 		return r, err
 	}
 	if err := (yamlfile.Reader{Name: stateKey}).DecodeKind([]byte(r.stored.Data[stateKey]), "Record", &r.State); err != nil {
 		return r, err
 	}
+	r.Previous.migrate()
 	if r.Site, err = site.Parse(siteKey, []byte(r.stored.Data[siteKey])); err != nil {
 		return r, err
 	}
@@ -156,8 +154,6 @@ func (r Record) Recorded() siteedit.Recorded {
 	recorded := siteedit.Recorded{Site: r.Site, Removed: r.Removed}
 	if r.Exists() {
 		recorded.OtherGates = siteedit.GatesOutside(r.Site, r.Content)
-	} else if r.Lost != nil {
-		recorded.OtherGates = r.Lost.otherGates
 	}
 	return recorded
 }
@@ -167,6 +163,9 @@ func (r Record) data() map[string]string {
 	r.Requires = desired.Requires(r.Site)
 	if r.IsExported() {
 		r.Requires = append(r.Requires, requires.Export)
+	}
+	if r.Previous.Overwritten {
+		r.Requires = append(r.Requires, requires.Overwritten)
 	}
 	return map[string]string{stateKey: string(yamlfile.Marshal(r.State)), siteKey: string(r.Site.Marshal())}
 }
@@ -185,8 +184,10 @@ func (r Record) Encode() (object.Object, error) {
 	if r.Uninstalling {
 		metav1.SetMetaDataAnnotation(&next.ObjectMeta, uninstallingAnnotation, "true")
 	}
-	next.APIVersion, next.Kind = object.ConfigMap.APIVersion, object.ConfigMap.Kind
-	next.Namespace, next.Name = r.Namespace, name
+	next.APIVersion = object.ConfigMap.APIVersion
+	next.Kind = object.ConfigMap.Kind
+	next.Namespace = r.Namespace
+	next.Name = name
 	if size := len(next.BinaryData[bundleKey]) + len(next.Data[stateKey]) + len(next.Data[siteKey]); size > object.MaxSize {
 		return nil, hint.Errorf("the record would be %d KiB with the compressed bundle, and a ConfigMap holds %d KiB",
 			size>>10, object.MaxSize>>10).WithHint("use --export, or move large data out of the recipe")

@@ -136,17 +136,15 @@ func (p *planner) refuse(err error)         { p.Refusal = errors.Join(p.Refusal,
 func (p *planner) startRecord() {
 	before, source := p.observed.Record, p.request.Source
 	p.Record = before
-	p.Record.Uninstalling, p.Record.Lost, p.Record.Export = false, nil, record.Export{}
+	p.Record.Uninstalling, p.Record.Lost, p.Record.Export = false, false, record.Export{}
 	p.Record.Content = source.Bundle
 	p.Record.Site = p.request.Edit.Site
 	p.Record.Removed = p.request.Edit.Removed
 	p.Record.Patched = slices.Clone(before.Patched)
 	switch {
 	case source.Identity != before.Bundle.Identity:
-		p.Record.Bundle, p.Record.Previous = source.Origin, before.Bundle
-		if before.Bundle.Reference == source.Reference {
-			p.Record.Previous.Reference += record.OverwrittenSuffix
-		}
+		p.Record.Bundle = source.Origin
+		p.Record.Previous = record.Previous{Origin: before.Bundle, Overwritten: before.Bundle.Reference == source.Reference}
 	case oci.IsReference(source.Reference): // a better way back than a path on someone's machine
 		p.Record.Bundle = source.Origin
 	}

@@ -160,7 +160,7 @@ func TestTheRecordKeepsTheWayBack(t *testing.T) {
 	pushed.Reference = "oci://registry.example.com/stack@sha256:0"
 
 	next := cluster.Plan(&pushed, "").Record
-	assert.Equal(t, first.Origin, next.Previous)
+	assert.Equal(t, first.Origin, next.Previous.Origin)
 	assert.Equal(t, pushed.Origin, next.Bundle, "a registry is a better way back than a path")
 	assert.Len(t, next.Site.Accelerated.Tolerations, 1)
 }

@@ -36,6 +36,8 @@ var (
 	Lock = entry("lock")
 	// Export is a record that an export carries.
 	Export = entry("export")
+	// Overwritten is that field of a record's previous bundle.
+	Overwritten = entry("previous.overwritten")
 )
 
 // ErrNewer is in the chain of the error for a file that only a later release can read. Such a file is not damaged.

@@ -139,3 +139,21 @@ spec:
 		})
 	}
 }
+
+func TestImportingAStackThatHasLostItsRecord(t *testing.T) {
+	t.Parallel()
+	c := liveCluster(t)
+	c.startSimulatedOperator()
+	c.addNode("gpu-1", "gpu")
+	c.addNode("old", "gpu", "pool=old")
+	build(t, "bundle", "")
+	aicr(t, "install --wait --toleration reserved-by:NoSchedule --exclude-nodes pool=old")
+	c.kubectl("delete", "configmap", "-n", "flux-system", "aicr-record", "aicr-record-copy")
+	c.refuses("install --yes", "aicr import BUNDLE -n flux-system > site.yaml", "aicr install BUNDLE -n flux-system --site site.yaml")
+
+	testenv.Write(t, "site.yaml", aicr(t, "import bundle -n flux-system").Out)
+	c.refuses("install bundle -n flux-system --site site.yaml", "aicr import cannot find", "lets the driver back onto old")
+	aicr(t, "install bundle -n flux-system --site site.yaml --exclude-nodes pool=old --yes --wait")
+	assert.Equal(t, 1, c.revisions("gpu-operator"))
+	assert.Contains(t, aicr(t, "status --print-site").Out, "reserved-by")
+}
