@@ -13,11 +13,19 @@ import (
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/cli/terminal"
 	"aicr.example/aicr/internal/deploy/bundlesource"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/bundlefiles"
 	"aicr.example/aicr/pkg/bundle"
 	"aicr.example/aicr/pkg/bundler"
 	"aicr.example/aicr/pkg/oci"
 	"aicr.example/aicr/pkg/scheduling"
+)
+
+const (
+	// kindBundle is what the bundler says of a recipe and its flags.
+	kindBundle finding.Kind = "bundle"
+	// kindNothingOpen is a bundle to which no site can add a toleration.
+	kindNothingOpen finding.Kind = "nothing-open"
 )
 
 type bundleOptions struct {
@@ -72,6 +80,7 @@ with the same values, but for those that a --set flag changes, and with more lef
 	f.BoolVar(&o.build.ReplaceWildcards, "replace-wildcards", false, "tolerate nvidia.com/gpu in place of each wildcard of the recipe")
 	o.push.bind(cmd, u)
 	o.bind(cmd, u)
+	o.acts = true
 	completeBundle(cmd, &o.recipe)
 	return cmd
 }
@@ -102,7 +111,9 @@ func (o *bundleOptions) parse() error {
 		}
 	}
 	b := &o.build
-	b.Set, b.SetString, b.SetJSON = o.sets.Typed, o.sets.String, o.sets.JSON
+	b.Set = o.sets.Typed
+	b.SetString = o.sets.String
+	b.SetJSON = o.sets.JSON
 	b.Accelerated.Tolerations, err = scheduling.ParseTolerations(o.tolerations...)
 	named("accelerated-node-toleration")
 	b.System.Tolerations, err = scheduling.ParseTolerations(o.systemTolerations...)
@@ -166,12 +177,13 @@ func (o *bundleOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	o.Warn(built.Warnings...)
-	if bundlefiles.BakesEveryToleration(built.Bundle.Index) {
-		o.Warn("this bundle leaves no toleration open, so no site can add one for a taint of its own; --dynamic-tolerations all opens them")
-	}
-	o.Note(built.Notes...)
 	result := newWritten(built.Bundle, o.to)
+	result.Add(finding.FromTexts(kindBundle, finding.Warning, built.Warnings)...)
+	if bundlefiles.BakesEveryToleration(built.Bundle.Index) {
+		result.Add(finding.Warningf(kindNothingOpen,
+			"this bundle leaves no toleration open, so no site can add one for a taint of its own; --dynamic-tolerations all opens them"))
+	}
+	result.Add(finding.FromTexts(kindBundle, finding.Note, built.Notes)...)
 	if toRegistry {
 		err = o.push.to(cmd.Context(), built.Bundle, result)
 	} else {
@@ -205,6 +217,7 @@ type written struct {
 	Digest       string                    `json:"digest,omitempty"`
 	Placeholders []bundlefiles.Placeholder `json:"placeholders"`
 	Platforms    bundlefiles.Platforms     `json:"platforms,omitzero"`
+	finding.Report
 }
 
 func newWritten(b *bundle.Bundle, reference string) *written {

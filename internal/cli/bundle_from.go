@@ -82,7 +82,7 @@ func (o *bundleOptions) fromBundle(ctx context.Context) (*bundler.Built, error) 
 
 func (o *bundleOptions) openSource(ctx context.Context) (*bundlesource.Source, error) {
 	if o.from.inCluster {
-		v, err := o.from.cluster.look(ctx, o.UI, oneCluster)
+		v, err := o.from.cluster.look(ctx, oneCluster)
 		if err != nil {
 			return nil, err
 		}
@@ -135,7 +135,8 @@ func withWayOut(cmd *cobra.Command, u *terminal.UI, err error) error {
 	fix := finding.Open(baked)
 	printer := finding.Printer{From: fromFlags(cmd, baked.Reference), Flags: typed(cmd, repeated...), Secrets: &u.Secrets}
 	if cmd.Name() != "install" || cmd.Flags().Changed("export") { // a direct install stays one
-		printer.Export, printer.Fetched = baked.Export, baked.Fetched
+		printer.Export = baked.Export
+		printer.Fetched = baked.Fetched
 	}
 	return hint.Wrap(err).WithHint("%s", strings.Join(printer.FixLines(fix), "\n"))
 }

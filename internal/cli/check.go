@@ -63,7 +63,7 @@ func (o *checkOptions) run(cmd *cobra.Command, args []string) (err error) {
 	if o.nodesFile != "" {
 		needed = noCluster
 	}
-	v, err := o.cluster.look(ctx, o.UI, needed)
+	v, err := o.cluster.look(ctx, needed)
 	if err != nil {
 		return err
 	}

@@ -32,5 +32,5 @@ func TestReportsStayShortAtAnySize(t *testing.T) {
 		assert.LessOrEqual(t, strings.Count(r.Out+r.Stderr, "\n"), 150)
 		t.Log(strings.Count(r.Out+r.Stderr, "\n"), "lines")
 	}
-	assert.Len(t, clitest.JSON[struct{ Findings []any }](t, clitest.Run(t, 1, "check --format json")).Findings, 2000)
+	assert.Len(t, clitest.Errors(t, clitest.Run(t, 1, "check --format json")), 2000)
 }

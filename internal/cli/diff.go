@@ -58,10 +58,11 @@ func (o *diffOptions) run(cmd *cobra.Command, args []string) (err error) {
 	if againstCluster {
 		needed = oneCluster
 	}
-	v, err := o.cluster.look(ctx, o.UI, needed)
+	v, err := o.cluster.look(ctx, needed)
 	if err != nil {
 		return err
 	}
+	o.say(v.findings)
 	var sides diff.Sides
 	if againstCluster {
 		cluster := command.Cluster{Client: v.client, Namespace: v.record.Namespace, UI: o.UI}

@@ -17,7 +17,8 @@ type registryFlags struct {
 }
 
 func (r *registryFlags) bind(cmd *cobra.Command, u *terminal.UI) {
-	r.cmd, r.client.Warn = cmd, func(message string) { u.Warn(message) }
+	r.cmd = cmd
+	r.client.Warn = func(message string) { u.Warn(u.Secrets.Hide(message)) }
 	cmd.Flags().BoolVar(&r.plainHTTP, "plain-http", false, "reach registries without TLS (the default for localhost)")
 	cmd.Flags().StringVar(&r.client.CAFile, "ca-file", "", "trust the certificates in `FILE` too")
 	cmd.Flags().StringVar(&r.client.RegistryConfig, "registry-config", "", "take credentials from `FILE`, not from Docker's config.json")

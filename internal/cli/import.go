@@ -45,8 +45,7 @@ func (o *importOptions) run(cmd *cobra.Command, u *terminal.UI, arg string) erro
 	if err != nil {
 		return err
 	}
-	if _, err := u.Out.Write(result.SiteFile); err != nil || result.IsComplete {
-		return err
-	}
-	return errFindings
+	out := output{UI: u}
+	out.printer = out.fixPrinter(cmd, arg)
+	return out.printFile(result.SiteFile, result.Findings)
 }

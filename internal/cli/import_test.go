@@ -18,7 +18,7 @@ func TestImportPrintsASiteAndWhatItLacks(t *testing.T) {
 	r := clitest.Run(t, 1, "import")
 	assert.Equal(t, "apiVersion: aicr/v1\nkind: Site\nvalues:\n  agent:\n    replicas: 3\n", r.Out)
 	assert.Contains(t, r.Stderr, "look like secrets: agent:password")
-	assert.Contains(t, r.Stderr, "bundle --dynamic agent:password --dynamic agent:replicas -o bundle-open")
+	assert.Contains(t, r.Stderr, "bundle --dynamic agent:password --dynamic agent:replicas --output bundle-open")
 	assert.NotContains(t, r.Stderr, "hunter2")
 
 	diffed := clitest.Run(t, 1, "diff bundle")

@@ -12,6 +12,7 @@ import (
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/deploy/siteedit"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/format/bundlefiles"
 	"aicr.example/aicr/internal/render/images"
@@ -46,6 +47,7 @@ func newInspect(u *terminal.UI) *cobra.Command {
 	o.cluster.bind(cmd)
 	o.charts.bind(cmd, u)
 	o.bind(cmd, u)
+	o.acts = true
 	return cmd
 }
 
@@ -70,7 +72,7 @@ func (o *inspectOptions) run(cmd *cobra.Command, arg string) error {
 	if given == nil {
 		needed = anyCluster
 	}
-	v, err := o.cluster.look(ctx, o.UI, needed)
+	v, err := o.cluster.look(ctx, needed)
 	if err != nil {
 		return err
 	}
@@ -85,7 +87,9 @@ func (o *inspectOptions) run(cmd *cobra.Command, arg string) error {
 		return err
 	}
 	if !o.images {
-		return o.print(newInspected(filled.Source))
+		result := newInspected(filled.Source)
+		result.Add(v.findings...)
+		return o.print(result)
 	}
 	return o.listImages(ctx, v, filled)
 }
@@ -109,13 +113,14 @@ func (o *inspectOptions) listImages(ctx context.Context, v view, filled record.F
 		return err
 	}
 	var list images.List
-	list.Add(filled.Stack, found, nodes)
+	list.AddStack(filled.Stack, found, nodes)
 	for _, image := range list.Incomplete {
-		o.Warn("not listed: " + image.String())
+		list.Add(image.Finding("not listed"))
 	}
 	if len(list.Incomplete) > 0 && nodes == nil {
-		o.Note("for those tags, add --nodes FILE or --context NAME")
+		list.Add(finding.Notef(images.IncompleteTag, "for those tags, add --nodes FILE or --context NAME"))
 	}
+	list.Add(v.findings...)
 	return o.print(&list)
 }
 

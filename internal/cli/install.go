@@ -145,7 +145,7 @@ func (o *installOptions) install(cmd *cobra.Command, given *bundlesource.Source)
 }
 
 func (o *installOptions) printObjects(cmd *cobra.Command, given *bundlesource.Source) error {
-	v, err := o.change.look(cmd.Context(), o.UI, anyCluster)
+	v, err := o.change.look(cmd.Context(), anyCluster)
 	if err != nil {
 		return err
 	}

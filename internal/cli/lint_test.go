@@ -23,7 +23,7 @@ func finishEntry(t *testing.T, name, entry string) recipe.Component {
 	t.Helper()
 	file := testenv.Write(t, name+".yaml", registryHeader+entry)
 	report := clitest.JSON[lint.Report](t, clitest.Run(t, 1, "recipe lint --strict --format json --registry", file))
-	require.Len(t, report.Entries, 1, report.Findings)
+	require.Len(t, report.Entries, 1)
 	testenv.Write(t, file, registryHeader+entry+report.Entries[0].Lines+"\n")
 	clitest.Run(t, 0, "recipe lint --strict --registry", file)
 	registry, err := recipe.LoadRegistry(file)

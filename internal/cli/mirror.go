@@ -45,6 +45,7 @@ From a mirror's folder, --images alone copies the images that the folder has.`,
 	o.verify.bind(cmd)
 	o.charts.bind(cmd, u)
 	o.bind(cmd, u)
+	o.acts = true
 	return cmd
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"aicr.example/aicr/internal/command/lint"
 	"aicr.example/aicr/internal/test/clitest"
 	"aicr.example/aicr/internal/test/testenv"
 )
@@ -17,10 +16,10 @@ func TestLintOfNVIDIAsRegistry(t *testing.T) {
 	root := testenv.External(t, "AICR_NVIDIA_AICR", "a checkout of NVIDIA's AICR")
 	clitest.Workspace(t, testenv.RealCharts(t))
 	registry := "--registry=" + filepath.Join(root, "recipes", "registry.yaml")
-	report := clitest.JSON[lint.Report](t, clitest.Run(t, 1, "recipe lint --format json", registry))
+	linted := clitest.Run(t, 1, "recipe lint --format json", registry)
 	var found []string
-	for _, f := range report.Findings {
-		found = append(found, fmt.Sprint(f.Component, " ", f.Kind, " ", f.Subject))
+	for _, f := range clitest.Findings(t, linted) {
+		found = append(found, fmt.Sprint(f.Component, " ", f.Kind, " ", strings.Join(f.Subjects, ", ")))
 	}
 	assert.Subset(t, found, []string{
 		"gpu-operator dead-path daemonsets.nodeSelector",
@@ -31,7 +30,7 @@ func TestLintOfNVIDIAsRegistry(t *testing.T) {
 		"nvsentinel unreached-pod DaemonSet/platform-connectors",
 		"network-operator unreached-pod DaemonSet/network-operator-node-feature-discovery-worker",
 	})
-	assert.Contains(t, strings.Join(report.Notes, "\n"), "lacks node-feature-discovery as a component")
+	assert.Contains(t, found, "node-feature-discovery substituted ")
 }
 
 func TestBundlesFromNVIDIAsFiles(t *testing.T) {

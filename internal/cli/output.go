@@ -102,6 +102,17 @@ func (o *output) print(r describer) error {
 	return err
 }
 
+// printFile is print for a command whose output is a file, which is whole. All its findings go to standard error.
+func (o *output) printFile(data []byte, findings []finding.Finding) error {
+	o.say(findings)
+	failures, _ := finding.Split(findings, finding.IsError)
+	o.Warn(o.wording().Indented(failures)...)
+	if _, err := o.Out.Write(data); err != nil || len(failures) == 0 {
+		return err
+	}
+	return errFindings
+}
+
 // encode returns the report's JSON, with the findings as its last field.
 func (o *output) encode(r describer, findings []finding.Finding) ([]byte, error) {
 	own, err := marshal(r)

@@ -12,6 +12,7 @@ import (
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/cli/terminal"
 	"aicr.example/aicr/internal/deploy/bundlesource"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/platform"
 	"aicr.example/aicr/pkg/bundle"
 	"aicr.example/aicr/pkg/recipe"
@@ -62,7 +63,8 @@ func masked(p platform.Platform) platform.Platform {
 		return out
 	}
 	alternatives := p.Alternatives
-	p.Values, p.Alternatives = mask(p.Values), nil
+	p.Values = mask(p.Values)
+	p.Alternatives = nil
 	for _, alternative := range alternatives {
 		p.Alternatives = append(p.Alternatives, mask(alternative))
 	}
@@ -71,6 +73,7 @@ func masked(p platform.Platform) platform.Platform {
 
 type platformList struct {
 	Platforms []platform.Platform `json:"platforms"`
+	finding.Report
 }
 
 func (l *platformList) Describe(doc *report.Doc) {
@@ -115,6 +118,7 @@ type shownPlatform struct {
 	platform.Platform
 	// Follows are the values that the platform's own bring with them.
 	Follows platform.Values `json:"follows,omitempty"`
+	finding.Report
 }
 
 func (p *shownPlatform) Describe(doc *report.Doc) {

@@ -37,7 +37,8 @@ func (p *pushFlags) to(ctx context.Context, b *bundle.Bundle, result *written) e
 		p.options.Created = time.Unix(seconds, 0)
 	}
 	artifact, err := p.registry.get().Push(ctx, b, result.Reference, p.options)
-	result.Reference, result.Digest = artifact.Reference(), artifact.Digest
+	result.Reference = artifact.Reference()
+	result.Digest = artifact.Digest
 	return err
 }
 

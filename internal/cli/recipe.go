@@ -12,6 +12,7 @@ import (
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/cli/terminal"
 	"aicr.example/aicr/internal/command/lock"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/pkg/recipe"
 )
 
@@ -66,6 +67,7 @@ type recipeList struct {
 	Components []string `json:"components"`
 	// Versions are the registry's, by component.
 	Versions map[string]string `json:"versions"`
+	finding.Report
 }
 
 type recipeSummary struct {
@@ -129,7 +131,13 @@ func newRecipeList(u *terminal.UI) *cobra.Command {
 	return cmd
 }
 
-type shownRecipe struct{ *recipe.Recipe }
+// kindRecipe is what a recipe's files ask for and aicr does not do.
+const kindRecipe finding.Kind = "recipe"
+
+type shownRecipe struct {
+	*recipe.Recipe
+	finding.Report
+}
 
 func (r *shownRecipe) Describe(doc *report.Doc) {
 	doc.Title(strings.TrimSuffix(r.Name+": "+r.Description, ": "))
@@ -161,8 +169,11 @@ func newRecipeShow(u *terminal.UI) *cobra.Command {
 			for i, c := range r.Components { // a value that is too short to hide everywhere is hidden here by its key
 				r.Components[i].Values = redact.Mask(nil, c.Values).(values.Map)
 			}
-			u.Warn(r.Warnings...)
-			return out.print(&shownRecipe{r})
+			shown := &shownRecipe{Recipe: r}
+			shown.Add(finding.FromTexts(kindRecipe, finding.Warning, r.Warnings)...)
+			r.Warnings = nil
+			out.acts = true
+			return out.print(shown)
 		},
 	}
 	flags.bindRegistry(cmd)

@@ -1,11 +1,17 @@
 package cli
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/spf13/cobra"
 
+	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/cli/terminal"
 	"aicr.example/aicr/internal/command/lint"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/render/chart"
+	"aicr.example/aicr/internal/render/scan"
 	"aicr.example/aicr/pkg/recipe"
 )
 
@@ -50,7 +56,6 @@ func (f *lintFlags) open(cmd *cobra.Command) (renderer chart.Renderer, scope lin
 
 func newRecipeLint(u *terminal.UI) *cobra.Command {
 	var flags lintFlags
-	var strict bool
 	cmd := &cobra.Command{
 		Use:   "lint",
 		Short: "Prove each path in the registry against its chart",
@@ -70,13 +75,50 @@ It exits 1 on an error, with --strict on a warning too, and when a chart cannot 
 			if err != nil {
 				return err
 			}
-			result.Strict = strict
-			return flags.print(result)
+			return flags.print(&lintReport{Report: result, printer: flags.wording()})
 		},
 	}
 	flags.bind(cmd, u)
-	cmd.Flags().BoolVar(&strict, "strict", false, "exit 1 on a warning too")
+	cmd.Flags().BoolVar(&flags.strict, "strict", false, "exit 1 on a warning too")
 	return cmd
+}
+
+// lintReport lays a lint out, with each finding's lines ready to paste.
+type lintReport struct {
+	*lint.Report
+	printer finding.Printer
+}
+
+func (*lintReport) placesFindings() {}
+
+func (r *lintReport) Describe(doc *report.Doc) {
+	notes, problems := finding.Split(r.Findings, finding.OfSeverity(finding.Note))
+	unchecked, problems := finding.Split(problems, finding.OfKind(scan.ChartUnavailable))
+	for _, f := range r.printer.Print(problems) {
+		heading := fmt.Sprintf("%s: %s: %s", f.Component, f.Kind, strings.Join(f.Subjects, ", "))
+		if f.Severity == finding.Warning {
+			heading += " (warning)"
+		}
+		doc.Heading(heading)
+		doc.List([]string{report.Wrap(f.Message, 94)})
+		if f.Fix.Registry != "" {
+			doc.Code("  - name: " + f.Component + strings.ReplaceAll("\n"+f.Fix.Registry, "\n", "\n    "))
+		}
+	}
+	for _, entry := range r.Entries {
+		doc.Heading(entry.Component + ": all the lines to add")
+		doc.Code("  - name: " + entry.Component + "\n" + entry.Lines)
+	}
+	doc.Section("Not checked", r.printer.Texts(unchecked))
+	doc.Section("Notes", r.printer.Texts(notes))
+	if r.ImagePaths > 0 {
+		doc.Text(report.Count(r.ImagePaths, "image path") + " proven to take a mirror.")
+	}
+	if r.PlatformValues > 0 {
+		doc.Text(report.Count(r.PlatformValues, "platform value") + " proven to reach a chart's output.")
+	}
+	doc.Text(fmt.Sprintf("%s checked, %s proven, %s.",
+		report.Count(len(r.Checked), "component"), report.Count(r.Paths, "path"), report.Count(len(problems), "finding")))
 }
 
 func newRecipeOutdated(u *terminal.UI) *cobra.Command {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/flux"
 	"aicr.example/aicr/internal/test/clitest"
 	"aicr.example/aicr/internal/test/enginetest"
@@ -35,9 +34,9 @@ func TestAFixLeavesOutAFlagWithASecret(t *testing.T) {
 		}
 	}
 	checked := clitest.Run(t, 1, "check --format json --set gpu-operator:db.user=me"+setPassword)
-	report := clitest.JSON[struct{ Findings []finding.Printed }](t, checked)
-	assert.Equal(t, "aicr install --set gpu-operator:db.user=me --toleration team=x:NoSchedule", report.Findings[0].Fix.Command)
-	assert.Equal(t, []string{"--set gpu-operator:db.password"}, report.Findings[0].Fix.AddAgain)
+	fix := clitest.Errors(t, checked)[0].Fix
+	assert.Equal(t, "aicr install --set gpu-operator:db.user=me --toleration team=x:NoSchedule", fix.Command)
+	assert.Equal(t, []string{"--set gpu-operator:db.password"}, fix.AddAgain)
 }
 
 func TestAMistypedCommandShowsNoSecret(t *testing.T) {

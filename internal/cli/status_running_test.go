@@ -56,7 +56,7 @@ func TestABlockedDriverIsNotReady(t *testing.T) {
 	clitest.Run(t, 0, "install")
 	becomeReady(cluster)
 	cluster.Add(driverSet("", 0))
-	const why = "the driver is not ready on 1 GPU node: the taint team=x:NoSchedule keeps pods off GPU nodes"
+	const why = "the driver is not ready on a: the taint team=x:NoSchedule keeps pods off GPU nodes"
 	report := clitest.JSON[status.Report](t, clitest.Run(t, 1, "status --format json"))
 	assert.Contains(t, clitest.Run(t, 1, "status").Out, why)
 	assert.Equal(t, &status.Policy{Kind: "ClusterPolicy", State: "ready"}, report.Policy)

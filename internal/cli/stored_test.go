@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"aicr.example/aicr/internal/base/values"
+	"aicr.example/aicr/internal/command/status"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/format/flux"
 	"aicr.example/aicr/internal/test/clitest"
@@ -153,6 +154,6 @@ accelerated: {tolerations: ["a=b:NoSchedule", {key: c, operator: Exists, effect:
 	out := clitest.Run(t, 1, "status").Out
 	assert.Contains(t, out, "  --exclude-nodes '!a,rack in (r1,r2)'\n")
 	assert.Contains(t, out, "  --toleration a=b:NoSchedule\n  toleration c:NoExecute for 6s (from a site file)\n")
-	assert.Contains(t, clitest.JSON[struct{ Site []string }](t, clitest.Run(t, 1, "status --format json")).Site,
-		"--exclude-nodes !a,rack in (r1,r2)")
+	assert.Contains(t, clitest.JSON[status.Report](t, clitest.Run(t, 1, "status --format json")).Site,
+		status.SiteEntry{Name: "exclude-nodes", Value: "!a,rack in (r1,r2)"})
 }

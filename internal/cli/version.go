@@ -9,12 +9,14 @@ import (
 
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/cli/terminal"
+	"aicr.example/aicr/internal/engine/finding"
 )
 
 type versionInfo struct {
 	Version  string `json:"version"`
 	Go       string `json:"go"`
 	Platform string `json:"platform"`
+	finding.Report
 }
 
 func (v *versionInfo) Describe(doc *report.Doc) {
@@ -30,7 +32,7 @@ func newVersion(version string, u *terminal.UI) *cobra.Command {
 			if info, ok := debug.ReadBuildInfo(); ok {
 				version = cmp.Or(version, info.Main.Version)
 			}
-			return out.print(&versionInfo{cmp.Or(version, "(devel)"), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH})
+			return out.print(&versionInfo{Version: cmp.Or(version, "(devel)"), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH})
 		},
 	}
 	out.bind(cmd, u)

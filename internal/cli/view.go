@@ -5,10 +5,11 @@ import (
 	"errors"
 	"fmt"
 
-	"aicr.example/aicr/internal/cli/terminal"
 	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/deploy/record"
+	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/plan"
 )
 
 // need is how much a command that only reads depends on a cluster.
@@ -27,10 +28,12 @@ const (
 type view struct {
 	client *kube.Client
 	record record.Record
+	// findings say that a cluster was passed over.
+	findings []finding.Finding
 }
 
 // look reads the record. A cluster that the user named is always used, and must answer.
-func (c *clusterFlags) look(ctx context.Context, u *terminal.UI, n need) (view, error) {
+func (c *clusterFlags) look(ctx context.Context, n need) (view, error) {
 	empty := view{record: record.Empty(c.fluxNamespace())}
 	if c.named() {
 		n = oneCluster
@@ -50,8 +53,9 @@ func (c *clusterFlags) look(ctx context.Context, u *terminal.UI, n need) (view, 
 	}
 	rec, err := observe.FindRecord(ctx, client, c.namespace)
 	if n == anyCluster && kube.IsUnreachable(err) {
-		u.Warn("the cluster does not answer, so its recorded site is left out")
+		f := finding.Warningf(plan.NotChecked, "the cluster does not answer, so its recorded site is left out")
+		empty.findings = []finding.Finding{f}
 		return empty, nil
 	}
-	return view{client, rec}, err
+	return view{client: client, record: rec}, err
 }

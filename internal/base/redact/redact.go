@@ -142,7 +142,9 @@ func replaceInText(text string, f func(string) string) string {
 	done := 0
 	for _, match := range inText.FindAllStringSubmatchIndex(text, -1) {
 		for group := 2; group < len(match); group += 2 {
-			if start, end := match[group], match[group+1]; start >= 0 {
+			start := match[group]
+			end := match[group+1]
+			if start >= 0 {
 				out.WriteString(text[done:start] + f(text[start:end]))
 				done = end
 			}

@@ -43,7 +43,8 @@ func (g Grid) mapped(f func([]string) []string) Grid {
 	for _, row := range g.Rows {
 		row = slices.Clone(row)
 		for i, cell := range row {
-			row[i].Text, row[i].Details = f([]string{cell.Text})[0], f(cell.Details)
+			row[i].Text = f([]string{cell.Text})[0]
+			row[i].Details = f(cell.Details)
 		}
 		out.Rows = append(out.Rows, row)
 	}

@@ -36,7 +36,7 @@ func waiting(holds []placement.Hold) (notes []finding.Finding) {
 func (o Options) unchecked() (notes []finding.Finding) {
 	for _, c := range o.Stack.Components {
 		for _, name := range slices.Sorted(maps.Keys(c.Scheduling.OtherPods)) {
-			f := finding.Notef(Unpredictable, "%s: the pods of %s cannot be predicted: %s", c.Name, name, c.Scheduling.OtherPods[name])
+			f := finding.Notef(Unpredictable, "%s: %s cannot be predicted: %s", c.Name, name, c.Scheduling.OtherPods[name])
 			notes = append(notes, f.About(c.Name, name))
 		}
 	}

@@ -1,9 +1,8 @@
-// Package importer is aicr import: it reads the running Helm releases, and words what the site for them lacks.
+// Package importer is aicr import: it reads the running Helm releases, and says what the site for them lacks.
 package importer
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"aicr.example/aicr/internal/base/hint"
@@ -12,74 +11,64 @@ import (
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/unmanaged"
 )
 
-// Result is a site file, and whether it reproduces the releases by itself.
-type Result struct {
-	SiteFile   []byte
-	IsComplete bool
+// NotRunning is a component of the bundle that no release runs.
+const NotRunning finding.Kind = "not-running"
+
+// Report is a site file, and what it lacks to reproduce the releases by itself.
+type Report struct {
+	SiteFile []byte
+	finding.Report
 }
 
-// Run imports onto given, or else the recorded bundle. It warns of all that keeps the result from being complete.
-func Run(ctx context.Context, cluster command.Cluster, given *bundlesource.Source) (Result, error) {
+// Run imports onto given, or else the recorded bundle. Each error among the findings keeps the site from being complete.
+func Run(ctx context.Context, cluster command.Cluster, given *bundlesource.Source) (*Report, error) {
 	recorded, err := observe.Record(ctx, cluster.Client, cluster.Namespace)
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
 	source, err := recorded.Choose(given)
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
 	state, err := observe.HelmState(ctx, cluster.Client, source.Bundle)
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
 	if state.Forbidden != nil {
-		return Result{}, state.Forbidden
+		return nil, state.Forbidden
 	}
 	imported, err := state.Import(source.Bundle)
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
 	if len(imported.Found) == 0 {
-		return Result{}, hint.Errorf("no Helm release here runs a component of the bundle %s", source.Name).
+		return nil, hint.Errorf("no Helm release here runs a component of the bundle %s", source.Name).
 			WithHint("see what runs with: helm list --all-namespaces")
 	}
-	if len(imported.Absent) > 0 {
-		cluster.UI.Note("not running here, and new with aicr install: " + strings.Join(imported.Absent, ", "))
+	r := &Report{SiteFile: imported.Site.Marshal()}
+	if absent := imported.Absent; len(absent) > 0 {
+		r.Add(finding.Notef(NotRunning, "not running here, and new with aicr install: %s", strings.Join(absent, ", ")).About("", absent...))
 	}
-	warnings := slices.Clone(imported.Gaps)
+	r.Add(imported.Gaps...)
 	if recorded.Exists() {
-		warnings = append(warnings, hint.Errorf("a site is on record here, and this one has only what Helm's values show").
-			WithHint("start from: aicr status --print-site").Error())
+		f := finding.Errorf(unmanaged.NotReproduced, "a site is on record here, and this one has only what Helm's values show")
+		r.Add(f.WithFix(finding.Advise("start from: aicr status --print-site")))
 	}
-	if len(imported.Secrets) > 0 {
-		warnings = append(warnings, secretsWarning(imported.Secrets))
+	if paths := imported.Secrets; len(paths) > 0 {
+		f := finding.Errorf(unmanaged.NotReproduced, "left out, as they come from a Secret or look like secrets: %s", strings.Join(paths, ", "))
+		r.Add(f.About("", paths...).WithFix(finding.Advise("where the chart takes a Secret's name, set that instead; " +
+			"otherwise add --values COMPONENT:FILE to aicr install, which stores them in clear in ConfigMaps")))
 	}
-	if len(imported.Closed) > 0 {
-		warnings = append(warnings, closedWarning(imported.Closed, given, cluster.Printer.Flags))
+	if paths := imported.Closed; len(paths) > 0 {
+		f := finding.Errorf(unmanaged.NotReproduced, "the site needs %s that the bundle does not leave open", report.Count(len(paths), "path"))
+		f.Fix.InstallFlags = []finding.Flag{{Name: "--site", Value: "FILE"}, {Name: "--adopt"}}
+		for _, path := range paths {
+			f.Fix.BundleFlags = append(f.Fix.BundleFlags, finding.Flag{Name: "--dynamic", Value: path})
+		}
+		r.Add(f.About("", paths...))
 	}
-	cluster.UI.Warn(warnings...)
-	return Result{SiteFile: imported.Site.Marshal(), IsComplete: len(warnings) == 0}, nil
-}
-
-func secretsWarning(paths []string) string {
-	return hint.Errorf("left out, as they come from a Secret or look like secrets: %s", strings.Join(paths, ", ")).
-		WithHint("where the chart takes a Secret's name, set that instead").
-		WithHint("otherwise add --values COMPONENT:FILE to aicr install, which stores them in clear in ConfigMaps").Error()
-}
-
-func closedWarning(paths []string, given *bundlesource.Source, clusterFlags []finding.Flag) string {
-	words := []string{"aicr", "bundle", "--from-cluster"}
-	for _, flag := range clusterFlags {
-		words = append(words, flag.Name, flag.Value)
-	}
-	if given != nil {
-		words = []string{"aicr", "bundle", "--from", given.Reference}
-	}
-	for _, path := range paths {
-		words = append(words, "--dynamic", path)
-	}
-	return hint.Errorf("the site needs %s that the bundle does not leave open", report.Count(len(paths), "path")).
-		WithHint("make one that does, and install that: %s", report.Command(append(words, "-o", "bundle-open")...)).Error()
+	return r, nil
 }

@@ -3,7 +3,6 @@ package lint
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -46,13 +45,15 @@ func (o *outcome) lint(ctx context.Context, renderer chart.Renderer) error {
 
 // substituteChart takes the built-in chart where an entry of NVIDIA's names a version that cannot be had.
 func (o *outcome) substituteChart(ctx context.Context, renderer chart.Renderer) {
-	named, builtin := o.component.Chart, o.component.Traits.Known
+	named := o.component.Chart
+	builtin := o.component.Traits.Known
 	if named.Name == "" || builtin.Name == "" || builtin == named {
 		return
 	}
 	if _, err := renderer.Finder.Find(ctx, named); errors.Is(err, chart.ErrUnavailable) {
-		o.notes = append(o.notes, fmt.Sprintf("%s: %s %s could not be had, so %s %s stood in for it",
-			o.component.Name, named.Name, named.Version, builtin.Name, builtin.Version))
+		f := finding.Notef(Substituted, "%s: %s %s could not be had, so %s %s was checked in its place",
+			o.component.Name, named.Name, named.Version, builtin.Name, builtin.Version)
+		o.findings = append(o.findings, f.About(o.component.Name, named.Name))
 		o.component.Chart = builtin
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/engine/finding"
@@ -45,7 +44,8 @@ func (v variant) checkImages(ctx context.Context) error {
 	}
 	v.checkImageDefaults(keys, merged, string(values.JSON(mirrored)))
 
-	before, after := images.Names(images.In("", plain)), images.Names(images.In("", mirrored))
+	before := images.Names(images.In("", plain))
+	after := images.Names(images.In("", mirrored))
 	var outside []string
 	for _, name := range before {
 		switch want := imageref.Mirrored(imageref.TrialPrefix, name); {
@@ -72,7 +72,7 @@ func (v variant) proposeImages(format string, names []string, field string, entr
 		v.report(finding.Warningf(NoImagePath, format, names), "images."+field, imageLines(field, entries))
 		return
 	}
-	v.notes = append(v.notes, v.subject.Name+": "+fmt.Sprintf(format, report.Some(names, 3))+", and lint found no value for that")
+	v.report(finding.Notef(NoImagePath, "%s: "+format+", and lint found no value for that", v.subject.Name, names), "images."+field, "")
 }
 
 // checkImageDefaults holds each registered path against the chart's values. output is what the trial renders.
@@ -97,13 +97,14 @@ func (v variant) checkImageDefaults(keys, merged values.Map, output string) {
 		}
 	}
 	if len(unknown) > 0 {
-		v.notes = append(v.notes, v.subject.Name+": the chart lacks the image paths "+report.Some(unknown, 3))
+		v.report(finding.Notef(WrongImagePath, "%s: the chart lacks the image paths %s", v.subject.Name, unknown), "images.paths", "")
 	}
 }
 
 // findImagePaths gives each value that starts one of the names a mirror of its own, and sees which of those the images then come from.
 func (v variant) findImagePaths(ctx context.Context, merged values.Map, names []string) map[string]string {
-	subject, byMirror := v.subject, map[string]values.Path{}
+	subject := v.subject
+	byMirror := map[string]values.Path{}
 	subject.Tree = values.DeepCopy(subject.Tree)
 	for _, path := range values.Leaves(merged) {
 		start := values.At[string](merged, path...)
@@ -147,7 +148,9 @@ func (v variant) findSecretPaths(ctx context.Context, subject chart.Subject, key
 			values.Set(changed.Tree, path, form.Add(nil, imageref.TrialSecret))
 			objects, err := images.Render(ctx, v.renderer, changed)
 			if still := images.WithoutSecret(objects, imageref.TrialSecret); err == nil && len(still) < len(lacking) {
-				subject, lacking, found[path.String()] = changed, still, string(form)
+				subject = changed
+				lacking = still
+				found[path.String()] = string(form)
 				break
 			}
 		}

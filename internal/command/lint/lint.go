@@ -19,11 +19,28 @@ import (
 	"aicr.example/aicr/pkg/recipe"
 )
 
+// Substituted is a note that lint used something other than what the registry or the lock names.
+const Substituted finding.Kind = "substituted"
+
+// Report is the outcome of a lint.
+type Report struct {
+	// Checked lists each component with its chart version.
+	Checked []string `json:"checked"`
+	// Paths counts the distinct paths that were proven.
+	Paths int `json:"paths"`
+	// ImagePaths counts those that were proven to repoint an image.
+	ImagePaths int `json:"imagePaths"`
+	// PlatformValues counts the platforms' values that were proven to reach a chart's output.
+	PlatformValues int `json:"platformValues"`
+	// Entries hold, for each component, the lines that its findings add.
+	Entries []Entry `json:"entries"`
+	finding.Report
+}
+
 type outcome struct {
 	component recipe.Component
 	findings  []finding.Finding
 	proven    []string
-	notes     []string
 	err       error
 	// platforms are those to prove against this component, and platformValues how many of their values reach its output.
 	platforms      []platformValues
@@ -45,18 +62,18 @@ type Scope struct {
 }
 
 // recipes resolves the scope, and notes in out what it has to leave out.
-func (s Scope) recipes(out *Report) (recipes []*recipe.Recipe, err error) {
+func (s Scope) recipes(out *finding.Report) (recipes []*recipe.Recipe, err error) {
 	names := []string{s.Recipe}
 	if s.Recipe == "" {
 		for _, name := range s.componentNames() {
 			if alone, err := s.Registry.Alone(name); err == nil {
 				recipes = append(recipes, alone)
 			} else {
-				out.NotChecked = append(out.NotChecked, err.Error())
+				out.Add(finding.Errorf(scan.ChartUnavailable, "%s", err).About(name))
 			}
 		}
 		for _, name := range s.Registry.Lacking() {
-			out.Notes = append(out.Notes, "the registry lacks "+name+" as a component; the built-in entry fills in")
+			out.Add(finding.Notef(Substituted, "the registry lacks %s as a component; the built-in entry fills in", name).About(name))
 		}
 		names = nil
 		if !s.OwnRegistry {
@@ -70,7 +87,7 @@ func (s Scope) recipes(out *Report) (recipes []*recipe.Recipe, err error) {
 		}
 		if s.Lock != nil {
 			if stale := s.Lock.Apply(loaded); stale != nil { // a new version is linted before it is locked
-				out.Notes = append(out.Notes, stale.Error())
+				out.Add(finding.Notef(Substituted, "%s", stale))
 			}
 		}
 		recipes = append(recipes, loaded)
@@ -80,8 +97,8 @@ func (s Scope) recipes(out *Report) (recipes []*recipe.Recipe, err error) {
 
 // Run lints every component in scope. A chart that cannot be had is left out and named.
 func Run(ctx context.Context, renderer chart.Renderer, scope Scope) (*Report, error) {
-	out, proven, provenImages := &Report{}, map[string]bool{}, map[string]bool{}
-	recipes, err := scope.recipes(out)
+	out := &Report{}
+	recipes, err := scope.recipes(&out.Report)
 	if err != nil {
 		return nil, err
 	}
@@ -114,25 +131,20 @@ func Run(ctx context.Context, renderer chart.Renderer, scope Scope) (*Report, er
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	var findings []finding.Finding
+	proven := map[string]bool{}
+	provenImages := map[string]bool{}
 	for _, o := range outcomes {
 		c := o.component
 		switch {
 		case errors.Is(o.err, chart.ErrUnavailable):
-			out.NotChecked = addOnce(out.NotChecked, c.Name+": "+o.err.Error())
+			out.Add(finding.Errorf(scan.ChartUnavailable, "%s: %s", c.Name, o.err).About(c.Name))
 			continue
 		case o.err != nil:
 			o.findings = append(o.findings, finding.Errorf(scan.BadRender, "%s", o.err).About(c.Name, c.Chart.Name))
 		}
-		for _, note := range o.notes {
-			out.Notes = addOnce(out.Notes, note)
-		}
 		out.Checked = addOnce(out.Checked, c.Name+" "+c.Chart.Version)
 		out.PlatformValues += o.platformValues
-		findings = append(findings, o.findings...)
-		for _, f := range o.findings {
-			out.Findings = addOnce(out.Findings, printed(f))
-		}
+		out.Add(o.findings...)
 		for _, path := range o.proven {
 			proven[c.Name+":"+path] = true
 		}
@@ -140,10 +152,10 @@ func Run(ctx context.Context, renderer chart.Renderer, scope Scope) (*Report, er
 			provenImages[c.Name+":"+path] = true
 		}
 	}
-	out.Paths, out.ImagePaths, out.Entries = len(proven), len(provenImages), entries(findings)
-	if renderer.Assumption != "" {
-		out.Notes = append(out.Notes, renderer.Assumption)
-	}
+	out.Findings = finding.Distinct(append(out.Findings, scan.Assumption(renderer)...))
+	out.Paths = len(proven)
+	out.ImagePaths = len(provenImages)
+	out.Entries = entries(out.Findings)
 	return out, nil
 }
 

@@ -3,7 +3,6 @@ package lint
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,15 +12,20 @@ import (
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/report"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/render/chart"
+	"aicr.example/aicr/internal/render/scan"
 	"aicr.example/aicr/pkg/recipe"
 )
+
+// NewerChart is a chart of which a later version has come out.
+const NewerChart finding.Kind = "newer-chart"
 
 // Outdated is the report of recipe outdated.
 type Outdated struct {
 	Charts []Update `json:"charts"`
-	Notes  []string `json:"notes"`
+	finding.Report
 }
 
 // Update is one chart, and what has come out since its version.
@@ -30,16 +34,17 @@ type Update struct {
 	Version   string `json:"version"`
 	// Newer are in order, the newest last.
 	Newer []string `json:"newer"`
-	// PathsHold says that lint finds nothing at the newest version. Findings are what it does find.
-	PathsHold bool      `json:"pathsHold"`
-	Findings  []Printed `json:"findings"`
-	// NotChecked says why the versions, or the newest chart, could not be had.
-	NotChecked string `json:"notChecked,omitempty"`
+	// PathsHold says that lint finds nothing at the newest version.
+	PathsHold bool `json:"pathsHold"`
+
+	findings []finding.Finding
+	// err says why the versions, or the newest chart, could not be had.
+	err error
 }
 
 // FindOutdated asks each chart's repository for newer versions, and lints the component at the newest.
 func FindOutdated(ctx context.Context, renderer chart.Renderer, scope Scope) (*Outdated, error) {
-	var leftOut Report
+	var leftOut finding.Report
 	recipes, err := scope.recipes(&leftOut)
 	if err != nil {
 		return nil, err
@@ -52,22 +57,34 @@ func FindOutdated(ctx context.Context, renderer chart.Renderer, scope Scope) (*O
 			}
 		}
 	}
-	out := &Outdated{Charts: make([]Update, len(components)), Notes: leftOut.NotChecked}
-	if renderer.Finder.Offline {
-		out.Notes = append(out.Notes, "offline, only the versions in the chart folder count")
-	}
+	out := &Outdated{Charts: make([]Update, len(components))}
 	var group errgroup.Group
 	group.SetLimit(4)
 	for i, c := range components {
 		group.Go(func() error {
-			out.Charts[i] = Update{Component: c.Name, Version: c.Chart.Version}
-			if err := out.Charts[i].find(ctx, renderer, scope, c.Chart.Unlocked()); err != nil {
-				out.Charts[i].NotChecked = hint.Cause(err)
-			}
+			u := &out.Charts[i]
+			*u = Update{Component: c.Name, Version: c.Chart.Version}
+			u.err = u.find(ctx, renderer, scope, c.Chart.Unlocked())
 			return ctx.Err()
 		})
 	}
-	return out, group.Wait()
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	for _, u := range out.Charts {
+		out.Add(u.findings...)
+		if u.err != nil {
+			out.Add(finding.Errorf(scan.ChartUnavailable, "%s: %s", u.Component, hint.Cause(u.err)).About(u.Component))
+		}
+	}
+	unresolved, _ := finding.Split(leftOut.Findings, finding.IsError)
+	for _, f := range unresolved {
+		out.Add(f.As(finding.Note))
+	}
+	if renderer.Finder.Offline {
+		out.Add(finding.Notef(Substituted, "offline, only the versions in the chart folder count"))
+	}
+	return out, nil
 }
 
 func (u *Update) find(ctx context.Context, renderer chart.Renderer, scope Scope, ref componentspec.Chart) error {
@@ -78,19 +95,30 @@ func (u *Update) find(ctx context.Context, renderer chart.Renderer, scope Scope,
 	if len(published) == 0 {
 		return fmt.Errorf("no version of %s was found; if offline, put its charts in --chart-dir", ref.Name)
 	}
-	if u.Newer = newerThan(ref.Version, published); len(u.Newer) == 0 {
+	u.Newer = newerThan(ref.Version, published)
+	if len(u.Newer) == 0 {
 		return nil
 	}
-	scope.Registry = scope.Registry.WithVersions(map[string]string{u.Component: u.Newer[len(u.Newer)-1]})
-	scope.only, scope.Lock = u.Component, nil
+	newest := u.Newer[len(u.Newer)-1]
+	u.findings = append(u.findings, finding.Errorf(NewerChart, "%s: %s is newer than %s", u.Component, newest, u.Version).About(u.Component))
+	scope.Registry = scope.Registry.WithVersions(map[string]string{u.Component: newest})
+	scope.only = u.Component
+	scope.Lock = nil
 	linted, err := Run(ctx, renderer, scope)
 	if err != nil {
 		return err
 	}
-	if len(linted.Checked) == 0 {
-		return errors.New(strings.Join(linted.NotChecked, "; "))
+	u.PathsHold = true
+	for _, f := range linted.Findings {
+		if f.Component == u.Component && f.Severity != finding.Note {
+			f.Message = finding.Messagef("%s %s: %s", u.Component, newest, f.Message)
+			if len(f.Subjects) > 0 {
+				f.Fix.Advice = finding.Messagef("with that version in the recipe, aicr recipe lint prints the lines for %s", f.Subjects)
+			}
+			u.findings = append(u.findings, f)
+			u.PathsHold = false
+		}
 	}
-	u.Findings, u.PathsHold = linted.Findings, len(linted.Findings) == 0
 	return nil
 }
 
@@ -110,34 +138,23 @@ func newerThan(current string, published []string) (newer []string) {
 	return slices.CompactFunc(newer, func(a, b string) bool { return parse(a).Equal(parse(b)) })
 }
 
-// HasFindings reports whether the exit status is 1: some chart is not known to be the newest.
-func (o *Outdated) HasFindings() bool {
-	return slices.ContainsFunc(o.Charts, func(u Update) bool { return len(u.Newer) > 0 || u.NotChecked != "" })
-}
-
 // Describe lays the report out.
 func (o *Outdated) Describe(doc *report.Doc) {
 	var rows [][]string
-	var findings, unchecked []string
 	for _, u := range o.Charts {
 		newestFirst := slices.Clone(u.Newer)
 		slices.Reverse(newestFirst)
-		newer, paths := report.Some(newestFirst, 3), "hold"
+		newer := report.Some(newestFirst, 3)
 		switch {
-		case u.NotChecked != "":
-			newer, paths, unchecked = cmp.Or(newer, "not known"), "not checked", append(unchecked, u.Component+": "+u.NotChecked)
+		case u.err != nil || slices.ContainsFunc(u.findings, finding.OfKind(scan.ChartUnavailable)):
+			rows = append(rows, []string{u.Component, u.Version, cmp.Or(newer, "not known"), "not checked"})
 		case len(u.Newer) == 0:
-			newer, paths = "none", "-"
-		case !u.PathsHold:
-			paths = report.Count(len(u.Findings), "finding")
-		}
-		rows = append(rows, []string{u.Component, u.Version, newer, paths})
-		for _, f := range u.Findings {
-			findings = append(findings, fmt.Sprintf("%s %s: %s: %s", u.Component, newestFirst[0], f.Subject, f.Message))
+			rows = append(rows, []string{u.Component, u.Version, "none", "-"})
+		case u.PathsHold:
+			rows = append(rows, []string{u.Component, u.Version, newer, "hold"})
+		default:
+			rows = append(rows, []string{u.Component, u.Version, newer, "do not hold"})
 		}
 	}
 	doc.Table([]string{"component", "version", "newer", "paths at the newest"}, rows)
-	doc.Section("Findings; with that version in the recipe, aicr recipe lint prints the fixes", findings)
-	doc.Section("Not checked", unchecked)
-	doc.Section("Notes", o.Notes)
 }

@@ -61,7 +61,8 @@ func (v variant) checkBase(w workload.Workload, gates scheduling.Gates) {
 	if _, set := values.Get(v.subject.Tree, t.Path); set || componentspec.IsManifestPath(t.Path) {
 		return
 	}
-	chartList, written := w.Spec.TolerationList(), w.Marked.TolerationList()
+	chartList := w.Spec.TolerationList()
+	written := w.Marked.TolerationList()
 	if t.Base != nil && fmt.Sprint(chartList) == fmt.Sprint(written) {
 		return
 	}

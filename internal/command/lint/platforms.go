@@ -111,7 +111,8 @@ func (o *outcome) checkPlatforms(ctx context.Context, renderer chart.Renderer, s
 
 // withOtherValue returns tree without the value at path, and then with another one there, for a value that is the chart's default.
 func withOtherValue(tree values.Map, path values.Path) []values.Map {
-	without, changed := values.DeepCopy(tree), values.DeepCopy(tree)
+	without := values.DeepCopy(tree)
+	changed := values.DeepCopy(tree)
 	values.Delete(without, path)
 	switch v, _ := values.Get(tree, path); v := v.(type) {
 	case bool:

@@ -20,7 +20,8 @@ const (
 
 // checkPrivileges names the first object that needs hostAccess, and the first that needs criticalPriority.
 func (v variant) checkPrivileges(ctx context.Context) error {
-	hasHost, hasPriority := v.component.Traits.HostAccess, v.component.Traits.CriticalPriority
+	hasHost := v.component.Traits.HostAccess
+	hasPriority := v.component.Traits.CriticalPriority
 	docs, err := v.renderer.Render(ctx, v.subject)
 	if err != nil {
 		return err

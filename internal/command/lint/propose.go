@@ -42,7 +42,8 @@ func (v variant) proposePaths(ctx context.Context, registered []workload.Workloa
 	if err != nil {
 		return err
 	}
-	p, t := proposal{v, gates, defaults}, v.try(ctx, registered, candidates)
+	p := proposal{v, gates, defaults}
+	t := v.try(ctx, registered, candidates)
 	for i, w := range t.workloads {
 		if v.rules.OtherPods[w.Name] != "" {
 			v.checkGate(registered[i], gates)
@@ -60,7 +61,7 @@ func (v variant) proposePaths(ctx context.Context, registered []workload.Workloa
 				w.Name, "nodeScheduling:\n"+listLines(class, "nodeSelectorPaths", w.SelectorPath.Path))
 		}
 	}
-	return p.proposeFeeds(ctx, t)
+	return p.proposeResourcePaths(ctx, t)
 }
 
 // proposeFlag looks for a value like tolerateAllTaints, which keeps a list of tolerations from w. It reports whether there is one.
@@ -107,8 +108,8 @@ func (p proposal) proposeTolerations(w workload.Workload, more string) {
 	p.report(finding.Errorf(UnreachedPod, "no toleration path reaches %s, so a site's taint would keep it Pending", what), w.Name, fix)
 }
 
-// proposeFeeds reports the paths that reach nothing but a custom resource, whose operator may make pods from it.
-func (p proposal) proposeFeeds(ctx context.Context, t trial) error {
+// proposeResourcePaths reports the paths that reach nothing but a custom resource, whose operator may make pods from it.
+func (p proposal) proposeResourcePaths(ctx context.Context, t trial) error {
 	resources, err := scan.CustomResourcePaths(ctx, p.renderer, p.subject, t.rules)
 	if err != nil { // some charts refuse a selector beside an affinity
 		return ctx.Err()
@@ -119,21 +120,21 @@ func (p proposal) proposeFeeds(ctx context.Context, t trial) error {
 			continue
 		}
 		if p.isListed(path) {
-			p.checkFedBase(path, resources[text])
+			p.checkResourceBase(path, resources[text])
 			continue
 		}
 		fix := "nodeScheduling:\n" + listLines(scheduling.System, "nodeSelectorPaths", path)
 		if isTolerations(path) {
 			fix = p.tolerationLines(scheduling.System, path, p.defaultList(path))
 		}
-		p.report(finding.Warningf(UnlistedPath, "this path feeds %s, and no site can reach the pods that are made from that; "+
+		p.report(finding.Warningf(UnlistedPath, "this path fills %s, and no site can reach the pods that are made from that; "+
 			"if they are for GPU nodes, list it under accelerated", resources[text]), text, fix)
 	}
 	return nil
 }
 
-// checkFedBase is checkBase for a registered path that only a custom resource reads.
-func (p proposal) checkFedBase(path values.Path, resource string) {
+// checkResourceBase is checkBase for a registered path that only a custom resource reads.
+func (p proposal) checkResourceBase(path values.Path, resource string) {
 	t, isList := p.rules.TolerationAt(path)
 	if _, set := values.Get(p.subject.Tree, path); isList && !set && t.Base == nil {
 		p.report(finding.Errorf(BaseList, "the registry gives no base list, so nothing can be added to %s", resource),

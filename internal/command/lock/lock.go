@@ -13,10 +13,14 @@ import (
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/base/yamlfile"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/render/chart"
 	"aicr.example/aicr/pkg/recipe"
 )
+
+// LocalChart is a chart that was locked from a folder.
+const LocalChart finding.Kind = "local-chart"
 
 // Options are one run's.
 type Options struct {
@@ -27,16 +31,16 @@ type Options struct {
 	Force bool
 }
 
-// Result is what the lock now holds for the recipe.
-type Result struct {
+// Report is what the lock now holds for the recipe.
+type Report struct {
 	Path   string                `json:"path"`
 	Charts []componentspec.Chart `json:"charts"`
-	Notes  []string              `json:"notes"`
+	finding.Report
 }
 
 // Run fetches each chart, and writes its digests. Other recipes in the file stay as they are.
-func Run(ctx context.Context, o Options) (*Result, error) {
-	result := &Result{Path: o.Path}
+func Run(ctx context.Context, o Options) (*Report, error) {
+	result := &Report{Path: o.Path}
 	for _, c := range o.Recipe.Components {
 		if c.Chart.Name != "" && !slices.Contains(result.Charts, c.Chart) {
 			result.Charts = append(result.Charts, c.Chart)
@@ -76,14 +80,15 @@ func Run(ctx context.Context, o Options) (*Result, error) {
 }
 
 // measure fills in a chart's lock.
-func (r *Result) measure(ctx context.Context, finder *chart.Finder, ref *componentspec.Chart) error {
+func (r *Report) measure(ctx context.Context, finder *chart.Finder, ref *componentspec.Chart) error {
 	found, err := finder.Find(ctx, *ref)
 	if err != nil {
 		return err
 	}
 	ref.Lock = componentspec.LockOf(found.Archive())
 	if found.Path != "" {
-		r.Notes = append(r.Notes, fmt.Sprintf("%s was locked from %s, and was not compared with its repository", ref.Name, found.Path))
+		f := finding.Notef(LocalChart, "%s was locked from %s, and was not compared with its repository", ref.Name, found.Path)
+		r.Add(f.About("", ref.Name))
 		return nil
 	}
 	if !ref.IsOCI() {
@@ -101,7 +106,7 @@ func (r *Result) measure(ctx context.Context, finder *chart.Finder, ref *compone
 }
 
 // Describe lays the result out.
-func (r *Result) Describe(doc *report.Doc) {
+func (r *Report) Describe(doc *report.Doc) {
 	var rows [][]string
 	for _, c := range r.Charts {
 		pinned := "only in a mirror"
@@ -111,6 +116,5 @@ func (r *Result) Describe(doc *report.Doc) {
 		rows = append(rows, []string{c.Name, c.Version, fmt.Sprintf("%.19s", c.Lock.Digest), pinned})
 	}
 	doc.Table([]string{"chart", "version", "chart digest", "pinned by Flux"}, rows)
-	doc.Section("Notes", r.Notes)
 	doc.Text("Written to " + r.Path + ". Commit it with the recipe.")
 }

@@ -17,11 +17,19 @@ import (
 	"aicr.example/aicr/internal/base/ocirepo"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/format/imageref"
 	"aicr.example/aicr/internal/render/images"
 	"aicr.example/aicr/pkg/oci"
 	"aicr.example/aicr/pkg/site"
+)
+
+const (
+	// NotCopied is an image, or an architecture of one, that the mirror does not get.
+	NotCopied finding.Kind = "not-copied"
+	// NeedsPackages is a driver that is compiled on its node.
+	NeedsPackages finding.Kind = "needs-packages"
 )
 
 // Cluster is one that is to pull from the mirror.
@@ -38,7 +46,7 @@ const imagesDir = "images"
 func markerPath(dir string) string { return filepath.Join(dir, imagesDir, "bundle-identity") }
 
 // planImages returns nil where no image is to be copied.
-func (o Options) planImages(ctx context.Context) (*ocirepo.Plan, error) {
+func (o Options) planImages(ctx context.Context, out *finding.Report) (*ocirepo.Plan, error) {
 	request := ocirepo.Copy{Force: o.Force}
 	var carried []string
 	if from := o.Source.Reference; oci.IsMirror(from) {
@@ -56,16 +64,17 @@ func (o Options) planImages(ctx context.Context) (*ocirepo.Plan, error) {
 	}
 	if !o.Images {
 		if len(carried) > 0 {
-			o.UI.Note(fmt.Sprintf("the folder also has %s, which --images copies", report.Count(len(carried), "image")))
+			out.Add(finding.Notef(NotCopied, "the folder also has %s, which --images copies", report.Count(len(carried), "image")))
 		}
 		return nil, nil
 	}
-	if request.Images = carried; len(carried) > 0 {
+	request.Images = carried
+	if len(carried) > 0 {
 		request.FromDir = filepath.Join(o.Source.Reference, imagesDir)
 	}
 	if len(carried) == 0 || len(o.Clusters) > 0 {
 		var err error
-		if request.Images, err = o.neededImages(ctx, carried); err != nil {
+		if request.Images, err = o.neededImages(ctx, carried, out); err != nil {
 			return nil, err
 		}
 	}
@@ -81,7 +90,7 @@ func (o Options) planImages(ctx context.Context) (*ocirepo.Plan, error) {
 }
 
 // neededImages lists what the clusters pull, by the names that the images have at their origin.
-func (o Options) neededImages(ctx context.Context, carried []string) ([]string, error) {
+func (o Options) neededImages(ctx context.Context, carried []string, out *finding.Report) ([]string, error) {
 	clusters := o.Clusters
 	if len(clusters) == 0 {
 		clusters = []Cluster{{}}
@@ -89,7 +98,8 @@ func (o Options) neededImages(ctx context.Context, carried []string) ([]string, 
 	var needed []string
 	bySite := map[string][]images.Image{}
 	for _, c := range clusters {
-		c.Site.Images, c.Site.Flux = site.Images{}, site.Flux{}
+		c.Site.Images = site.Images{}
+		c.Site.Flux = site.Flux{}
 		stack, err := desired.New(o.Source.Bundle, c.Site, "")
 		if err != nil {
 			return nil, err
@@ -101,21 +111,23 @@ func (o Options) neededImages(ctx context.Context, carried []string) ([]string, 
 			}
 		}
 		var list images.List
-		list.Add(stack, bySite[key], c.Nodes)
+		list.AddStack(stack, bySite[key], c.Nodes)
 		if list.BuildsDriver {
-			o.UI.Warn("a driver that is not precompiled downloads kernel headers and a compiler on each node; " +
-				"with no internet, it also needs a mirror of the OS's packages, named in the GPU Operator's driver.repoConfig")
+			out.Add(finding.Warningf(NeedsPackages, "a driver that is not precompiled downloads kernel headers and a compiler on each node; "+
+				"with no internet, it also needs a mirror of the OS's packages, named in the GPU Operator's driver.repoConfig"))
 		}
 		needed = append(needed, list.Images...)
 		for _, image := range list.Incomplete {
 			if len(c.Nodes) > 0 && len(image.Nodes) == 0 {
-				o.UI.Warn("not copied: " + image.String())
+				out.Add(image.Finding("not copied"))
 				continue
 			}
 			more, err := o.forEverySystem(ctx, image, carried)
 			if err != nil {
 				return nil, err
 			}
+			const format = "%s is copied for %s; --nodes picks those that are needed"
+			out.Add(finding.Notef(images.IncompleteTag, format, image.Image, report.Count(len(more), "system")).About("", image.Image))
 			needed = append(needed, more...)
 		}
 	}
@@ -151,7 +163,6 @@ func (o Options) forEverySystem(ctx context.Context, image images.Incomplete, ca
 	if len(found) == 0 {
 		return nil, hint.Errorf("the source has %s for no OS", image.Image).WithHint("check the version")
 	}
-	o.UI.Note(fmt.Sprintf("%s is copied for %s; --nodes picks those that are needed", image.Image, report.Count(len(found), "system")))
 	return found, nil
 }
 
@@ -173,7 +184,7 @@ func architectures(clusters []Cluster) (all []string) {
 	return slices.Compact(all)
 }
 
-func (r *Result) copyImages(ctx context.Context, o Options, plan *ocirepo.Plan) (err error) {
+func (r *Report) copyImages(ctx context.Context, o Options, plan *ocirepo.Plan) (err error) {
 	if plan == nil {
 		return nil
 	}
@@ -192,7 +203,13 @@ func (r *Result) copyImages(ctx context.Context, o Options, plan *ocirepo.Plan) 
 	const steps, worthTelling = 20, 50 << 20
 	var told atomic.Int64
 	r.Copied, err = plan.Run(ctx, func(done, total int64) {
-		if step, before := done*steps/total, told.Load(); total > worthTelling && step > before && told.CompareAndSwap(before, step) {
+		step := done * steps / total
+		before := told.Load()
+		if total <= worthTelling || step <= before {
+			return
+		}
+		isFirst := told.CompareAndSwap(before, step)
+		if isFirst {
 			o.UI.Step("images: %d%% of %s", step*100/steps, size(total))
 		}
 	})
@@ -201,7 +218,8 @@ func (r *Result) copyImages(ctx context.Context, o Options, plan *ocirepo.Plan) 
 	}
 	for _, image := range r.Copied.Images {
 		if len(image.Lacks) > 0 {
-			o.UI.Warn(fmt.Sprintf("the source has no %s for %s, so those nodes cannot run it", image.Name, strings.Join(image.Lacks, " or ")))
+			f := finding.Warningf(NotCopied, "the source has no %s for %s, so those nodes cannot run it", image.Name, image.Lacks)
+			r.Add(f.About("", image.Name))
 		}
 	}
 	if oci.IsReference(o.To) {
@@ -221,7 +239,8 @@ func describeImages(doc *report.Doc, copied *ocirepo.Copied) {
 			state = "was there"
 		}
 		if image.Narrowed {
-			state, narrowed = state+", only for the nodes' architectures", narrowed+1
+			state += ", only for the nodes' architectures"
+			narrowed++
 		}
 		rows = append(rows, []string{image.Name, state})
 	}

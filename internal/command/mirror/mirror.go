@@ -19,14 +19,15 @@ import (
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/deploy/bundlesource"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/format/helm"
 	"aicr.example/aicr/internal/render/chart"
 	"aicr.example/aicr/pkg/oci"
 )
 
-// Result says where everything went.
-type Result struct {
+// Report says where everything went.
+type Report struct {
 	// Reference is the BUNDLE that sites install.
 	Reference string `json:"reference"`
 	Digest    string `json:"digest"`
@@ -36,6 +37,7 @@ type Result struct {
 	// ImageMirror is the value for the site's images.mirror. It is "" for a folder, and without images.
 	ImageMirror string          `json:"imageMirror,omitempty"`
 	Copied      *ocirepo.Copied `json:"copied,omitempty"`
+	finding.Report
 }
 
 // Options are one run's.
@@ -60,34 +62,36 @@ type packedChart struct {
 }
 
 // Run finds every chart and image before it writes anything.
-func Run(ctx context.Context, o Options) (*Result, error) {
-	finder, src, to, force := o.Renderer.Finder, o.Source, o.To, o.Force
+func Run(ctx context.Context, o Options) (*Report, error) {
+	finder := o.Renderer.Finder
+	to := o.To
 	toRegistry := oci.IsReference(to)
 	if toRegistry {
 		to = to[:len(oci.Scheme)] + strings.TrimRight(to[len(oci.Scheme):], "/")
 	}
-	bundleTarget, err := targetOf(src, to)
+	bundleTarget, err := targetOf(o.Source, to)
 	if err != nil {
 		return nil, err
 	}
 	for _, c := range o.Clusters {
-		if err := src.Verify(ctx, finder.Registry, c.Site.Verify); err != nil {
+		if err := o.Source.Verify(ctx, finder.Registry, c.Site.Verify); err != nil {
 			return nil, err
 		}
 	}
-	charts, err := collect(ctx, finder, src)
+	charts, err := collect(ctx, finder, o.Source)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := o.planImages(ctx)
+	result := &Report{ChartMirror: to}
+	plan, err := o.planImages(ctx, &result.Report)
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{ChartMirror: to}
-	pushCharts := func() error { return result.pushCharts(ctx, finder.Registry, charts, to, force) }
+	result.Findings = finding.Distinct(result.Findings)
+	pushCharts := func() error { return result.pushCharts(ctx, finder.Registry, charts, to, o.Force) }
 	writeCharts := func() error { return result.writeCharts(ctx, charts, to) }
 	copyImages := func() error { return result.copyImages(ctx, o, plan) }
-	copyBundle := func() error { return result.copyBundle(ctx, finder.Registry, src, bundleTarget, force) }
+	copyBundle := func() error { return result.copyBundle(ctx, finder.Registry, o.Source, bundleTarget, o.Force) }
 	// In a folder the bundle comes first, so that an interrupted run leaves what is known as a mirror.
 	steps := []func() error{copyBundle, writeCharts, copyImages}
 	if toRegistry { // there it comes last, so that a bundle always has its charts and images
@@ -101,7 +105,7 @@ func Run(ctx context.Context, o Options) (*Result, error) {
 	return result, nil
 }
 
-func (r *Result) pushCharts(ctx context.Context, client *oci.Client, charts []*packedChart, prefix string, force bool) error {
+func (r *Report) pushCharts(ctx context.Context, client *oci.Client, charts []*packedChart, prefix string, force bool) error {
 	for _, c := range charts {
 		place := prefix + "/" + c.Name + ":" + c.Tag()
 		if err := client.PushChart(ctx, c.archive, c.metadata, place, force); err != nil {
@@ -129,7 +133,7 @@ func keepPinned(ctx context.Context, client *oci.Client, c *packedChart, place s
 	return client.PushChart(ctx, c.archive, c.metadata, strings.TrimSuffix(place, c.Tag())+ownTag, true)
 }
 
-func (r *Result) writeCharts(ctx context.Context, charts []*packedChart, dir string) error {
+func (r *Report) writeCharts(ctx context.Context, charts []*packedChart, dir string) error {
 	unlock, err := atomicfile.Lock(ctx, dir)
 	if err != nil {
 		return err
@@ -208,7 +212,7 @@ func collect(ctx context.Context, finder *chart.Finder, src *bundlesource.Source
 	})
 }
 
-func (r *Result) copyBundle(ctx context.Context, client *oci.Client, src *bundlesource.Source, to string, force bool) (err error) {
+func (r *Report) copyBundle(ctx context.Context, client *oci.Client, src *bundlesource.Source, to string, force bool) (err error) {
 	var copied oci.Artifact
 	if src.Artifact.Digest == "" {
 		copied, err = client.Push(ctx, src.Bundle, to, oci.PushOptions{Force: force})
@@ -224,14 +228,15 @@ func (r *Result) copyBundle(ctx context.Context, client *oci.Client, src *bundle
 }
 
 // Describe lays the result out.
-func (r *Result) Describe(doc *report.Doc) {
+func (r *Report) Describe(doc *report.Doc) {
 	doc.Table(nil, [][]string{{"Bundle", r.Reference}, {"Digest", r.Digest}})
 	doc.Section("Charts", r.Charts)
 	load := []string{"aicr", "mirror", r.Reference, "oci://REGISTRY/PREFIX"}
 	settings := "flux:\n  chartMirror: " + r.ChartMirror
 	if r.Copied != nil {
 		describeImages(doc, r.Copied)
-		load, settings = append(load, "--images"), settings+"\nimages:\n  mirror: "+r.ImageMirror
+		load = append(load, "--images")
+		settings += "\nimages:\n  mirror: " + r.ImageMirror
 	}
 	if oci.IsReference(r.ChartMirror) {
 		doc.Heading("Add to the site file")

@@ -63,7 +63,7 @@ func Run(ctx context.Context, cluster command.Cluster) (*Report, error) {
 		return nil, err
 	}
 	findings = slices.Concat(findings, pods.Findings(nodes), live.unready, live.placement, p.Drift(), notesOf(p))
-	r.Add(finding.At(finding.Place{Export: recorded.Export.Folder, Fetched: recorded.Fetched()}, findings)...)
+	r.Add(finding.At(finding.Place{Export: recorded.Export.Folder, Fetched: recorded.Fetched()}, finding.Distinct(findings))...)
 	return r, nil
 }
 

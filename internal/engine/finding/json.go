@@ -40,6 +40,8 @@ type PrintedFix struct {
 	// SiteFile says what to write in the --site file, so that the next run with that file keeps the fix.
 	SiteFile string `json:"siteFile,omitempty"`
 	Advice   string `json:"advice,omitempty"`
+	// Registry holds the lines to put in the component's registry entry.
+	Registry string `json:"registry,omitempty"`
 }
 
 // Print returns findings for JSON.
@@ -58,6 +60,7 @@ func (p Printer) Print(findings []Finding) (printed []Printed) {
 func (p Printer) fix(f Finding) PrintedFix {
 	fix := PrintedFix{
 		Advice:       p.Sentence(f.Fix.Advice),
+		Registry:     f.Fix.Registry,
 		BundleFlags:  words(f.Fix.BundleFlags),
 		InstallFlags: words(f.Fix.InstallFlags),
 		Command:      report.Command(p.onThisCluster(f.Fix.Command)...),

@@ -1,6 +1,9 @@
 package finding
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // Report is embedded in each command's result. cli lays its findings out, and writes them as the JSON's findings.
 type Report struct {
@@ -34,4 +37,15 @@ func FromTexts(kind Kind, severity Severity, texts []string) (findings []Finding
 		findings = append(findings, Finding{Kind: kind, Severity: severity, Message: Messagef("%s", text)})
 	}
 	return findings
+}
+
+// Distinct leaves out each finding that repeats an earlier one.
+func Distinct(findings []Finding) []Finding {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool {
+		key := fmt.Sprintln(f.Kind, f.Place.Cluster, f.Component, f.Subjects, f.Nodes, f.Message, f.Fix.Registry)
+		repeats := seen[key]
+		seen[key] = true
+		return repeats
+	})
 }

@@ -66,12 +66,15 @@ func (d Delivery) stage(ref object.Ref) Stage {
 		stage.Message = "nothing reaches the cluster through it"
 	case stage.State == flux.Suspended:
 	case flux.FailedVerification(live):
-		stage.State, stage.Message = flux.Failed, "the signature check failed: "+flux.Read(live).Ready().Message
+		stage.State = flux.Failed
+		stage.Message = "the signature check failed: " + flux.Read(live).Ready().Message
 	case flux.IsFailing(live) && !flux.AwaitsDependency(live):
-		stage.State, stage.Message = flux.Failed, flux.Read(live).Ready().Message
+		stage.State = flux.Failed
+		stage.Message = flux.Read(live).Ready().Message
 	case stage.State == flux.Ready && ref.Kind == flux.Kustomization.Kind && slices.Contains(d.Own, ref) &&
 		!strings.HasSuffix(applied, d.Digest):
-		stage.State, stage.Message = flux.Progressing, fmt.Sprintf("it has applied %s, and not yet the bundle on record", applied)
+		stage.State = flux.Progressing
+		stage.Message = fmt.Sprintf("it has applied %s, and not yet the bundle on record", applied)
 	}
 	return stage
 }
@@ -96,9 +99,12 @@ func JudgeParent(ref object.Ref, live object.Object) ([]Stage, []finding.Finding
 		stage.State = flux.Ready
 		return []Stage{stage}, nil
 	case live == nil:
-		stage.State, stage.Message, newFinding = flux.Missing, "nothing reaches the cluster through it", finding.Errorf
+		stage.State = flux.Missing
+		stage.Message = "nothing reaches the cluster through it"
+		newFinding = finding.Errorf
 	case state.Failed:
-		stage.State, newFinding = flux.Failed, finding.Errorf
+		stage.State = flux.Failed
+		newFinding = finding.Errorf
 	}
 	return []Stage{stage}, []finding.Finding{newFinding(NotDelivered, "%s is %s: %s", ref, stage.State, stage.Message).About("", ref.String())}
 }

@@ -37,7 +37,8 @@ func AwaitsPools(stack *desired.Stack, live []object.Object, nodes []node.Node) 
 	}
 	var names []string
 	for _, n := range nodes {
-		owner, claiming := n.Labels[gpuoperator.OwnerLabel], stack.Operator.DriversFor(drivers, n.Labels)
+		owner := n.Labels[gpuoperator.OwnerLabel]
+		claiming := stack.Operator.DriversFor(drivers, n.Labels)
 		inPlay := owner != "" || len(stack.Site.Drivers) > 0
 		if inPlay && n.Labels[gpuoperator.DeployPrefix+"driver"] == "true" && len(claiming) == 1 &&
 			(owner != claiming[0].Name || !hasDaemonSet[owner]) {

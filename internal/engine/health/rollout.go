@@ -83,6 +83,9 @@ type Rollout struct {
 	// Faults say why a GPU node has no driver, or two.
 	Faults []finding.Finding
 	Done   bool
+
+	// waitsForPods says that the operator's message only repeats that some operand is not ready.
+	waitsForPods bool
 }
 
 // RolloutOf judges the policies in the cluster, the live workloads, and the faults that DriverFaults found. A policy's state has no
@@ -92,8 +95,10 @@ func RolloutOf(operator gpuoperator.Operator, policies []Policy, live []object.O
 	if len(policies) == 0 {
 		return Rollout{Kind: kind.Kind, Missing: true, Done: !chartMakesOne}
 	}
-	policy, pools := policies[0], ofKind[pool](live, DriverKind.Kind)
+	policy := policies[0]
+	pools := ofKind[pool](live, DriverKind.Kind)
 	r := Rollout{Kind: kind.Kind, State: policy.Status.State, Message: policy.Status.fault().Message, Faults: faults}
+	r.waitsForPods = policy.Status.waitsForPods()
 	for _, ds := range ofKind[appsv1.DaemonSet](live, object.DaemonSet.Kind) {
 		if ds.Namespace == operator.Namespace && gpuoperator.OperandOf(ds.Name) != nil {
 			r.Operands = append(r.Operands, operandOf(ds, operator, policy, pools))
@@ -108,7 +113,8 @@ func RolloutOf(operator gpuoperator.Operator, policies []Policy, live []object.O
 		})
 	}
 	for _, p := range pools {
-		sets, fault := r.driverSets(p.Name), p.Status.fault()
+		sets := r.driverSets(p.Name)
+		fault := p.Status.fault()
 		ready := p.Status.State == "ready" && fault.Reason == "" || onlyAwaitsDeletion(p.Status, sets)
 		unused := p.Status.State == "disabled" || p.Status.State == "" && !operator.UsesDriverPools()
 		r.Drivers = append(r.Drivers, Driver{
@@ -145,18 +151,21 @@ func operandOf(ds appsv1.DaemonSet, operator gpuoperator.Operator, policy Policy
 	if owner := metav1.GetControllerOf(&ds); owner != nil && owner.Kind == DriverKind.Kind {
 		o.pool = owner.Name
 	}
-	current, upgrades := true, policy.upgradesDrivers()
+	current := true
+	upgrades := policy.upgradesDrivers()
 	switch i := slices.IndexFunc(pools, func(p pool) bool { return p.Name == o.pool }); {
 	case o.pool == "":
 		current = policy.showsIn(ds)
 	case i < 0: // its NVIDIADriver could not be read
 		upgrades = operator.UpgradesDrivers()
 	case operator.PoolsUpgradeThemselves():
-		current, upgrades = pools[i].showsIn(ds), pools[i].upgradesDrivers()
+		current = pools[i].showsIn(ds)
+		upgrades = pools[i].upgradesDrivers()
 	default:
 		current = pools[i].showsIn(ds)
 	}
-	o.behind, o.Manual = o.behind || !current, o.Manual && !upgrades
+	o.behind = o.behind || !current
+	o.Manual = o.Manual && !upgrades
 	return o
 }
 
@@ -194,14 +203,25 @@ func (r Rollout) Summary() finding.Message {
 	case slices.ContainsFunc(drivers, func(o Operand) bool { return o.behind }):
 		return finding.Messagef("the operator has not updated the driver's DaemonSet yet")
 	case len(r.Faults) > 0:
-		return finding.Messagef("the driver is not ready on %s: %s", report.Count(len(r.faultyNodes()), "GPU node"), r.Faults[0].Message)
+		return finding.Messagef("the driver is not ready on %s: %s", r.faultyNodes(), r.Faults[0].Message)
 	}
 	for _, d := range r.Drivers {
 		if d.failing {
 			return finding.Messagef("%s/%s is %s; %s%s", d.Kind, d.Name, stateText(d.State, d.Message), podsText(drivers), r.byPool())
 		}
 	}
+	if unready := r.unready(); r.waitsForPods && len(unready) > 0 {
+		var names []string
+		for _, o := range unready {
+			names = append(names, o.Name)
+		}
+		return finding.Messagef("not ready: %s; %s%s", slices.Compact(names), podsText(drivers), r.byPool())
+	}
 	return finding.Messagef("%s is %s; %s%s", r.Kind, stateText(r.State, r.Message), podsText(drivers), r.byPool())
+}
+
+func (r Rollout) unready() []Operand {
+	return slices.DeleteFunc(slices.Clone(r.Operands), Operand.settled)
 }
 
 func (r Rollout) faultyNodes() (names []string) {
@@ -209,6 +229,9 @@ func (r Rollout) faultyNodes() (names []string) {
 		names = append(names, f.Nodes...)
 	}
 	slices.Sort(names)
+	if len(names) == 0 {
+		return []string{"any GPU node"}
+	}
 	return slices.Compact(names)
 }
 
@@ -231,16 +254,42 @@ func podsText(drivers []Operand) finding.Message {
 	return text
 }
 
+// causes names what keeps the rollout from being done, each thing once.
+func (r Rollout) causes(component string) []finding.Finding {
+	findings := slices.Clone(r.Faults)
+	add := func(subject, format string, args ...any) {
+		findings = append(findings, finding.Errorf(NotReady, format, args...).About(component, subject))
+	}
+	if r.Missing {
+		add(r.Kind, "the cluster has no %s", r.Kind)
+		return findings
+	}
+	for _, d := range r.Drivers {
+		if name := d.Kind + "/" + d.Name; d.failing {
+			add(name, "%s is %s", name, stateText(d.State, d.Message))
+		}
+	}
+	for _, o := range r.unready() {
+		name := "DaemonSet/" + o.DaemonSet
+		if o.behind {
+			add(name, "the operator has not updated %s yet", name)
+		} else {
+			add(name, "%s has %d of %d pods updated, and %d ready", name, o.Updated, o.Desired, o.Ready)
+		}
+	}
+	if len(findings) == 0 || r.State != "ready" && !r.waitsForPods {
+		add(r.Kind, "%s is %s", r.Kind, stateText(r.State, r.Message))
+	}
+	return findings
+}
+
 // Findings says what is not ready, and what waits for a person. component is the operator's.
 func (r Rollout) Findings(component string) (findings []finding.Finding) {
 	if !r.Done {
-		findings = append(findings, finding.Errorf(NotReady, "the operands are not ready: %s", r.Summary()).About(component, ""))
+		findings = r.causes(component)
 	}
 	for _, d := range r.Drivers {
-		name := d.Kind + "/" + d.Name
-		if d.failing {
-			findings = append(findings, finding.Errorf(NotReady, "%s is %s", name, stateText(d.State, d.Message)).About(component, name))
-		} else if d.State == "disabled" && d.Kind == DriverKind.Kind {
+		if name := d.Kind + "/" + d.Name; d.State == "disabled" && d.Kind == DriverKind.Kind {
 			findings = append(findings, finding.Warningf(NotReady, "%s is %s", name, stateText(d.State, d.Message)).About(component, name))
 		}
 	}

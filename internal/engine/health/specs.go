@@ -87,7 +87,8 @@ func (p pool) upgradesDrivers() bool {
 // showsIn reports whether the driver's DaemonSet has the policy's tolerations, labels, variables and driver image.
 // The labels hold the chart's version.
 func (p Policy) showsIn(ds appsv1.DaemonSet) bool {
-	template, shared := ds.Spec.Template, p.Spec.DaemonSets
+	template := ds.Spec.Template
+	shared := p.Spec.DaemonSets
 	if !hasTolerations(template.Spec, shared.Tolerations) {
 		return false
 	}

@@ -53,14 +53,18 @@ func Unready(stack *desired.Stack, live []object.Object) (findings []finding.Fin
 		return c.Name
 	}
 	for _, d := range ofKind[appsv1.Deployment](live, "Deployment") {
-		component, name := componentOf(d.ObjectMeta), "Deployment/"+d.Name
+		component := componentOf(d.ObjectMeta)
+		name := "Deployment/" + d.Name
 		if component != "" && d.Spec.Replicas != nil && *d.Spec.Replicas > 0 && d.Status.AvailableReplicas == 0 {
 			findings = append(findings, finding.Errorf(NotReady, "%s has no pod that is ready", name).About(component, name))
 		}
 	}
 	for _, ds := range ofKind[appsv1.DaemonSet](live, object.DaemonSet.Kind) {
-		component, name := componentOf(ds.ObjectMeta), "DaemonSet/"+ds.Name
-		switch ready, wanted := ds.Status.NumberReady, ds.Status.DesiredNumberScheduled; {
+		component := componentOf(ds.ObjectMeta)
+		name := "DaemonSet/" + ds.Name
+		ready := ds.Status.NumberReady
+		wanted := ds.Status.DesiredNumberScheduled
+		switch {
 		case component == "" || ready >= wanted:
 		case ready == 0:
 			findings = append(findings, finding.Errorf(NotReady, "%s has no pod that is ready", name).About(component, name))

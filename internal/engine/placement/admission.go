@@ -77,7 +77,8 @@ func (e *evaluation) checkAdmission(r *row) {
 			if g.now.HasGPU {
 				const format = "%s adds the selector %s to pods, which then stay Pending on GPU nodes without it"
 				f := finding.Errorf(AdmissionSelector, format, admitted.from, selector)
-				f.Label, f.Fix = selector.String(), finding.Advise("take the selector off %s, or label the nodes", admitted.from)
+				f.Label = selector.String()
+				f.Fix = finding.Advise("take the selector off %s, or label the nodes", admitted.from)
 				e.gpuCause(admitted.from.String(), f).affects(r, g)
 			}
 		}

@@ -81,7 +81,9 @@ func (e *evaluation) findings() (findings []finding.Finding) {
 			c.Fix = finding.Advise("this holds if the nodes have a GPU; aicr check --gpu-nodes SELECTOR settles that, and gives the fix")
 		}
 		if c.nodes != nil {
-			c.Workloads, c.Indirect, c.Nodes = sets.List(c.workloads), sets.List(c.indirect), sets.List(c.nodes)
+			c.Workloads = sets.List(c.workloads)
+			c.Indirect = sets.List(c.indirect)
+			c.Nodes = sets.List(c.nodes)
 		}
 		findings = append(findings, c.Finding)
 	}

@@ -26,7 +26,9 @@ func first(found, next int) int {
 
 // checkController wants one node, any at all.
 func (e *evaluation) checkController(r *row) {
-	cheapest, expiring, gated := none, none, none
+	cheapest := none
+	expiring := none
+	gated := none
 	onLeavingNode := false
 	for i, cell := range r.cells {
 		g := e.groups[i]

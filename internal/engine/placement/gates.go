@@ -93,7 +93,8 @@ func StrandedGates(nodes []node.Node, isStranded func(corev1.Taint) bool) (findi
 		gated := slices.Sorted(slices.Values(byGate[gate]))
 		f := finding.Errorf(StrandedGate,
 			"%s: gated by %s, with nothing left to release it; lift the gate only once the node is hardened", gated, gate)
-		f.Taint, f.Nodes = gate, gated
+		f.Taint = gate
+		f.Nodes = gated
 		f.Fix = finding.Run(slices.Concat([]string{"kubectl", "taint", "nodes"}, gated, []string{gate + "-"})...)
 		findings = append(findings, f)
 	}

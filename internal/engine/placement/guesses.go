@@ -26,7 +26,8 @@ func (e *evaluation) checkGuessedTaints() {
 
 // softenGuesses makes a warning of each finding that holds only if a guessed node has a GPU. It advises no toleration on a guess.
 func (e *evaluation) softenGuesses() {
-	guessed, anyKnown := sets.New[string](), false
+	guessed := sets.New[string]()
+	anyKnown := false
 	for i, g := range e.groups {
 		anyKnown = anyKnown || g.now.HasGPU && !g.now.GPUIsGuess
 		if !g.now.GPUIsGuess {

@@ -86,12 +86,14 @@ func (e *evaluation) matrix() (m Matrix) {
 		if !known {
 			at = len(m.Groups)
 			columns[string(key)] = at
-			m.Groups, members = append(m.Groups, Group{Name: fmt.Sprint("G", at+1), GPU: g.now.HasGPU, Excluded: g.excluded}), append(members, nil)
+			m.Groups = append(m.Groups, Group{Name: fmt.Sprint("G", at+1), GPU: g.now.HasGPU, Excluded: g.excluded})
+			members = append(members, nil)
 			for j, r := range e.rows {
 				m.Workloads[j].Cells = append(m.Workloads[j].Cells, r.cells[i].Cell)
 			}
 		}
-		m.Groups[at].Nodes, members[at] = append(m.Groups[at].Nodes, g.names...), append(members[at], g)
+		m.Groups[at].Nodes = append(m.Groups[at].Nodes, g.names...)
+		members[at] = append(members[at], g)
 	}
 	for at := range m.Groups {
 		m.Groups[at].Taints = taintsOf(members[at])

@@ -78,9 +78,11 @@ func (e *evaluation) checkUnprotected(r *row, g *group, cell *cell) {
 	}
 	cell.Cell = Cell{State: Lands, Fault: true}
 	c := e.cause("", finding.Errorf(OnExcluded, "the site excludes these nodes, and their deploy labels do not say so yet")).affects(r, g)
-	c.Label, c.Fix = gpuoperator.OperandsLabel, finding.Install()
+	c.Label = gpuoperator.OperandsLabel
+	c.Fix = finding.Install()
 	if e.Stack.Operator.UsesGPUCluster() {
-		c.Label, c.Fix = label, finding.Install(finding.Flag{Name: "--wait"})
+		c.Label = label
+		c.Fix = finding.Install(finding.Flag{Name: "--wait"})
 	}
 }
 

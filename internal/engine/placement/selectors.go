@@ -24,7 +24,8 @@ func (e *evaluation) selectsNothing(r *row, label, where string) {
 		return
 	}
 	c := e.cause(label, finding.Errorf(NoNode, "%s has the label %s", where, label)).affects(r, nil)
-	c.Label, c.needsGPU = label, r.Daemon && r.Class() != scheduling.System
+	c.Label = label
+	c.needsGPU = r.Daemon && r.Class() != scheduling.System
 	labelNode := finding.Command{"kubectl", "label", "node", "NAME", label}
 	if !r.isConfigured(label) {
 		c.Fix.Advice = finding.Messagef("label a node: %s", labelNode)

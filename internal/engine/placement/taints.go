@@ -26,8 +26,6 @@ const (
 type untoleratedTaint struct {
 	corev1.Taint
 	values sets.Set[string]
-	// format is the message, which takes the taint.
-	format string
 	// class is whose toleration fixes it, or "" where none would.
 	class scheduling.Class
 }
@@ -38,17 +36,17 @@ func (e *evaluation) blockedBy(taint corev1.Taint, r *row, g *group, fallback sc
 	if r.TolerationPath != nil && r.TolerationPath.Class != scheduling.AllNodes {
 		class = r.TolerationPath.Class
 	}
-	kind, format := BlockedOnGPU, "the taint %s keeps pods off GPU nodes"
+	kind := BlockedOnGPU
 	switch {
 	case fallback == scheduling.System:
-		kind, format = NoNode, "no node takes these pods; the taint %s is the least that is in the way"
+		kind = NoNode
 	case taint.Effect == corev1.TaintEffectNoExecute:
-		kind, format = Evicts, "the taint %s evicts pods from GPU nodes, and keeps them off"
+		kind = Evicts
 	}
 	c := e.cause(fmt.Sprint(class, " ", e.tolerationFor(taint)), finding.Finding{Kind: kind, Severity: finding.Error}).affects(r, g)
 	c.needsGPU = fallback != scheduling.System
 	if c.taint == nil {
-		c.taint = &untoleratedTaint{Taint: taint, values: sets.New[string](), format: format}
+		c.taint = &untoleratedTaint{Taint: taint, values: sets.New[string]()}
 	}
 	c.taint.values.Insert(taint.Value)
 	switch {
@@ -88,7 +86,14 @@ func (c *cause) finishTaint() {
 		taint.Value = ""
 	}
 	c.Taint = taint.ToString()
-	c.Message = finding.Messagef(c.taint.format, c.Taint)
+	switch c.Kind {
+	case NoNode:
+		c.Message = finding.Messagef("no node takes these pods; closest match: %s, but for the taint %s", sets.List(c.nodes), c.Taint)
+	case Evicts:
+		c.Message = finding.Messagef("the taint %s evicts pods from GPU nodes, and keeps them off", c.Taint)
+	default:
+		c.Message = finding.Messagef("the taint %s keeps pods off GPU nodes", c.Taint)
+	}
 	if class := c.taint.class; class != "" {
 		c.addInstallFlag(class.TolerationFlag(), c.Taint)
 		c.Fix.SiteField = string(class) + ".tolerations"
@@ -113,7 +118,8 @@ func (e *evaluation) checkExpiry(r *row, g *group) bool {
 func (e *evaluation) tolerationFor(taint corev1.Taint) scheduling.Toleration {
 	t := exists(taint.Key, taint.Effect)
 	if e.Stack.Gates.Check(t) != nil {
-		t.Operator, t.Value = corev1.TolerationOpEqual, taint.Value
+		t.Operator = corev1.TolerationOpEqual
+		t.Value = taint.Value
 	}
 	return t
 }

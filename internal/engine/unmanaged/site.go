@@ -1,17 +1,20 @@
 package unmanaged
 
 import (
-	"fmt"
 	"slices"
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/bundlefiles"
 	"aicr.example/aicr/pkg/bundle"
 	"aicr.example/aicr/pkg/scheduling"
 	"aicr.example/aicr/pkg/site"
 )
+
+// NotReproduced is something of a running release that the imported site lacks.
+const NotReproduced finding.Kind = "not-reproduced"
 
 // Imported is the site that reproduces the running releases on a bundle, and where it falls short.
 type Imported struct {
@@ -20,8 +23,8 @@ type Imported struct {
 	Found, Absent []string
 	// Closed are the paths that the bundle has to open, and Secrets the values that the site leaves out, as COMPONENT:PATH.
 	Closed, Secrets []string
-	// Gaps are what no site can reproduce, each as a sentence.
-	Gaps []string
+	// Gaps are what no site can reproduce.
+	Gaps []finding.Finding
 }
 
 // match is a component, and the release that runs in its place.
@@ -97,7 +100,7 @@ func newMatch(b *bundle.Bundle, c bundle.Component, r *Release) (m match, err er
 }
 
 func (im *importer) gap(m match, format string, args ...any) {
-	im.Gaps = append(im.Gaps, m.Name+": "+fmt.Sprintf(format, args...))
+	im.Gaps = append(im.Gaps, finding.Errorf(NotReproduced, "%s: %s", m.Name, finding.Messagef(format, args...)).About(m.Name))
 }
 
 // open notes that the site needs a placeholder for path.
@@ -158,7 +161,7 @@ func (im *importer) tryOut(b *bundle.Bundle, matches []match) {
 	}
 	stack, err := desired.New(b, im.Site, "")
 	if err != nil {
-		im.Gaps = append(im.Gaps, "install would refuse this site: "+err.Error())
+		im.Gaps = append(im.Gaps, finding.Errorf(NotReproduced, "install would refuse this site: %s", err))
 		return
 	}
 	for _, m := range matches {

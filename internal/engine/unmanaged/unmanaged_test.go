@@ -113,7 +113,11 @@ func TestImport(t *testing.T) {
 			assert.Equal(t, c.site, strings.Join(siteedit.Strings(siteedit.Entries(imported.Site)), ", "))
 			assert.Equal(t, c.closed, paths(imported.Closed))
 			assert.Equal(t, c.secrets, paths(imported.Secrets))
-			assert.Contains(t, cmp.Or(strings.Join(imported.Gaps, "\n"), "none at all"), cmp.Or(c.gap, "none at all"))
+			var gaps []string
+			for _, f := range imported.Gaps {
+				gaps = append(gaps, f.Message.String())
+			}
+			assert.Contains(t, cmp.Or(strings.Join(gaps, "\n"), "none at all"), cmp.Or(c.gap, "none at all"))
 			assert.Equal(t, []string{"skyhook-operator"}, imported.Absent)
 		})
 	}

@@ -10,6 +10,7 @@ import (
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/compat"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
@@ -23,7 +24,11 @@ type List struct {
 
 	// BuildsDriver says that a driver is compiled on its node, and so downloads packages there.
 	BuildsDriver bool `json:"-"`
+	finding.Report
 }
+
+// IncompleteTag is the kind of finding for an Incomplete.
+const IncompleteTag finding.Kind = "incomplete-tag"
 
 // Incomplete is an image whose tag still lacks its end.
 type Incomplete struct {
@@ -51,8 +56,13 @@ func (i Incomplete) String() string {
 	return fmt.Sprintf("%s%s ends in each node's %s, and %s", i.Image, i.Suffix, what, why)
 }
 
-// Add puts in a stack's images, with the tags that the nodes will pull.
-func (l *List) Add(st *desired.Stack, found []Image, nodes []node.Node) {
+// Finding warns that the image is left out. consequence opens the message.
+func (i Incomplete) Finding(consequence string) finding.Finding {
+	return finding.Warningf(IncompleteTag, consequence+": %s", i).About("", i.Image)
+}
+
+// AddStack puts in a stack's images, with the tags that the nodes will pull.
+func (l *List) AddStack(st *desired.Stack, found []Image, nodes []node.Node) {
 	byDriver := compat.NodesByDriver(st, nodes)
 	for _, image := range found {
 		if image.Driver == nil {

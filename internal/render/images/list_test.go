@@ -63,7 +63,7 @@ func TestTheTagsThatNodesPull(t *testing.T) {
 			found, err := images.OfStack(t.Context(), renderer, stack)
 			require.NoError(t, err)
 			var list images.List
-			list.Add(stack, found, enginetest.Nodes(t, c.nodes...))
+			list.AddStack(stack, found, enginetest.Nodes(t, c.nodes...))
 			isOther := func(image string) bool {
 				return !strings.Contains(image, "nvidia/driver") && !strings.Contains(image, "nvidia-fs")
 			}

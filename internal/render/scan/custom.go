@@ -20,7 +20,8 @@ func CustomResourcePaths(ctx context.Context, renderer chart.Renderer, s chart.S
 	if err != nil {
 		return nil, err
 	}
-	tolerations, selectors := map[string]values.Path{}, map[string]values.Path{}
+	tolerations := map[string]values.Path{}
+	selectors := map[string]values.Path{}
 	for i, t := range r.Tolerations {
 		tolerations[tolerationMarker(i)] = t.Path
 	}

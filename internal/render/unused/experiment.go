@@ -20,7 +20,8 @@ type experiment struct {
 func newExperiment(tree values.Map, render func(values.Map) ([]*chart.Doc, error)) *experiment {
 	e := &experiment{tree: tree, render: render}
 	asGiven := func() ([]string, error) { return e.texts(tree) }
-	e.first, e.second = sync.OnceValues(asGiven), sync.OnceValues(asGiven)
+	e.first = sync.OnceValues(asGiven)
+	e.second = sync.OnceValues(asGiven)
 	return e
 }
 
@@ -93,7 +94,9 @@ func (e *experiment) isUnchanged(texts []string) bool {
 }
 
 func sameSteadyLines(text, first, second string) bool {
-	lines, a, b := strings.Split(text, "\n"), strings.Split(first, "\n"), strings.Split(second, "\n")
+	lines := strings.Split(text, "\n")
+	a := strings.Split(first, "\n")
+	b := strings.Split(second, "\n")
 	if len(lines) != len(a) || len(b) != len(a) {
 		return false
 	}

@@ -10,7 +10,8 @@ import (
 
 // nearest returns the known key that was likeliest meant, or nil. leaf is a value at or below the unknown key.
 func nearest(keys values.Map, unknown, leaf values.Path) values.Path {
-	parent, name := unknown[:len(unknown)-1], unknown[len(unknown)-1]
+	parent := unknown[:len(unknown)-1]
+	name := unknown[len(unknown)-1]
 	siblings := keys
 	for _, key := range parent {
 		siblings = values.At[values.Map](siblings, key)

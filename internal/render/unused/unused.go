@@ -39,7 +39,8 @@ func Find(ctx context.Context, renderer chart.Renderer, s chart.Subject, rules c
 	if err != nil {
 		return nil
 	}
-	keys, judgedElsewhere := c.Keys(), registered(s, rules)
+	keys := c.Keys()
+	judgedElsewhere := registered(s, rules)
 	candidates := slices.DeleteFunc(unknownKeys(s.Tree, keys, nil), func(p values.Path) bool { return values.Covered(judgedElsewhere, p) })
 	render := func(tree values.Map) ([]*chart.Doc, error) {
 		changed := s
@@ -80,7 +81,8 @@ func unknownKeys(tree, keys values.Map, at values.Path) (paths []values.Path) {
 
 func warning(s chart.Subject, keys values.Map, unknown values.Path) finding.Finding {
 	// A lone value is named in full, as it was typed. Several are named by the key that they share.
-	path, first := unknown, unknown
+	path := unknown
+	first := unknown
 	if leaves := values.Leaves(values.At[values.Map](s.Tree, unknown...)); len(leaves) > 0 {
 		first = slices.Concat(unknown, leaves[0])
 		if len(leaves) == 1 {

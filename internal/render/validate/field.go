@@ -57,12 +57,16 @@ func locate(o object.Object, path string) (f Field) {
 		switch parent := v.(type) {
 		case values.Map:
 			if key, after, found := cutKey(parent, rest); found {
-				step, v, rest = key, parent[key], after
+				step = key
+				v = parent[key]
+				rest = after
 			}
 		case []any:
 			selector, after, _ := strings.Cut(strings.TrimPrefix(rest, "["), "]")
 			if i := indexOf(parent, selector); i >= 0 {
-				step, v, rest = i, parent[i], after
+				step = i
+				v = parent[i]
+				rest = after
 			}
 		}
 		if step == nil { // a field that is missing
@@ -79,7 +83,9 @@ func cutKey(m values.Map, path string) (key, rest string, found bool) {
 		for _, spelling := range []string{"." + candidate, "[" + candidate + "]"} {
 			after, matches := strings.CutPrefix(path, spelling)
 			if matches && (after == "" || after[0] == '.' || after[0] == '[') && len(candidate) >= len(key) {
-				key, rest, found = candidate, after, true
+				key = candidate
+				rest = after
+				found = true
 			}
 		}
 	}

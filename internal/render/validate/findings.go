@@ -130,12 +130,15 @@ func findingsOf(ctx context.Context, t *tracer, scanned *scan.Scan) (findings []
 		objects[key(p)] = append(objects[key(p)], nameOf(p.object))
 	}
 	for _, p := range distinct {
-		kind, consequence := Refused, "; the API server refuses it"
+		kind := Refused
+		consequence := "; the API server refuses it"
 		switch {
 		case p.Reason == BadImage:
-			kind, consequence = InvalidImage, ""
+			kind = InvalidImage
+			consequence = ""
 		case p.Reason == NotServed:
-			kind, consequence = APINotServed, ""
+			kind = APINotServed
+			consequence = ""
 		case (p.Reason == Null || p.Reason == UnknownField) && !p.doc.IsManifest():
 			consequence = "; Flux 2.8 and later, and Helm 4, apply server-side, which refuses it"
 		}

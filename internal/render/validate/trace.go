@@ -107,7 +107,8 @@ func suspects(all values.Map, p problem) []values.Path {
 				score += 3
 			}
 			if score > 0 {
-				paths, scores[path.String()] = append(paths, path), score
+				paths = append(paths, path)
+				scores[path.String()] = score
 			}
 			if child, isMap := v.(values.Map); isMap {
 				walk(path, child)

@@ -28,8 +28,8 @@ func TestOutdatedAsksRepositoriesAndRegistries(t *testing.T) {
 	testenv.Write(t, "registry.yaml", registry)
 	build(t, "bundle", withAgent+", {name: skyhook-operator, version: v0.15.2}")
 	const outdated = "recipe outdated --registry registry.yaml --recipe next.yaml"
-	out := exits(t, 1, words(outdated), "agent 1.1.0: node.tolerations").Out
-	assert.Regexp(t, `skyhook-operator +v0.15.2 +none +-\ngpu-operator +v26.7.0 +v26.7.1 +hold\nagent +1.0.0 +1.1.0 +\d findings`, out)
+	out := exits(t, 1, words(outdated), "prints the lines for node.tolerations").Out
+	assert.Regexp(t, `skyhook-operator +v0.15.2 +none +-\ngpu-operator +v26.7.0 +v26.7.1 +hold\nagent +1.0.0 +1.1.0 +do not hold`, out)
 	exits(t, 1, words(outdated+" --offline"), "no version of agent was found")
 	assert.Regexp(t, `gpu-operator +v26.7.0 +default`, aicr(t, "recipe list").Out)
 }
