@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
@@ -83,12 +82,11 @@ func readText(flag, path string) (string, error) {
 	if path == "" {
 		return "", nil
 	}
-	file, err := yamlfile.Open(path, yamlfile.MaxSize)
+	data, err := yamlfile.Read(path)
 	if err != nil {
 		return "", fmt.Errorf("--%s: %w", flag, err)
 	}
-	defer file.Close()
-	data, err := io.ReadAll(yamlfile.UTF8(file))
+	data, err = yamlfile.Reader{Name: path}.UTF8(data)
 	if err == nil && len(data) == 0 {
 		err = fmt.Errorf("--%s: %s is empty; copy it again", flag, path)
 	}

@@ -2,6 +2,7 @@
 package bundle
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -36,7 +37,6 @@ type Index struct {
 	Platform string `json:"platform,omitempty"`
 
 	// Catalog has the platforms that a site may choose, or the one that is baked in.
-	// It is for aicr's own packages; its Go type may change in any release.
 	Catalog platform.Catalog `json:"catalog,omitzero"`
 }
 
@@ -57,7 +57,7 @@ type Component struct {
 	// ValuesKey is the key under which the release reads its two ConfigMaps.
 	ValuesKey string `json:"valuesKey,omitempty"`
 
-	// Parameters, Scheduling and Images are for aicr's own packages; their Go types may change in any release.
+	// Parameters, Scheduling and Images say where a site's labels, placement and mirror go.
 	Parameters []componentspec.Parameter `json:"labelParameters,omitempty"`
 	Scheduling componentspec.Rules       `json:"scheduling,omitzero"`
 	Images     componentspec.Images      `json:"images,omitzero"`
@@ -140,6 +140,13 @@ func (x Index) Component(name string) (Component, error) {
 		names = append(names, c.Name)
 	}
 	return Component{}, suggest.Unknown("component", name, names)
+}
+
+// NameOf resolves an alias. A name that the bundle lacks is returned as it is,
+// so that the entries of a component that has left the bundle can still be removed.
+func (x Index) NameOf(name string) string {
+	c, _ := x.Component(name)
+	return cmp.Or(c.Name, name)
 }
 
 func readIndex(data []byte) (indexFile, error) {

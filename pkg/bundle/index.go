@@ -32,7 +32,7 @@ func (x Index) Validate() error {
 	return x.validatePlatforms()
 }
 
-// requires lists what a reader must know beyond the first release, in order to read x.
+// requires lists what a reader must know beyond the basic format, in order to read x.
 func (x Index) requires() (list requires.List) {
 	if slices.ContainsFunc(x.Components, func(c Component) bool { return c.Optional }) {
 		list = append(list, requires.Optional)

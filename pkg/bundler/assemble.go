@@ -31,13 +31,11 @@ func (b *build) assemble(name string, namespaces []byte) error {
 			return fmt.Errorf("%s: %w", p.Name, err)
 		}
 		for _, o := range append([]object.Object{objects.Defaults, objects.Release}, objects.Manifests...) {
-			warning, err := object.CheckSize(o)
+			warnings, err := object.CheckSize(o)
 			if err != nil {
 				return err
 			}
-			if warning != "" {
-				b.Warnings = append(b.Warnings, warning)
-			}
+			b.Warnings = append(b.Warnings, warnings...)
 		}
 		if len(objects.Manifests) > 0 {
 			staged = append(staged, bundlefiles.ManifestsDir(p.Name))

@@ -65,6 +65,7 @@ type part struct {
 	tree values.Map
 	// open are the placeholders, and named those of them that Options.Dynamic spells out.
 	open, named []values.Path
+	siblings    []sibling
 	rules       componentspec.Rules
 	parameters  []componentspec.Parameter
 	// platformPaths are those that the bundle's platforms set.
@@ -99,7 +100,7 @@ func Build(r *recipe.Recipe, opts Options) (*Built, error) {
 	for _, c := range r.Components {
 		tree, err := values.Plain(c.Values)
 		if err != nil {
-			return nil, fmt.Errorf("%s:%w", c.Name, err)
+			return nil, fmt.Errorf("%s: %w", c.Name, err)
 		}
 		b.add(&part{Component: c, tree: tree})
 	}
@@ -108,6 +109,7 @@ func Build(r *recipe.Recipe, opts Options) (*Built, error) {
 	if err != nil {
 		return nil, err
 	}
+	b.noteSiblings()
 	b.warnOfSecrets()
 	if err := b.assemble(r.Name, b.namespacesFile()); err != nil {
 		return nil, err
@@ -148,7 +150,7 @@ func (b *build) layerValues() error {
 		}
 		tree, err := values.Plain(layer.Values)
 		if err != nil {
-			return fmt.Errorf("--values %s:%w", p.Name, err)
+			return fmt.Errorf("--values %s: %w", p.Name, err)
 		}
 		if err := helm.CheckNotWrapped(tree); err != nil {
 			return fmt.Errorf("--values %s: %w", p.Name, err)

@@ -34,7 +34,7 @@ func (b *build) openPlaceholders() error {
 				}
 			}
 		}
-		b.openSiblings(p)
+		p.openSiblings()
 		for _, class := range b.DynamicTolerations {
 			tolerations = tolerations || len(p.rules.Destinations(class)) > 0
 			p.open = append(p.open, pathsTaking(p.rules, class)...)
@@ -45,9 +45,11 @@ func (b *build) openPlaceholders() error {
 		}
 	}
 	for _, name := range sets {
-		if found := b.openSet(name); !found && name == "drivers" {
+		found := b.openSet(name)
+		if !found && name == "drivers" {
 			return errors.New("--dynamic drivers opens nothing: pools need the GPU Operator, in v26.7.0 or later")
-		} else if !found {
+		}
+		if !found {
 			return fmt.Errorf("--dynamic %s opens nothing: %s", name, noSuchPath)
 		}
 	}
@@ -105,7 +107,8 @@ func (b *build) openPath(arg string) error {
 		b.Warnings = append(b.Warnings, fmt.Sprintf("%s:%s is not a toleration path in the registry, "+
 			"so only --set-json fills it, not --toleration", p.Name, path))
 	}
-	p.open, p.named = append(p.open, path), append(p.named, path)
+	p.open = append(p.open, path)
+	p.named = append(p.named, path)
 	return nil
 }
 
@@ -118,8 +121,8 @@ func (p *part) checkSpelling(path values.Path) error {
 	for _, s := range p.Traits.Selectors {
 		known = append(known, s.Path.String())
 	}
-	nearest, edits := suggest.Nearest(path.String(), known)
-	if _, set := values.Get(p.tree, path); !set && nearest != "" && nearest != path.String() && edits <= 2 {
+	nearest, found := suggest.Nearest(path.String(), known, 2)
+	if _, set := values.Get(p.tree, path); !set && found && nearest != path.String() {
 		return suggest.Unknown("path", path.String(), known)
 	}
 	return nil
@@ -127,7 +130,7 @@ func (p *part) checkSpelling(path values.Path) error {
 
 // openSiblings opens the rest of each class that has an open path. With daemonsets.tolerations alone,
 // the NFD worker would stay off a new tainted node, which then never gets an operand.
-func (b *build) openSiblings(p *part) {
+func (p *part) openSiblings() {
 	asked := slices.Clone(p.open)
 	for _, class := range []scheduling.Class{scheduling.Accelerated, scheduling.System} {
 		opened := slices.IndexFunc(p.rules.Tolerations, func(t componentspec.TolerationPath) bool {
@@ -139,8 +142,21 @@ func (b *build) openSiblings(p *part) {
 		for _, path := range pathsTaking(p.rules, class) {
 			if opened >= 0 && !values.Covered(p.open, path) {
 				p.open = append(p.open, path)
-				b.Notes = append(b.Notes, fmt.Sprintf("also opened %s:%s, which needs the same taints as %s",
-					p.Name, path, p.rules.Tolerations[opened].Path))
+				p.siblings = append(p.siblings, sibling{path: path, of: p.rules.Tolerations[opened].Path})
+			}
+		}
+	}
+}
+
+// sibling is a toleration path that was opened along with another.
+type sibling struct{ path, of values.Path }
+
+// noteSiblings names those that have stayed open.
+func (b *build) noteSiblings() {
+	for _, p := range b.parts {
+		for _, s := range p.siblings {
+			if values.Covered(p.open, s.path) {
+				b.Notes = append(b.Notes, fmt.Sprintf("also opened %s:%s, which needs the same taints as %s", p.Name, s.path, s.of))
 			}
 		}
 	}

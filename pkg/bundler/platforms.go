@@ -93,7 +93,8 @@ func (b *build) bakePlatform(catalog platform.Catalog, own platform.Values) erro
 }
 
 func (b *build) follow(rules []platform.Rule, own platform.Values) {
-	before, after := b.platforms.reopened, b.trees()
+	before := b.platforms.reopened
+	after := b.trees()
 	for _, rule := range rules {
 		if value, due := rule.Due(before, after, own); due && rule.Changes(before, after) {
 			values.Set(after[rule.Component], rule.Path, values.Copy(value))
@@ -130,7 +131,8 @@ func (b *build) carryPlatforms(catalog platform.Catalog) error {
 func (b *build) checkCarried() error {
 	for _, carried := range b.platforms.carried.Platforms {
 		for _, name := range carried.Values.Components() {
-			p, tree := b.byName[name], carried.Values[name]
+			p := b.byName[name]
+			tree := carried.Values[name]
 			if p == nil {
 				return fmt.Errorf("the platform %s has values for %s, which the bundle lacks; build it again from its recipe", carried.Name, name)
 			}

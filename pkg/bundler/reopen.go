@@ -3,7 +3,6 @@ package bundler
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/report"
@@ -41,10 +40,12 @@ func Reopen(from *bundle.Bundle, opts ReopenOptions) (*Built, error) {
 		return nil, err
 	}
 	r := reopening{custom: map[string]bool{}}
-	if r.before, err = unpack(from); err != nil {
+	r.before, err = unpack(from)
+	if err != nil {
 		return nil, err
 	}
-	if r.build, err = unpack(from); err != nil {
+	r.build, err = unpack(from)
+	if err != nil {
 		return nil, err
 	}
 	r.Options = Options{
@@ -63,6 +64,7 @@ func Reopen(from *bundle.Bundle, opts ReopenOptions) (*Built, error) {
 	for _, p := range r.parts {
 		r.warnOfGaps(p)
 	}
+	r.noteSiblings()
 	r.warnOfClients()
 	r.warnOfSecrets()
 	if err := r.assemble(from.Name, from.File(bundlefiles.NamespacesFile)); err != nil {
@@ -128,7 +130,6 @@ func (r reopening) keepUnknownLists() error {
 				return hint.Errorf("%s: the bundle does not say which tolerations the chart has there, and a site's would replace them", name).
 					WithHint("%s", way)
 			}
-			r.Notes = slices.DeleteFunc(r.Notes, func(note string) bool { return strings.HasPrefix(note, "also opened "+name+",") })
 			r.warn("%s stays baked, as the bundle does not say which tolerations the chart has there; %s", name, way)
 		}
 	}
@@ -138,7 +139,8 @@ func (r reopening) keepUnknownLists() error {
 // warnOfGaps says where p may differ from what its recipe would give.
 func (r reopening) warnOfGaps(p *part) {
 	before := r.before.byName[p.Name]
-	paths, pathsBefore := slices.Concat(tolerationPaths(p), selectorPaths(p)), slices.Concat(tolerationPaths(before), selectorPaths(before))
+	paths := slices.Concat(tolerationPaths(p), selectorPaths(p))
+	pathsBefore := slices.Concat(tolerationPaths(before), selectorPaths(before))
 	switchedOn := slices.DeleteFunc(slices.Clone(paths), func(path values.Path) bool { return values.Covered(pathsBefore, path) })
 	if len(switchedOn) > 0 {
 		r.warn("%s: no toleration or selector that was baked into this bundle is at %s, since that workload was off",

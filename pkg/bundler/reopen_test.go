@@ -113,7 +113,8 @@ func TestReopeningKeepsTheValuesAndGivesTheRecipesBytes(t *testing.T) {
 			if seed%2 == 1 { // some is open already
 				opts = with(opts, randomOpening(dice, r))
 			}
-			from, opening := stored(t, r, opts), randomOpening(dice, r)
+			from := stored(t, r, opts)
+			opening := randomOpening(dice, r)
 			want := stored(t, r, with(opts, opening))
 			got, err := bundler.Reopen(from, opening)
 			if want.Identity() == from.Identity() {

@@ -36,7 +36,9 @@ func unpack(from *bundle.Bundle) (*build, error) {
 			},
 			tree: tree, open: slices.Clone(c.Placeholders), rules: c.Scheduling, parameters: c.Parameters, images: c.Images,
 		}
-		p.Traits.Rules, p.Traits.Singleton, p.Traits.Images = c.Scheduling, c.Singleton, c.Images
+		p.Traits.Rules = c.Scheduling
+		p.Traits.Singleton = c.Singleton
+		p.Traits.Images = c.Images
 		for _, parameter := range c.Parameters {
 			p.LabelParameters[parameter.Name] = parameter.Default
 		}
@@ -70,11 +72,13 @@ func (p *part) recoverTraits() (bool, error) {
 	if !values.Equal(builtin.Active(p.tree, p.open), p.rules) {
 		return false, nil
 	}
-	p.Traits.Rules, p.Traits.Switches, p.Traits.ProvenVersions = builtin.Rules, builtin.Switches, builtin.ProvenVersions
+	p.Traits.Rules = builtin.Rules
+	p.Traits.Switches = builtin.Switches
+	p.Traits.ProvenVersions = builtin.ProvenVersions
 	return true, nil
 }
 
-// repack returns from as this release would write it, and the files that then differ. There are none in a bundle that aicr built.
+// repack returns from as assemble writes it, and the files that then differ. There are none in a bundle that aicr built.
 func repack(from *bundle.Bundle) (again *bundle.Bundle, differing []string, err error) {
 	b, err := unpack(from)
 	if err != nil {

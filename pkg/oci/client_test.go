@@ -15,7 +15,6 @@ import (
 func TestBadSettingsAreNamed(t *testing.T) {
 	server := httptest.NewServer(http.NotFoundHandler())
 	defer server.Close()
-	t.Setenv("DOCKER_CONFIG", t.TempDir())
 	t.Chdir(t.TempDir())
 	testenv.Write(t, "garbage", "neither PEM nor JSON")
 	for want, client := range map[string]*oci.Client{
@@ -34,7 +33,6 @@ func TestBadSettingsAreNamed(t *testing.T) {
 func TestARegistryThatIsDownGivesAHint(t *testing.T) {
 	server := httptest.NewServer(http.NotFoundHandler())
 	server.Close()
-	t.Setenv("DOCKER_CONFIG", t.TempDir())
 	_, err := new(oci.Client).PullChart(t.Context(), host(server)+"/a:1")
 	assert.ErrorContains(t, err, "check the registry's address")
 	assert.NotContains(t, hint.Cause(err), "\n")

@@ -21,7 +21,6 @@ import (
 )
 
 func TestAPrivateCA(t *testing.T) {
-	t.Setenv("DOCKER_CONFIG", t.TempDir())
 	server := httptest.NewUnstartedServer(registry.New(registry.Logger(quiet)))
 	server.Config.ErrorLog = quiet
 	server.StartTLS()
@@ -77,7 +76,8 @@ func (k *tokens) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func TestCredentialHelpers(t *testing.T) {
 	dir := t.TempDir()
 	store := registry.New(registry.Logger(quiet))
-	public, private := httptest.NewServer(&tokens{next: store}), httptest.NewServer(&tokens{next: store, password: "s3cret"})
+	public := httptest.NewServer(&tokens{next: store})
+	private := httptest.NewServer(&tokens{next: store, password: "s3cret"})
 	defer public.Close()
 	defer private.Close()
 	helper := testenv.Write(t, filepath.Join(dir, "docker-credential-present"),

@@ -20,7 +20,8 @@ func TestCopyCarriesSignaturesThroughAFolder(t *testing.T) {
 	defer server.Close()
 	var warnings []string
 	client := &oci.Client{Warn: func(text string) { warnings = append(warnings, text) }}
-	source, site := host(server)+"/source", host(server)+"/site"
+	source := host(server) + "/source"
+	site := host(server) + "/site"
 	pushed, err := client.Push(t.Context(), sample("one"), source+":1", oci.PushOptions{})
 	require.NoError(t, err)
 	signature := ":" + strings.Replace(pushed.Digest, ":", "-", 1) + ".sig"

@@ -22,7 +22,8 @@ func faults(next http.Handler, seed uint64, share float64) http.Handler {
 	dice := rand.New(rand.NewPCG(seed, 7))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		mu.Lock()
-		fails, kind := dice.Float64() < share, dice.IntN(5)
+		fails := dice.Float64() < share
+		kind := dice.IntN(5)
 		mu.Unlock()
 		switch {
 		case !fails:
@@ -49,7 +50,6 @@ func faults(next http.Handler, seed uint64, share float64) http.Handler {
 }
 
 func TestABadNetworkNeverLeavesAPartialBundle(t *testing.T) {
-	t.Setenv("DOCKER_CONFIG", t.TempDir())
 	real := testenv.StartRegistry(t, true)
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: real.Host})
 	proxy.ErrorLog = quiet
@@ -61,7 +61,8 @@ func TestABadNetworkNeverLeavesAPartialBundle(t *testing.T) {
 			share := []float64{0.05, 0.15, 0.7}[seed%3]
 			server := httptest.NewServer(&tokens{next: faults(proxy, uint64(seed), share)})
 			defer server.Close()
-			b, name := sample(fmt.Sprint(seed)), fmt.Sprint("/run", seed)
+			b := sample(fmt.Sprint(seed))
+			name := fmt.Sprint("/run", seed)
 			var client oci.Client
 			pushed, err := client.Push(t.Context(), b, host(server)+name+":1", oci.PushOptions{})
 			if err == nil {

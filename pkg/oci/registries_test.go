@@ -24,7 +24,6 @@ import (
 
 // realRegistry returns oci://HOST of a docker-registry, and a handler that passes requests on to it.
 func realRegistry(t *testing.T) (string, *httputil.ReverseProxy) {
-	t.Setenv("DOCKER_CONFIG", t.TempDir())
 	address := testenv.StartRegistry(t, true).Host
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
 	proxy.ErrorLog = quiet

@@ -146,7 +146,7 @@ func (r *Registry) Load(nameOrFile string) (*Recipe, error) {
 	if err := r.load(src, nil, &l); err != nil {
 		return nil, err
 	}
-	resolved, err := r.resolve(l.name, l.description, l.drafts, l.warnings)
+	resolved, err := r.resolve(l)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", src.path, err)
 	}
@@ -157,7 +157,7 @@ func (r *Registry) Load(nameOrFile string) (*Recipe, error) {
 type loaded struct {
 	name, description string
 	drafts            []draft
-	warnings          []string
+	warnings          warnings
 }
 
 func (r *Registry) load(src source, children []source, l *loaded) error {
@@ -184,7 +184,8 @@ func (r *Registry) load(src source, children []source, l *loaded) error {
 			return fmt.Errorf("%s: extends: %w", src.path, err)
 		}
 	}
-	l.name, l.description = file.Name, file.Description
+	l.name = file.Name
+	l.description = file.Description
 	seen := map[string]bool{}
 	for _, ref := range file.Components {
 		e, err := r.find(ref.Name)

@@ -157,7 +157,7 @@ func (r *Registry) loadNVIDIA(src source, data []byte, l *loaded) error {
 		return err
 	}
 	l.name = "nvidia-aicr"
-	l.warnings = append(l.warnings, ignored(map[string]bool{"constraints": file.Constraints != nil, "validation": file.Validation != nil})...)
+	l.warnings.ignore(map[string]bool{"constraints": file.Constraints != nil, "validation": file.Validation != nil})
 	position := func(ref nvidiaRef) int {
 		if i := slices.Index(file.DeploymentOrder, ref.Name); i >= 0 {
 			return i
@@ -181,10 +181,10 @@ func (r *Registry) loadNVIDIA(src source, data []byte, l *loaded) error {
 func (r *Registry) nvidiaDraft(ref nvidiaRef, dir string, l *loaded) (draft, error) {
 	e, err := r.find(ref.Name)
 	if err != nil {
-		l.warnings = append(l.warnings, notRegistered+ref.Name)
+		l.warnings.notRegistered = append(l.warnings.notRegistered, ref.Name)
 	}
 	e.Name = ref.Name
-	e.dir = cmp.Or(e.dir, dir) // a built-in entry now carries NVIDIA's values too
+	e.dir = cmp.Or(e.dir, dir) // a built-in entry then carries NVIDIA's values too
 	e.Helm.DefaultRepository = cmp.Or(ref.Source, e.Helm.DefaultRepository)
 	d := draft{entry: e, namespace: ref.Namespace, dependsOn: ref.DependencyRefs, parameters: map[string]string{}}
 	if e.Helm.DefaultRepository != "" {
@@ -198,10 +198,10 @@ func (r *Registry) nvidiaDraft(ref nvidiaRef, dir string, l *loaded) (draft, err
 		return d, err
 	}
 	// Patches would change what is installed, so the warning says whose they are.
-	l.warnings = append(l.warnings, ignored(map[string]bool{
+	l.warnings.ignore(map[string]bool{
 		"patches of " + ref.Name: ref.Patches != nil, "cleanup": ref.Cleanup != nil, "tag": ref.Tag != nil, "path": ref.Path != nil,
 		"expectedResources": ref.ExpectedResources != nil, "healthCheckAsserts": ref.HealthCheckAsserts != nil,
-	})...)
+	})
 	dirs := []string{dir, filepath.Join(dir, "recipes")}
 	if i := slices.IndexFunc(r.entries, func(e entry) bool { return e.dir != "" }); i >= 0 {
 		dirs = append(dirs, r.entries[i].dir)
@@ -227,8 +227,9 @@ func (r *Registry) nvidiaDraft(ref nvidiaRef, dir string, l *loaded) (draft, err
 	d.values = values.Merge(d.values, ref.Overrides)
 	d.off = d.values["enabled"] == false
 	for _, refusal := range e.NodeScheduling.Refused {
-		if refusal.Unless == nil && values.Delete(d.values, refusal.Path) {
-			l.warnings = append(l.warnings, fmt.Sprintf("%s:%s is left out: %s", ref.Name, refusal.Path, refusal.Reason))
+		if _, set := values.Get(d.values, refusal.Path); set && refusal.Unless == nil {
+			values.Delete(d.values, refusal.Path)
+			l.warnings.texts = append(l.warnings.texts, fmt.Sprintf("%s:%s is left out: %s", ref.Name, refusal.Path, refusal.Reason))
 		}
 	}
 	return d, d.renderManifests(ref.ManifestFiles, dirs, l)

@@ -47,7 +47,7 @@ func (d *draft) renderManifests(names, dirs []string, l *loaded) error {
 			return err
 		}
 		if bytes.Contains(data, []byte(".Values")) {
-			l.warnings = append(l.warnings, renderedOnce+e.Name)
+			l.warnings.renderedOnce = append(l.warnings.renderedOnce, e.Name)
 		}
 		added = append(added, objects...)
 	}

@@ -5,47 +5,40 @@ import (
 	"strings"
 )
 
-// Most components of NVIDIA's recipes earn the same few warnings. Each is one of these openings and a name,
-// and foldWarnings makes one line of those that open alike.
-const (
-	notActedOn    = "not acted on in NVIDIA's files: "
-	notRegistered = "no scheduling flag reaches these until a --registry file lists them: "
-	renderedOnce  = "manifests are rendered once, so --set takes COMPONENT:KIND/NAME.FIELD for those of: "
-)
-
-func foldWarnings(warnings []string) []string {
-	for _, opening := range []string{notActedOn, notRegistered, renderedOnce} {
-		var names, others []string
-		for _, warning := range warnings {
-			if name, alike := strings.CutPrefix(warning, opening); alike {
-				names = append(names, name)
-			} else {
-				others = append(others, warning)
-			}
-		}
-		if len(names) > 0 {
-			slices.Sort(names)
-			warnings = append(others, opening+strings.Join(slices.Compact(names), ", "))
-		}
-	}
-	return warnings
+// warnings collects those of a recipe. Most components of NVIDIA's earn the same few, each of which then takes one line.
+type warnings struct {
+	texts []string
+	// notActedOn are fields of NVIDIA's files. notRegistered and renderedOnce are components.
+	notActedOn, notRegistered, renderedOnce []string
 }
 
-// ignored returns a warning for each field that is set.
-func ignored(fields map[string]bool) (warnings []string) {
+func (w *warnings) lines() []string {
+	lines := w.texts
+	add := func(opening string, names []string) {
+		if len(names) > 0 {
+			lines = append(lines, opening+strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", "))
+		}
+	}
+	add("not acted on in NVIDIA's files: ", w.notActedOn)
+	add("no scheduling flag reaches these until a --registry file lists them: ", w.notRegistered)
+	add("manifests are rendered once, so --set takes COMPONENT:KIND/NAME.FIELD for those of: ", w.renderedOnce)
+	return lines
+}
+
+// ignore notes each of the fields that is set.
+func (w *warnings) ignore(fields map[string]bool) {
 	for name, set := range fields {
 		if set {
-			warnings = append(warnings, notActedOn+name)
+			w.notActedOn = append(w.notActedOn, name)
 		}
 	}
-	return warnings
 }
 
-// notHonoured names what the entry asks for and aicr does not do.
-func (e entry) notHonoured() []string {
+// ignoreIn notes what the entry asks for and aicr does not do.
+func (w *warnings) ignoreIn(e entry) {
 	s := e.NodeScheduling
 	const paths = "some nodeScheduling paths (aicr recipe lint says why)"
-	return ignored(map[string]bool{
+	w.ignore(map[string]bool{
 		"healthCheck":   e.HealthCheck != nil,
 		"podScheduling": e.PodScheduling != nil && e.Helm.DefaultRepository != "",
 		"validations":   e.Validations != nil,

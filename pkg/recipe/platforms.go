@@ -2,7 +2,6 @@ package recipe
 
 import (
 	"fmt"
-	"sync"
 
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/base/yamlfile"
@@ -12,21 +11,12 @@ import (
 
 const platformsFile = "platforms.yaml"
 
-var builtinPlatforms = sync.OnceValue(func() (catalog platform.Catalog) {
-	data, err := recipes.Files.ReadFile(platformsFile)
-	if err == nil {
-		err = yamlfile.Reader{Name: platformsFile}.Decode(data, &catalog)
-	}
-	if err != nil {
-		panic(fmt.Errorf("the built-in platforms are broken: %w", err))
-	}
-	return catalog
-})
+var builtinPlatforms = yamlfile.Embedded[platform.Catalog](recipes.Files, platformsFile)
 
-// BuiltinPlatforms is for aicr's own packages, and may change in any release. Treat the result as read-only.
+// BuiltinPlatforms returns those of recipes/platforms.yaml. Treat the result as read-only.
 func BuiltinPlatforms() platform.Catalog { return builtinPlatforms() }
 
-// OwnPlatforms returns those of the user's file. It is for aicr's own packages, and may change in any release.
+// OwnPlatforms returns those of the user's file.
 func (r *Registry) OwnPlatforms() platform.Catalog { return r.platforms }
 
 // addPlatforms takes the platforms of the user's file, with each component under its own name.

@@ -27,7 +27,7 @@ type Recipe struct {
 	// Warnings name what the files asked for and aicr does not do.
 	Warnings []string `json:"warnings,omitempty"`
 
-	// Platforms are those of the registry file. They are for aicr's own packages, and may change in any release.
+	// Platforms are those of the registry file.
 	Platforms platform.Catalog `json:"-"`
 }
 
@@ -47,7 +47,7 @@ type Component struct {
 	Manifests       []string          `json:"manifests,omitempty"`
 	LabelParameters map[string]string `json:"labelParameters,omitempty"`
 
-	// Traits are for aicr's own packages, and may change in any release.
+	// Traits are what the registry says beyond the chart.
 	Traits componentspec.Traits `json:"-"`
 }
 
@@ -57,16 +57,16 @@ type Chart = componentspec.Chart
 // defaultTimeout is twice Flux's own, which a slow image pull can use up.
 const defaultTimeout = 10 * time.Minute
 
-func (r *Registry) resolve(name, description string, drafts []draft, warnings []string) (*Recipe, error) {
-	if len(validation.IsDNS1123Label(name)) > 0 {
-		return nil, fmt.Errorf("invalid recipe name %q: give the recipe a name of lower-case letters, digits and '-'", name)
+func (r *Registry) resolve(l loaded) (*Recipe, error) {
+	if len(validation.IsDNS1123Label(l.name)) > 0 {
+		return nil, fmt.Errorf("invalid recipe name %q: give the recipe a name of lower-case letters, digits and '-'", l.name)
 	}
-	out := &Recipe{Name: name, Description: description, Warnings: warnings, Platforms: r.platforms}
+	out := &Recipe{Name: l.name, Description: l.description, Platforms: r.platforms}
 	enabled := map[string]bool{}
-	for _, d := range drafts {
+	for _, d := range l.drafts {
 		enabled[d.entry.Name] = !d.off
 	}
-	for _, d := range drafts {
+	for _, d := range l.drafts {
 		if d.off {
 			continue
 		}
@@ -78,15 +78,15 @@ func (r *Registry) resolve(name, description string, drafts []draft, warnings []
 			return nil, fmt.Errorf("%s: %w", d.entry.Name, err)
 		}
 		out.Components = append(out.Components, c)
-		out.Warnings = append(out.Warnings, d.entry.notHonoured()...)
+		l.warnings.ignoreIn(d.entry)
 	}
 	if len(out.Components) == 0 {
 		return nil, errors.New("the recipe has no component: list one under components, or add \"extends: default\"")
 	}
-	for _, d := range drafts {
-		out.Warnings = append(out.Warnings, leftBehind(d.entry, out.Components)...)
+	for _, d := range l.drafts {
+		l.warnings.texts = append(l.warnings.texts, leftBehind(d.entry, out.Components)...)
 	}
-	out.Warnings = foldWarnings(out.Warnings)
+	out.Warnings = l.warnings.lines()
 	var err error
 	out.Components, err = inOrder(out.Components)
 	return out, err

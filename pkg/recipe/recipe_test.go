@@ -49,7 +49,8 @@ components:
   - {name: cert-manager, namespace: certs}`)
 	require.NoError(t, err)
 	require.Len(t, r.Components, 2)
-	first, second := r.Components[0], r.Components[1]
+	first := r.Components[0]
+	second := r.Components[1]
 	assert.Equal(t, []string{"cert-manager", "certs", "gpu-operator", "v25.10.1"},
 		[]string{first.Name, first.Namespace, second.Name, second.Chart.Version})
 	assert.Equal(t, []string{"cert-manager"}, second.DependsOn)

@@ -134,7 +134,6 @@ func LoadRegistry(file string) (*Registry, error) {
 }
 
 // WithVersions returns a registry that resolves the named components at other versions.
-// It is for aicr's own packages, and may change in any release.
 func (r *Registry) WithVersions(byComponent map[string]string) *Registry {
 	other := *r
 	other.versions = byComponent
@@ -198,5 +197,5 @@ func (r *Registry) Alone(name string) (*Recipe, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.resolve(e.Name, "", []draft{d}, nil)
+	return r.resolve(loaded{name: e.Name, drafts: []draft{d}})
 }

@@ -16,7 +16,8 @@ func ParseSelector(args ...string) (Selector, error) {
 	for _, arg := range args {
 		for item := range strings.SplitSeq(arg, ",") {
 			key, value, ok := strings.Cut(item, "=")
-			key, value = strings.TrimSpace(key), strings.TrimSpace(value)
+			key = strings.TrimSpace(key)
+			value = strings.TrimSpace(value)
 			if !ok {
 				return nil, fmt.Errorf("%q is not a label: write KEY=VALUE", item)
 			}

@@ -87,7 +87,7 @@ func checkValuesOpen(index bundle.Index, s Site) error {
 			known = append(known, p.Name)
 		}
 		suggestion := ""
-		if nearest, edits := suggest.Nearest(baked[0].String(), known); nearest != "" && edits <= 3 {
+		if nearest, found := suggest.Nearest(baked[0].String(), known, 3); found {
 			suggestion = fmt.Sprintf(" (the nearest is %s)", nearest)
 		}
 		name := c.Name + ":" + baked[0].String()

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"aicr.example/aicr/internal/base/hint"
-	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/format/bundlefiles"
 	"aicr.example/aicr/pkg/bundle"
 )
@@ -24,33 +23,14 @@ func checkDisabled(index bundle.Index, s Site) error {
 			}
 			return refusal.WithHint("give it optional: true in the recipe and build the bundle again, or keep it with --disable %s-", name)
 		}
-		if entry, undo := s.entryFor(name); entry != "" {
-			return hint.Errorf("%s is disabled, so the site's %s for it would have no effect", name, entry).WithHint("%s", undo)
+		for _, entry := range s.componentEntries() {
+			if entry.component == name {
+				return hint.Errorf("%s is disabled, so the site's %s for it would have no effect", name, entry.field).WithHint("%s", entry.undo)
+			}
 		}
 	}
 	if !slices.ContainsFunc(index.Components, func(c bundle.Component) bool { return !slices.Contains(s.Disabled, c.Name) }) {
 		return hint.Errorf("the site disables every component of the bundle").WithHint("to remove the stack, run aicr uninstall")
 	}
 	return nil
-}
-
-// entryFor names a field of the site that has something for component, and says how to drop that. It returns "" if none has.
-func (s Site) entryFor(component string) (field, undo string) {
-	const drop = "drop that with "
-	_, hasChartSecret := s.Flux.ChartSecrets[component]
-	switch {
-	case len(s.Values[component]) > 0:
-		return "values", drop + "--unset " + component + ":" + values.Leaves(s.Values[component])[0][:1].String()
-	case len(s.SecretValues[component]) > 0:
-		return "secretValues", drop + undoSecretValue(s, component)
-	case s.DeploySelectors[component] != "":
-		return "deploySelectors", drop + "--deploy-selector " + component + "-"
-	case slices.Contains(s.GPUClients, component):
-		return "gpuClients", drop + "--gpu-client " + component + "-"
-	case len(s.TolerationLists[component]) > 0:
-		return "tolerationLists", drop + "--unset " + component + ":" + firstKey(s.TolerationLists[component])
-	case hasChartSecret:
-		return "flux.chartSecrets", "remove that from the site file"
-	}
-	return "", ""
 }

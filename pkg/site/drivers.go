@@ -49,11 +49,12 @@ func (d Driver) selector() labels.Set {
 func normalizedDrivers(drivers []Driver) (out []Driver, err error) {
 	for _, d := range drivers {
 		if err := d.Validate(); err != nil {
-			return nil, fmt.Errorf("drivers: %w", err)
+			return nil, err
 		}
 		d.Nodes = d.selector().String()
-		if d.Spec, err = values.Plain(d.Spec); err != nil {
-			return nil, fmt.Errorf("drivers: %s: spec.%w", d.Nodes, err)
+		d.Spec, err = values.Plain(d.Spec)
+		if err != nil {
+			return nil, fmt.Errorf("%s: spec: %w", d.Nodes, err)
 		}
 		if len(d.Spec) == 0 {
 			d.Spec = nil
@@ -61,7 +62,7 @@ func normalizedDrivers(drivers []Driver) (out []Driver, err error) {
 		if i := slices.IndexFunc(out, func(other Driver) bool { return other.Nodes == d.Nodes }); i < 0 {
 			out = append(out, d)
 		} else if !values.Equal(out[i], d) {
-			return nil, fmt.Errorf("drivers: %s has two different entries; keep one", d.Nodes)
+			return nil, fmt.Errorf("%s has two different entries; keep one", d.Nodes)
 		}
 	}
 	slices.SortFunc(out, func(a, b Driver) int { return strings.Compare(a.Nodes, b.Nodes) })

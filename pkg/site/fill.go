@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"aicr.example/aicr/internal/base/values"
-	"aicr.example/aicr/internal/format/alias"
 	"aicr.example/aicr/internal/format/bundlefiles"
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/format/gpuoperator"
@@ -48,10 +47,7 @@ func Fill(b *bundle.Bundle, s Site) (*Filled, error) {
 	if err := errors.Join(s.Images.Validate(), s.Verify.Validate()); err != nil {
 		return nil, err
 	}
-	alias.ResolveAll(b.Index, alias.SiteFields{
-		Values: s.Values, DeploySelectors: s.DeploySelectors, GPUClients: s.GPUClients, TolerationLists: s.TolerationLists,
-		Disabled: s.Disabled, SecretValues: s.SecretValues,
-	})
+	s.ResolveAliases(b.Index)
 	if err := checkDisabled(b.Index, s); err != nil {
 		return nil, err
 	}
@@ -71,7 +67,8 @@ func Fill(b *bundle.Bundle, s Site) (*Filled, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.Values, err = withPlatform(b, s, chosen); err != nil {
+	s.Values, err = withPlatform(b, s, chosen)
+	if err != nil {
 		return nil, err
 	}
 
@@ -164,8 +161,10 @@ func siteValues(c bundle.Component, s Site, defaults values.Map) (values.Map, er
 			delete(asked, p.Name)
 		}
 	}
-	if err := checkValues(c, asked); err != nil {
-		return nil, err
+	for _, leaf := range values.Leaves(asked) {
+		if err := checkSettable(c, leaf); err != nil {
+			return nil, err
+		}
 	}
 	added = values.Merge(added, asked)
 	for _, t := range c.Scheduling.Tolerations {

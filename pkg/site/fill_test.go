@@ -148,7 +148,8 @@ func TestNoOrderOfFlagsOrRerunsChangesAList(t *testing.T) {
 		slices.Reverse(opts.DynamicTolerations)
 		require.Equal(t, b.Identity(), build(t, r, opts).Identity(), "seed %d", seed)
 
-		accelerated, system := some(d, taints...), some(d, taints...)
+		accelerated := some(d, taints...)
+		system := some(d, taints...)
 		set := []string{"agent:a=" + string(values.JSON(d.tree(1)))}
 		fill := func(runs ...*siteedit.Flags) *desired.Stack {
 			var recorded siteedit.Recorded

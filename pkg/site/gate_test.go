@@ -97,9 +97,9 @@ func TestTheGateHoldsWhateverTheGoType(t *testing.T) {
 		"a struct":        {corev1.PodSpec{Tolerations: wildcard}, "passes the gate"},
 		"a pointer":       {[]*corev1.PodSpec{{Tolerations: wildcard}}, "passes the gate"},
 		"named strings":   {[]text{"tolerations: [{operator: Exists}]"}, "passes the gate"},
-		"a function":      {func() {}, "gpu-operator:extra cannot be a Helm value"},
-		"not a number":    {math.NaN(), "JSON cannot hold"},
-		"a map in itself": {cycle, "levels deep"},
+		"a function":      {func() {}, "gpu-operator: it cannot be a Helm value"},
+		"not a number":    {math.NaN(), "NaN"},
+		"a map in itself": {cycle, "cycle"},
 	} {
 		tree := values.Map{"extra": c.value}
 		_, err := bundler.Build(builtin(t, "gpu-operator"), bundler.Options{Values: []bundler.Values{{Component: "gpu-operator", Values: tree}}})

@@ -31,11 +31,6 @@ func (i Images) Validate() error {
 	return nil
 }
 
-func (i Images) normalized() Images {
-	i.Mirror = imageref.Prefix(i.Mirror)
-	return i
-}
-
 // undo returns the flags that remove the settings.
 func (i Images) undo() (flags string) {
 	if i.Mirror != "" {

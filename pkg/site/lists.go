@@ -20,7 +20,7 @@ func normalizedLists(lists map[string]map[string][]corev1.Toleration) (out map[s
 		for text, list := range byPath {
 			path, err := values.ParsePath(text)
 			if err != nil {
-				return nil, fmt.Errorf("tolerationLists: %s: %w", component, err)
+				return nil, fmt.Errorf("%s: %w", component, err)
 			}
 			if out == nil {
 				out = map[string]map[string][]corev1.Toleration{}
@@ -38,7 +38,8 @@ func normalizedLists(lists map[string]map[string][]corev1.Toleration) (out map[s
 func checkLists(index bundle.Index, s Site) error {
 	for _, component := range slices.Sorted(maps.Keys(s.TolerationLists)) {
 		for _, text := range slices.Sorted(maps.Keys(s.TolerationLists[component])) {
-			name, path := component+":"+text, values.MustPath(text)
+			name := component + ":" + text
+			path := values.MustPath(text)
 			c, err := index.Component(component)
 			t, registered := c.Scheduling.TolerationAt(path)
 			switch {
@@ -61,7 +62,8 @@ func (s Site) tolerationsAt(component string, t componentspec.TolerationPath, de
 	if !hasOwn {
 		return t.Extend(defaults, add)
 	}
-	list, tree := values.From(own).([]any), values.Map{}
+	list := values.From(own).([]any)
+	tree := values.Map{}
 	values.Set(tree, t.Path, list)
 	if extended, err := t.Extend(tree, add); extended != nil || err != nil {
 		return extended, err

@@ -48,9 +48,12 @@ func withPlatform(b *bundle.Bundle, s Site, chosen platform.Platform) (platform.
 	rules := b.Catalog.Over(recipe.BuiltinPlatforms()).For(b.Charts()).Follows
 	concerned := map[string]bool{}
 	for _, rule := range rules {
-		concerned[rule.Component], concerned[rule.When.Component] = true, true
+		concerned[rule.Component] = true
+		concerned[rule.When.Component] = true
 	}
-	added, before, after := platform.Values(s.Values), platform.Values{}, platform.Values{}
+	added := platform.Values(s.Values)
+	before := platform.Values{}
+	after := platform.Values{}
 	for _, c := range b.Components {
 		if !concerned[c.Name] && chosen.Values[c.Name] == nil {
 			continue
@@ -59,7 +62,8 @@ func withPlatform(b *bundle.Bundle, s Site, chosen platform.Platform) (platform.
 		if err != nil {
 			return nil, err
 		}
-		if before[c.Name], err = objects.Tree(); err != nil {
+		before[c.Name], err = objects.Tree()
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.Name, err)
 		}
 		tree := chosen.Values[c.Name]

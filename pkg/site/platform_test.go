@@ -14,11 +14,14 @@ import (
 
 func TestAPlatformGoesBelowTheSitesValues(t *testing.T) {
 	const (
-		env, root, labeler = "gpu-operator:toolkit.env", "dra-driver-nvidia-gpu:nvidiaDriverRoot", "nvsentinel:labeler.assumeDriverInstalled"
-		socket             = `{"name":"CONTAINERD_SOCKET","value":"/run/k3s/containerd/containerd.sock"}`
-		ownEnv             = "values: {gpuoperator: {toolkit: {env: [{name: SITE}]}}}"
+		env     = "gpu-operator:toolkit.env"
+		root    = "dra-driver-nvidia-gpu:nvidiaDriverRoot"
+		labeler = "nvsentinel:labeler.assumeDriverInstalled"
+		socket  = `{"name":"CONTAINERD_SOCKET","value":"/run/k3s/containerd/containerd.sock"}`
+		ownEnv  = "values: {gpuoperator: {toolkit: {env: [{name: SITE}]}}}"
 	)
-	open, off := []string{"platform"}, []string{"gpu-operator:driver.enabled=false"}
+	open := []string{"platform"}
+	off := []string{"gpu-operator:driver.enabled=false"}
 	bundled := []string{env + `=[{"name":"BUNDLE"}]`}
 	for name, tc := range map[string]struct {
 		bundle bundler.Options

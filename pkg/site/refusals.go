@@ -14,43 +14,47 @@ import (
 	"aicr.example/aicr/pkg/scheduling"
 )
 
+// componentEntry is something that a field of the site has for one component. undo says how to drop it.
+type componentEntry struct{ component, field, undo string }
+
+// componentEntries lists them all, for a site that is normalized.
+func (s Site) componentEntries() (entries []componentEntry) {
+	add := func(component, field, flag, arg string) {
+		entries = append(entries, componentEntry{component, field, "drop the entry with " + flag + " " + arg})
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Values)) {
+		add(name, "values", "--unset", name+":"+values.Path{firstKey(s.Values[name])}.String())
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.SecretValues)) {
+		add(name, "secretValues", "--set-secret", name+":"+firstKey(s.SecretValues[name])+"-")
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.DeploySelectors)) {
+		add(name, "deploySelectors", "--deploy-selector", name+"-")
+	}
+	for _, name := range slices.DeleteFunc(slices.Clone(s.GPUClients), gpuoperator.IsWorkload) {
+		add(name, "gpuClients", "--gpu-client", name+"-")
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.TolerationLists)) {
+		add(name, "tolerationLists", "--unset", name+":"+firstKey(s.TolerationLists[name]))
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Flux.ChartSecrets)) {
+		entries = append(entries, componentEntry{name, "flux.chartSecrets", "remove the entry from the site file"})
+	}
+	return entries
+}
+
+func firstKey[T any](m map[string]T) string { return slices.Min(slices.Collect(maps.Keys(m))) }
+
 // checkComponents refuses a site that names a component which the bundle lacks. The site's aliases must be resolved.
 func checkComponents(index bundle.Index, s Site) error {
-	check := func(component, where, undo string) error {
-		if _, err := index.Component(component); err != nil {
-			return hint.Errorf("the site's %s: %w", where, err).WithHint("if it has left the bundle, drop the entry with %s", undo)
-		}
-		return nil
-	}
-	for _, component := range slices.Sorted(maps.Keys(s.Values)) {
-		undo := fmt.Sprintf("--unset %s:%s", component, values.Leaves(s.Values[component])[0])
-		if err := check(component, "values", undo); err != nil {
-			return err
-		}
-	}
-	for _, component := range slices.Sorted(maps.Keys(s.SecretValues)) {
-		if err := check(component, "secretValues", undoSecretValue(s, component)); err != nil {
-			return err
-		}
-	}
-	for _, component := range slices.Sorted(maps.Keys(s.DeploySelectors)) {
-		if err := check(component, "deploy selector", "--deploy-selector "+component+"-"); err != nil {
-			return err
-		}
-	}
-	for _, client := range s.GPUClients {
-		if gpuoperator.IsWorkload(client) {
-			continue
-		}
-		if err := check(client, "GPU client", "--gpu-client "+client+"-"); err != nil {
-			return err
-		}
-	}
-	for _, component := range slices.Sorted(maps.Keys(s.Flux.ChartSecrets)) {
-		c, err := index.Component(component)
-		if err != nil || c.Name != component || !c.HasChart() {
-			return hint.Errorf("the site's flux.chartSecrets has %s, and the bundle has no release of that name", component).
+	for _, entry := range s.componentEntries() {
+		c, err := index.Component(entry.component)
+		if entry.field == "flux.chartSecrets" && (c.Name != entry.component || !c.HasChart()) {
+			return hint.Errorf("the site's flux.chartSecrets has %s, and the bundle has no release of that name", entry.component).
 				WithHint("correct or remove the entry")
+		}
+		if err != nil {
+			return hint.Errorf("the site's %s: %w", entry.field, err).WithHint("if it has left the bundle, %s", entry.undo)
 		}
 	}
 	return nil
@@ -83,13 +87,11 @@ func checkPlacements(index bundle.Index, s Site, gates scheduling.Gates) (warnin
 			return nil, fmt.Errorf("%s %w", class.TolerationFlag(), err)
 		}
 		for _, r := range requestsOf(class, placement) {
-			warning, err := r.check(index, s)
+			more, err := r.check(index, s)
 			if err != nil {
 				return nil, err
 			}
-			if warning != "" {
-				warnings = append(warnings, warning)
-			}
+			warnings = append(warnings, more...)
 		}
 	}
 	return warnings, checkValuesOpen(index, s)
@@ -132,31 +134,20 @@ func requestsOf(class scheduling.Class, p scheduling.Placement) (requests []plac
 }
 
 // check refuses a request that reaches no path, and returns a warning for one that reaches only some.
-func (r placementRequest) check(index bundle.Index, s Site) (warning string, err error) {
+func (r placementRequest) check(index bundle.Index, s Site) (warnings []string, err error) {
 	open, baked := openAndBaked(index.Components, r.paths)
 	switch {
 	case len(open) == 0 && len(baked) == 0:
-		return "", hint.Errorf("%s %s has nowhere to go: no component of this bundle has a %s path for %s pods",
+		return nil, hint.Errorf("%s %s has nowhere to go: no component of this bundle has a %s path for %s pods",
 			r.flag, r.firstEntry, r.kind, r.class).WithHint("%s", r.noPathHint)
 	case len(open) == 0:
 		err := bakedError(index, s, "%s %s has nowhere to go: this bundle has no %s %s placeholder", r.flag, r.firstEntry, r.class, r.kind)
-		return "", err.WithHint("to do without it: %s %s", r.flag, report.Shell(r.firstEntry+"-"))
+		return nil, err.WithHint("to do without it: %s %s", r.flag, report.Shell(r.firstEntry+"-"))
 	case len(baked) > 0:
-		return fmt.Sprintf("%s does not reach %s: baked into this bundle; aicr bundle --from BUNDLE --dynamic-%ss %s opens them all",
-			r.flag, report.Some(baked, 3), r.kind, r.class), nil
-	default:
-		return "", nil
+		warnings = append(warnings, fmt.Sprintf("%s does not reach %s: baked into this bundle; aicr bundle --from BUNDLE --dynamic-%ss %s opens them all",
+			r.flag, report.Some(baked, 3), r.kind, r.class))
 	}
-}
-
-// checkValues refuses a site value that no placeholder could take.
-func checkValues(c bundle.Component, asked values.Map) error {
-	for _, leaf := range values.Leaves(asked) {
-		if err := checkSettable(c, leaf); err != nil {
-			return err
-		}
-	}
-	return nil
+	return warnings, nil
 }
 
 // checkSettable refuses a path that the registry forbids, or whose value would replace a computed list.

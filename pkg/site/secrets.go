@@ -18,7 +18,7 @@ func normalizedSecretValues(byComponent map[string]map[string]string) (out map[s
 		for text, reference := range byPath {
 			secret, err := flux.ParseSecretValue(text, reference)
 			if err != nil {
-				return nil, fmt.Errorf("secretValues: %s:%s: %w", component, text, err)
+				return nil, fmt.Errorf("%s:%s: %w", component, text, err)
 			}
 			if out == nil {
 				out = map[string]map[string]string{}
@@ -64,7 +64,8 @@ func addSecretValues(index bundle.Index, c bundle.Component, s Site, tree values
 
 // checkSecretPath refuses a path whose value aicr must see in order to say where pods go, and one that takes no text.
 func checkSecretPath(c bundle.Component, path values.Path, tree values.Map) error {
-	rules, key := c.Scheduling, path[len(path)-1]
+	rules := c.Scheduling
+	key := path[len(path)-1]
 	_, isTolerations := rules.TolerationAt(path)
 	isSelector := slices.ContainsFunc(rules.Selectors, func(s componentspec.SelectorPath) bool { return s.Path.Overlaps(path) })
 	isGuarded := slices.ContainsFunc(rules.Refused, func(r componentspec.Refusal) bool { return r.Path.Overlaps(path) })
@@ -90,10 +91,3 @@ func checkSecretPath(c bundle.Component, path values.Path, tree values.Map) erro
 	}
 	return nil
 }
-
-// undoSecretValue returns the flag that drops the first of a component's values from a Secret.
-func undoSecretValue(s Site, component string) string {
-	return "--set-secret " + component + ":" + firstKey(s.SecretValues[component]) + "-"
-}
-
-func firstKey[T any](m map[string]T) string { return slices.Min(slices.Collect(maps.Keys(m))) }

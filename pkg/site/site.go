@@ -4,13 +4,9 @@ package site
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/pkg/scheduling"
@@ -94,95 +90,4 @@ func Parse(name string, data []byte) (Site, error) {
 // Marshal returns the site as a file.
 func (s Site) Marshal() []byte {
 	return yamlfile.Marshal(file{yamlfile.Header{APIVersion: yamlfile.APIVersion, Kind: "Site"}, s})
-}
-
-// Normalized returns a deep copy in the one form that equal sites share: sorted, and without duplicates or empty parts.
-func (s Site) Normalized() (Site, error) {
-	out := Site{
-		Platform:        s.Platform,
-		Enforce:         s.Enforce,
-		Accelerated:     normalizedPlacement(s.Accelerated),
-		System:          normalizedPlacement(s.System),
-		Gates:           s.Gates.Added(),
-		Values:          map[string]map[string]any{},
-		DeploySelectors: map[string]string{},
-		Images:          s.Images.normalized(),
-		Verify:          s.Verify.normalized(),
-		Flux:            s.Flux,
-	}
-	maps.Copy(out.DeploySelectors, s.DeploySelectors)
-	for component, tree := range s.Values {
-		plain, err := values.Plain(tree)
-		if err != nil {
-			return out, fmt.Errorf("values: %s:%w", component, err)
-		}
-		if len(plain) > 0 {
-			out.Values[component] = plain
-		}
-	}
-	for _, client := range s.GPUClients {
-		if gpuoperator.IsWorkload(client) {
-			ref, err := gpuoperator.ParseWorkload(client)
-			if err != nil {
-				return out, fmt.Errorf("gpuClients: %w", err)
-			}
-			client = gpuoperator.WorkloadName(ref)
-		}
-		out.GPUClients = append(out.GPUClients, client)
-	}
-	for _, text := range s.ExcludeNodes {
-		selector, err := gpuoperator.ParseNodeSelector(text)
-		if err != nil {
-			return out, fmt.Errorf("excludeNodes: %w", err)
-		}
-		out.ExcludeNodes = append(out.ExcludeNodes, selector.String())
-	}
-	slices.Sort(out.GPUClients)
-	slices.Sort(out.ExcludeNodes)
-	out.GPUClients = slices.Compact(out.GPUClients)
-	out.ExcludeNodes = slices.Compact(out.ExcludeNodes)
-	out.Disabled = slices.Compact(slices.Sorted(slices.Values(s.Disabled)))
-	var err error
-	if out.SecretValues, err = normalizedSecretValues(s.SecretValues); err != nil {
-		return out, err
-	}
-	if out.TolerationLists, err = normalizedLists(s.TolerationLists); err != nil {
-		return out, err
-	}
-	if out.Drivers, err = normalizedDrivers(s.Drivers); err != nil {
-		return out, err
-	}
-	out.DeployLabels, err = normalizedLabels(s.DeployLabels)
-	return out, err
-}
-
-func normalizedPlacement(p scheduling.Placement) (out scheduling.Placement) {
-	out.Tolerations = scheduling.Additions(nil, p.Tolerations)
-	if len(p.NodeSelector) > 0 {
-		out.NodeSelector = maps.Clone(p.NodeSelector)
-	}
-	return out
-}
-
-func normalizedLabels(entries []DeployLabel) (out []DeployLabel, err error) {
-	for _, entry := range entries {
-		selector, err := gpuoperator.ParseNodeSelector(entry.Nodes)
-		if err != nil {
-			return nil, fmt.Errorf("deployLabels: %w", err)
-		}
-		for operand, deploy := range entry.Labels {
-			i := slices.IndexFunc(out, func(d DeployLabel) bool { return d.Nodes == selector.String() })
-			if i < 0 {
-				i = len(out)
-				out = append(out, DeployLabel{Nodes: selector.String(), Labels: map[string]bool{}})
-			}
-			operand = strings.TrimPrefix(operand, gpuoperator.DeployPrefix)
-			if earlier, set := out[i].Labels[operand]; set && earlier != deploy {
-				return nil, fmt.Errorf("deployLabels: %s is both true and false for %s; keep one", operand, selector)
-			}
-			out[i].Labels[operand] = deploy
-		}
-	}
-	slices.SortFunc(out, func(a, b DeployLabel) int { return strings.Compare(a.Nodes, b.Nodes) })
-	return out, nil
 }

@@ -12,7 +12,7 @@ import (
 
 // The names under which the API server notes writes.
 const (
-	// FieldManager is aicr's for patches and namespaces, and was for all that the first release wrote.
+	// FieldManager is aicr's for patches and namespaces. An object of a stack that it has applied is taken over.
 	FieldManager = "aicr"
 	// ApplyManager is aicr's for the objects of a stack. When kustomize-controller applies an object, it takes over the fields of
 	// each manager whose name starts with "kubectl", and drops those that Git lacks. Under any other name they would stay, and win.
@@ -31,14 +31,14 @@ func (o Object) AppliedBy(manager string) int {
 	})
 }
 
-// EarlierApplier returns the first of EarlierAppliers that has applied o, or "".
-func (o Object) EarlierApplier() string {
+// EarlierApplier returns the first of EarlierAppliers that has applied o.
+func (o Object) EarlierApplier() (manager string, found bool) {
 	for _, manager := range EarlierAppliers {
 		if o.AppliedBy(manager) >= 0 {
-			return manager
+			return manager, true
 		}
 	}
-	return ""
+	return "", false
 }
 
 // AppliedOnlyBy returns the topmost fields that manager has applied and other has not. A list counts as one field.

@@ -46,7 +46,8 @@ func (r Ref) Same(other Ref) bool { return r.Group() == other.Group() && r.Strin
 
 // In returns r with the given namespace and name.
 func (r Ref) In(namespace, name string) Ref {
-	r.Namespace, r.Name = namespace, name
+	r.Namespace = namespace
+	r.Name = name
 	return r
 }
 

@@ -39,7 +39,8 @@ func TestConditionIsFoundByType(t *testing.T) {
 func TestCheckSize(t *testing.T) {
 	warning, err := CheckSize(Object{"data": strings.Repeat("x", maxClientSideSize)})
 	require.NoError(t, err)
-	assert.Contains(t, warning, "--server-side")
+	require.Len(t, warning, 1)
+	assert.Contains(t, warning[0], "--server-side")
 
 	_, err = CheckSize(Object{"data": strings.Repeat("x", MaxSize)})
 	assert.ErrorContains(t, err, "a cluster stores 1024 KiB")

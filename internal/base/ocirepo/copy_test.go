@@ -52,7 +52,8 @@ func digestOf(t *testing.T, image string) string {
 }
 
 func TestArchitecturesAndTakenTags(t *testing.T) {
-	from, to := serve(t, nil), serve(t, nil)
+	from := serve(t, nil)
+	to := serve(t, nil)
 	whole := testenv.PushImage(t, from+"/a:1", "amd64", "arm64", "ppc64le")
 	copyFor := func(image string, force bool, architectures ...string) (*ocirepo.Copied, error) {
 		rename := func(image string) string { return strings.Replace(image, from, to, 1) }

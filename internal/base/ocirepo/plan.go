@@ -62,12 +62,14 @@ const transfers = 6
 func (c Client) PlanCopy(ctx context.Context, request Copy) (p *Plan, err error) {
 	p = &Plan{client: c, request: request}
 	if request.FromDir != "" {
-		if p.fromDir, err = OpenLayout(request.FromDir); err != nil {
+		p.fromDir, err = OpenLayout(request.FromDir)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if request.ToDir != "" {
-		if p.toDir, err = OpenLayout(request.ToDir); err != nil {
+		p.toDir, err = OpenLayout(request.ToDir)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -104,7 +106,8 @@ func (p *Plan) readSource(ctx context.Context, i *image) error {
 	}
 	root := whole
 	if !strings.Contains(i.name, "@") { // a pod that names the index by its digest needs that very index
-		if root, err = whole.onlyFor(p.request.Architectures); err != nil {
+		root, err = whole.onlyFor(p.request.Architectures)
+		if err != nil {
 			return err
 		}
 	}

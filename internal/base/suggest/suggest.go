@@ -3,6 +3,7 @@ package suggest
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -12,31 +13,30 @@ import (
 // longestName bounds the quadratic distance computation; nobody mistypes a longer name.
 const longestName = 256
 
-// Nearest returns the known name that is fewest edits from name, and that number of edits.
-// It returns "" when there is nothing to compare.
-func Nearest(name string, known []string) (nearest string, edits int) {
+// Nearest returns the known name that is fewest edits from name, if it takes no more than maxEdits.
+func Nearest(name string, known []string, maxEdits int) (nearest string, found bool) {
 	if len(name) > longestName {
-		return "", 0
+		return "", false
 	}
 	for _, k := range slices.Sorted(slices.Values(known)) {
-		d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(k))
-		if nearest == "" || d < edits {
-			nearest, edits = k, d
+		edits := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(k))
+		if edits <= maxEdits {
+			nearest = k
+			found = true
+			maxEdits = edits - 1
 		}
 	}
-	return nearest, edits
+	return nearest, found
 }
 
 // Unknown returns the error for name, which should have been one of known.
 func Unknown(what, name string, known []string) error {
-	nearest, edits := Nearest(name, known)
-	list := strings.Join(slices.Sorted(slices.Values(known)), ", ")
-	switch {
-	case len(known) == 0:
+	if len(known) == 0 {
 		return fmt.Errorf("unknown %s %.80q: there are none here", what, name)
-	case nearest != "" && edits <= max(2, len(nearest)/2):
-		return fmt.Errorf("unknown %s %q: did you mean %q?", what, name, nearest)
-	default:
-		return fmt.Errorf("unknown %s %.80q: use one of %s", what, name, list)
 	}
+	nearest, _ := Nearest(name, known, math.MaxInt)
+	if _, isClose := Nearest(name, known, max(2, len(nearest)/2)); isClose {
+		return fmt.Errorf("unknown %s %q: did you mean %q?", what, name, nearest)
+	}
+	return fmt.Errorf("unknown %s %.80q: use one of %s", what, name, strings.Join(slices.Sorted(slices.Values(known)), ", "))
 }

@@ -70,7 +70,8 @@ func (t Transport) isTransient(err error) bool {
 func (t Transport) send(request *http.Request) (response *http.Response, err error) {
 	if request.GetBody != nil {
 		request = request.Clone(request.Context())
-		if request.Body, err = request.GetBody(); err != nil {
+		request.Body, err = request.GetBody()
+		if err != nil {
 			return nil, err
 		}
 	}

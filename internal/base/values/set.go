@@ -49,7 +49,8 @@ var componentAndPath = regexp.MustCompile(`^\s*[^:\s]*:?[^:\s]*`)
 // Readings returns the trees that PATH=VALUE gives as --set-string and as --set-json, where it is valid as that.
 func Readings(expr string) (trees []Map) {
 	for _, parse := range []func(string, Map) error{strvals.ParseIntoString, parseJSON} {
-		if tree := (Map{}); parse(expr, tree) == nil {
+		tree := Map{}
+		if err := parse(expr, tree); err == nil {
 			normalize(nil, tree)
 			trees = append(trees, tree)
 		}

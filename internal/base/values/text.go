@@ -14,7 +14,8 @@ func WantsText(p Path) bool {
 	if len(p) < 2 {
 		return false
 	}
-	parent, key := strings.ToLower(p[len(p)-2]), p[len(p)-1]
+	parent := strings.ToLower(p[len(p)-2])
+	key := p[len(p)-1]
 	switch {
 	case IsTolerationsKey(parent):
 		return key == "key" || key == "value"

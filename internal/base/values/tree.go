@@ -99,29 +99,34 @@ func mergeInto(dst, src Map) {
 }
 
 // Copy returns a deep copy of v.
-func Copy(v any) any {
-	return MapStrings(v, func(s string) string { return s })
-}
+func Copy(v any) any { return mapLeaves(v, func(leaf any) any { return leaf }) }
 
 // MapStrings returns a deep copy of v with each string value passed through f.
 func MapStrings(v any, f func(string) string) any {
+	return mapLeaves(v, func(leaf any) any {
+		if text, isText := leaf.(string); isText {
+			return f(text)
+		}
+		return leaf
+	})
+}
+
+func mapLeaves(v any, f func(any) any) any {
 	switch v := v.(type) {
-	case string:
-		return f(v)
 	case Map:
 		out := make(Map, len(v))
 		for k, item := range v {
-			out[k] = MapStrings(item, f)
+			out[k] = mapLeaves(item, f)
 		}
 		return out
 	case []any:
 		out := make([]any, len(v))
 		for i, item := range v {
-			out[i] = MapStrings(item, f)
+			out[i] = mapLeaves(item, f)
 		}
 		return out
 	}
-	return v
+	return f(v)
 }
 
 // Leaves returns, in key order, the path of everything in m that is not a map with entries.

@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"reflect"
+	"sync"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 
 	"aicr.example/aicr/internal/base/values"
@@ -30,45 +33,52 @@ type Reader struct {
 // Decode reads the one document in data into out, following json struct tags.
 // A type that implements encoding.TextUnmarshaler takes a scalar, and one with a Validate method is validated.
 func (r Reader) Decode(data []byte, out any) error {
+	doc, err := r.document(data)
+	if doc == nil {
+		return err
+	}
+	return r.into(doc, reflect.ValueOf(out).Elem(), nil)
+}
+
+// document returns the one document in data, or nil if there is none.
+func (r Reader) document(data []byte) (*yaml.Node, error) {
 	docs, err := r.documents(data)
 	switch {
 	case err != nil || len(docs) == 0:
-		return err
+		return nil, err
 	case len(docs) > 1:
-		return r.errorf(docs[1].Line, "a second document starts here; keep one document in this file")
+		return nil, r.errorf(docs[1].Line, "a second document starts here; keep one document in this file")
 	}
-	return r.into(docs[0], reflect.ValueOf(out).Elem(), nil)
+	return docs[0], nil
 }
 
 // DecodeKind is Decode for one of our own formats. It checks apiVersion and kind before any other field,
 // so that the wrong file is named as that. Then comes requires, if out has that field, so that a newer file is too.
 func (r Reader) DecodeKind(data []byte, kind string, out any) error {
-	docs, err := r.documents(data)
-	switch {
-	case err != nil:
+	doc, err := r.document(data)
+	if err != nil {
 		return err
-	case len(docs) == 0:
+	}
+	if doc == nil {
 		return fmt.Errorf("%s is empty: it must start with \"apiVersion: %s\" and \"kind: %s\"", r.Name, APIVersion, kind)
-	case len(docs) > 1:
-		return r.errorf(docs[1].Line, "a second document starts here; keep one document in this file")
 	}
 	var h Header
-	if err := (Reader{Name: r.Name, Lenient: true}).into(docs[0], reflect.ValueOf(&h).Elem(), nil); err != nil {
+	if err := (Reader{Name: r.Name, Lenient: true}).into(doc, reflect.ValueOf(&h).Elem(), nil); err != nil {
 		return err
 	}
 	if h.Kind != "" && h.Kind != kind {
-		return r.errorf(docs[0].Line, "its kind is %q, and a %s is needed here", h.Kind, kind)
+		return r.errorf(doc.Line, "its kind is %q, and a %s is needed here", h.Kind, kind)
 	}
-	if err := r.decodeField(docs[0], "requires", reflect.ValueOf(out).Elem()); err != nil {
+	if err := r.decodeField(doc, "requires", reflect.ValueOf(out).Elem()); err != nil {
 		return err
 	}
 	switch {
 	case h.Kind == "" || h.APIVersion == "":
-		return r.errorf(docs[0].Line, "the file must start with \"apiVersion: %s\" and \"kind: %s\"", APIVersion, kind)
+		return r.errorf(doc.Line, "the file must start with \"apiVersion: %s\" and \"kind: %s\"", APIVersion, kind)
 	case h.APIVersion != APIVersion:
-		return r.errorf(docs[0].Line, "apiVersion is %q, and this aicr reads %s; correct it, or %w", h.APIVersion, APIVersion, ErrUpgrade)
+		return r.errorf(doc.Line, "apiVersion is %q, and this aicr reads %s; correct it, or %w", h.APIVersion, APIVersion, ErrUpgrade)
 	}
-	return r.into(docs[0], reflect.ValueOf(out).Elem(), nil)
+	return r.into(doc, reflect.ValueOf(out).Elem(), nil)
 }
 
 // decodeField reads one field of the mapping n into the struct v, if both have it.
@@ -120,10 +130,12 @@ func (r Reader) Stream(data []byte) ([]values.Map, error) {
 
 // documents parses data and leaves out the empty documents that a stray "---" makes.
 func (r Reader) documents(data []byte) ([]*yaml.Node, error) {
-	data, err := r.text(data)
+	data, err := r.UTF8(data)
 	if err != nil {
 		return nil, err
 	}
+	// JSON has escapes that the YAML parser lacks, which formatting it anew spells out. Other text is left as it is.
+	_ = (*jsontext.Value)(&data).Format(jsontext.WithIndent(""), jsontext.EscapeForJS(true))
 	var docs []*yaml.Node
 	dec := yaml.NewDecoder(bytes.NewReader(data))
 	for {
@@ -177,4 +189,18 @@ func (r Reader) measure(n *yaml.Node, depth int, via *yaml.Node, budget *int) er
 
 func (r Reader) errorf(line int, format string, args ...any) error {
 	return fmt.Errorf("%s:%d: %w", r.Name, line+r.Offset, fmt.Errorf(format, args...))
+}
+
+// Embedded returns a function that decodes a built-in file, once.
+func Embedded[T any](files fs.FS, name string) func() T {
+	return sync.OnceValue(func() (decoded T) {
+		data, err := fs.ReadFile(files, name)
+		if err == nil {
+			err = Reader{Name: name}.Decode(data, &decoded)
+		}
+		if err != nil {
+			panic(fmt.Errorf("a built-in file is broken: %w", err))
+		}
+		return decoded
+	})
 }

@@ -29,7 +29,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"CRLF":            crlf,
 		"PowerShell":      utf16(t, unicode.LittleEndian, unicode.UseBOM, crlf),
 		"big-endian":      utf16(t, unicode.BigEndian, unicode.UseBOM, clean),
-		"UTF-16 unmarked": utf16(t, unicode.LittleEndian, unicode.IgnoreBOM, clean),
 		"dashes":          "---\n# top\n---\n" + clean + "---\n# nothing more\n",
 		"anchors":         "a: &a {name: grüße/😀} # shared\nb: {<<: [*a, {name: other}]}\ntext: \"one\\ntwo\\n\"",
 		"JSON": "\ufeff{\r\n\t\"a\": {\"name\": \"gr\\u00fcße\\/\\ud83d\\ude00\"},\r\n" +
@@ -51,4 +50,22 @@ func TestALargeFileIsRefusedUnread(t *testing.T) {
 	require.NoError(t, os.WriteFile(path, []byte(strings.Repeat("x,\n", MaxItems/2+1)), 0o644))
 	_, err = Read(path)
 	assert.ErrorContains(t, err, "more than the limit of 150000 lines and commas")
+}
+
+func TestOtherBytesAreRefusedWithTheWayOut(t *testing.T) {
+	for name, text := range map[string]string{
+		"Latin-1":                      "a: caf\xe9",
+		"Latin-1 after a mark":         "\ufeffa: caf\xe9",
+		"little-endian without a mark": utf16(t, unicode.LittleEndian, unicode.IgnoreBOM, "a: 1"),
+		"big-endian without a mark":    utf16(t, unicode.BigEndian, unicode.IgnoreBOM, "a: 1"),
+	} {
+		assert.Regexp(t, `^f.yaml:1: .* as UTF-8$`, Reader{Name: "f.yaml"}.Decode([]byte(text), new(values.Map)))
+	}
+}
+
+func TestAnErrorInIndentedJSONHasItsLine(t *testing.T) {
+	var out struct {
+		Name string `json:"name"`
+	}
+	assert.ErrorContains(t, Reader{Name: "f.json"}.Decode([]byte("{\n\t\"name\": \"a\\/b\",\n\t\"other\": 1\n}"), &out), "f.json:3: ")
 }

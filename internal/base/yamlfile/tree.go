@@ -29,7 +29,8 @@ func (r Reader) entries(n *yaml.Node) ([]entry, error) {
 	seen := make(map[string]int, len(n.Content)/2)
 	var merged []*yaml.Node
 	for i := 0; i+1 < len(n.Content); i += 2 {
-		key, value := resolve(n.Content[i]), resolve(n.Content[i+1])
+		key := resolve(n.Content[i])
+		value := resolve(n.Content[i+1])
 		first, repeated := seen[key.Value]
 		switch {
 		case key.Kind != yaml.ScalarNode:

@@ -13,16 +13,16 @@ import (
 
 // Marshal writes v as YAML that reads the same under YAML 1.1 and 1.2.
 // It follows json tags, keeps a struct's field order and sorts a map's keys.
-func Marshal(v any) []byte {
-	e := emitter{in: tokensOf(v)}
-	e.value(nextToken(e.in), "")
-	return e.out.Bytes()
-}
+func Marshal(v any) []byte { return MarshalNode(Node(v)) }
 
 // Node returns v as the YAML library's syntax tree.
-func Node(v any) *yaml.Node { return nextNode(tokensOf(v)) }
+func Node(v any) *yaml.Node {
+	dec := json.NewDecoder(bytes.NewReader(values.JSON(v)))
+	dec.UseNumber()
+	return nextNode(dec)
+}
 
-// MarshalNode writes what Node returned, or a part of it, with the library's encoder. A bundle's files need Marshal.
+// MarshalNode writes what Node returned, or a part of it.
 func MarshalNode(n *yaml.Node) []byte {
 	var buf bytes.Buffer
 	enc := yaml.NewEncoder(&buf)
@@ -45,12 +45,6 @@ func MarshalStream[T any](items []T) []byte {
 	return buf.Bytes()
 }
 
-func tokensOf(v any) *json.Decoder {
-	dec := json.NewDecoder(bytes.NewReader(values.JSON(v)))
-	dec.UseNumber()
-	return dec
-}
-
 func nextToken(dec *json.Decoder) json.Token {
 	token, _ := dec.Token() // the text comes from json.Marshal
 	return token
@@ -58,7 +52,8 @@ func nextToken(dec *json.Decoder) json.Token {
 
 func nextNode(dec *json.Decoder) *yaml.Node {
 	var n *yaml.Node
-	switch token := nextToken(dec); token {
+	token := nextToken(dec)
+	switch token {
 	case json.Delim('{'):
 		n = &yaml.Node{Kind: yaml.MappingNode, Tag: "!!map"}
 	case json.Delim('['):

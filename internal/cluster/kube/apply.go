@@ -32,8 +32,10 @@ func (c *Client) Apply(ctx context.Context, o object.Object) error {
 		return c.explainApply(o.Ref(), err)
 	}
 	_, err := c.as(object.ApplyManager).Apply(ctx, toUnstructured(o), takeOver)
-	if earlier := c.applierInTheWay(ctx, o, err); earlier != "" {
-		if _, err = c.as(earlier).Apply(ctx, toUnstructured(o), ssa.ApplyOptions{}); err == nil {
+	earlier, inTheWay := c.applierInTheWay(ctx, o, err)
+	if inTheWay {
+		_, err = c.as(earlier).Apply(ctx, toUnstructured(o), ssa.ApplyOptions{})
+		if err == nil {
 			_, err = c.as(object.ApplyManager).Apply(ctx, toUnstructured(o), takeOver)
 		}
 	}
@@ -47,7 +49,8 @@ func (c *Client) Preview(ctx context.Context, o object.Object) (object.Object, e
 		return nil, c.explain(o.Ref(), err)
 	}
 	change, _, merged, err := c.as(object.ApplyManager).Diff(ctx, toUnstructured(o), ssa.DiffOptions{})
-	if earlier := c.applierInTheWay(ctx, o, err); earlier != "" {
+	earlier, inTheWay := c.applierInTheWay(ctx, o, err)
+	if inTheWay {
 		change, _, merged, err = c.as(earlier).Diff(ctx, toUnstructured(o), ssa.DiffOptions{})
 	}
 	switch {
@@ -65,11 +68,11 @@ func (c *Client) as(manager string) *ssa.ResourceManager {
 	return ssa.NewResourceManager(c.forApply, nil, ssa.Owner{Field: manager})
 }
 
-// applierInTheWay names the earlier applier whose fields may have made a dry run invalid, or returns "". ssa takes fields over
+// applierInTheWay names the earlier applier whose fields may have made a dry run invalid. ssa takes fields over
 // only after its dry run, in which a HelmRelease that moves from chart to chartRef still has both.
-func (c *Client) applierInTheWay(ctx context.Context, o object.Object, err error) string {
+func (c *Client) applierInTheWay(ctx context.Context, o object.Object, err error) (string, bool) {
 	if !apierrors.IsInvalid(err) {
-		return ""
+		return "", false
 	}
 	live, _ := c.Get(ctx, o.Ref()) // without it, err stands
 	return live.EarlierApplier()

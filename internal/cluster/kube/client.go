@@ -103,13 +103,16 @@ func newClient(config *rest.Config) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{host: config.Host}
-	if c.dynamic, err = dynamic.NewForConfigAndClient(config, httpClient); err != nil {
+	c.dynamic, err = dynamic.NewForConfigAndClient(config, httpClient)
+	if err != nil {
 		return nil, err
 	}
-	if c.core, err = corev1client.NewForConfigAndClient(config, httpClient); err != nil {
+	c.core, err = corev1client.NewForConfigAndClient(config, httpClient)
+	if err != nil {
 		return nil, err
 	}
-	if c.uncached, err = discovery.NewDiscoveryClientForConfigAndClient(config, httpClient); err != nil {
+	c.uncached, err = discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
+	if err != nil {
 		return nil, err
 	}
 	c.discovery = memory.NewMemCacheClientWithContext(c.uncached)

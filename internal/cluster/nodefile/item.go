@@ -1,12 +1,15 @@
 package nodefile
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"aicr.example/aicr/internal/base/suggest"
 	"aicr.example/aicr/internal/engine/node"
 )
 
@@ -19,38 +22,42 @@ type item struct {
 		Annotations map[string]string `json:"annotations"`
 	} `json:"metadata"`
 	Spec struct {
-		Unschedulable bool `json:"unschedulable"`
-		Taints        []struct {
-			Key    string `json:"key"`
-			Value  string `json:"value"`
-			Effect string `json:"effect"`
-		} `json:"taints"`
+		Unschedulable bool           `json:"unschedulable"`
+		Taints        []corev1.Taint `json:"taints"`
 	} `json:"spec"`
 	Status struct {
 		Capacity struct {
 			GPUs any `json:"nvidia.com/gpu"`
 		} `json:"capacity"`
-		NodeInfo struct {
-			KubeletVersion string `json:"kubeletVersion"`
-			OSImage        string `json:"osImage"`
-			KernelVersion  string `json:"kernelVersion"`
-		} `json:"nodeInfo"`
+		NodeInfo corev1.NodeSystemInfo `json:"nodeInfo"`
 	} `json:"status"`
+}
+
+var effects = []string{"NoSchedule", "PreferNoSchedule", "NoExecute"}
+
+func (it item) check() error {
+	if it.Kind != "" && it.Kind != "Node" {
+		return fmt.Errorf("it holds a %s: save nodes with kubectl get nodes -o yaml", it.Kind)
+	}
+	if it.Metadata.Name == "" {
+		return errors.New("the node has no metadata.name")
+	}
+	for _, taint := range it.Spec.Taints {
+		if !slices.Contains(effects, string(taint.Effect)) {
+			return fmt.Errorf("node %s: %w", it.Metadata.Name, suggest.Unknown("effect", string(taint.Effect), effects))
+		}
+	}
+	return nil
 }
 
 func (it item) node() node.Node {
 	whole := &corev1.Node{}
 	whole.ObjectMeta = metav1.ObjectMeta{Name: it.Metadata.Name, Labels: it.Metadata.Labels, Annotations: it.Metadata.Annotations}
 	whole.Spec.Unschedulable = it.Spec.Unschedulable
-	for _, t := range it.Spec.Taints {
-		whole.Spec.Taints = append(whole.Spec.Taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
-	}
+	whole.Spec.Taints = it.Spec.Taints
+	whole.Status.NodeInfo = it.Status.NodeInfo
 	if gpus, err := resource.ParseQuantity(fmt.Sprint(it.Status.Capacity.GPUs)); err == nil {
 		whole.Status.Capacity = corev1.ResourceList{node.GPUResource: gpus}
-	}
-	info := it.Status.NodeInfo
-	whole.Status.NodeInfo = corev1.NodeSystemInfo{
-		KubeletVersion: info.KubeletVersion, OSImage: info.OSImage, KernelVersion: info.KernelVersion,
 	}
 	return node.From(whole)
 }

@@ -80,7 +80,8 @@ func (c checker) asBundle(layer ocirepo.Layer) (*sigbundle.Bundle, error) {
 		Content: &protobundle.VerificationMaterial_PublicKey{PublicKey: &protocommon.PublicKeyIdentifier{}},
 	}
 	if c.keyless {
-		if material, err = keylessMaterial(layer.Annotations); err != nil {
+		material, err = keylessMaterial(layer.Annotations)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -48,7 +48,8 @@ func TestAKey(t *testing.T) {
 		signature := base64.StdEncoding.EncodeToString(must(ecdsa.SignASN1(rand.Reader, key, sum[:])))
 		return ocirepo.Layer{MediaType: simpleSigningType, Data: claim(digest), Annotations: map[string]string{signatureAnnotation: signature}}
 	}
-	ours, theirs := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)), must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	ours := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	theirs := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
 	edited := sign(ours, otherDigest)
 	edited.Data = claim(digest)
 
@@ -103,7 +104,8 @@ func bundled(sigstore *ca.VirtualSigstore, digest, predicate string) ocirepo.Lay
 }
 
 func TestKeyless(t *testing.T) {
-	ours, theirs := must(ca.NewVirtualSigstore()), must(ca.NewVirtualSigstore())
+	ours := must(ca.NewVirtualSigstore())
+	theirs := must(ca.NewVirtualSigstore())
 	rootOf := func(logs map[string]*root.TransparencyLog) string {
 		for id, log := range logs {
 			log.ID = must(hex.DecodeString(id))
@@ -112,7 +114,8 @@ func TestKeyless(t *testing.T) {
 			ours.FulcioCertificateAuthorities(), nil, ours.TimestampingAuthorities(), logs))
 		return string(must(trusted.MarshalJSON()))
 	}
-	withLog, withoutLog := rootOf(ours.RekorLogs()), rootOf(nil)
+	withLog := rootOf(ours.RekorLogs())
+	withoutLog := rootOf(nil)
 	for trusted, sign := range map[string]func(*ca.VirtualSigstore, string) ocirepo.Layer{
 		withLog:    simpleSigned,
 		withoutLog: func(s *ca.VirtualSigstore, digest string) ocirepo.Layer { return bundled(s, digest, signPredicate) },

@@ -36,7 +36,7 @@ func removeGPUClient(e *editor, arg string) (bool, error) {
 // clientName returns the one spelling of a GPU client that a site stores.
 func (e *editor) clientName(arg string) (string, error) {
 	if !gpuoperator.IsWorkload(arg) {
-		return e.componentName(arg), nil
+		return e.bundle.NameOf(arg), nil
 	}
 	ref, err := gpuoperator.ParseWorkload(arg)
 	if err != nil {
@@ -60,7 +60,7 @@ func addDeploySelector(e *editor, arg string) (string, error) {
 
 func removeDeploySelector(e *editor, arg string) (bool, error) {
 	name, operand, hasOperand := strings.Cut(arg, "=")
-	component := e.componentName(name)
+	component := e.bundle.NameOf(name)
 	current, found := e.site.DeploySelectors[component]
 	if !found || hasOperand && current != strings.TrimPrefix(operand, gpuoperator.DeployPrefix) {
 		return false, nil

@@ -9,5 +9,5 @@ func disable(e *editor, arg string) (string, error) {
 }
 
 func enable(e *editor, arg string) (bool, error) {
-	return deleteItem(&e.site.Disabled, e.componentName(arg)), nil
+	return deleteItem(&e.site.Disabled, e.bundle.NameOf(arg)), nil
 }

@@ -7,7 +7,6 @@ import (
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/values"
-	"aicr.example/aicr/internal/format/alias"
 	"aicr.example/aicr/pkg/bundle"
 	"aicr.example/aicr/pkg/site"
 )
@@ -33,7 +32,7 @@ func (e *editor) applyFlags(f *Flags) error {
 	if err != nil {
 		return err
 	}
-	resolveAliases(e.bundle, e.site)
+	e.site.ResolveAliases(e.bundle.Index)
 	e.startValues = map[string]values.Map{}
 	for component, tree := range e.site.Values {
 		e.startValues[component] = values.DeepCopy(tree)
@@ -53,17 +52,6 @@ func (e *editor) applyFlags(f *Flags) error {
 	e.site, err = e.site.Normalized()
 	return err
 }
-
-// resolveAliases edits s in place.
-func resolveAliases(b *bundle.Bundle, s site.Site) {
-	alias.ResolveAll(b.Index, alias.SiteFields{
-		Values: s.Values, DeploySelectors: s.DeploySelectors, GPUClients: s.GPUClients, TolerationLists: s.TolerationLists,
-		Disabled: s.Disabled, SecretValues: s.SecretValues,
-	})
-}
-
-// componentName resolves an alias.
-func (e *editor) componentName(name string) string { return alias.Resolve(e.bundle.Index, name) }
 
 // entryEdit is the edit of a flag whose argument adds one entry, or with a trailing "-" removes one.
 type entryEdit struct {

@@ -9,7 +9,8 @@ import (
 
 func editEnforce(e *editor, flag string, args []string) (err error) {
 	for _, arg := range args {
-		if e.site.Enforce, err = strconv.ParseBool(arg); err != nil {
+		e.site.Enforce, err = strconv.ParseBool(arg)
+		if err != nil {
 			return fmt.Errorf("%s=%s: write %[1]s, or %[1]s=false to turn it off", flag, arg)
 		}
 	}

@@ -26,7 +26,7 @@ func (f *Flags) readFiles(b *bundle.Bundle) (site.Site, error) {
 		if len(f.Files) == 1 {
 			return s, nil
 		}
-		resolveAliases(b, s)
+		s.ResolveAliases(b.Index)
 		var written values.Map
 		if err := (yamlfile.Reader{Name: name}).Decode(data, &written); err != nil {
 			return s, err
@@ -40,11 +40,12 @@ func (f *Flags) readFiles(b *bundle.Bundle) (site.Site, error) {
 	return site.Parse(strings.Join(f.Files, " with "), yamlfile.Marshal(merged))
 }
 
-func (f *Flags) readFile(name string) (data []byte, err error) {
+func (f *Flags) readFile(name string) ([]byte, error) {
 	if data, read := f.fileData[name]; read {
 		return data, nil
 	}
-	if data, err = yamlfile.Read(name); err != nil {
+	data, err := yamlfile.Read(name)
+	if err != nil {
 		return nil, err
 	}
 	if f.fileData == nil {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"aicr.example/aicr/internal/base/redact"
-	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/pkg/bundle"
 	"aicr.example/aicr/pkg/scheduling"
 	"aicr.example/aicr/pkg/site"
@@ -27,8 +26,6 @@ type Flags struct {
 	args map[string]*[]string
 	// fileData is kept by path, since a file may be a pipe that can be read only once.
 	fileData map[string][]byte
-	// parsedValues are the files of --values by their path, kept for the same reason.
-	parsedValues map[string]values.Map
 }
 
 // Args returns the list that holds the arguments of the flag called name, for a flag parser to fill.

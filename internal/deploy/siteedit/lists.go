@@ -105,7 +105,8 @@ func listEntries(s site.Site) (out []Entry) {
 	const field = "tolerationLists"
 	for _, component := range slices.Sorted(maps.Keys(s.TolerationLists)) {
 		for _, path := range slices.Sorted(maps.Keys(s.TolerationLists[component])) {
-			name, list := component+":"+path, s.TolerationLists[component][path]
+			name := component + ":" + path
+			list := s.TolerationLists[component][path]
 			if len(list) == 0 {
 				out = append(out, Entry{Flag: field, Value: name})
 			}

@@ -51,7 +51,7 @@ func removeSecretValue(e *editor, arg string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	byPath := e.site.SecretValues[e.componentName(name)]
+	byPath := e.site.SecretValues[e.bundle.NameOf(name)]
 	current, found := byPath[path.String()]
 	if !found || hasReference && current != reference {
 		return false, nil

@@ -16,7 +16,8 @@ import (
 func TestWhenASignatureIsCheckedAndWhenTheUserIsAsked(t *testing.T) {
 	b := fixture.Bundle(t, "", fixture.Open())
 	var none site.Signer
-	ci, other := site.Signer{Identity: "ci", Issuer: "x"}, site.Signer{IdentityRegexp: ".*", Issuer: "x"}
+	ci := site.Signer{Identity: "ci", Issuer: "x"}
+	other := site.Signer{IdentityRegexp: ".*", Issuer: "x"}
 	plainFile := testenv.Write(t, filepath.Join(t.TempDir(), "site.yaml"), fixture.SiteFile(""))
 	for name, c := range map[string]struct {
 		recorded, checked site.Signer

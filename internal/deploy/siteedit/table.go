@@ -34,12 +34,7 @@ const (
 // A new site flag needs a row here and a field in site.Site.
 func Table() []Flag {
 	return []Flag{
-		{
-			Name: "platform",
-			Help: "apply the values of the platform `NAME`, below the site's own; see aicr platform list",
-			edit: entryEdit{add: setPlatform, remove: removePlatform}.apply,
-			list: listPlatform,
-		},
+		platformName.flag("platform", "apply the values of the platform `NAME`, below the site's own; see aicr platform list"),
 		{
 			Name: "toleration",
 			Help: "let pods for GPU nodes past `TAINT`: KEY:EFFECT for any value, or KEY=VALUE:EFFECT",

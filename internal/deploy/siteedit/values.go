@@ -84,10 +84,10 @@ func removeValue(e *editor, arg string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	lists := e.site.TolerationLists[e.componentName(name)]
+	lists := e.site.TolerationLists[e.bundle.NameOf(name)]
 	_, isList := lists[path.String()]
 	delete(lists, path.String())
-	return values.Delete(e.site.Values[e.componentName(name)], path) || isList, nil
+	return values.Delete(e.site.Values[e.bundle.NameOf(name)], path) || isList, nil
 }
 
 func listValues(s site.Site) []string {

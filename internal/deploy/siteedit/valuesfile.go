@@ -19,7 +19,7 @@ func addValuesFile(e *editor, arg string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	e.site.Values[e.componentName(name)] = values.Merge(current, tree)
+	e.site.Values[e.bundle.NameOf(name)] = values.Merge(current, tree)
 	return "", nil
 }
 
@@ -27,21 +27,18 @@ func addValuesFile(e *editor, arg string) (string, error) {
 func removeValuesFile(e *editor, arg string) (found bool, err error) {
 	name, tree, err := e.flags.readValues(arg)
 	for _, leaf := range values.Leaves(tree) {
-		found = values.Delete(e.site.Values[e.componentName(name)], leaf) || found
+		found = values.Delete(e.site.Values[e.bundle.NameOf(name)], leaf) || found
 	}
 	return found, err
 }
 
-// readValues reads the file in COMPONENT:FILE, once.
+// readValues reads the file in COMPONENT:FILE.
 func (f *Flags) readValues(arg string) (component string, tree values.Map, err error) {
 	component, path, ok := values.CutComponent(arg)
-	if !ok || path == "" {
+	if !ok {
 		return "", nil, errors.New("write it as COMPONENT:FILE, like gpu-operator:values.yaml")
 	}
-	if tree = f.parsedValues[path]; tree != nil {
-		return component, tree, nil
-	}
-	data, err := yamlfile.Read(path)
+	data, err := f.readFile(path)
 	if err != nil {
 		return "", nil, err
 	}
@@ -51,12 +48,5 @@ func (f *Flags) readValues(arg string) (component string, tree values.Map, err e
 	if len(tree) == 0 {
 		return "", nil, hint.Errorf("the file has no values").WithHint("drop the flag")
 	}
-	if err := helm.CheckNotWrapped(tree); err != nil {
-		return "", nil, err
-	}
-	if f.parsedValues == nil {
-		f.parsedValues = map[string]values.Map{}
-	}
-	f.parsedValues[path] = tree
-	return component, tree, nil
+	return component, tree, helm.CheckNotWrapped(tree)
 }

@@ -14,7 +14,7 @@ import (
 // GPUResource is what the device plugin advertises, and the key of the usual taint on GPU nodes.
 const GPUResource = "nvidia.com/gpu"
 
-var machines = table[struct {
+var machines = Table[struct {
 	InstanceTypes []struct {
 		Source string `json:"source"`
 		Other  globs  `json:"other"`
@@ -37,7 +37,8 @@ func (n *Node) findGPU(advertisesGPUs bool) {
 		n.HasGPU = true
 	case known, n.Labels[gpuoperator.PresentLabel] == "false":
 	case n.Labels[GPUResource] == "true", slices.ContainsFunc(n.Taints, func(t corev1.Taint) bool { return t.Key == GPUResource }):
-		n.HasGPU, n.GPUIsGuess = true, true
+		n.HasGPU = true
+		n.GPUIsGuess = true
 	}
 }
 
@@ -79,7 +80,8 @@ func WithGPUsSettled(nodes []Node, named labels.Selector, guess bool) (settled [
 	settled = slices.Clone(nodes)
 	if named != nil {
 		for i, n := range settled {
-			settled[i].HasGPU, settled[i].GPUIsGuess = named.Matches(labels.Set(n.Labels)), false
+			settled[i].HasGPU = named.Matches(labels.Set(n.Labels))
+			settled[i].GPUIsGuess = false
 		}
 	}
 	if !guess || slices.ContainsFunc(settled, func(n Node) bool { return n.HasGPU }) {
@@ -87,7 +89,8 @@ func WithGPUsSettled(nodes []Node, named labels.Selector, guess bool) (settled [
 	}
 	for i, n := range settled {
 		if n.MayHaveGPU() && (!n.IsControlPlane() || len(settled) == 1) {
-			settled[i].HasGPU, settled[i].GPUIsGuess = true, true
+			settled[i].HasGPU = true
+			settled[i].GPUIsGuess = true
 			guessed = append(guessed, n.Name)
 		}
 	}

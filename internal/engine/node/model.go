@@ -18,7 +18,7 @@ type Model struct {
 	Modules string `json:"modules"`
 }
 
-var models = table[struct {
+var models = Table[struct {
 	GPUs []struct {
 		Model         `json:",inline"`
 		Families      globs `json:"families"`

@@ -53,7 +53,7 @@ type chartNFD struct {
 	PCI    pciSource `json:"pci"`
 }
 
-var nfdTable = table[struct {
+var nfdTable = Table[struct {
 	Default chartNFD            `json:"default"`
 	Charts  map[string]chartNFD `json:"charts"`
 }]("nfd.yaml")

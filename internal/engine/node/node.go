@@ -32,7 +32,9 @@ type Node struct {
 func From(whole *corev1.Node) Node {
 	n := Node{Name: whole.Name, ResourceVersion: whole.ResourceVersion, Labels: whole.Labels}
 	info := whole.Status.NodeInfo
-	n.KubeletVersion, n.OSImage, n.KernelVersion = info.KubeletVersion, info.OSImage, info.KernelVersion
+	n.KubeletVersion = info.KubeletVersion
+	n.OSImage = info.OSImage
+	n.KernelVersion = info.KernelVersion
 	if n.Labels == nil {
 		n.Labels = map[string]string{}
 	}

@@ -14,7 +14,7 @@ const (
 // System is the ID and VERSION_ID of os-release, like ubuntu and 24.04.
 type System struct{ ID, Version string }
 
-var systems = table[struct {
+var systems = Table[struct {
 	OSImages []struct {
 		ID      string `json:"id"`
 		Pattern string `json:"pattern"`

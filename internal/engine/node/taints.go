@@ -15,7 +15,7 @@ type transientTaints struct {
 	Guess   bool   `json:"guess"`
 }
 
-var taintTable = table[struct {
+var taintTable = Table[struct {
 	Transient []transientTaints `json:"transient"`
 }]("taints.yaml")
 

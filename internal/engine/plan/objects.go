@@ -66,7 +66,8 @@ func (p *planner) planObject(want object.Object) *Object {
 	isDirect := !p.comparesExport()
 	if isDirect {
 		o.Want.Set(digestOf(want), "metadata", "annotations", appliedAnnotation)
-		o.TakeOver = o.Kind != object.Namespace.Kind && o.Live.EarlierApplier() != ""
+		_, hasEarlierApplier := o.Live.EarlierApplier()
+		o.TakeOver = o.Kind != object.Namespace.Kind && hasEarlierApplier
 	}
 	switch {
 	case o.Live == nil:

@@ -57,7 +57,8 @@ func fromLive(c desired.Component, operator *gpuoperator.Operator, o object.Obje
 			return w.Daemon == (t.Class != scheduling.System) && !componentspec.IsManifestPath(t.Path) && !isOperandsPath(c, t, operator)
 		}
 	case operator != nil && operator.Component == c.Name && o.Ref().Namespace == c.Namespace && o.Kind() == object.DaemonSet.Kind:
-		if operand = gpuoperator.OperandOf(o.Name()); operand == nil {
+		operand = gpuoperator.OperandOf(o.Name())
+		if operand == nil {
 			return nil
 		}
 		reaches = func(_ Workload, t componentspec.TolerationPath) bool { return isOperandsPath(c, t, operator) }

@@ -15,7 +15,8 @@ import (
 // FromValues makes one workload of each toleration path, from what the registry and the values alone can tell.
 // Without the chart, its own selectors, affinities and hooks are unknown. operator may be nil.
 func FromValues(c desired.Component, operator *gpuoperator.Operator) (workloads []Workload) {
-	tree, manifests := c.Tree(), ofManifests(c)
+	tree := c.Tree()
+	manifests := ofManifests(c)
 	for i, t := range c.Scheduling.Tolerations {
 		list, err := t.List(tree)
 		isInManifest := slices.ContainsFunc(manifests, func(w Workload) bool { return w.TolerationPath == &c.Scheduling.Tolerations[i] })
@@ -32,7 +33,8 @@ func FromValues(c desired.Component, operator *gpuoperator.Operator) (workloads 
 			found = Operands(*operator, nil, w.Spec)
 		}
 		for _, w := range found {
-			w.Component, w.TolerationPath = c.Name, &c.Scheduling.Tolerations[i]
+			w.Component = c.Name
+			w.TolerationPath = &c.Scheduling.Tolerations[i]
 			workloads = append(workloads, w)
 		}
 	}
@@ -93,11 +95,14 @@ func selectorIn(c desired.Component, daemonSet Workload) *componentspec.Selector
 func loneSelectors(c desired.Component, found []Workload) (workloads []Workload) {
 	daemonSet := slices.IndexFunc(found, func(w Workload) bool { return w.Daemon && w.Operand == nil && w.manifest() == "" })
 	for i, s := range c.Scheduling.Selectors {
-		path, selector := &c.Scheduling.Selectors[i], selectorAt(c.Tree(), s.Path)
+		path := &c.Scheduling.Selectors[i]
+		selector := selectorAt(c.Tree(), s.Path)
 		isPaired := slices.ContainsFunc(found, func(w Workload) bool { return w.SelectorPath == path })
 		if daemonSet >= 0 && s.Class == scheduling.Accelerated && len(selector) > 0 && !isPaired {
 			w := found[daemonSet]
-			w.Name, w.SelectorPath, w.Spec.NodeSelector = nameAfterPath(c.Name, s.Path), path, selector
+			w.Name = nameAfterPath(c.Name, s.Path)
+			w.SelectorPath = path
+			w.Spec.NodeSelector = selector
 			workloads = append(workloads, w)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/base/values"
 )
 
@@ -89,7 +90,9 @@ func Read(application object.Object) Readiness {
 		Status status `json:"status"`
 	}
 	_ = values.To(application, &live) // the API server has validated it
-	spec, s, operation := live.Spec, live.Status, live.Status.OperationState
+	spec := live.Spec
+	s := live.Status
+	operation := live.Status.OperationState
 	fault := s.fault()
 	compared := s.Sync.Status != "" && spec.hasSourcesOf(s.Sync.ComparedTo) && spec.Destination == s.Sync.ComparedTo.Destination
 	const unhandled = "Argo CD has not handled the latest change yet"
@@ -135,17 +138,13 @@ func (s status) fault() string {
 
 // list names the first few resources that match.
 func (s status) list(matches func(resource) bool) string {
-	const most = 3
 	var names []string
 	for _, r := range s.Resources {
 		if matches(r) {
 			names = append(names, r.Kind+"/"+r.Name)
 		}
 	}
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
+	return report.Some(names, 3)
 }
 
 func (o operationState) isRunning() bool { return o.Phase == "Running" || o.Phase == "Terminating" }

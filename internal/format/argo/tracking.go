@@ -13,7 +13,8 @@ const TrackingAnnotation = "argocd.argoproj.io/tracking-id"
 func OwnerOf(o object.Object, argoNamespace string) (owner object.Ref, found bool) {
 	name, _, found := strings.Cut(o.Annotation(TrackingAnnotation), ":")
 	if namespace, rest, isElsewhere := strings.Cut(name, "_"); isElsewhere {
-		argoNamespace, name = namespace, rest
+		argoNamespace = namespace
+		name = rest
 	}
 	return Application.In(argoNamespace, name), found && name != ""
 }

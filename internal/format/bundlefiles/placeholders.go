@@ -89,7 +89,8 @@ func DescribePlaceholders(doc *report.Doc, placeholders []Placeholder) {
 			rows = append(rows, []string{p.Component, p.Path, p.Flag})
 			continue
 		}
-		if imagePaths[p.Component]++; imagePaths[p.Component] == 1 {
+		imagePaths[p.Component]++
+		if imagePaths[p.Component] == 1 {
 			rows = append(rows, []string{p.Component, "", p.Flag})
 		}
 		rows[len(rows)-1][1] = "(" + report.Count(imagePaths[p.Component], "image path") + ")"

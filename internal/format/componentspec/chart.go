@@ -20,7 +20,7 @@ type Chart struct {
 	Repository string `json:"repository"`
 	Name       string `json:"name"`
 	Version    string `json:"version"`
-	// Lock is the zero value for a chart that is not locked. It is for aicr's own packages, and may change in any release.
+	// Lock is the zero value for a chart that is not locked.
 	Lock ChartLock `json:"lock,omitzero"`
 }
 

@@ -62,10 +62,12 @@ func (r Rules) Validate() error {
 	paths := slices.Clone(r.GatePaths)
 	var classes []scheduling.Class
 	for _, t := range r.Tolerations {
-		paths, classes = append(paths, t.Path), append(classes, t.Class)
+		paths = append(paths, t.Path)
+		classes = append(classes, t.Class)
 	}
 	for _, s := range r.Selectors {
-		paths, classes = append(paths, s.Path), append(classes, s.Class)
+		paths = append(paths, s.Path)
+		classes = append(classes, s.Class)
 	}
 	for _, refusal := range r.Refused {
 		paths = append(paths, refusal.Path)

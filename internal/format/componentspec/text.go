@@ -160,7 +160,8 @@ func readingsOf(entry *yaml.Node) (readings []scheduling.Toleration) {
 			for _, value := range spellings(entry, "value") {
 				t := scheduling.Toleration{Key: key, Operator: corev1.TolerationOpEqual, Value: value, Effect: corev1.TaintEffect(effect)}
 				if slices.Contains(operators, "Exists") || slices.Contains(operators, computed) || value == computed && key != "" {
-					t.Operator, t.Value = corev1.TolerationOpExists, ""
+					t.Operator = corev1.TolerationOpExists
+					t.Value = ""
 				}
 				if t.Key != "" || t.Operator == corev1.TolerationOpExists {
 					readings = append(readings, t)

@@ -47,7 +47,8 @@ func find(v any, at values.Path, off bool) (uses []Use) {
 		}
 	}
 	for _, use := range own {
-		use.Path, use.Off = at, off
+		use.Path = at
+		use.Off = off
 		uses = append(uses, use)
 	}
 	return uses
@@ -60,7 +61,8 @@ func inArguments(list []any) (uses []Use) {
 		text, _ := item.(string)
 		flag, image, joined := strings.Cut(text, "=")
 		if !joined {
-			flag, image = previous, text
+			flag = previous
+			image = text
 		}
 		if imageFlag.MatchString(flag) && looksLikeImage(image) {
 			uses = append(uses, Use{Image: image, Rename: func(f func(string) string) { list[i] = strings.TrimSuffix(text, image) + f(image) }})

@@ -97,20 +97,20 @@ type Component struct{ Name, Chart string }
 // For returns the part of the catalog that concerns releases, with each component under its release's name.
 // A catalog names a component as the registry does, or by its chart.
 func (c Catalog) For(releases []Component) (out Catalog) {
-	nameOf := func(component string) string {
+	nameOf := func(component string) (string, bool) {
 		i := slices.IndexFunc(releases, func(r Component) bool { return r.Name == component })
 		if i < 0 {
 			i = slices.IndexFunc(releases, func(r Component) bool { return r.Chart == component })
 		}
 		if i < 0 {
-			return ""
+			return "", false
 		}
-		return releases[i].Name
+		return releases[i].Name, true
 	}
 	narrow := func(all Values) Values {
 		kept := Values{}
 		for _, component := range all.Components() {
-			if name := nameOf(component); name != "" {
+			if name, found := nameOf(component); found {
 				kept[name] = values.Merge(kept[name], all[component])
 			}
 		}
@@ -118,7 +118,8 @@ func (c Catalog) For(releases []Component) (out Catalog) {
 	}
 	for _, p := range c.Platforms {
 		alternatives := p.Alternatives
-		p.Values, p.Alternatives = narrow(p.Values), nil
+		p.Values = narrow(p.Values)
+		p.Alternatives = nil
 		for _, alternative := range alternatives {
 			if kept := narrow(alternative); len(kept) == len(alternative) {
 				p.Alternatives = append(p.Alternatives, kept)
@@ -127,8 +128,11 @@ func (c Catalog) For(releases []Component) (out Catalog) {
 		out.Platforms = append(out.Platforms, p)
 	}
 	for _, rule := range c.Follows {
-		rule.Component, rule.When.Component = nameOf(rule.Component), nameOf(rule.When.Component)
-		if rule.Component != "" && rule.When.Component != "" {
+		follower, hasFollower := nameOf(rule.Component)
+		cause, hasCause := nameOf(rule.When.Component)
+		if hasFollower && hasCause {
+			rule.Component = follower
+			rule.When.Component = cause
 			out.Follows = append(out.Follows, rule)
 		}
 	}

@@ -1,4 +1,4 @@
-// Package requires lets a stored format grow. A file lists what a reader must know beyond the first release of its format,
+// Package requires lets a stored format grow. A file lists what a reader must know beyond the basic format,
 // and a reader that lacks one of those stops, where it would otherwise misread the file. Only those names belong here.
 package requires
 

@@ -31,7 +31,8 @@ func (d *Doc) Schemas() (*apiextensionsv1.CustomResourceDefinition, error) {
 		skipBelow = -1
 		// Only a block of text is sure to be prose: a field that is called description has a map.
 		if strings.HasPrefix(content, "description: |") || strings.HasPrefix(content, "description: >") {
-			skipBelow, line = indent, line[:indent]+"description: omitted\n"
+			skipBelow = indent
+			line = line[:indent] + "description: omitted\n"
 		}
 		text.WriteString(line)
 	}

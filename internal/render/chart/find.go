@@ -7,10 +7,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -83,15 +83,17 @@ func (f *Finder) Find(ctx context.Context, ref componentspec.Chart) (*Chart, err
 	return load.(func() (*Chart, error))()
 }
 
-// Preload finds charts ahead of their use. Whoever asks for one later gets its error.
-func (f *Finder) Preload(ctx context.Context, refs []componentspec.Chart) {
+// Preload finds charts side by side, and returns those that can be had. Whoever asks for another later gets its error.
+func (f *Finder) Preload(ctx context.Context, refs []componentspec.Chart) []*Chart {
+	charts := make([]*Chart, len(refs))
 	var group sync.WaitGroup
-	for _, ref := range refs {
+	for i, ref := range refs {
 		if ref.Name != "" {
-			group.Go(func() { _, _ = f.Find(ctx, ref) })
+			group.Go(func() { charts[i], _ = f.Find(ctx, ref) })
 		}
 	}
 	group.Wait()
+	return slices.DeleteFunc(charts, func(c *Chart) bool { return c == nil })
 }
 
 func (f *Finder) find(ctx context.Context, ref componentspec.Chart) (*Chart, error) {
@@ -103,8 +105,8 @@ func (f *Finder) find(ctx context.Context, ref componentspec.Chart) (*Chart, err
 			candidates = append(candidates, base+".tgz", base)
 		}
 	}
-	cached := cachePath(ref)
-	if !f.Fresh {
+	cached, hasCache := cachePath(ref)
+	if hasCache && !f.Fresh {
 		candidates = append(candidates, cached)
 	}
 	for _, path := range candidates {
@@ -140,7 +142,7 @@ func (f *Finder) find(ctx context.Context, ref componentspec.Chart) (*Chart, err
 		return nil, fmt.Errorf("chart %s %s from %s: %w", ref.Name, ref.Version, ref.Repository, err)
 	}
 	c.RegistryURL = registryURL
-	if cached != "" {
+	if hasCache {
 		_ = store(ctx, cached, c) // without a cache, the next run downloads again
 	}
 	return c, nil
@@ -182,18 +184,18 @@ func (f *Finder) download(ctx context.Context, ref componentspec.Chart) (archive
 	return archive, registryURL, err
 }
 
-// cachePath keeps repositories apart, since two may publish different charts under one name. It is "" without a home.
-func cachePath(ref componentspec.Chart) string {
+// cachePath keeps repositories apart, since two may publish different charts under one name. Without a home there is no cache.
+func cachePath(ref componentspec.Chart) (string, bool) {
 	dir := os.Getenv("AICR_CACHE_DIR")
 	if dir == "" {
 		userDir, err := os.UserCacheDir()
 		if err != nil {
-			return ""
+			return "", false
 		}
 		dir = filepath.Join(userDir, "aicr")
 	}
 	sum := sha256.Sum256([]byte(ref.Repository))
-	return filepath.Join(dir, "charts", fmt.Sprintf("%x", sum[:8]), ref.FileName())
+	return filepath.Join(dir, "charts", fmt.Sprintf("%x", sum[:8]), ref.FileName()), true
 }
 
 func loadPath(path string, ref componentspec.Chart) (*Chart, error) {
@@ -204,12 +206,7 @@ func loadPath(path string, ref componentspec.Chart) (*Chart, error) {
 		}
 		return checked(&Chart{loaded: loaded}, ref)
 	}
-	file, err := yamlfile.Open(path, helm.MaxChartSize)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	archive, err := io.ReadAll(file)
+	archive, err := yamlfile.ReadLimited(path, helm.MaxChartSize)
 	if err != nil {
 		return nil, err
 	}

@@ -90,7 +90,8 @@ type schemaReader struct {
 
 // addKeys adds the properties of schema. followed holds the references that led to it.
 func (r *schemaReader) addKeys(keys, schema values.Map, followed []string) {
-	if r.nodes++; r.nodes > maxSchemaNodes {
+	r.nodes++
+	if r.nodes > maxSchemaNodes {
 		return
 	}
 	if ref, isLocal := strings.CutPrefix(values.At[string](schema, "$ref"), "#/"); isLocal && !slices.Contains(followed, ref) {

@@ -82,14 +82,15 @@ func TestAChartLabelledAsGzipKeepsItsBytes(t *testing.T) {
 
 func TestDownloadsShareTheCache(t *testing.T) {
 	ref := addRepository(t, httptest.NewServer(serveAgent("agent.tgz")), "")
-	dir := filepath.Dir(cachePath(ref))
+	cached, _ := cachePath(ref)
+	dir := filepath.Dir(cached)
 	testenv.Write(t, filepath.Join(dir, "."+ref.FileName()+".tmp-1"), "left by a kill")
 	var group sync.WaitGroup
 	for range 8 {
 		group.Go(func() { assert.NoError(t, download(t.Context(), ref)) })
 	}
 	group.Wait()
-	assert.Equal(t, string(agentArchive), testenv.Read(t, cachePath(ref)))
+	assert.Equal(t, string(agentArchive), testenv.Read(t, cached))
 	entries, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	assert.Len(t, entries, 1)

@@ -3,7 +3,6 @@ package chart
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -25,18 +24,6 @@ type Cluster struct {
 	Version string
 	// APIs are each GROUP/VERSION or GROUP/VERSION/KIND.
 	APIs []string
-}
-
-// Release is one rendering of a chart.
-type Release struct {
-	Name, Namespace string
-	Values          values.Map
-	Cluster         Cluster
-	// FromOCI adds VersionSuffix.
-	FromOCI bool
-	Upgrade bool
-	// OnlyRandom leaves out the charts and subcharts whose output is the same on every run.
-	OnlyRandom bool
 }
 
 // clone copies what rendering changes, so that one loaded chart serves many renderings at once.
@@ -82,43 +69,35 @@ func (c *Chart) Defaults(v values.Map) (values.Map, error) {
 	return chartutil.CoalesceValues(prepared, plain)
 }
 
-// Render returns the chart's CRDs, objects and hooks, as helm-controller would make them. Tests are left to the caller.
-func (c *Chart) Render(r Release) ([]*Doc, error) {
-	docs, err := c.render(r)
-	if err != nil {
-		return nil, fmt.Errorf("%s: the chart %s %s does not render: %w", r.Name, c.loaded.Name(), c.loaded.Metadata.Version, err)
-	}
-	return docs, nil
-}
-
-func (c *Chart) render(r Release) ([]*Doc, error) {
-	prepared, plain, err := c.prepare(r.Values)
+// render returns the chart's CRDs, objects and hooks, as helm-controller would make them. Tests are left to the caller.
+func (c *Chart) render(s Subject, cluster Cluster) ([]*Doc, error) {
+	prepared, plain, err := c.prepare(s.Tree)
 	if err != nil {
 		return nil, err
 	}
-	version, err := kubeVersion(r.Cluster.Version)
+	version, err := kubeVersion(cluster.Version)
 	if err != nil {
 		return nil, err
 	}
 	if needed := prepared.Metadata.KubeVersion; needed != "" && !chartutil.IsCompatibleRange(needed, version.String()) {
 		return nil, &VersionError{Needed: needed, Version: version.String()}
 	}
-	if r.FromOCI {
+	if s.Chart.IsOCI() {
 		bare, _, _ := strings.Cut(strings.TrimPrefix(prepared.Metadata.Version, "v"), "+")
 		prepared.Metadata.Version = bare + "+" + VersionSuffix
 	}
 	capabilities := &chartutil.Capabilities{
 		KubeVersion: *version,
-		APIVersions: r.Cluster.APIs,
+		APIVersions: cluster.APIs,
 		HelmVersion: chartutil.DefaultCapabilities.HelmVersion,
 	}
-	options := chartutil.ReleaseOptions{Name: r.Name, Namespace: r.Namespace, Revision: 1, IsInstall: !r.Upgrade, IsUpgrade: r.Upgrade}
-	scope, err := chartutil.ToRenderValuesWithSchemaValidation(prepared, plain, options, capabilities, r.OnlyRandom)
+	options := chartutil.ReleaseOptions{Name: s.Name, Namespace: s.Namespace, Revision: 1, IsInstall: !s.Upgrade, IsUpgrade: s.Upgrade}
+	scope, err := chartutil.ToRenderValuesWithSchemaValidation(prepared, plain, options, capabilities, s.OnlyRandom)
 	if err != nil {
 		return nil, err
 	}
 	var docs []*Doc
-	if r.OnlyRandom {
+	if s.OnlyRandom {
 		keepRandom(prepared)
 	} else {
 		for _, crd := range prepared.CRDObjects() {

@@ -39,21 +39,11 @@ func Assuming(finder *Finder, version string) (Renderer, error) {
 
 // With returns a Renderer whose cluster also has the CRDs of charts. They are loaded only if a chart asks.
 func (r Renderer) With(ctx context.Context, charts []componentspec.Chart) Renderer {
-	r.ownAPIs = sync.OnceValue(func() []string {
-		apis := make([][]string, len(charts))
-		var group sync.WaitGroup
-		for i, ref := range charts {
-			group.Go(func() {
-				if ref.Name == "" {
-					return
-				}
-				if c, err := r.Finder.Find(ctx, ref); err == nil { // whoever renders that chart reports it
-					apis[i] = c.APIs()
-				}
-			})
+	r.ownAPIs = sync.OnceValue(func() (apis []string) {
+		for _, c := range r.Finder.Preload(ctx, charts) {
+			apis = append(apis, c.APIs()...)
 		}
-		group.Wait()
-		return slices.Concat(apis...)
+		return apis
 	})
 	return r
 }
@@ -66,14 +56,15 @@ type Subject struct {
 	// Tree holds the values, and each of Manifests under its KIND/NAME.
 	Tree      values.Map
 	Manifests []string
-	// Upgrade and OnlyRandom are as in Release.
-	Upgrade, OnlyRandom bool
+	Upgrade   bool
+	// OnlyRandom leaves out the charts and subcharts whose output is the same on every run.
+	OnlyRandom bool
 }
 
 // Render returns the subject's chart output, followed by its manifests.
 func (r Renderer) Render(ctx context.Context, s Subject) (docs []*Doc, err error) {
-	tree := values.DeepCopy(s.Tree)
-	manifests, err := bundlefiles.TakeManifests(tree, s.Manifests)
+	s.Tree = values.DeepCopy(s.Tree)
+	manifests, err := bundlefiles.TakeManifests(s.Tree, s.Manifests)
 	if err != nil {
 		return nil, err
 	}
@@ -86,12 +77,9 @@ func (r Renderer) Render(ctx context.Context, s Subject) (docs []*Doc, err error
 		if r.ownAPIs != nil && c.AsksForAPIs() {
 			cluster.APIs = slices.Concat(cluster.APIs, r.ownAPIs())
 		}
-		docs, err = c.Render(Release{
-			Name: s.Name, Namespace: s.Namespace, Values: tree, Cluster: cluster,
-			FromOCI: s.Chart.IsOCI(), Upgrade: s.Upgrade, OnlyRandom: s.OnlyRandom,
-		})
+		docs, err = c.render(s, cluster)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%s: the chart %s %s does not render: %w", s.Name, c.loaded.Name(), c.loaded.Metadata.Version, err)
 		}
 	}
 	for _, o := range manifests {

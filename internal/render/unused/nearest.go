@@ -2,6 +2,7 @@ package unused
 
 import (
 	"maps"
+	"math"
 	"slices"
 
 	"aicr.example/aicr/internal/base/suggest"
@@ -17,7 +18,7 @@ func nearest(keys values.Map, unknown, leaf values.Path) values.Path {
 		siblings = values.At[values.Map](siblings, key)
 	}
 	// A slip of the finger.
-	if sibling, edits := suggest.Nearest(name, slices.Collect(maps.Keys(siblings))); sibling != "" && edits <= max(2, len(name)/3) {
+	if sibling, found := suggest.Nearest(name, slices.Collect(maps.Keys(siblings)), max(2, len(name)/3)); found {
 		if whole := slices.Concat(parent.Child(sibling), leaf[len(unknown):]); has(keys, whole) {
 			return whole
 		}
@@ -39,7 +40,7 @@ func nearest(keys values.Map, unknown, leaf values.Path) values.Path {
 	if sameName == nil {
 		sameName = slices.Collect(maps.Keys(byText))
 	}
-	text, _ := suggest.Nearest(leaf.String(), sameName)
+	text, _ := suggest.Nearest(leaf.String(), sameName, math.MaxInt)
 	return byText[text]
 }
 

@@ -116,7 +116,7 @@ func (s *customSchema) suggestion(f Field) string {
 			return ""
 		}
 	}
-	if nearest, edits := suggest.Nearest(fmt.Sprint(f[len(f)-1]), slices.Sorted(maps.Keys(parent.Properties))); nearest != "" && edits <= 2 {
+	if nearest, found := suggest.Nearest(fmt.Sprint(f[len(f)-1]), slices.Sorted(maps.Keys(parent.Properties)), 2); found {
 		return fmt.Sprintf(" (the nearest is %s)", nearest)
 	}
 	return ""

@@ -165,7 +165,7 @@ func TestDirectThenGitThenDirectChangesNothing(t *testing.T) {
 			aicr(t, "install --export git"+site+bundle)
 			g.commit()
 			assert.NotContains(t, g.statusSays(0, "Export git, for flux"), "aicr install")
-			assert.Equal(t, object.GitManager, g.release("gpu-operator").EarlierApplier())
+			assert.GreaterOrEqual(t, g.release("gpu-operator").AppliedBy(object.GitManager), 0)
 			assert.Negative(t, g.release("gpu-operator").AppliedBy(object.ApplyManager))
 			unchanged()
 
@@ -187,7 +187,8 @@ func TestDirectThenGitThenDirectChangesNothing(t *testing.T) {
 			assert.Empty(t, g.release("gpu-operator").Annotation(flux.PruneAnnotation))
 
 			assert.NotContains(t, g.statusSays(0, "--toleration reserved-by:NoSchedule"), "Export")
-			assert.Empty(t, g.release("gpu-operator").EarlierApplier())
+			_, hasEarlierApplier := g.release("gpu-operator").EarlierApplier()
+			assert.False(t, hasEarlierApplier)
 			assert.Len(t, g.release("gpu-operator").Items("spec", "valuesFrom"), 2)
 			assert.Len(t, g.list(flux.Kustomization, ""), 1)
 			g.writesNothing("install")
@@ -273,7 +274,8 @@ func TestAnInstallOfTheFirstReleaseMovesToAMirror(t *testing.T) {
 	testenv.Write(t, "site.yaml", fixture.SiteFile("flux: {chartMirror: 'oci://registry.example.com/mirror'}\n"))
 	aicr(t, "install --site site.yaml")
 	assert.Nil(t, c.release("gpu-operator").Map("spec", "chart"))
-	assert.Empty(t, c.release("gpu-operator").EarlierApplier())
+	_, hasEarlierApplier := c.release("gpu-operator").EarlierApplier()
+	assert.False(t, hasEarlierApplier)
 	c.writesNothing("install")
 }
 

@@ -1,4 +1,4 @@
-package alias
+package site_test
 
 import (
 	"testing"
@@ -6,17 +6,18 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"aicr.example/aicr/pkg/bundle"
+	"aicr.example/aicr/pkg/site"
 )
 
-func TestResolveAll(t *testing.T) {
+func TestResolveAliases(t *testing.T) {
 	index := bundle.Index{Components: []bundle.Component{{Name: "agent", Aliases: []string{"ag"}}}}
-	fields := SiteFields{
+	fields := site.Site{
 		Values:          map[string]map[string]any{"agent": {"a": "own", "b": "own"}, "ag": {"b": "alias"}, "gone": {"c": "kept"}},
 		DeploySelectors: map[string]string{"agent": "driver", "ag": "dcgm"},
 		GPUClients:      []string{"ag", "gone", "daemonset/ns/ag"},
 	}
-	ResolveAll(index, fields)
-	assert.Equal(t, SiteFields{
+	fields.ResolveAliases(index)
+	assert.Equal(t, site.Site{
 		Values:          map[string]map[string]any{"agent": {"a": "own", "b": "alias"}, "gone": {"c": "kept"}},
 		DeploySelectors: map[string]string{"agent": "dcgm"},
 		GPUClients:      []string{"agent", "gone", "daemonset/ns/ag"},
