@@ -54,6 +54,7 @@ func archive(t testing.TB, entries ...entry) *bytes.Buffer {
 func file(name, text string) entry { return entry{tar.Header{Name: name}, text} }
 
 func TestArchives(t *testing.T) {
+	t.Parallel()
 	b := sample("a: 1\n")
 	index := string(b.File(bundle.IndexFile))
 	byHand, err := bundle.ReadArchive(archive(t, entry{Header: tar.Header{Name: "./bundle/", Typeflag: tar.TypeDir}},
@@ -65,22 +66,27 @@ func TestArchives(t *testing.T) {
 	for i := range many {
 		many[i] = file(fmt.Sprint(i), "")
 	}
-	for want, entries := range map[string][]entry{
-		`"../evil" leaves the bundle's folder`:    {file("../evil", "")},
-		`"/etc/evil" leaves the bundle's folder`:  {file("/etc/evil", "")},
-		`"a\\..\\..\\evil" leaves the bundle's`:   {file(`a\..\..\evil`, "")},
-		"is a link or a device":                   {{Header: tar.Header{Name: "a", Typeflag: tar.TypeSymlink, Linkname: "/"}}},
-		"is there twice":                          {file("a", ""), file("a", "")},
-		"a/one.yaml is missing":                   {file("bundle.yaml", index)},
-		"a/one.yaml does not match its digest in": {file("bundle.yaml", index), file("a/one.yaml", "a: 2\n")},
-		"line endings were changed to CRLF":       {file("bundle.yaml", index), file("a/one.yaml", "a: 1\r\n")},
-		"lies outside the bundle":                 {file("bundle.yaml", strings.Replace(index, "a/one", "../one", 1))},
-		"upgrade aicr":                            {file("bundle.yaml", strings.Replace(index, "aicr/v1", "aicr/v2", 1))},
-		"more than the limit of 32 MiB":           {file("a", strings.Repeat("0", bundle.MaxSize+1))},
-		"more than the limit of 10000 entries":    many,
+	for _, tc := range []struct {
+		want    string
+		entries []entry
+	}{
+		{`"../evil" leaves the bundle's folder`, []entry{file("../evil", "")}},
+		{`"/etc/evil" leaves the bundle's folder`, []entry{file("/etc/evil", "")}},
+		{`"a\\..\\..\\evil" leaves the bundle's`, []entry{file(`a\..\..\evil`, "")}},
+		{"is a link or a device", []entry{{Header: tar.Header{Name: "a", Typeflag: tar.TypeSymlink, Linkname: "/"}}}},
+		{"is there twice", []entry{file("a", ""), file("a", "")}},
+		{"a/one.yaml is missing", []entry{file("bundle.yaml", index)}},
+		{"a/one.yaml does not match its digest in", []entry{file("bundle.yaml", index), file("a/one.yaml", "a: 2\n")}},
+		{"line endings were changed to CRLF", []entry{file("bundle.yaml", index), file("a/one.yaml", "a: 1\r\n")}},
+		{"lies outside the bundle", []entry{file("bundle.yaml", strings.Replace(index, "a/one", "../one", 1))}},
+		{"upgrade aicr", []entry{file("bundle.yaml", strings.Replace(index, "aicr/v1", "aicr/v2", 1))}},
+		{"more than the limit of 32 MiB", []entry{file("a", strings.Repeat("0", bundle.MaxSize+1))}},
+		{"more than the limit of 10000 entries", many},
 	} {
-		_, err := bundle.ReadArchive(archive(t, entries...))
-		assert.ErrorContains(t, err, want)
+		t.Run(tc.want, func(t *testing.T) {
+			_, err := bundle.ReadArchive(archive(t, tc.entries...))
+			assert.ErrorContains(t, err, tc.want)
+		})
 	}
 	_, err = bundle.ReadArchive(bytes.NewReader(b.Archive()[:100]))
 	assert.ErrorContains(t, err, "not a whole .tgz")
@@ -88,6 +94,7 @@ func TestArchives(t *testing.T) {
 
 // If a new compressor fails this, every rebuilt bundle would get another digest: keep the old one.
 func TestTheArchiveIsTheSameInEveryRelease(t *testing.T) {
+	t.Parallel()
 	b, err := bundle.Open("../../testdata/formats/v1/bundle")
 	require.NoError(t, err)
 	frozen, err := os.ReadFile("../../testdata/formats/v1/bundle.tgz")
@@ -96,6 +103,7 @@ func TestTheArchiveIsTheSameInEveryRelease(t *testing.T) {
 }
 
 func TestAFailedSaveLeavesThePreviousBundle(t *testing.T) {
+	t.Parallel()
 	parent := t.TempDir()
 	dir := filepath.Join(parent, "bundle")
 	require.NoError(t, sample("old").Save(dir))

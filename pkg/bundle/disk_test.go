@@ -12,19 +12,24 @@ import (
 )
 
 func TestOpenRefusesAnEditedFolder(t *testing.T) {
-	for want, edit := range map[string]func(){
-		"a.yaml is missing":            func() { require.NoError(t, os.Remove("b/a.yaml")) },
-		"does not match its digest in": func() { testenv.Write(t, "b/a.yaml", "a: 2\n") },
-		"changed to CRLF":              func() { testenv.Write(t, "b/a.yaml", "a: 1\r\n") },
-		"extra.yaml is not listed":     func() { testenv.Write(t, "b/extra.yaml", "") },
-		"it is not a bundle":           func() { require.NoError(t, os.Remove("b/bundle.yaml")) },
-		"name a folder":                func() { require.NoError(t, os.RemoveAll("b")) },
+	for _, tc := range []struct {
+		want string
+		edit func()
+	}{
+		{"a.yaml is missing", func() { require.NoError(t, os.Remove("b/a.yaml")) }},
+		{"does not match its digest in", func() { testenv.Write(t, "b/a.yaml", "a: 2\n") }},
+		{"changed to CRLF", func() { testenv.Write(t, "b/a.yaml", "a: 1\r\n") }},
+		{"extra.yaml is not listed", func() { testenv.Write(t, "b/extra.yaml", "") }},
+		{"it is not a bundle", func() { require.NoError(t, os.Remove("b/bundle.yaml")) }},
+		{"name a folder", func() { require.NoError(t, os.RemoveAll("b")) }},
 	} {
-		t.Chdir(t.TempDir())
-		require.NoError(t, bundle.New(bundle.Index{Name: "b"}, map[string][]byte{"a.yaml": []byte("a: 1\n")}).Save("b"))
-		edit()
-		_, err := bundle.Open("b")
-		assert.ErrorContains(t, err, want)
+		t.Run(tc.want, func(t *testing.T) {
+			t.Chdir(t.TempDir())
+			require.NoError(t, bundle.New(bundle.Index{Name: "b"}, map[string][]byte{"a.yaml": []byte("a: 1\n")}).Save("b"))
+			tc.edit()
+			_, err := bundle.Open("b")
+			assert.ErrorContains(t, err, tc.want)
+		})
 	}
 }
 
@@ -33,13 +38,15 @@ func TestSaveReplacesOnlyABundle(t *testing.T) {
 	for _, file := range []string{"notes/todo.txt", "other.tgz", "folder.tgz/a"} {
 		testenv.Write(t, file, "text")
 	}
-	for path, want := range map[string]string{
-		"notes":          "it holds todo.txt",
-		"notes/todo.txt": "it is a file",
-		"other.tgz":      "something other than a bundle",
-		"folder.tgz":     "it is a folder",
-		".":              "the current folder",
+	for _, tc := range []struct{ path, want string }{
+		{"notes", "it holds todo.txt"},
+		{"notes/todo.txt", "it is a file"},
+		{"other.tgz", "something other than a bundle"},
+		{"folder.tgz", "it is a folder"},
+		{".", "the current folder"},
 	} {
-		assert.ErrorContains(t, sample("one").Save(path), want)
+		t.Run(tc.path, func(t *testing.T) {
+			assert.ErrorContains(t, sample("one").Save(tc.path), tc.want)
+		})
 	}
 }

@@ -21,6 +21,7 @@ func plainRecipe() *recipe.Recipe {
 }
 
 func TestOptionsThatWouldDoNothingAreRefused(t *testing.T) {
+	t.Parallel()
 	system := []scheduling.Class{scheduling.System}
 	tolerations := []scheduling.Toleration{{Key: "a", Operator: "Exists", Effect: "NoSchedule"}}
 	for _, c := range []struct {
@@ -48,6 +49,7 @@ func TestOptionsThatWouldDoNothingAreRefused(t *testing.T) {
 }
 
 func TestOpeningUnregisteredTolerationsWarns(t *testing.T) {
+	t.Parallel()
 	built, err := bundler.Build(plainRecipe(), bundler.Options{Dynamic: []string{"app:extraTolerations"}})
 	require.NoError(t, err)
 	require.Len(t, built.Warnings, 1)

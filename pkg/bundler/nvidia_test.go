@@ -14,6 +14,7 @@ import (
 )
 
 func TestEachOfNVIDIAsRecipesBundlesWithOneFlag(t *testing.T) {
+	t.Parallel()
 	dir := testenv.External(t, "AICR_NVIDIA_RECIPES", "a folder of recipes that NVIDIA's AICR generated")
 	root := testenv.External(t, "AICR_NVIDIA_AICR", "a checkout of NVIDIA's AICR")
 	registry, err := recipe.LoadRegistry(filepath.Join(root, "recipes", "registry.yaml"))

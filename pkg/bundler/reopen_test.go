@@ -102,6 +102,7 @@ func with(opts bundler.Options, more bundler.ReopenOptions) bundler.Options {
 
 // The same bytes also mean the same behaviour under any site.
 func TestReopeningKeepsTheValuesAndGivesTheRecipesBytes(t *testing.T) {
+	t.Parallel()
 	registry, err := recipe.LoadRegistry(testenv.Path("testdata", "registry.yaml"))
 	require.NoError(t, err)
 	for i, name := range append(recipe.Builtin(), testenv.Path("testdata", "recipe.yaml")) {
@@ -133,6 +134,7 @@ func TestReopeningKeepsTheValuesAndGivesTheRecipesBytes(t *testing.T) {
 }
 
 func TestAllIsEverySet(t *testing.T) {
+	t.Parallel()
 	const components = fixture.Agent + "," + fixture.Tuning
 	assert.Equal(t, fixture.Bundle(t, components, fixture.Open("drivers", "platform", "images")).Identity(),
 		fixture.Bundle(t, components, bundler.Options{Dynamic: []string{"all"}}).Identity())
@@ -141,6 +143,7 @@ func TestAllIsEverySet(t *testing.T) {
 }
 
 func TestReopeningAReleasedBundle(t *testing.T) {
+	t.Parallel()
 	from, err := bundle.Open(testenv.Path("testdata", "formats", "v1", "bundle.tgz"))
 	require.NoError(t, err)
 	got, err := bundler.Reopen(from, bundler.ReopenOptions{Dynamic: []string{"gpu-operator:toolkit.version"}})
@@ -150,12 +153,14 @@ func TestReopeningAReleasedBundle(t *testing.T) {
 	assert.Equal(t, filledValues(t, from, s), filledValues(t, got.Bundle, s))
 	assert.Contains(t, filledValues(t, got.Bundle, fixture.Site(t, "values: {gpu-operator: {toolkit: {version: mine}}}")), "mine")
 
-	for set, want := range map[string]string{
-		"agent:watched=a=b":      "is a label parameter",
-		"agent:settings.label=x": "is made from the label parameter watched",
+	for _, tc := range []struct{ set, want string }{
+		{"agent:watched=a=b", "is a label parameter"},
+		{"agent:settings.label=x", "is made from the label parameter watched"},
 	} {
-		_, err = bundler.Reopen(from, bundler.ReopenOptions{Set: []string{set}})
-		assert.ErrorContains(t, err, want)
+		t.Run(tc.set, func(t *testing.T) {
+			_, err = bundler.Reopen(from, bundler.ReopenOptions{Set: []string{tc.set}})
+			assert.ErrorContains(t, err, tc.want)
+		})
 	}
 	const pastTheGate = `agent:node.tolerations=[{"key":"example.com/raw","operator":"Exists"}]`
 	_, err = bundler.Reopen(from, bundler.ReopenOptions{SetJSON: []string{pastTheGate}})
@@ -163,6 +168,7 @@ func TestReopeningAReleasedBundle(t *testing.T) {
 }
 
 func TestReopeningASwitchBringsBackItsPaths(t *testing.T) {
+	t.Parallel()
 	off := bundler.Options{Set: []string{"gpu-operator:nfd.enabled=false"}}
 	opening := bundler.ReopenOptions{Dynamic: []string{"gpu-operator:nfd.enabled", "all"}}
 	got, err := bundler.Reopen(fixture.Bundle(t, "", off), opening)
@@ -172,6 +178,7 @@ func TestReopeningASwitchBringsBackItsPaths(t *testing.T) {
 }
 
 func TestReopeningSaysWhatTheBundleDoesNot(t *testing.T) {
+	t.Parallel()
 	r := plainRecipe()
 	other := r.Components[0]
 	other.Name = "other"
@@ -209,6 +216,7 @@ func TestReopeningSaysWhatTheBundleDoesNot(t *testing.T) {
 }
 
 func TestReopeningTheClusterPolicyWarnsOfGPUClients(t *testing.T) {
+	t.Parallel()
 	from := fixture.Bundle(t, "{name: agent, gpuClient: true}", bundler.Options{})
 	got, err := bundler.Reopen(from, bundler.ReopenOptions{Dynamic: []string{"gpu-operator:gpuCluster"}})
 	require.NoError(t, err)

@@ -34,6 +34,7 @@ func wildcardRecipe(t *testing.T, text string) *recipe.Recipe {
 }
 
 func TestReplaceWildcards(t *testing.T) {
+	t.Parallel()
 	const (
 		wildcard = "{operator: Exists}"
 		gpu      = "{key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}"
@@ -61,6 +62,7 @@ func TestReplaceWildcards(t *testing.T) {
 }
 
 func TestWhatReplaceWildcardsRefuses(t *testing.T) {
+	t.Parallel()
 	const wildcard = "tolerations: [{operator: Exists}]"
 	for _, c := range []struct{ name, given, set, gate, want string }{
 		{name: "no wildcard", given: "tolerations: [{key: a, operator: Exists}]", want: "--replace-wildcards has no effect"},
@@ -88,6 +90,7 @@ func TestWhatReplaceWildcardsRefuses(t *testing.T) {
 }
 
 func TestOnlyARefusalOfNVIDIAsValuesOffersTheFlag(t *testing.T) {
+	t.Parallel()
 	r := wildcardRecipe(t, "tolerations: [{operator: Exists}]")
 	_, err := bundler.Build(r, bundler.Options{})
 	require.Error(t, err)

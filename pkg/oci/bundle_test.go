@@ -56,6 +56,7 @@ func ExampleClient_Push() {
 }
 
 func TestTagsAndDigests(t *testing.T) {
+	t.Parallel()
 	server := httptest.NewServer(registry.New(registry.Logger(quiet)))
 	defer server.Close()
 	var warnings []string
@@ -87,12 +88,14 @@ func TestTagsAndDigests(t *testing.T) {
 	assert.Equal(t, east, west)
 
 	require.NoError(t, client.PushChart(t.Context(), []byte("chart"), []byte("{}"), host(server)+"/chart:1", false))
-	for reference, want := range map[string]string{
-		"/chart:1":    "it is not a bundle",
-		"/gpu:absent": "check the name and the tag",
-		"/gpu":        "has no tag or digest",
+	for _, tc := range []struct{ reference, want string }{
+		{"/chart:1", "it is not a bundle"},
+		{"/gpu:absent", "check the name and the tag"},
+		{"/gpu", "has no tag or digest"},
 	} {
-		_, _, err := client.Pull(t.Context(), host(server)+reference)
-		assert.ErrorContains(t, err, want)
+		t.Run(tc.reference, func(t *testing.T) {
+			_, _, err := client.Pull(t.Context(), host(server)+tc.reference)
+			assert.ErrorContains(t, err, tc.want)
+		})
 	}
 }

@@ -17,20 +17,26 @@ func TestBadSettingsAreNamed(t *testing.T) {
 	defer server.Close()
 	t.Chdir(t.TempDir())
 	testenv.Write(t, "garbage", "neither PEM nor JSON")
-	for want, client := range map[string]*oci.Client{
-		"--ca-file: open absent": {CAFile: "absent"},
-		"holds no certificate":   {CAFile: "garbage"},
-		"cannot read absent":     {RegistryConfig: "absent"},
-		"cannot read garbage":    {RegistryConfig: "garbage"},
-		"cannot read ./garbage":  {MoreConfigs: []string{"./garbage"}},
-		"add --plain-http":       {PlainHTTP: new(false)},
+	for _, tc := range []struct {
+		want   string
+		client *oci.Client
+	}{
+		{"--ca-file: open absent", &oci.Client{CAFile: "absent"}},
+		{"holds no certificate", &oci.Client{CAFile: "garbage"}},
+		{"cannot read absent", &oci.Client{RegistryConfig: "absent"}},
+		{"cannot read garbage", &oci.Client{RegistryConfig: "garbage"}},
+		{"cannot read ./garbage", &oci.Client{MoreConfigs: []string{"./garbage"}}},
+		{"add --plain-http", &oci.Client{PlainHTTP: new(false)}},
 	} {
-		_, err := client.PullChart(t.Context(), host(server)+"/a:1")
-		assert.ErrorContains(t, err, want)
+		t.Run(tc.want, func(t *testing.T) {
+			_, err := tc.client.PullChart(t.Context(), host(server)+"/a:1")
+			assert.ErrorContains(t, err, tc.want)
+		})
 	}
 }
 
 func TestARegistryThatIsDownGivesAHint(t *testing.T) {
+	t.Parallel()
 	server := httptest.NewServer(http.NotFoundHandler())
 	server.Close()
 	_, err := new(oci.Client).PullChart(t.Context(), host(server)+"/a:1")

@@ -21,6 +21,7 @@ import (
 )
 
 func TestAPrivateCA(t *testing.T) {
+	t.Parallel()
 	server := httptest.NewUnstartedServer(registry.New(registry.Logger(quiet)))
 	server.Config.ErrorLog = quiet
 	server.StartTLS()

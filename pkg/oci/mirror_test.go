@@ -16,6 +16,7 @@ import (
 )
 
 func TestCopyCarriesSignaturesThroughAFolder(t *testing.T) {
+	t.Parallel()
 	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
 	defer server.Close()
 	var warnings []string
@@ -43,17 +44,22 @@ func TestCopyCarriesSignaturesThroughAFolder(t *testing.T) {
 }
 
 func TestCheckReference(t *testing.T) {
-	for reference, want := range map[string]string{
-		"example.com/a:1":         "is not a reference",
-		"oci://example.com/A:1+b": "write: oci://example.com/a:1_b",
-		"oci://example.com":       "write oci://HOST/NAME:TAG or oci://HOST/NAME@sha256:DIGEST",
-		"oci://example.com/a@sha256:" + strings.Repeat("0", 64): "push to a tag",
+	t.Parallel()
+	for _, tc := range []struct{ reference, want string }{
+		{"example.com/a:1", "is not a reference"},
+		{"oci://example.com/A:1+b", "write: oci://example.com/a:1_b"},
+		{"oci://example.com", "write oci://HOST/NAME:TAG or oci://HOST/NAME@sha256:DIGEST"},
+		{"oci://example.com/a@sha256:" + strings.Repeat("0", 64), "push to a tag"},
 	} {
-		assert.ErrorContains(t, oci.CheckReference(reference), want)
+		t.Run(tc.reference, func(t *testing.T) {
+			t.Parallel()
+			assert.ErrorContains(t, oci.CheckReference(tc.reference), tc.want)
+		})
 	}
 }
 
 func TestCopyReplacesAnotherBundleOnlyByForce(t *testing.T) {
+	t.Parallel()
 	var client oci.Client
 	one, err := client.Push(t.Context(), sample("one"), t.TempDir(), oci.PushOptions{})
 	require.NoError(t, err)

@@ -50,6 +50,7 @@ func faults(next http.Handler, seed uint64, share float64) http.Handler {
 }
 
 func TestABadNetworkNeverLeavesAPartialBundle(t *testing.T) {
+	t.Parallel()
 	real := testenv.StartRegistry(t, true)
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: real.Host})
 	proxy.ErrorLog = quiet

@@ -37,42 +37,47 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 }
 
 func TestAPushThatLosesTheTagFails(t *testing.T) {
+	t.Parallel()
 	direct, proxy := realRegistry(t)
 	inFolder, err := new(oci.Client).Push(t.Context(), sample("ours"), t.TempDir(), oci.PushOptions{})
 	require.NoError(t, err)
-	for name, c := range map[string]struct {
+	for _, c := range []struct {
+		name string
 		// after is the path of the PUT that the other push follows.
 		after, want string
 		copies      bool
 	}{
-		"upload": {after: "/blobs/", want: "already points at other content"},
-		"tag":    {after: "/manifests/1", want: "another push wrote the tag"},
-		"copy":   {after: "/manifests/1", want: "another push wrote the tag", copies: true},
+		{name: "upload", after: "/blobs/", want: "already points at other content"},
+		{name: "tag", after: "/manifests/1", want: "another push wrote the tag"},
+		{name: "copy", after: "/manifests/1", want: "another push wrote the tag", copies: true},
 	} {
-		var once sync.Once
-		racing := *proxy
-		racing.ModifyResponse = func(response *http.Response) (err error) {
-			if r := response.Request; r.Method == http.MethodPut && strings.Contains(r.URL.Path, c.after) {
-				once.Do(func() {
-					_, err = new(oci.Client).Push(t.Context(), sample("theirs"), direct+"/"+name+":1", oci.PushOptions{Force: true})
-				})
+		t.Run(c.name, func(t *testing.T) {
+			var once sync.Once
+			racing := *proxy
+			racing.ModifyResponse = func(response *http.Response) (err error) {
+				if r := response.Request; r.Method == http.MethodPut && strings.Contains(r.URL.Path, c.after) {
+					once.Do(func() {
+						_, err = new(oci.Client).Push(t.Context(), sample("theirs"), direct+"/"+c.name+":1", oci.PushOptions{Force: true})
+					})
+				}
+				return err
 			}
-			return err
-		}
-		to := serve(t, racing.ServeHTTP) + "/" + name + ":1"
-		if c.copies {
-			_, err = new(oci.Client).Copy(t.Context(), inFolder, to, false)
-		} else {
-			_, err = new(oci.Client).Push(t.Context(), sample("ours"), to, oci.PushOptions{})
-		}
-		require.ErrorContains(t, err, c.want, name)
-		winner, _, err := new(oci.Client).Pull(t.Context(), to)
-		require.NoError(t, err)
-		assert.Equal(t, sample("theirs").Identity(), winner.Identity(), name)
+			to := serve(t, racing.ServeHTTP) + "/" + c.name + ":1"
+			if c.copies {
+				_, err = new(oci.Client).Copy(t.Context(), inFolder, to, false)
+			} else {
+				_, err = new(oci.Client).Push(t.Context(), sample("ours"), to, oci.PushOptions{})
+			}
+			require.ErrorContains(t, err, c.want)
+			winner, _, err := new(oci.Client).Pull(t.Context(), to)
+			require.NoError(t, err)
+			assert.Equal(t, sample("theirs").Identity(), winner.Identity())
+		})
 	}
 }
 
 func TestARegistryThatMakesARepositoryOnlyForAPushToken(t *testing.T) {
+	t.Parallel()
 	_, proxy := realRegistry(t)
 	var made sync.Map
 	quay := serve(t, func(w http.ResponseWriter, r *http.Request) {
@@ -114,6 +119,7 @@ func TestAnAnonymousRegistryNeedsNoHome(t *testing.T) {
 }
 
 func TestALayerLabelledAsGzipKeepsItsBytes(t *testing.T) {
+	t.Parallel()
 	direct, proxy := realRegistry(t)
 	archive := sample("a").Archive()
 	require.NoError(t, new(oci.Client).PushChart(t.Context(), archive, []byte("{}"), direct+"/a:1", false))

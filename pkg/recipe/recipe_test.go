@@ -59,21 +59,23 @@ components:
 
 func TestBadRecipes(t *testing.T) {
 	t.Chdir(t.TempDir())
-	for text, want := range map[string]string{
-		"":                   "the recipe has no component",
-		"extends: mine.yaml": "extends itself",
-		"extends: defalt":    `did you mean "default"`,
-		"components: [{name: nfd}, {name: node-feature-discovery}]":                           "listed twice",
-		"components: [{name: nfd, version: 0.19.x}]":                                          "not one exact version",
-		"components: [{name: nfd, dependsOn: [cert-manager]}]":                                "a component that the recipe lacks",
-		"components: [{name: nfd, valuesFiles: [absent.yaml]}]":                               "absent.yaml",
-		"components: [{name: nfd, dependsOn: [nfd]}]":                                         "runs in a circle",
-		"components: [{name: nfd, namespace: A}]":                                             "invalid namespace",
-		"components: [{name: unheard-of}]":                                                    "needs an entry in a --registry file",
-		"components: [{name: nfd, manifests: [absent.yaml]}]":                                 "cannot read",
-		"extends: default\ncomponents: [{name: skyhook-operator, dependsOn: [gpu-operator]}]": "-> gpu-operator -> skyhook-operator",
+	for _, tc := range []struct{ text, want string }{
+		{"", "the recipe has no component"},
+		{"extends: mine.yaml", "extends itself"},
+		{"extends: defalt", `did you mean "default"`},
+		{"components: [{name: nfd}, {name: node-feature-discovery}]", "listed twice"},
+		{"components: [{name: nfd, version: 0.19.x}]", "not one exact version"},
+		{"components: [{name: nfd, dependsOn: [cert-manager]}]", "a component that the recipe lacks"},
+		{"components: [{name: nfd, valuesFiles: [absent.yaml]}]", "absent.yaml"},
+		{"components: [{name: nfd, dependsOn: [nfd]}]", "runs in a circle"},
+		{"components: [{name: nfd, namespace: A}]", "invalid namespace"},
+		{"components: [{name: unheard-of}]", "needs an entry in a --registry file"},
+		{"components: [{name: nfd, manifests: [absent.yaml]}]", "cannot read"},
+		{"extends: default\ncomponents: [{name: skyhook-operator, dependsOn: [gpu-operator]}]", "-> gpu-operator -> skyhook-operator"},
 	} {
-		_, err := load(t, text)
-		assert.ErrorContains(t, err, want)
+		t.Run(tc.text, func(t *testing.T) {
+			_, err := load(t, tc.text)
+			assert.ErrorContains(t, err, tc.want)
+		})
 	}
 }

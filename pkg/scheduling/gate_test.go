@@ -23,38 +23,52 @@ func ExampleGates_Check() {
 }
 
 func TestWhatPassesTheGate(t *testing.T) {
+	t.Parallel()
 	const key = "skyhook.nvidia.com"
-	for toleration, passes := range map[scheduling.Toleration]bool{
-		{Operator: "Exists"}:                                  true,
-		{Operator: "Exists", Effect: "NoSchedule"}:            true,
-		{Key: key, Operator: "Exists"}:                        true,
-		{Key: key, Value: "runtime-required"}:                 true,
-		{Key: "nodewright.nvidia.com", Operator: "Exists"}:    true,
-		{Operator: "Exists", Effect: "NoExecute"}:             false,
-		{Key: key, Value: "other"}:                            false,
-		{Key: key, Operator: "Exists", Effect: "NoExecute"}:   false,
-		{Key: "skyhook.nvidia.com/other", Operator: "Exists"}: false,
+	for _, tc := range []struct {
+		toleration scheduling.Toleration
+		passes     bool
+	}{
+		{scheduling.Toleration{Operator: "Exists"}, true},
+		{scheduling.Toleration{Operator: "Exists", Effect: "NoSchedule"}, true},
+		{scheduling.Toleration{Key: key, Operator: "Exists"}, true},
+		{scheduling.Toleration{Key: key, Value: "runtime-required"}, true},
+		{scheduling.Toleration{Key: "nodewright.nvidia.com", Operator: "Exists"}, true},
+		{scheduling.Toleration{Operator: "Exists", Effect: "NoExecute"}, false},
+		{scheduling.Toleration{Key: key, Value: "other"}, false},
+		{scheduling.Toleration{Key: key, Operator: "Exists", Effect: "NoExecute"}, false},
+		{scheduling.Toleration{Key: "skyhook.nvidia.com/other", Operator: "Exists"}, false},
 	} {
-		assert.Equal(t, passes, scheduling.Gates{}.Check(toleration) != nil, toleration)
+		t.Run(fmt.Sprint(tc.toleration), func(t *testing.T) {
+			t.Parallel()
+			assert.Equal(t, tc.passes, scheduling.Gates{}.Check(tc.toleration) != nil)
+		})
 	}
 }
 
 func TestAPassedGateCarriesItsWayOut(t *testing.T) {
+	t.Parallel()
 	err := scheduling.Gates{}.Check(scheduling.Toleration{Operator: "Exists"})
 	assert.Regexp(t, `^\*:\* passes the gate .* not hardened yet$`, hint.Cause(err))
 	assert.ErrorContains(t, err, "\n  tolerate each")
 }
 
 func TestWhichTaintsAreGates(t *testing.T) {
+	t.Parallel()
 	own, err := scheduling.ParseTaint("held=yes:NoSchedule")
 	require.NoError(t, err)
-	for taint, want := range map[corev1.Taint]bool{
-		{Key: "held", Value: "yes", Effect: "NoSchedule"}: true,
-		{Key: "held", Effect: "NoSchedule"}:               true,
-		{Key: "skyhook.nvidia.com", Effect: "NoSchedule"}: true,
-		{Key: "held", Value: "no", Effect: "NoSchedule"}:  false,
-		{Key: "held", Value: "yes", Effect: "NoExecute"}:  false,
+	for _, tc := range []struct {
+		taint corev1.Taint
+		want  bool
+	}{
+		{corev1.Taint{Key: "held", Value: "yes", Effect: "NoSchedule"}, true},
+		{corev1.Taint{Key: "held", Effect: "NoSchedule"}, true},
+		{corev1.Taint{Key: "skyhook.nvidia.com", Effect: "NoSchedule"}, true},
+		{corev1.Taint{Key: "held", Value: "no", Effect: "NoSchedule"}, false},
+		{corev1.Taint{Key: "held", Value: "yes", Effect: "NoExecute"}, false},
 	} {
-		assert.Equal(t, want, scheduling.Gates{own}.Has(taint), taint)
+		t.Run(fmt.Sprint(tc.taint), func(t *testing.T) {
+			assert.Equal(t, tc.want, scheduling.Gates{own}.Has(tc.taint))
+		})
 	}
 }

@@ -12,6 +12,7 @@ import (
 )
 
 func TestTaintsAsPeoplePasteThem(t *testing.T) {
+	t.Parallel()
 	want := []scheduling.Toleration{
 		{Key: "a", Operator: "Exists", Effect: "NoSchedule"},
 		{Key: "example.com/b", Operator: "Equal", Value: "1", Effect: "PreferNoSchedule"},
@@ -29,18 +30,20 @@ func TestTaintsAsPeoplePasteThem(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, got, text)
 	}
-	for text, want := range map[string]string{
-		"":                 "names no taint",
-		"Taints: <none>":   "names no taint",
-		":NoSchedule":      "wildcard",
-		"op=Exists":        "wildcard",
-		"a=b":              "has no effect",
-		"a:b:c":            "invalid effect",
-		"a/b/c:NoSchedule": "invalid key",
-		"a=-b:NoSchedule":  "invalid value",
+	for _, tc := range []struct{ text, want string }{
+		{"", "names no taint"},
+		{"Taints: <none>", "names no taint"},
+		{":NoSchedule", "wildcard"},
+		{"op=Exists", "wildcard"},
+		{"a=b", "has no effect"},
+		{"a:b:c", "invalid effect"},
+		{"a/b/c:NoSchedule", "invalid key"},
+		{"a=-b:NoSchedule", "invalid value"},
 	} {
-		_, err := scheduling.ParseTolerations(text)
-		assert.ErrorContains(t, err, want)
+		t.Run(tc.text, func(t *testing.T) {
+			_, err := scheduling.ParseTolerations(tc.text)
+			assert.ErrorContains(t, err, tc.want)
+		})
 	}
 }
 
@@ -58,18 +61,26 @@ func FuzzParseTolerations(f *testing.F) {
 }
 
 func TestInvalidTolerations(t *testing.T) {
-	for want, toleration := range map[string]scheduling.Toleration{
-		"invalid operator":           {Key: "a", Operator: "In"},
-		"takes no value":             {Key: "a", Operator: "Exists", Value: "b"},
-		"needs a key":                {Value: "b"},
-		"invalid effect":             {Key: "a", Effect: "Never"},
-		"needs the effect NoExecute": {Key: "a", TolerationSeconds: new(int64(5))},
+	t.Parallel()
+	for _, tc := range []struct {
+		want       string
+		toleration scheduling.Toleration
+	}{
+		{"invalid operator", scheduling.Toleration{Key: "a", Operator: "In"}},
+		{"takes no value", scheduling.Toleration{Key: "a", Operator: "Exists", Value: "b"}},
+		{"needs a key", scheduling.Toleration{Value: "b"}},
+		{"invalid effect", scheduling.Toleration{Key: "a", Effect: "Never"}},
+		{"needs the effect NoExecute", scheduling.Toleration{Key: "a", TolerationSeconds: new(int64(5))}},
 	} {
-		assert.ErrorContains(t, toleration.Validate(), want)
+		t.Run(tc.want, func(t *testing.T) {
+			t.Parallel()
+			assert.ErrorContains(t, tc.toleration.Validate(), tc.want)
+		})
 	}
 }
 
 func TestTolerationsKeepTheirJSONForm(t *testing.T) {
+	t.Parallel()
 	const text = `["a=b:NoSchedule",{"key":"c","operator":"Exists"},{"key":"d","effect":"NoExecute","tolerationSeconds":5}]`
 	var list []scheduling.Toleration
 	require.NoError(t, json.Unmarshal([]byte(text), &list))

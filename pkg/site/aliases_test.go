@@ -10,6 +10,7 @@ import (
 )
 
 func TestResolveAliases(t *testing.T) {
+	t.Parallel()
 	index := bundle.Index{Components: []bundle.Component{{Name: "agent", Aliases: []string{"ag"}}}}
 	fields := site.Site{
 		Values:          map[string]map[string]any{"agent": {"a": "own", "b": "own"}, "ag": {"b": "alias"}, "gone": {"c": "kept"}},

@@ -11,23 +11,24 @@ import (
 )
 
 func TestDisabling(t *testing.T) {
+	t.Parallel()
 	b := fixture.Bundle(t, "{name: agent, optional: true}", fixture.Open("agent:password"))
-	for fields, refusal := range map[string]string{
-		"disabled: [agent]":                                        "",
-		"disabled: [ag]":                                           "",
-		"disabled: [gpu-operator]":                                 "does not mark it as optional",
-		"disabled: [gone]":                                         "--disable gone-",
-		"disabled: [agent]\nvalues: {ag: {password: x}}":           "--unset agent:password",
-		"disabled: [agent]\nsecretValues: {ag: {password: a/b}}":   "--set-secret agent:password-",
-		"disabled: [agent]\ngpuClients: [ag]":                      "--gpu-client agent-",
-		"disabled: [agent]\ndeploySelectors: {agent: driver}":      "--deploy-selector agent-",
-		"disabled: [agent]\ntolerationLists: {ag: {a.b: []}}":      "--unset agent:a.b",
-		"disabled: [ag]\nflux: {chartSecrets: {agent: {name: s}}}": "flux.chartSecrets",
+	for _, tc := range []struct{ fields, refusal string }{
+		{"disabled: [agent]", ""},
+		{"disabled: [ag]", ""},
+		{"disabled: [gpu-operator]", "does not mark it as optional"},
+		{"disabled: [gone]", "--disable gone-"},
+		{"disabled: [agent]\nvalues: {ag: {password: x}}", "--unset agent:password"},
+		{"disabled: [agent]\nsecretValues: {ag: {password: a/b}}", "--set-secret agent:password-"},
+		{"disabled: [agent]\ngpuClients: [ag]", "--gpu-client agent-"},
+		{"disabled: [agent]\ndeploySelectors: {agent: driver}", "--deploy-selector agent-"},
+		{"disabled: [agent]\ntolerationLists: {ag: {a.b: []}}", "--unset agent:a.b"},
+		{"disabled: [ag]\nflux: {chartSecrets: {agent: {name: s}}}", "flux.chartSecrets"},
 	} {
-		t.Run(fields, func(t *testing.T) {
-			filled, err := site.Fill(b, fixture.Site(t, fields))
-			if refusal != "" {
-				assert.ErrorContains(t, err, refusal)
+		t.Run(tc.fields, func(t *testing.T) {
+			filled, err := site.Fill(b, fixture.Site(t, tc.fields))
+			if tc.refusal != "" {
+				assert.ErrorContains(t, err, tc.refusal)
 				return
 			}
 			require.NoError(t, err)

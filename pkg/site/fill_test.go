@@ -112,6 +112,7 @@ func (d dice) options(t *testing.T) (opts bundler.Options) {
 }
 
 func TestWithoutASiteADynamicBundleGivesTheStaticValues(t *testing.T) {
+	t.Parallel()
 	r := fleet(t)
 	for seed := range uint64(150) {
 		d := dice{rand.New(rand.NewPCG(seed, 1))}
@@ -137,6 +138,7 @@ func TestWithoutASiteADynamicBundleGivesTheStaticValues(t *testing.T) {
 }
 
 func TestNoOrderOfFlagsOrRerunsChangesAList(t *testing.T) {
+	t.Parallel()
 	r := fleet(t)
 	for seed := range uint64(100) {
 		d := dice{rand.New(rand.NewPCG(seed, 2))}
@@ -184,6 +186,7 @@ func TestNoOrderOfFlagsOrRerunsChangesAList(t *testing.T) {
 }
 
 func TestTheValuesKeyFollowsTheDefaultsAndBaseLists(t *testing.T) {
+	t.Parallel()
 	key := func(version string, opts bundler.Options) string {
 		registry, err := recipe.LoadRegistry("")
 		require.NoError(t, err)

@@ -15,6 +15,7 @@ import (
 )
 
 func TestImages(t *testing.T) {
+	t.Parallel()
 	const both = "images: {mirror: oci://m.io/p/, pullSecret: s}\n"
 	open := fixture.Bundle(t, fixture.Agent, fixture.Open("all", "gpu-operator:driver"))
 	filled, err := site.Fill(open, fixture.Site(t, both+"values: {gpu-operator: {driver: {repository: own.io/x, imagePullSecrets: [ngc]}}}\n"+
@@ -39,16 +40,20 @@ func TestImages(t *testing.T) {
 }
 
 func TestASiteRefusesBadImagesAndSigners(t *testing.T) {
-	for fields, want := range map[string]string{
-		"images: {mirror: 'https://m.io'}":                    "not the start of an image's name",
-		"images: {pullSecret: 'A b'}":                         "not a Secret's name",
-		"verify: {key: cosign.pub}":                           "not one public key",
-		"verify: {issuer: x}":                                 "needs an issuer, and either",
-		"verify: {identity: a, identityRegexp: b, issuer: x}": "needs an issuer, and either",
-		"verify: {key: k, identity: a}":                       "one or the other",
-		"verify: {identityRegexp: '(', issuer: x}":            "regexp",
+	t.Parallel()
+	for _, tc := range []struct{ fields, want string }{
+		{"images: {mirror: 'https://m.io'}", "not the start of an image's name"},
+		{"images: {pullSecret: 'A b'}", "not a Secret's name"},
+		{"verify: {key: cosign.pub}", "not one public key"},
+		{"verify: {issuer: x}", "needs an issuer, and either"},
+		{"verify: {identity: a, identityRegexp: b, issuer: x}", "needs an issuer, and either"},
+		{"verify: {key: k, identity: a}", "one or the other"},
+		{"verify: {identityRegexp: '(', issuer: x}", "regexp"},
 	} {
-		_, err := site.Parse("site.yaml", []byte(fixture.SiteFile(fields)))
-		assert.ErrorContains(t, err, want)
+		t.Run(tc.fields, func(t *testing.T) {
+			t.Parallel()
+			_, err := site.Parse("site.yaml", []byte(fixture.SiteFile(tc.fields)))
+			assert.ErrorContains(t, err, tc.want)
+		})
 	}
 }

@@ -11,15 +11,18 @@ import (
 )
 
 func TestTolerationListsThatAreRefused(t *testing.T) {
+	t.Parallel()
 	b := fixture.Bundle(t, "", bundler.Options{Dynamic: []string{"gpu-operator:daemonsets.tolerations"}})
-	for lists, want := range map[string]string{
-		"gpu-operator: {daemonsets.tolerations: [{operator: Exists}]}":       "passes the gate",
-		"gpu-operator: {daemonsets.tolerations: [{key: a, effect: Always}]}": "invalid effect",
-		"gpu-operator: {operator.tolerations: []}":                           "gpu-operator:operator.tolerations has nowhere to go",
-		"gpu-operator: {daemonsets: []}":                                     "not a toleration path",
-		"absent: {tolerations: []}":                                          "--unset absent:tolerations",
+	for _, tc := range []struct{ lists, want string }{
+		{"gpu-operator: {daemonsets.tolerations: [{operator: Exists}]}", "passes the gate"},
+		{"gpu-operator: {daemonsets.tolerations: [{key: a, effect: Always}]}", "invalid effect"},
+		{"gpu-operator: {operator.tolerations: []}", "gpu-operator:operator.tolerations has nowhere to go"},
+		{"gpu-operator: {daemonsets: []}", "not a toleration path"},
+		{"absent: {tolerations: []}", "--unset absent:tolerations"},
 	} {
-		_, err := site.Fill(b, fixture.Site(t, "tolerationLists: {"+lists+"}"))
-		assert.ErrorContains(t, err, want)
+		t.Run(tc.lists, func(t *testing.T) {
+			_, err := site.Fill(b, fixture.Site(t, "tolerationLists: {"+tc.lists+"}"))
+			assert.ErrorContains(t, err, tc.want)
+		})
 	}
 }

@@ -13,6 +13,7 @@ import (
 )
 
 func TestAPlatformGoesBelowTheSitesValues(t *testing.T) {
+	t.Parallel()
 	const (
 		env     = "gpu-operator:toolkit.env"
 		root    = "dra-driver-nvidia-gpu:nvidiaDriverRoot"
@@ -23,37 +24,43 @@ func TestAPlatformGoesBelowTheSitesValues(t *testing.T) {
 	open := []string{"platform"}
 	off := []string{"gpu-operator:driver.enabled=false"}
 	bundled := []string{env + `=[{"name":"BUNDLE"}]`}
-	for name, tc := range map[string]struct {
+	for _, tc := range []struct {
+		name   string
 		bundle bundler.Options
 		site   string
 		want   map[string]string
 	}{
-		"none": {bundler.Options{Dynamic: open}, "", map[string]string{env: "null", root: `"/run/nvidia/driver"`, labeler: "null"}},
-		"variables merge": {
+		{"none", bundler.Options{Dynamic: open}, "", map[string]string{env: "null", root: `"/run/nvidia/driver"`, labeler: "null"}},
+		{
+			"variables merge",
 			bundler.Options{Dynamic: open, SetJSON: bundled}, "platform: rke2\n" + ownEnv,
 			map[string]string{env: `[{"name":"SITE"},{"name":"BUNDLE"},` + socket + `]`},
 		},
-		"with a baked platform too": {
+		{
+			"with a baked platform too",
 			bundler.Options{Platform: "rke2", Dynamic: []string{"all"}, SetJSON: bundled}, ownEnv,
 			map[string]string{env: `[{"name":"SITE"},{"name":"BUNDLE"},` + socket + `]`},
 		},
-		"host driver": {bundler.Options{Dynamic: open}, "platform: eks-al2023", map[string]string{root: `"/"`, labeler: "true"}},
-		"its folder":  {bundler.Options{Dynamic: open}, "platform: gke-cos", map[string]string{root: `"/home/kubernetes/bin/nvidia"`}},
-		"baked":       {bundler.Options{Platform: "gke-cos"}, "", map[string]string{root: `"/home/kubernetes/bin/nvidia"`, labeler: "true"}},
-		"the site wins": {
+		{"host driver", bundler.Options{Dynamic: open}, "platform: eks-al2023", map[string]string{root: `"/"`, labeler: "true"}},
+		{"its folder", bundler.Options{Dynamic: open}, "platform: gke-cos", map[string]string{root: `"/home/kubernetes/bin/nvidia"`}},
+		{"baked", bundler.Options{Platform: "gke-cos"}, "", map[string]string{root: `"/home/kubernetes/bin/nvidia"`, labeler: "true"}},
+		{
+			"the site wins",
 			bundler.Options{Dynamic: open}, "platform: eks-al2023\nvalues: {gpu-operator: {driver: {enabled: true}}}",
 			map[string]string{"gpu-operator:driver.enabled": "true", "gpu-operator:toolkit.enabled": "false", root: `"/run/nvidia/driver"`},
 		},
-		"its own root": {
+		{
+			"its own root",
 			bundler.Options{Dynamic: open}, "platform: oke\nvalues: {dradriver: {nvidiaDriverRoot: /run/nvidia/driver}}",
 			map[string]string{root: `"/run/nvidia/driver"`, labeler: "true"},
 		},
-		"driver back on": {
+		{
+			"driver back on",
 			bundler.Options{Dynamic: open, Set: off}, "values: {gpu-operator: {driver: {enabled: true}}}",
 			map[string]string{root: `"/run/nvidia/driver"`, labeler: "false"},
 		},
 	} {
-		t.Run(name, func(t *testing.T) {
+		t.Run(tc.name, func(t *testing.T) {
 			b := fixture.Bundle(t, "{name: dra-driver-nvidia-gpu}, {name: nvsentinel}", tc.bundle)
 			filled, err := site.Fill(b, fixture.Site(t, tc.site))
 			require.NoError(t, err)

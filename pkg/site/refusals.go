@@ -144,8 +144,8 @@ func (r placementRequest) check(index bundle.Index, s Site) (warnings []string, 
 		err := bakedError(index, s, "%s %s has nowhere to go: this bundle has no %s %s placeholder", r.flag, r.firstEntry, r.class, r.kind)
 		return nil, err.WithHint("to do without it: %s %s", r.flag, report.Shell(r.firstEntry+"-"))
 	case len(baked) > 0:
-		warnings = append(warnings, fmt.Sprintf("%s does not reach %s: baked into this bundle; aicr bundle --from BUNDLE --dynamic-%ss %s opens them all",
-			r.flag, report.Some(baked, 3), r.kind, r.class))
+		const format = "%s does not reach %s: baked into this bundle; aicr bundle --from BUNDLE --dynamic-%ss %s opens them all"
+		warnings = append(warnings, fmt.Sprintf(format, r.flag, report.Some(baked, 3), r.kind, r.class))
 	}
 	return warnings, nil
 }

@@ -13,25 +13,30 @@ import (
 )
 
 func TestParseRefuses(t *testing.T) {
-	for fields, want := range map[string]string{
-		"gpuClients: [a/b]":                                                    "gpuClients: ",
-		"excludeNodes: ['a in']":                                               "excludeNodes: ",
-		"deployLabels: [{nodes: a}]":                                           "needs labels",
-		"flux: {provider: other}":                                              "provider",
-		"flux: {secretRef: A_B}":                                               "is not a Secret's name",
-		"flux: {chartMirror: 'https://m'}":                                     "must be the oci://PREFIX",
-		"flux: {verify: {provider: other}}":                                    "verify provider",
-		"flux: {verify: {provider: cosign}}":                                   "anyone's signature",
-		"flux: {chartMirror: m, chartSecrets: {a: b}}":                         "no effect beside chartMirror",
-		"flux: {verify: {provider: cosign, matchOIDCIdentity: [{issuer: a}]}}": "anyone's signature",
-		"deployLabels: [{nodes: a, labels: {gfd: true}}, {nodes: a, labels: {gfd: false}}]": "both true and false",
+	t.Parallel()
+	for _, tc := range []struct{ fields, want string }{
+		{"gpuClients: [a/b]", "gpuClients: "},
+		{"excludeNodes: ['a in']", "excludeNodes: "},
+		{"deployLabels: [{nodes: a}]", "needs labels"},
+		{"flux: {provider: other}", "provider"},
+		{"flux: {secretRef: A_B}", "is not a Secret's name"},
+		{"flux: {chartMirror: 'https://m'}", "must be the oci://PREFIX"},
+		{"flux: {verify: {provider: other}}", "verify provider"},
+		{"flux: {verify: {provider: cosign}}", "anyone's signature"},
+		{"flux: {chartMirror: m, chartSecrets: {a: b}}", "no effect beside chartMirror"},
+		{"flux: {verify: {provider: cosign, matchOIDCIdentity: [{issuer: a}]}}", "anyone's signature"},
+		{"deployLabels: [{nodes: a, labels: {gfd: true}}, {nodes: a, labels: {gfd: false}}]", "both true and false"},
 	} {
-		_, err := site.Parse("site.yaml", []byte(fixture.SiteFile(fields)))
-		assert.ErrorContains(t, err, want, fields)
+		t.Run(tc.fields, func(t *testing.T) {
+			t.Parallel()
+			_, err := site.Parse("site.yaml", []byte(fixture.SiteFile(tc.fields)))
+			assert.ErrorContains(t, err, tc.want)
+		})
 	}
 }
 
 func TestFillRefuses(t *testing.T) {
+	t.Parallel()
 	open := fixture.Bundle(t, fixture.Agent, fixture.Open("agent:replicas"))
 	baked := fixture.Bundle(t, fixture.Agent, bundler.Options{})
 	old := fixture.Bundle(t, "{name: gpu-operator, version: v26.3.3}", bundler.Options{})
@@ -62,6 +67,7 @@ func TestFillRefuses(t *testing.T) {
 }
 
 func TestFillResolvesAliasesInACopyOfTheSite(t *testing.T) {
+	t.Parallel()
 	const fields = "values: {ag: {replicas: two}}\ngpuClients: [ag]\ndeploySelectors: {ag: dcgm}"
 	s := fixture.Site(t, fields)
 	filled, err := site.Fill(fixture.Bundle(t, fixture.Agent, fixture.Open("agent:replicas")), s)

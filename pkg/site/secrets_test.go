@@ -12,29 +12,30 @@ import (
 )
 
 func TestValuesFromSecrets(t *testing.T) {
+	t.Parallel()
 	const agent = "{name: agent, values: {settings: {port: 80, name: x}}}," + fixture.Tuning
 	b := fixture.Bundle(t, agent, fixture.Open("agent:password", "agent:settings", "agent:hook"))
-	for fields, refusal := range map[string]string{
-		"{ag: {password: a/b}}":                                    "",
-		"{agent: {node.tolerations: a/b}}":                         "holds tolerations",
-		"{agent: {node: a/b}}":                                     "holds tolerations",
-		"{agent: {settings.extraTolerations: a/b}}":                "holds tolerations",
-		"{agent: {node.nodeSelector.pool: a/b}}":                   "which pods run where",
-		"{agent: {hook.enabled: a/b}}":                             "which pods run where",
-		"{agent: {settings: a/b}}":                                 "one text",
-		"{agent: {settings.port: a/b}}":                            "one text",
-		"{agent: {settings.name.first: a/b}}":                      "one text",
-		"{gpu-operator: {driver.version: a/b}}":                    "names an image",
-		"{gpu-operator: {extraObjects: a/b}}":                      "takes a list",
-		"{agent: {token: a/b}}":                                    "no placeholder",
-		"{tuning: {token: a/b}}":                                   "manifest",
-		"{gone: {token: a/b}}":                                     "--set-secret gone:token-",
-		"{agent: {password: a/b}}\nvalues: {agent: {password: x}}": "both a value and a Secret",
+	for _, tc := range []struct{ fields, refusal string }{
+		{"{ag: {password: a/b}}", ""},
+		{"{agent: {node.tolerations: a/b}}", "holds tolerations"},
+		{"{agent: {node: a/b}}", "holds tolerations"},
+		{"{agent: {settings.extraTolerations: a/b}}", "holds tolerations"},
+		{"{agent: {node.nodeSelector.pool: a/b}}", "which pods run where"},
+		{"{agent: {hook.enabled: a/b}}", "which pods run where"},
+		{"{agent: {settings: a/b}}", "one text"},
+		{"{agent: {settings.port: a/b}}", "one text"},
+		{"{agent: {settings.name.first: a/b}}", "one text"},
+		{"{gpu-operator: {driver.version: a/b}}", "names an image"},
+		{"{gpu-operator: {extraObjects: a/b}}", "takes a list"},
+		{"{agent: {token: a/b}}", "no placeholder"},
+		{"{tuning: {token: a/b}}", "manifest"},
+		{"{gone: {token: a/b}}", "--set-secret gone:token-"},
+		{"{agent: {password: a/b}}\nvalues: {agent: {password: x}}", "both a value and a Secret"},
 	} {
-		t.Run(fields, func(t *testing.T) {
-			filled, err := site.Fill(b, fixture.Site(t, "secretValues: "+fields))
-			if refusal != "" {
-				assert.ErrorContains(t, err, refusal)
+		t.Run(tc.fields, func(t *testing.T) {
+			filled, err := site.Fill(b, fixture.Site(t, "secretValues: "+tc.fields))
+			if tc.refusal != "" {
+				assert.ErrorContains(t, err, tc.refusal)
 				return
 			}
 			require.NoError(t, err)
@@ -47,6 +48,7 @@ func TestValuesFromSecrets(t *testing.T) {
 }
 
 func TestAReferenceToASecretIsCheckedWhenItIsRead(t *testing.T) {
+	t.Parallel()
 	for _, entry := range []string{"p: hunter2", "p: ns/name/key", "p: A/b", "p: a/", `'"a b"': a/b`, "'p[0]': a/b"} {
 		_, err := site.Parse("site.yaml", []byte(fixture.SiteFile("secretValues: {agent: {"+entry+"}}")))
 		require.ErrorContains(t, err, "secretValues: agent:", entry)
@@ -55,6 +57,7 @@ func TestAReferenceToASecretIsCheckedWhenItIsRead(t *testing.T) {
 }
 
 func TestASecretWinsOverAPlatformsValue(t *testing.T) {
+	t.Parallel()
 	b := fixture.Bundle(t, "", fixture.Open("platform"))
 	filled, err := site.Fill(b, fixture.Site(t, "platform: gke-cos\nsecretValues: {gpu-operator: {toolkit.installDir: a/b}}"))
 	require.NoError(t, err)

@@ -22,16 +22,21 @@ func TestReplaceDirLeavesExactlyTheNewFiles(t *testing.T) {
 func TestAFailureLeavesTheOldContentAndNoTemporaryFile(t *testing.T) {
 	t.Chdir(t.TempDir())
 	require.NoError(t, Write("out/file", []byte("old"), 0o600))
-	for name, err := range map[string]error{
-		"a file below a file":            Write("out/file/below", nil, 0o600),
-		"a file over a folder":           Write("out", nil, 0o600),
-		"a folder below a file":          ReplaceDir("out/file/below", nil),
-		"a name that is too long":        ReplaceDir("out", map[string][]byte{strings.Repeat("n", 300): nil}),
-		"a folder that is too long":      ReplaceDir("out", map[string][]byte{strings.Repeat("n", 300) + "/a": nil}),
-		"no room for a temporary file":   Write(strings.Repeat("n", 250), nil, 0o600),
-		"no room for a temporary folder": ReplaceDir(strings.Repeat("n", 250), nil),
+	for _, tc := range []struct {
+		name string
+		err  error
+	}{
+		{"a file below a file", Write("out/file/below", nil, 0o600)},
+		{"a file over a folder", Write("out", nil, 0o600)},
+		{"a folder below a file", ReplaceDir("out/file/below", nil)},
+		{"a name that is too long", ReplaceDir("out", map[string][]byte{strings.Repeat("n", 300): nil})},
+		{"a folder that is too long", ReplaceDir("out", map[string][]byte{strings.Repeat("n", 300) + "/a": nil})},
+		{"no room for a temporary file", Write(strings.Repeat("n", 250), nil, 0o600)},
+		{"no room for a temporary folder", ReplaceDir(strings.Repeat("n", 250), nil)},
 	} {
-		assert.Error(t, err, name)
+		t.Run(tc.name, func(t *testing.T) {
+			assert.Error(t, tc.err)
+		})
 	}
 	assert.Equal(t, "old", testenv.Read(t, "out/file"))
 	entries, err := os.ReadDir(".")

@@ -9,6 +9,7 @@ import (
 )
 
 func TestAHintFollowsItsCause(t *testing.T) {
+	t.Parallel()
 	inner := Errorf("cannot read %s: %w", "a.yaml", fs.ErrNotExist).WithHint("check the %s", "path").WithHint("or drop --site")
 	outer := Wrap(fmt.Errorf("install: %w", inner)).WithHint("nothing was changed")
 

@@ -12,6 +12,7 @@ import (
 )
 
 func TestReadUnpacksListsAndNeedsNames(t *testing.T) {
+	t.Parallel()
 	objects, err := Read(yamlfile.Reader{}, []byte("{kind: List, items: [{apiVersion: v1, kind: Pod, metadata: {generateName: a-}}]}"))
 	require.NoError(t, err)
 	require.Len(t, objects, 1)
@@ -22,8 +23,19 @@ func TestReadUnpacksListsAndNeedsNames(t *testing.T) {
 }
 
 func TestRefs(t *testing.T) {
-	for apiVersion, want := range map[string]bool{"v1": false, "apps/v1": false, "node.k8s.io/v1": false, "nvidia.com/v1": true} {
-		assert.Equal(t, want, Ref{APIVersion: apiVersion}.IsCustom(), apiVersion)
+	t.Parallel()
+	for _, tc := range []struct {
+		apiVersion string
+		want       bool
+	}{
+		{"v1", false},
+		{"apps/v1", false},
+		{"node.k8s.io/v1", false},
+		{"nvidia.com/v1", true},
+	} {
+		t.Run(tc.apiVersion, func(t *testing.T) {
+			assert.Equal(t, tc.want, Ref{APIVersion: tc.apiVersion}.IsCustom())
+		})
 	}
 	ref := DaemonSet.In("a", "b")
 	assert.True(t, ref.Same(Ref{APIVersion: "apps/v2", Kind: "DaemonSet", Namespace: "a", Name: "b"}))
@@ -31,12 +43,14 @@ func TestRefs(t *testing.T) {
 }
 
 func TestConditionIsFoundByType(t *testing.T) {
+	t.Parallel()
 	o := Object{"status": values.Map{"conditions": []any{values.Map{"type": "Ready", "observedGeneration": int64(2)}}}}
 	assert.Equal(t, int64(2), o.Condition("Ready").Int("observedGeneration"))
 	assert.Nil(t, o.Condition("Stalled"))
 }
 
 func TestCheckSize(t *testing.T) {
+	t.Parallel()
 	warning, err := CheckSize(Object{"data": strings.Repeat("x", maxClientSideSize)})
 	require.NoError(t, err)
 	require.Len(t, warning, 1)

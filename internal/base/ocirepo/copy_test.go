@@ -52,6 +52,7 @@ func digestOf(t *testing.T, image string) string {
 }
 
 func TestArchitecturesAndTakenTags(t *testing.T) {
+	t.Parallel()
 	from := serve(t, nil)
 	to := serve(t, nil)
 	whole := testenv.PushImage(t, from+"/a:1", "amd64", "arm64", "ppc64le")
@@ -95,6 +96,7 @@ func TestArchitecturesAndTakenTags(t *testing.T) {
 }
 
 func TestAFolderResumesAndRepairs(t *testing.T) {
+	t.Parallel()
 	var refuse atomic.Bool
 	from := serve(t, func(w http.ResponseWriter, r *http.Request) bool {
 		if refuse.Load() && strings.Contains(r.URL.Path, "/b/blobs/") {
@@ -141,6 +143,7 @@ func TestAFolderResumesAndRepairs(t *testing.T) {
 }
 
 func TestASharedLayerIsSentOnce(t *testing.T) {
+	t.Parallel()
 	from := serve(t, nil)
 	testenv.PushImage(t, from+"/a:1", "amd64")
 	require.NoError(t, crane.Copy(from+"/a:1", from+"/b:1"))
@@ -156,6 +159,7 @@ func TestASharedLayerIsSentOnce(t *testing.T) {
 }
 
 func TestAPartialBlobStartsAgainIfItsSourceCannotSeek(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	desc := content.NewDescriptorFromBytes("text/plain", []byte("whole"))
 	path := filepath.Join(dir, "blobs", "sha256", desc.Digest.Encoded())

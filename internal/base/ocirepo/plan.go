@@ -164,7 +164,8 @@ func (p *Plan) readTarget(ctx context.Context, i *image) error {
 		i.manifests[len(i.manifests)-1], err = i.root().listing(slices.Concat(i.root().Manifests, i.root().missingFrom(existing)))
 		return err
 	case !i.root().includes(existing) && !p.request.Force:
-		return hint.Errorf("the mirror has digest %s under this tag, and the source has %s", existing.Descriptor.Digest, i.root().Descriptor.Digest).
+		return hint.Errorf("the mirror has digest %s under this tag, and the source has %s",
+			existing.Descriptor.Digest, i.root().Descriptor.Digest).
 			WithHint("nodes may run the mirror's; to replace it, add --force")
 	}
 	return nil

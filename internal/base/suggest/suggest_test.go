@@ -8,6 +8,7 @@ import (
 )
 
 func TestUnknown(t *testing.T) {
+	t.Parallel()
 	known := []string{"training", "default"}
 	assert.EqualError(t, Unknown("recipe", "Defalt", known), `unknown recipe "Defalt": did you mean "default"?`)
 	assert.EqualError(t, Unknown("recipe", "x", known), `unknown recipe "x": use one of default, training`)

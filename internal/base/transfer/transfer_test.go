@@ -71,24 +71,35 @@ func exchange(ctx context.Context, s server) error {
 const slow = 20 * time.Second
 
 func TestSilenceEndsWithinAMinute(t *testing.T) {
-	for name, s := range map[string]server{
-		"no answer":      func(r *http.Request) (*http.Response, error) { return nil, pause(r.Context(), time.Hour) },
-		"half an answer": func(r *http.Request) (*http.Response, error) { return answer(r, http.StatusOK, 0, time.Hour) },
+	t.Parallel()
+	for _, tc := range []struct {
+		name string
+		s    server
+	}{
+		{"no answer", func(r *http.Request) (*http.Response, error) { return nil, pause(r.Context(), time.Hour) }},
+		{"half an answer", func(r *http.Request) (*http.Response, error) { return answer(r, http.StatusOK, 0, time.Hour) }},
 	} {
-		synctest.Test(t, func(t *testing.T) {
-			start := time.Now()
-			require.ErrorIs(t, exchange(t.Context(), s), transfer.ErrStalled, name)
-			assert.Less(t, time.Since(start), time.Minute, name)
+		t.Run(tc.name, func(t *testing.T) {
+			t.Parallel()
+			synctest.Test(t, func(t *testing.T) {
+				start := time.Now()
+				require.ErrorIs(t, exchange(t.Context(), tc.s), transfer.ErrStalled)
+				assert.Less(t, time.Since(start), time.Minute)
+			})
 		})
 	}
 }
 
 func TestProgressIsNeverCutOff(t *testing.T) {
-	for name, s := range map[string]server{
-		"download": func(r *http.Request) (*http.Response, error) {
+	t.Parallel()
+	for _, tc := range []struct {
+		name string
+		s    server
+	}{
+		{"download", func(r *http.Request) (*http.Response, error) {
 			return answer(r, http.StatusOK, slow, slow, slow, slow, slow)
-		},
-		"upload": func(r *http.Request) (*http.Response, error) {
+		}},
+		{"upload", func(r *http.Request) (*http.Response, error) {
 			for buffer := make([]byte, 1<<20); ; {
 				if n, _ := r.Body.Read(buffer); n == 0 {
 					return answer(r, http.StatusOK)
@@ -97,17 +108,21 @@ func TestProgressIsNeverCutOff(t *testing.T) {
 					return nil, err
 				}
 			}
-		},
+		}},
 	} {
-		synctest.Test(t, func(t *testing.T) {
-			start := time.Now()
-			require.NoError(t, exchange(t.Context(), s), name)
-			assert.Greater(t, time.Since(start), time.Minute, name)
+		t.Run(tc.name, func(t *testing.T) {
+			t.Parallel()
+			synctest.Test(t, func(t *testing.T) {
+				start := time.Now()
+				require.NoError(t, exchange(t.Context(), tc.s))
+				assert.Greater(t, time.Since(start), time.Minute)
+			})
 		})
 	}
 }
 
 func TestAnInterruptIsNoStall(t *testing.T) {
+	t.Parallel()
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	err := exchange(ctx, func(r *http.Request) (*http.Response, error) {
@@ -119,6 +134,7 @@ func TestAnInterruptIsNoStall(t *testing.T) {
 }
 
 func TestRetryAfterIsFollowedUpToALimit(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		header string
 		want   time.Duration

@@ -43,25 +43,27 @@ func flush(w http.ResponseWriter, text string) {
 }
 
 func TestTransientFaultsAreTriedAgain(t *testing.T) {
+	t.Parallel()
 	status := func(code int) func(http.ResponseWriter) {
 		return func(w http.ResponseWriter) {
 			w.Header().Set("Retry-After", "0")
 			w.WriteHeader(code)
 		}
 	}
-	for name, c := range map[string]struct {
+	for _, c := range []struct {
+		name          string
 		fault         func(http.ResponseWriter)
 		faults, tries int
 		want          string
 	}{
-		"a 429":             {status(http.StatusTooManyRequests), 2, 3, "200 answer"},
-		"a 500":             {status(http.StatusInternalServerError), 1, 2, "200 answer"},
-		"a lasting 503":     {status(http.StatusServiceUnavailable), 99, 5, "503 "},
-		"a refusal":         {status(http.StatusForbidden), 1, 1, "403 0"},
-		"a cut":             {func(http.ResponseWriter) { panic(http.ErrAbortHandler) }, 1, 2, "200 answer"},
-		"a cut in the body": {func(w http.ResponseWriter) { flush(w, "ans"); panic(http.ErrAbortHandler) }, 1, 2, "200 answer"},
+		{"a 429", status(http.StatusTooManyRequests), 2, 3, "200 answer"},
+		{"a 500", status(http.StatusInternalServerError), 1, 2, "200 answer"},
+		{"a lasting 503", status(http.StatusServiceUnavailable), 99, 5, "503 "},
+		{"a refusal", status(http.StatusForbidden), 1, 1, "403 0"},
+		{"a cut", func(http.ResponseWriter) { panic(http.ErrAbortHandler) }, 1, 2, "200 answer"},
+		{"a cut in the body", func(w http.ResponseWriter) { flush(w, "ans"); panic(http.ErrAbortHandler) }, 1, 2, "200 answer"},
 	} {
-		t.Run(name, func(t *testing.T) {
+		t.Run(c.name, func(t *testing.T) {
 			got, count, err := send(t, 0, func(try int, w http.ResponseWriter, _ *http.Request) {
 				if try <= c.faults {
 					c.fault(w)
@@ -77,6 +79,7 @@ func TestTransientFaultsAreTriedAgain(t *testing.T) {
 }
 
 func TestAStalledRequestEnds(t *testing.T) {
+	t.Parallel()
 	for _, start := range []string{"", "half an answer"} {
 		_, _, err := send(t, 200*time.Millisecond, func(_ int, w http.ResponseWriter, r *http.Request) {
 			if start != "" {

@@ -9,19 +9,23 @@ import (
 )
 
 func TestParsePath(t *testing.T) {
+	t.Parallel()
 	for _, text := range []string{`a.nvidia\.com/gpu\.present`, `a."nvidia.com/gpu.present"`, ` a."nvidia.com"/gpu\.present `} {
 		assert.Equal(t, Path{"a", "nvidia.com/gpu.present"}, MustPath(text))
 	}
-	for text, want := range map[string]string{
-		"":                                   "empty key",
-		"a..b":                               "empty key",
-		"a[0]":                               "name the list itself",
-		`a."b`:                               "inside a quote",
-		"a=b":                                "no value",
-		strings.Repeat("a.", MaxDepth) + "a": "nested too deeply",
+	for _, tc := range []struct{ text, want string }{
+		{"", "empty key"},
+		{"a..b", "empty key"},
+		{"a[0]", "name the list itself"},
+		{`a."b`, "inside a quote"},
+		{"a=b", "no value"},
+		{strings.Repeat("a.", MaxDepth) + "a", "nested too deeply"},
 	} {
-		_, err := ParsePath(text)
-		assert.ErrorContains(t, err, want)
+		t.Run(tc.want, func(t *testing.T) {
+			t.Parallel()
+			_, err := ParsePath(tc.text)
+			assert.ErrorContains(t, err, tc.want)
+		})
 	}
 }
 

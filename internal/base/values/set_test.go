@@ -14,6 +14,7 @@ func apply(a Assignments) (Map, error) {
 }
 
 func TestAssignments(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		given Assignments
 		path  string
@@ -34,19 +35,23 @@ func TestAssignments(t *testing.T) {
 }
 
 func TestBadAssignments(t *testing.T) {
-	for arg, want := range map[string]string{
-		"a=1":                               "write it as COMPONENT:PATH=VALUE",
-		"c:b=1,2":                           "write a comma",
-		`c:"b=1`:                            "inside a quote",
-		"c:b=1,d:e=2":                       "starts a second component",
-		"c:a.list[3]=y":                     "leaves empty entries",
-		"c:a.list.b=1":                      "does not fit",
-		"c:nodeSelector.a.b=1":              "a dot splits the label",
-		"c:podLabels.nvidia.com/gpu=1":      "a dot splits the label",
-		"c:podLabels.app.kubernetes.io/x=1": "a dot splits the label",
+	t.Parallel()
+	for _, tc := range []struct{ arg, want string }{
+		{"a=1", "write it as COMPONENT:PATH=VALUE"},
+		{"c:b=1,2", "write a comma"},
+		{`c:"b=1`, "inside a quote"},
+		{"c:b=1,d:e=2", "starts a second component"},
+		{"c:a.list[3]=y", "leaves empty entries"},
+		{"c:a.list.b=1", "does not fit"},
+		{"c:nodeSelector.a.b=1", "a dot splits the label"},
+		{"c:podLabels.nvidia.com/gpu=1", "a dot splits the label"},
+		{"c:podLabels.app.kubernetes.io/x=1", "a dot splits the label"},
 	} {
-		_, err := apply(Assignments{Typed: []string{arg}})
-		assert.ErrorContains(t, err, want, arg)
+		t.Run(tc.arg, func(t *testing.T) {
+			t.Parallel()
+			_, err := apply(Assignments{Typed: []string{tc.arg}})
+			assert.ErrorContains(t, err, tc.want)
+		})
 	}
 }
 

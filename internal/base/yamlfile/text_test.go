@@ -20,27 +20,31 @@ func utf16(t *testing.T, order unicode.Endianness, mark unicode.BOMPolicy, text 
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
+	t.Parallel()
 	const clean = "a: {name: grüße/😀}\nb: {name: grüße/😀}\ntext: |\n  one\n  two\n"
 	crlf := strings.ReplaceAll(clean, "\n", "\r\n")
 	want := values.Map{"a": values.Map{"name": "grüße/😀"}, "b": values.Map{"name": "grüße/😀"}, "text": "one\ntwo\n"}
-	for name, text := range map[string]string{
-		"clean":           clean,
-		"byte-order mark": "\ufeff" + clean,
-		"CRLF":            crlf,
-		"PowerShell":      utf16(t, unicode.LittleEndian, unicode.UseBOM, crlf),
-		"big-endian":      utf16(t, unicode.BigEndian, unicode.UseBOM, clean),
-		"dashes":          "---\n# top\n---\n" + clean + "---\n# nothing more\n",
-		"anchors":         "a: &a {name: grüße/😀} # shared\nb: {<<: [*a, {name: other}]}\ntext: \"one\\ntwo\\n\"",
-		"JSON": "\ufeff{\r\n\t\"a\": {\"name\": \"gr\\u00fcße\\/\\ud83d\\ude00\"},\r\n" +
-			"\t\"b\": {\"name\":\"grüße/😀\"},\"text\":\"one\\ntwo\\n\"}",
+	for _, tc := range []struct{ name, text string }{
+		{"clean", clean},
+		{"byte-order mark", "\ufeff" + clean},
+		{"CRLF", crlf},
+		{"PowerShell", utf16(t, unicode.LittleEndian, unicode.UseBOM, crlf)},
+		{"big-endian", utf16(t, unicode.BigEndian, unicode.UseBOM, clean)},
+		{"dashes", "---\n# top\n---\n" + clean + "---\n# nothing more\n"},
+		{"anchors", "a: &a {name: grüße/😀} # shared\nb: {<<: [*a, {name: other}]}\ntext: \"one\\ntwo\\n\""},
+		{"JSON", "\ufeff{\r\n\t\"a\": {\"name\": \"gr\\u00fcße\\/\\ud83d\\ude00\"},\r\n" +
+			"\t\"b\": {\"name\":\"grüße/😀\"},\"text\":\"one\\ntwo\\n\"}"},
 	} {
-		var got values.Map
-		require.NoError(t, Reader{}.Decode([]byte(text), &got), name)
-		assert.Equal(t, want, got, name)
+		t.Run(tc.name, func(t *testing.T) {
+			var got values.Map
+			require.NoError(t, Reader{}.Decode([]byte(tc.text), &got))
+			assert.Equal(t, want, got)
+		})
 	}
 }
 
 func TestALargeFileIsRefusedUnread(t *testing.T) {
+	t.Parallel()
 	path := filepath.Join(t.TempDir(), "big.yaml")
 	require.NoError(t, os.WriteFile(path, nil, 0o644))
 	require.NoError(t, os.Truncate(path, MaxSize+1))
@@ -53,17 +57,22 @@ func TestALargeFileIsRefusedUnread(t *testing.T) {
 }
 
 func TestOtherBytesAreRefusedWithTheWayOut(t *testing.T) {
-	for name, text := range map[string]string{
-		"Latin-1":                      "a: caf\xe9",
-		"Latin-1 after a mark":         "\ufeffa: caf\xe9",
-		"little-endian without a mark": utf16(t, unicode.LittleEndian, unicode.IgnoreBOM, "a: 1"),
-		"big-endian without a mark":    utf16(t, unicode.BigEndian, unicode.IgnoreBOM, "a: 1"),
+	t.Parallel()
+	for _, tc := range []struct{ name, text string }{
+		{"Latin-1", "a: caf\xe9"},
+		{"Latin-1 after a mark", "\ufeffa: caf\xe9"},
+		{"little-endian without a mark", utf16(t, unicode.LittleEndian, unicode.IgnoreBOM, "a: 1")},
+		{"big-endian without a mark", utf16(t, unicode.BigEndian, unicode.IgnoreBOM, "a: 1")},
 	} {
-		assert.Regexp(t, `^f.yaml:1: .* as UTF-8$`, Reader{Name: "f.yaml"}.Decode([]byte(text), new(values.Map)))
+		t.Run(tc.name, func(t *testing.T) {
+			t.Parallel()
+			assert.Regexp(t, `^f.yaml:1: .* as UTF-8$`, Reader{Name: "f.yaml"}.Decode([]byte(tc.text), new(values.Map)))
+		})
 	}
 }
 
 func TestAnErrorInIndentedJSONHasItsLine(t *testing.T) {
+	t.Parallel()
 	var out struct {
 		Name string `json:"name"`
 	}

@@ -42,42 +42,52 @@ func read(t *testing.T, data []byte) ([]node.Node, error) {
 }
 
 func TestEachFormReadsAlike(t *testing.T) {
+	t.Parallel()
 	large := list(30, yamlfile.MaxSize/20)
 	kubectl, err := yaml.Marshal(large)
 	require.NoError(t, err)
 	crlf := bytes.ReplaceAll(kubectl, []byte("\n"), []byte("\r\n"))
 	powershell, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(crlf)
 	require.NoError(t, err)
-	for name, data := range map[string][]byte{
-		"kubectl":          kubectl,
-		"PowerShell":       powershell,
-		"JSON":             values.JSON(large),
-		"JSON with a mark": append([]byte("\ufeff"), values.JSON(large)...),
-		"indented":         []byte("---\n# saved\n" + string(yamlfile.Marshal(large)) + "---\n"),
-		"unquoted":         bytes.ReplaceAll(kubectl, []byte(`"007"`), []byte("007")),
+	for _, tc := range []struct {
+		name string
+		data []byte
+	}{
+		{"kubectl", kubectl},
+		{"PowerShell", powershell},
+		{"JSON", values.JSON(large)},
+		{"JSON with a mark", append([]byte("\ufeff"), values.JSON(large)...)},
+		{"indented", []byte("---\n# saved\n" + string(yamlfile.Marshal(large)) + "---\n")},
+		{"unquoted", bytes.ReplaceAll(kubectl, []byte(`"007"`), []byte("007"))},
 	} {
-		nodes, err := read(t, data)
-		require.NoError(t, err)
-		require.Len(t, nodes, 30)
-		assert.Equal(t, node.Node{Name: "n29", Labels: map[string]string{"n": "007"}, HasGPU: true, Taints: []corev1.Taint{
-			{Key: "a", Value: "true", Effect: "NoExecute"}, {Key: "node.kubernetes.io/unschedulable", Effect: "NoSchedule"},
-		}}, nodes[29])
+		t.Run(tc.name, func(t *testing.T) {
+			nodes, err := read(t, tc.data)
+			require.NoError(t, err)
+			require.Len(t, nodes, 30)
+			assert.Equal(t, node.Node{Name: "n29", Labels: map[string]string{"n": "007"}, HasGPU: true, Taints: []corev1.Taint{
+				{Key: "a", Value: "true", Effect: "NoExecute"}, {Key: "node.kubernetes.io/unschedulable", Effect: "NoSchedule"},
+			}}, nodes[29])
+		})
 	}
 }
 
 func TestBadNodeFiles(t *testing.T) {
-	for text, want := range map[string]string{
-		"":                                 "holds no node",
-		"{kind: Pod, metadata: {name: a}}": "holds a Pod",
-		"NAME STATUS\na Ready\n":           "must be a map",
-		"items: []\nitems: []":             "nodes:2: duplicate key",
-		"items: []\n---\nitems: []":        "a second document",
-		"items: [{kind: Node}]":            "no metadata.name",
-		"items: [{metadata: {name: a}}, {metadata: {name: a}}]":                        "is there twice",
-		"{kind: Node, metadata: {name: a}, spec: {taints: [{key: a, effect: Never}]}}": `unknown effect "Never"`,
+	t.Parallel()
+	for _, tc := range []struct{ text, want string }{
+		{"", "holds no node"},
+		{"{kind: Pod, metadata: {name: a}}", "holds a Pod"},
+		{"NAME STATUS\na Ready\n", "must be a map"},
+		{"items: []\nitems: []", "nodes:2: duplicate key"},
+		{"items: []\n---\nitems: []", "a second document"},
+		{"items: [{kind: Node}]", "no metadata.name"},
+		{"items: [{metadata: {name: a}}, {metadata: {name: a}}]", "is there twice"},
+		{"{kind: Node, metadata: {name: a}, spec: {taints: [{key: a, effect: Never}]}}", `unknown effect "Never"`},
 	} {
-		_, err := read(t, []byte(text))
-		assert.ErrorContains(t, err, want)
+		t.Run(tc.text, func(t *testing.T) {
+			t.Parallel()
+			_, err := read(t, []byte(tc.text))
+			assert.ErrorContains(t, err, tc.want)
+		})
 	}
 }
 
@@ -93,6 +103,7 @@ func FuzzRead(f *testing.F) {
 }
 
 func TestYAMLThatWouldFillTheMemoryIsRefused(t *testing.T) {
+	t.Parallel()
 	_, err := read(t, bytes.Repeat([]byte("- a\n"), maxYAMLItems+1))
 	assert.ErrorContains(t, err, "-o json")
 	assert.ErrorContains(t, err, fmt.Sprint(maxYAMLItems))

@@ -40,20 +40,24 @@ func TestCheckPath(t *testing.T) {
 }
 
 func TestABundleThatNobodyNamed(t *testing.T) {
+	t.Parallel()
 	found := &Source{Origin: Origin{Identity: "a"}, Implied: true}
-	for name, c := range map[string]struct {
+	for _, c := range []struct {
+		name              string
 		source            *Source
 		inUse             Origin
 		standsIn, refused bool
 	}{
-		"none found":             {inUse: Origin{Identity: "b"}},
-		"none in use":            {source: found},
-		"the same, from a path":  {source: found, inUse: Origin{Identity: "a", Reference: "/bundle"}},
-		"the same, pushed":       {source: found, inUse: Origin{Identity: "a", Reference: "oci://r/gpu"}, standsIn: true},
-		"another":                {source: found, inUse: Origin{Identity: "b", Reference: "oci://r/gpu"}, refused: true},
-		"another that was named": {source: &Source{Origin: found.Origin}, inUse: Origin{Identity: "b"}},
+		{name: "none found", inUse: Origin{Identity: "b"}},
+		{name: "none in use", source: found},
+		{name: "the same, from a path", source: found, inUse: Origin{Identity: "a", Reference: "/bundle"}},
+		{name: "the same, pushed", source: found, inUse: Origin{Identity: "a", Reference: "oci://r/gpu"}, standsIn: true},
+		{name: "another", source: found, inUse: Origin{Identity: "b", Reference: "oci://r/gpu"}, refused: true},
+		{name: "another that was named", source: &Source{Origin: found.Origin}, inUse: Origin{Identity: "b"}},
 	} {
-		assert.Equal(t, c.standsIn, c.source.IsLocalCopyOf(c.inUse), name)
-		assert.Equal(t, c.refused, c.source.CheckImplied(c.inUse) != nil, name)
+		t.Run(c.name, func(t *testing.T) {
+			assert.Equal(t, c.standsIn, c.source.IsLocalCopyOf(c.inUse))
+			assert.Equal(t, c.refused, c.source.CheckImplied(c.inUse) != nil)
+		})
 	}
 }

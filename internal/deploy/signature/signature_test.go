@@ -40,6 +40,7 @@ func claim(digest string) []byte {
 }
 
 func TestAKey(t *testing.T) {
+	t.Parallel()
 	signer := func(key *ecdsa.PrivateKey) site.Signer {
 		return site.Signer{Key: string(must(cryptoutils.MarshalPublicKeyToPEM(key.Public())))}
 	}
@@ -104,6 +105,7 @@ func bundled(sigstore *ca.VirtualSigstore, digest, predicate string) ocirepo.Lay
 }
 
 func TestKeyless(t *testing.T) {
+	t.Parallel()
 	ours := must(ca.NewVirtualSigstore())
 	theirs := must(ca.NewVirtualSigstore())
 	rootOf := func(logs map[string]*root.TransparencyLog) string {
@@ -116,22 +118,27 @@ func TestKeyless(t *testing.T) {
 	}
 	withLog := rootOf(ours.RekorLogs())
 	withoutLog := rootOf(nil)
-	for trusted, sign := range map[string]func(*ca.VirtualSigstore, string) ocirepo.Layer{
-		withLog:    simpleSigned,
-		withoutLog: func(s *ca.VirtualSigstore, digest string) ocirepo.Layer { return bundled(s, digest, signPredicate) },
+	for _, tc := range []struct {
+		trusted string
+		sign    func(*ca.VirtualSigstore, string) ocirepo.Layer
+	}{
+		{withLog, simpleSigned},
+		{withoutLog, func(s *ca.VirtualSigstore, digest string) ocirepo.Layer { return bundled(s, digest, signPredicate) }},
 	} {
-		good := sign(ours, digest)
-		try := func(layer ocirepo.Layer, signer site.Signer) error {
-			signer.TrustedRoot = trusted
-			return Verify([]ocirepo.Layer{layer}, digest, signer)
-		}
-		ci := site.Signer{Identity: identity, Issuer: issuer}
-		assert.NoError(t, try(good, ci))
-		assert.NoError(t, try(good, site.Signer{IdentityRegexp: `^.*@example\.com$`, Issuer: issuer}))
-		assert.ErrorContains(t, try(good, site.Signer{Identity: "other@example.com", Issuer: issuer}), "other@example.com")
-		assert.ErrorContains(t, try(good, site.Signer{Identity: identity, Issuer: "https://other.example.com"}), "other.example.com")
-		assert.ErrorContains(t, try(sign(ours, otherDigest), ci), "digest")
-		assert.Error(t, try(sign(theirs, digest), ci))
+		t.Run(tc.trusted, func(t *testing.T) {
+			good := tc.sign(ours, digest)
+			try := func(layer ocirepo.Layer, signer site.Signer) error {
+				signer.TrustedRoot = tc.trusted
+				return Verify([]ocirepo.Layer{layer}, digest, signer)
+			}
+			ci := site.Signer{Identity: identity, Issuer: issuer}
+			assert.NoError(t, try(good, ci))
+			assert.NoError(t, try(good, site.Signer{IdentityRegexp: `^.*@example\.com$`, Issuer: issuer}))
+			assert.ErrorContains(t, try(good, site.Signer{Identity: "other@example.com", Issuer: issuer}), "other@example.com")
+			assert.ErrorContains(t, try(good, site.Signer{Identity: identity, Issuer: "https://other.example.com"}), "other.example.com")
+			assert.ErrorContains(t, try(tc.sign(ours, otherDigest), ci), "digest")
+			assert.Error(t, try(tc.sign(theirs, digest), ci))
+		})
 	}
 	ci := site.Signer{Identity: identity, Issuer: issuer, TrustedRoot: withoutLog}
 	assert.ErrorContains(t, Verify([]ocirepo.Layer{bundled(ours, digest, "https://example.com/scan")}, digest, ci), "an attestation")

@@ -12,11 +12,13 @@ import (
 )
 
 func TestEntriesShowNoValue(t *testing.T) {
+	t.Parallel()
 	s := fixture.Site(t, "values: {agent: {password: hunter2}}\nflux: {secretRef: pull}")
 	assert.Equal(t, []string{"--set agent:password", "flux.secretRef"}, siteedit.Strings(siteedit.Entries(s)))
 }
 
 func TestRemovalsAreStoredAsTyped(t *testing.T) {
+	t.Parallel()
 	type state struct {
 		Removed siteedit.Removals `json:"removed"`
 	}

@@ -14,24 +14,31 @@ import (
 )
 
 func TestSeveralSiteFiles(t *testing.T) {
+	t.Parallel()
 	b := agentBundle(t)
-	for name, c := range map[string]struct{ first, second, want string }{
-		"lists add": {
+	for _, c := range []struct {
+		name                string
+		first, second, want string
+	}{
+		{
+			"lists add",
 			"accelerated: {tolerations: [b:NoSchedule]}\nexcludeNodes: [old]", "accelerated: {tolerations: [a:NoSchedule, b:NoSchedule]}",
 			"accelerated: {tolerations: [a:NoSchedule, b:NoSchedule]}\nexcludeNodes: [old]",
 		},
-		"maps merge": {
+		{
+			"maps merge",
 			"system: {nodeSelector: {a: 007, b: x}}", "system: {nodeSelector: {b: true}}", "system: {nodeSelector: {a: 007, b: true}}",
 		},
-		"Helm's lists do not": {"values: {agent: {l: [1], a: 1}}", "values: {agent: {l: [2]}}", "values: {agent: {l: [2], a: 1}}"},
-		"an alias loses too":  {"values: {ag: {a: true, b: 1}}", "values: {agent: {a: false, b: null}}", "values: {agent: {a: false, b: null}}"},
-		"false wins":          {"enforce: true\nflux: {insecure: true}", "enforce: false", "flux: {insecure: true}"},
-		"the same nodes merge": {
+		{"Helm's lists do not", "values: {agent: {l: [1], a: 1}}", "values: {agent: {l: [2]}}", "values: {agent: {l: [2], a: 1}}"},
+		{"an alias loses too", "values: {ag: {a: true, b: 1}}", "values: {agent: {a: false, b: null}}", "values: {agent: {a: false, b: null}}"},
+		{"false wins", "enforce: true\nflux: {insecure: true}", "enforce: false", "flux: {insecure: true}"},
+		{
+			"the same nodes merge",
 			"deployLabels: [{nodes: a=b, labels: {driver: false, dcgm: false}}]", "deployLabels: [{nodes: a=b, labels: {driver: true}}]",
 			"deployLabels: [{nodes: a=b, labels: {driver: true, dcgm: false}}]",
 		},
 	} {
-		t.Run(name, func(t *testing.T) {
+		t.Run(c.name, func(t *testing.T) {
 			flags := &siteedit.Flags{}
 			for i, fields := range []string{c.first, c.second} {
 				flags.Files = append(flags.Files, testenv.Write(t, filepath.Join(t.TempDir(), fmt.Sprint(i)), fixture.SiteFile(fields)))

@@ -46,6 +46,7 @@ func agentBundle(t *testing.T) *bundle.Bundle {
 }
 
 func TestEveryFlagAddsListsAndRemoves(t *testing.T) {
+	t.Parallel()
 	b := agentBundle(t)
 	file := "ag:" + testenv.Write(t, filepath.Join(t.TempDir(), "values.yaml"), "a: {b: 1}")
 	examples := map[string]struct{ arg, listed, removal string }{
@@ -90,6 +91,7 @@ func TestEveryFlagAddsListsAndRemoves(t *testing.T) {
 }
 
 func TestEnforceStaysUntilItIsTurnedOff(t *testing.T) {
+	t.Parallel()
 	b := agentBundle(t)
 	entries := siteedit.Entries(apply(t, b, "--enforce true", "").Site)
 	require.Len(t, entries, 1)
@@ -98,69 +100,81 @@ func TestEnforceStaysUntilItIsTurnedOff(t *testing.T) {
 }
 
 func TestFlagsTogether(t *testing.T) {
+	t.Parallel()
 	b := agentBundle(t)
-	for name, c := range map[string]struct{ before, flags, want string }{
-		"a list":              {"", "--node-selector a=1, b=2", "--node-selector a=1 --node-selector b=2"},
-		"removals come first": {"--node-selector a=1", "--node-selector a=2 --node-selector a-", "--node-selector a=2"},
-		"a later run wins":    {"--deploy-label a:dcgm=true", "--deploy-label a:dcgm=false", "--deploy-label a:dcgm=false"},
-		"an alias is removed": {"--gpu-client agent", "--gpu-client ag-", ""},
-		"the site's own list": {"--set-json agent:list=[3]", "--set agent:list[0]=4", "--set agent:list"},
+	for _, c := range []struct {
+		name                string
+		before, flags, want string
+	}{
+		{"a list", "", "--node-selector a=1, b=2", "--node-selector a=1 --node-selector b=2"},
+		{"removals come first", "--node-selector a=1", "--node-selector a=2 --node-selector a-", "--node-selector a=2"},
+		{"a later run wins", "--deploy-label a:dcgm=true", "--deploy-label a:dcgm=false", "--deploy-label a:dcgm=false"},
+		{"an alias is removed", "--gpu-client agent", "--gpu-client ag-", ""},
+		{"the site's own list", "--set-json agent:list=[3]", "--set agent:list[0]=4", "--set agent:list"},
 	} {
-		t.Run(name, func(t *testing.T) {
+		t.Run(c.name, func(t *testing.T) {
 			assert.Equal(t, c.want, text(siteedit.Entries(apply(t, b, c.before, c.flags).Site)))
 		})
 	}
 }
 
 func TestSetFlagsApplyInHelmsOrder(t *testing.T) {
+	t.Parallel()
 	recorded := apply(t, agentBundle(t), "--set-string agent:a=1 --set agent:a=2,b=2 --set-json agent:b=3 --set-json agent:c=true")
 	assert.Equal(t, map[string]any{"a": "1", "b": int64(2), "c": true}, recorded.Site.Values["agent"])
 }
 
 func TestBadFlags(t *testing.T) {
+	t.Parallel()
 	b := agentBundle(t)
 	recorded := apply(t, b, "--node-selector pool=a --deploy-selector agent=dcgm --deploy-label a:dcgm=true --set agent:a=1")
-	for flags, want := range map[string]string{
-		"--toleration a:Never":                                 "--toleration a:Never: ",
-		"--toleration a:NoSchedule-":                           "a baked entry needs a new bundle",
-		"--node-selector a":                                    "--node-selector a: ",
-		"--node-selector pool=b-":                              "it has: pool=a",
-		"--node-selector a=1,a=2":                              "a=2 contradicts --node-selector a=1",
-		"--node-selector pool=a,pool=a-":                       "pool=a contradicts --node-selector pool=a-",
-		"--unset agent:b":                                      "it has: agent:a",
-		"--unset a":                                            "write it as COMPONENT:PATH",
-		"--unset agent:a..b":                                   "--unset agent:a..b: ",
-		"--set absent:a=1":                                     "--set absent:a: ",
-		"--set agent:list[0]=3":                                "would drop the bundle's other entries",
-		"--gpu-client absent":                                  "as KIND/NAMESPACE/NAME",
-		"--gpu-client a/b":                                     "names no workload",
-		"--gpu-client a/b-":                                    "names no workload",
-		"--deploy-selector agent":                              "write it as COMPONENT=OPERAND",
-		"--deploy-selector absent=dcgm":                        "--deploy-selector absent=dcgm: ",
-		"--deploy-selector agent=driver-":                      "it has: agent=dcgm",
-		"--exclude-nodes a in":                                 "is not a label selector",
-		"--exclude-nodes a in-":                                "is not a label selector",
-		"--deploy-label a:dcgm":                                "write it as SELECTOR:OPERAND=true",
-		"--deploy-label a:dcgm=no-":                            "write it as SELECTOR:OPERAND=true",
-		"--deploy-label :dcgm=true":                            "an empty selector",
-		"--deploy-label a:dcgm=false-":                         "it has: a:dcgm=true",
-		"--deploy-label b:gfd=true --deploy-label b:gfd=false": "contradicts",
+	for _, tc := range []struct{ flags, want string }{
+		{"--toleration a:Never", "--toleration a:Never: "},
+		{"--toleration a:NoSchedule-", "a baked entry needs a new bundle"},
+		{"--node-selector a", "--node-selector a: "},
+		{"--node-selector pool=b-", "it has: pool=a"},
+		{"--node-selector a=1,a=2", "a=2 contradicts --node-selector a=1"},
+		{"--node-selector pool=a,pool=a-", "pool=a contradicts --node-selector pool=a-"},
+		{"--unset agent:b", "it has: agent:a"},
+		{"--unset a", "write it as COMPONENT:PATH"},
+		{"--unset agent:a..b", "--unset agent:a..b: "},
+		{"--set absent:a=1", "--set absent:a: "},
+		{"--set agent:list[0]=3", "would drop the bundle's other entries"},
+		{"--gpu-client absent", "as KIND/NAMESPACE/NAME"},
+		{"--gpu-client a/b", "names no workload"},
+		{"--gpu-client a/b-", "names no workload"},
+		{"--deploy-selector agent", "write it as COMPONENT=OPERAND"},
+		{"--deploy-selector absent=dcgm", "--deploy-selector absent=dcgm: "},
+		{"--deploy-selector agent=driver-", "it has: agent=dcgm"},
+		{"--exclude-nodes a in", "is not a label selector"},
+		{"--exclude-nodes a in-", "is not a label selector"},
+		{"--deploy-label a:dcgm", "write it as SELECTOR:OPERAND=true"},
+		{"--deploy-label a:dcgm=no-", "write it as SELECTOR:OPERAND=true"},
+		{"--deploy-label :dcgm=true", "an empty selector"},
+		{"--deploy-label a:dcgm=false-", "it has: a:dcgm=true"},
+		{"--deploy-label b:gfd=true --deploy-label b:gfd=false", "contradicts"},
 	} {
-		_, err := parse(flags).Apply(recorded, b)
-		assert.ErrorContains(t, err, want, flags)
+		t.Run(tc.flags, func(t *testing.T) {
+			_, err := parse(tc.flags).Apply(recorded, b)
+			assert.ErrorContains(t, err, tc.want)
+		})
 	}
 }
 
 func TestASiteFileReplacesTheRecordedSite(t *testing.T) {
+	t.Parallel()
 	b := agentBundle(t)
 	recorded := apply(t, b, "--toleration a:NoSchedule --set agent:a=1")
-	for name, c := range map[string]struct{ file, flags, dropped string }{
-		"what it lacks is dropped":    {"", "", "--toleration a:NoSchedule --set agent:a"},
-		"a named removal is not":      {"", "--toleration a- --unset agent:a", ""},
-		"flags add to it":             {"", "--toleration a:NoSchedule", "--set agent:a"},
-		"its aliases are the entries": {"values: {ag: {a: 2}}", "", "--toleration a:NoSchedule"},
+	for _, c := range []struct {
+		name                 string
+		file, flags, dropped string
+	}{
+		{"what it lacks is dropped", "", "", "--toleration a:NoSchedule --set agent:a"},
+		{"a named removal is not", "", "--toleration a- --unset agent:a", ""},
+		{"flags add to it", "", "--toleration a:NoSchedule", "--set agent:a"},
+		{"its aliases are the entries", "values: {ag: {a: 2}}", "", "--toleration a:NoSchedule"},
 	} {
-		t.Run(name, func(t *testing.T) {
+		t.Run(c.name, func(t *testing.T) {
 			flags := parse(c.flags)
 			flags.Files = []string{testenv.Write(t, filepath.Join(t.TempDir(), "site.yaml"), fixture.SiteFile(c.file))}
 			result, err := flags.Apply(recorded, b)
@@ -171,6 +185,7 @@ func TestASiteFileReplacesTheRecordedSite(t *testing.T) {
 }
 
 func TestASiteFileIsReadOnce(t *testing.T) {
+	t.Parallel()
 	b := agentBundle(t)
 	flags := &siteedit.Flags{Files: []string{filepath.Join(t.TempDir(), "site.yaml")}}
 	_, err := flags.Apply(siteedit.Recorded{}, b)
@@ -184,6 +199,7 @@ func TestASiteFileIsReadOnce(t *testing.T) {
 }
 
 func TestAGateOutlivesTheBundleThatHadIt(t *testing.T) {
+	t.Parallel()
 	gate := fixture.Site(t, "gates: [raw=yes:NoSchedule]").Gates[0]
 	recorded := apply(t, fixture.Bundle(t, "", bundler.Options{WorkloadGate: &gate}), "")
 	require.Empty(t, recorded.Site.Gates)

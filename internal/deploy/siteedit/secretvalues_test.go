@@ -10,26 +10,31 @@ import (
 )
 
 func TestSetSecretAndDisable(t *testing.T) {
+	t.Parallel()
 	b := agentBundle(t)
 	recorded := apply(t, b, "--set agent:password=hunter2 --set-secret ag:token=s/k --disable ag")
-	for flags, want := range map[string]string{
-		"":                                "--set agent:password --set-secret agent:token=s/k --disable agent",
-		"--set-secret agent:password=s/p": "--set-secret agent:password=s/p --set-secret agent:token=s/k --disable agent",
-		"--set-secret ag:token- --disable agent-": "--set agent:password",
-		"--set-secret agent:token=s/k-":           "--set agent:password --disable agent",
+	for _, tc := range []struct{ flags, want string }{
+		{"", "--set agent:password --set-secret agent:token=s/k --disable agent"},
+		{"--set-secret agent:password=s/p", "--set-secret agent:password=s/p --set-secret agent:token=s/k --disable agent"},
+		{"--set-secret ag:token- --disable agent-", "--set agent:password"},
+		{"--set-secret agent:token=s/k-", "--set agent:password --disable agent"},
 	} {
-		result, err := parse(flags).Apply(recorded, b)
-		require.NoError(t, err, flags)
-		assert.Equal(t, want, text(siteedit.Entries(result.Site)), flags)
+		t.Run(tc.flags, func(t *testing.T) {
+			result, err := parse(tc.flags).Apply(recorded, b)
+			require.NoError(t, err)
+			assert.Equal(t, tc.want, text(siteedit.Entries(result.Site)))
+		})
 	}
-	for flags, refusal := range map[string]string{
-		"--set-secret agent:password":                            "COMPONENT:PATH=SECRET/KEY",
-		"--set-secret agent:token=other/k-":                      "removes nothing",
-		"--set-secret agent:a=s/k --set-secret agent:a=s/l":      "contradicts",
-		"--set-secret agent:password=s/k --set agent:password=x": "another flag sets that value",
-		"--disable agnet":                                        "agent",
+	for _, tc := range []struct{ flags, refusal string }{
+		{"--set-secret agent:password", "COMPONENT:PATH=SECRET/KEY"},
+		{"--set-secret agent:token=other/k-", "removes nothing"},
+		{"--set-secret agent:a=s/k --set-secret agent:a=s/l", "contradicts"},
+		{"--set-secret agent:password=s/k --set agent:password=x", "another flag sets that value"},
+		{"--disable agnet", "agent"},
 	} {
-		_, err := parse(flags).Apply(recorded, b)
-		assert.ErrorContains(t, err, refusal, flags)
+		t.Run(tc.flags, func(t *testing.T) {
+			_, err := parse(tc.flags).Apply(recorded, b)
+			assert.ErrorContains(t, err, tc.refusal)
+		})
 	}
 }

@@ -14,28 +14,32 @@ import (
 )
 
 func TestWhenASignatureIsCheckedAndWhenTheUserIsAsked(t *testing.T) {
+	t.Parallel()
 	b := fixture.Bundle(t, "", fixture.Open())
 	var none site.Signer
 	ci := site.Signer{Identity: "ci", Issuer: "x"}
 	other := site.Signer{IdentityRegexp: ".*", Issuer: "x"}
 	plainFile := testenv.Write(t, filepath.Join(t.TempDir(), "site.yaml"), fixture.SiteFile(""))
-	for name, c := range map[string]struct {
+	for _, c := range []struct {
+		name              string
 		recorded, checked site.Signer
 		flags             siteedit.Flags
 		newBundle, asks   bool
 	}{
-		"a first signer":       {flags: siteedit.Flags{Signer: &ci}, checked: ci},
-		"the site alone":       {recorded: ci},
-		"another bundle":       {recorded: ci, newBundle: true, checked: ci},
-		"the same flags again": {recorded: ci, flags: siteedit.Flags{Signer: &ci}, checked: ci},
-		"another signer":       {recorded: ci, flags: siteedit.Flags{Signer: &other}, checked: other, asks: true},
-		"removed":              {recorded: ci, flags: siteedit.Flags{Signer: &none}, newBundle: true, asks: true},
-		"a file without it":    {recorded: ci, flags: siteedit.Flags{Files: []string{plainFile}}, asks: true},
+		{name: "a first signer", flags: siteedit.Flags{Signer: &ci}, checked: ci},
+		{name: "the site alone", recorded: ci},
+		{name: "another bundle", recorded: ci, newBundle: true, checked: ci},
+		{name: "the same flags again", recorded: ci, flags: siteedit.Flags{Signer: &ci}, checked: ci},
+		{name: "another signer", recorded: ci, flags: siteedit.Flags{Signer: &other}, checked: other, asks: true},
+		{name: "removed", recorded: ci, flags: siteedit.Flags{Signer: &none}, newBundle: true, asks: true},
+		{name: "a file without it", recorded: ci, flags: siteedit.Flags{Files: []string{plainFile}}, asks: true},
 	} {
-		result, err := c.flags.Apply(siteedit.Recorded{Site: site.Site{Verify: c.recorded}}, b)
-		require.NoError(t, err, name)
-		assert.Equal(t, c.checked, result.SignerToCheck(!c.newBundle), name)
-		assert.Equal(t, c.asks, result.Weakens != "", name)
-		assert.Empty(t, result.Dropped, name)
+		t.Run(c.name, func(t *testing.T) {
+			result, err := c.flags.Apply(siteedit.Recorded{Site: site.Site{Verify: c.recorded}}, b)
+			require.NoError(t, err)
+			assert.Equal(t, c.checked, result.SignerToCheck(!c.newBundle))
+			assert.Equal(t, c.asks, result.Weakens != "")
+			assert.Empty(t, result.Dropped)
+		})
 	}
 }

@@ -19,14 +19,16 @@ func TestValuesFiles(t *testing.T) {
 
 	testenv.Write(t, "empty.yaml", "{}")
 	testenv.Write(t, "wrapped.yaml", "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease}")
-	for arg, want := range map[string]string{
-		"one.yaml":           "write it as COMPONENT:FILE",
-		"absent:one.yaml":    "absent",
-		"agent:absent.yaml":  "absent.yaml",
-		"agent:empty.yaml":   "the file has no values",
-		"agent:wrapped.yaml": "a whole HelmRelease",
+	for _, tc := range []struct{ arg, want string }{
+		{"one.yaml", "write it as COMPONENT:FILE"},
+		{"absent:one.yaml", "absent"},
+		{"agent:absent.yaml", "absent.yaml"},
+		{"agent:empty.yaml", "the file has no values"},
+		{"agent:wrapped.yaml", "a whole HelmRelease"},
 	} {
-		_, err := parse("--values "+arg).Apply(siteedit.Recorded{}, b)
-		assert.ErrorContains(t, err, want)
+		t.Run(tc.arg, func(t *testing.T) {
+			_, err := parse("--values "+tc.arg).Apply(siteedit.Recorded{}, b)
+			assert.ErrorContains(t, err, tc.want)
+		})
 	}
 }

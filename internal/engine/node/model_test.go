@@ -11,29 +11,34 @@ import (
 )
 
 func TestModel(t *testing.T) {
+	t.Parallel()
 	const machine = corev1.LabelInstanceTypeStable + "="
-	for label, want := range map[string]string{
-		ProductLabel + "=Tesla-V100-SXM2-16GB":                 "Volta",
-		ProductLabel + "=NVIDIA-GB200":                         "Blackwell",
-		ProductLabel + "=NVIDIA-RTX-PRO-6000-Blackwell-Server": "RTX PRO 6000",
-		FamilyLabel + "=undefined":                             "",
-		machine + "Standard_NC6s_v3":                           "Volta",
-		machine + "Standard_NC24rs_v3":                         "Volta",
-		machine + "Standard_NC4as_T4_v3":                       "Turing to Ada",
-		machine + "Standard_NV12s_v3":                          "Maxwell",
-		machine + "n1-standard-8":                              "",
-		"cloud.google.com/gke-accelerator=nvidia-tesla-p100":   "Pascal",
-		"cloud.google.com/gke-accelerator=nvidia-gb200":        "Blackwell",
-		"karpenter.k8s.aws/instance-gpu-manufacturer=nvidia":   "",
+	for _, tc := range []struct{ label, want string }{
+		{ProductLabel + "=Tesla-V100-SXM2-16GB", "Volta"},
+		{ProductLabel + "=NVIDIA-GB200", "Blackwell"},
+		{ProductLabel + "=NVIDIA-RTX-PRO-6000-Blackwell-Server", "RTX PRO 6000"},
+		{FamilyLabel + "=undefined", ""},
+		{machine + "Standard_NC6s_v3", "Volta"},
+		{machine + "Standard_NC24rs_v3", "Volta"},
+		{machine + "Standard_NC4as_T4_v3", "Turing to Ada"},
+		{machine + "Standard_NV12s_v3", "Maxwell"},
+		{machine + "n1-standard-8", ""},
+		{"cloud.google.com/gke-accelerator=nvidia-tesla-p100", "Pascal"},
+		{"cloud.google.com/gke-accelerator=nvidia-gb200", "Blackwell"},
+		{"karpenter.k8s.aws/instance-gpu-manufacturer=nvidia", ""},
 	} {
-		key, value, _ := strings.Cut(label, "=")
-		model, guessedFrom := Node{Labels: map[string]string{key: value}}.Model()
-		assert.Equal(t, want, model.Name, label)
-		assert.Equal(t, want != "" && key != ProductLabel, guessedFrom == key, label)
+		t.Run(tc.label, func(t *testing.T) {
+			t.Parallel()
+			key, value, _ := strings.Cut(tc.label, "=")
+			model, guessedFrom := Node{Labels: map[string]string{key: value}}.Model()
+			assert.Equal(t, tc.want, model.Name)
+			assert.Equal(t, tc.want != "" && key != ProductLabel, guessedFrom == key)
+		})
 	}
 }
 
 func TestTheTablesOfGPUsAndSystemsAreWellFormed(t *testing.T) {
+	t.Parallel()
 	for _, row := range models().GPUs {
 		assert.Contains(t, []string{"", "open", "proprietary"}, row.Modules)
 		for _, pattern := range slices.Concat(row.Families, row.Products, row.InstanceTypes, row.Accelerators) {

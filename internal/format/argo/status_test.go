@@ -33,43 +33,50 @@ func application(t *testing.T, text string) values.Map {
 }
 
 func TestRead(t *testing.T) {
+	t.Parallel()
 	const unhandled = "Argo CD has not handled the latest change yet"
 	ready := argo.Readiness{Ready: true, Message: "Synced and Healthy"}
 	waits := func(message string) argo.Readiness { return argo.Readiness{Message: message} }
 	fails := func(message string) argo.Readiness { return argo.Readiness{Failed: true, Message: message} }
 	const outOfSync = "{kind: Secret, name: a, status: OutOfSync}, "
-	for change, want := range map[string]argo.Readiness{
-		"": ready,
-		"status: {conditions: [{type: SharedResourceWarning, message: why}]}":                   ready,
-		"status: {operationState: {phase: Failed, syncResult: {source: {targetRevision: v3}}}}": ready,
+	for _, tc := range []struct {
+		change string
+		want   argo.Readiness
+	}{
+		{"", ready},
+		{"status: {conditions: [{type: SharedResourceWarning, message: why}]}", ready},
+		{"status: {operationState: {phase: Failed, syncResult: {source: {targetRevision: v3}}}}", ready},
 
-		"spec: {source: {targetRevision: v3}}":           waits(unhandled),
-		"spec: {source: {helm: {values: newer}}}":        waits(unhandled),
-		"spec: {sources: [{targetRevision: v2}]}":        waits(unhandled),
-		"spec: {destination: {namespace: other}}":        waits(unhandled),
-		"status: {sync: {status: ''}}":                   waits(unhandled),
-		"operation: {sync: {}}":                          waits("Argo CD is syncing"),
-		"status: {operationState: {phase: Running}}":     waits("Argo CD is syncing: why"),
-		`status: {reconciledAt: "2026-01-01T00:00:09Z"}`: waits("Argo CD has not looked at the result of its sync yet"),
-		"status: {health: {status: Progressing}}":        waits("Progressing"),
-		"spec: {source: {targetRevision: v3}}\nstatus: {conditions: [{type: ComparisonError, message: why}]}": waits(
-			unhandled + "; it last said: ComparisonError: why"),
-		"status: {sync: {status: OutOfSync}, resources: [" + outOfSync + "{kind: Role, name: b, status: Synced}]}": waits("OutOfSync: Secret/a"),
-		"status: {sync: {status: OutOfSync}, resources: [" + outOfSync + outOfSync + outOfSync + outOfSync + "]}": waits(
-			"OutOfSync: Secret/a, Secret/a, Secret/a and 1 more"),
+		{"spec: {source: {targetRevision: v3}}", waits(unhandled)},
+		{"spec: {source: {helm: {values: newer}}}", waits(unhandled)},
+		{"spec: {sources: [{targetRevision: v2}]}", waits(unhandled)},
+		{"spec: {destination: {namespace: other}}", waits(unhandled)},
+		{"status: {sync: {status: ''}}", waits(unhandled)},
+		{"operation: {sync: {}}", waits("Argo CD is syncing")},
+		{"status: {operationState: {phase: Running}}", waits("Argo CD is syncing: why")},
+		{`status: {reconciledAt: "2026-01-01T00:00:09Z"}`, waits("Argo CD has not looked at the result of its sync yet")},
+		{"status: {health: {status: Progressing}}", waits("Progressing")},
+		{"spec: {source: {targetRevision: v3}}\nstatus: {conditions: [{type: ComparisonError, message: why}]}", waits(
+			unhandled + "; it last said: ComparisonError: why")},
+		{"status: {sync: {status: OutOfSync}, resources: [" + outOfSync + "{kind: Role, name: b, status: Synced}]}",
+			waits("OutOfSync: Secret/a")},
+		{"status: {sync: {status: OutOfSync}, resources: [" + outOfSync + outOfSync + outOfSync + outOfSync + "]}", waits(
+			"OutOfSync: Secret/a, Secret/a, Secret/a and 1 more")},
 
-		"status: {conditions: [{type: ComparisonError, message: why}]}":                      fails("ComparisonError: why"),
-		"status: {sync: {status: ''}, conditions: [{type: InvalidSpecError, message: why}]}": fails("InvalidSpecError: why"),
-		"status: {operationState: {phase: Failed}}":                                          fails("the sync failed: why"),
-		"status: {operationState: {phase: Running, retryCount: 1}}": fails(
-			"the sync failed, and Argo CD is retrying: why"),
-		"status: {health: {status: Degraded}, resources: [{kind: Job, name: a, health: {status: Degraded}}]}": fails("Degraded: Job/a"),
-		"status: {operationState: {phase: Running, retryCount: 1, syncResult: {source: {helm: {values: old}}}}}": fails(
-			"Argo CD is retrying an earlier spec, and syncs this one only after that (argocd app terminate-op a ends it): why"),
+		{"status: {conditions: [{type: ComparisonError, message: why}]}", fails("ComparisonError: why")},
+		{"status: {sync: {status: ''}, conditions: [{type: InvalidSpecError, message: why}]}", fails("InvalidSpecError: why")},
+		{"status: {operationState: {phase: Failed}}", fails("the sync failed: why")},
+		{"status: {operationState: {phase: Running, retryCount: 1}}", fails(
+			"the sync failed, and Argo CD is retrying: why")},
+		{"status: {health: {status: Degraded}, resources: [{kind: Job, name: a, health: {status: Degraded}}]}", fails("Degraded: Job/a")},
+		{"status: {operationState: {phase: Running, retryCount: 1, syncResult: {source: {helm: {values: old}}}}}", fails(
+			"Argo CD is retrying an earlier spec, and syncs this one only after that (argocd app terminate-op a ends it): why")},
 	} {
-		const name = "metadata: {name: a}\n"
-		live := values.Merge(application(t, name+settled), application(t, name+change))
-		assert.Equal(t, want, argo.Read(object.Object(live)), change)
+		t.Run(tc.change, func(t *testing.T) {
+			const name = "metadata: {name: a}\n"
+			live := values.Merge(application(t, name+settled), application(t, name+tc.change))
+			assert.Equal(t, tc.want, argo.Read(object.Object(live)))
+		})
 	}
 	assert.Equal(t, fails("there is no Application"), argo.Read(nil))
 	deleted := application(t, `metadata: {name: a, deletionTimestamp: "2026-01-01T00:00:00Z"}`+settled)

@@ -7,14 +7,21 @@ import (
 )
 
 func TestInvalidCharts(t *testing.T) {
+	t.Parallel()
 	const repository = "https://charts.example.com"
-	for want, c := range map[string]Chart{
-		"Flux cannot fetch":                      {Repository: "file:///charts"},
-		"ci:xxxxx@example.com holds credentials": {Repository: "https://ci:s3cret@example.com"},
-		"invalid chart name":                     {Repository: repository, Name: "../a"},
-		"no chart version":                       {Repository: repository, Name: "a"},
-		"not one exact version":                  {Repository: repository, Name: "a", Version: "1.x"},
+	for _, tc := range []struct {
+		want string
+		c    Chart
+	}{
+		{"Flux cannot fetch", Chart{Repository: "file:///charts"}},
+		{"ci:xxxxx@example.com holds credentials", Chart{Repository: "https://ci:s3cret@example.com"}},
+		{"invalid chart name", Chart{Repository: repository, Name: "../a"}},
+		{"no chart version", Chart{Repository: repository, Name: "a"}},
+		{"not one exact version", Chart{Repository: repository, Name: "a", Version: "1.x"}},
 	} {
-		assert.ErrorContains(t, c.Validate(), want)
+		t.Run(tc.want, func(t *testing.T) {
+			t.Parallel()
+			assert.ErrorContains(t, tc.c.Validate(), tc.want)
+		})
 	}
 }

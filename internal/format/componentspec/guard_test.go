@@ -12,6 +12,7 @@ import (
 )
 
 func TestGuard(t *testing.T) {
+	t.Parallel()
 	rules := Rules{
 		Tolerations: []TolerationPath{{Path: values.Path{"pods"}}, {Path: values.Path{"agent"}, GateExempt: "it hardens the node"}},
 		Selectors:   []SelectorPath{{Path: values.Path{"selector"}}},
@@ -43,6 +44,7 @@ func TestGuard(t *testing.T) {
 }
 
 func TestTheReplacementIsPartOfTheHint(t *testing.T) {
+	t.Parallel()
 	err := Rules{}.Guard("c", values.Map{"tolerations": []any{values.Map{"operator": "Exists"}}}, nil)
 	assert.ErrorContains(t, err, "--set-json")
 	assert.Regexp(t, "not hardened yet$", hint.Cause(err))

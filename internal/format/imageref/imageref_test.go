@@ -15,35 +15,47 @@ import (
 var digest = "sha256:" + strings.Repeat("0", 64)
 
 func TestSplit(t *testing.T) {
-	for image, want := range map[string][2]string{
-		"busybox":                 {"busybox", ""},
-		"example.com:5000/a":      {"example.com:5000/a", ""},
-		"example.com:5000/a/b:v1": {"example.com:5000/a/b", "v1"},
-		"a@" + digest:             {"a", "@" + digest},
-		"a:1@" + digest:           {"a", "1@" + digest},
-		"$(IMAGE):1":              {"$(IMAGE):1", ""},
+	t.Parallel()
+	for _, tc := range []struct {
+		image string
+		want  [2]string
+	}{
+		{"busybox", [2]string{"busybox", ""}},
+		{"example.com:5000/a", [2]string{"example.com:5000/a", ""}},
+		{"example.com:5000/a/b:v1", [2]string{"example.com:5000/a/b", "v1"}},
+		{"a@" + digest, [2]string{"a", "@" + digest}},
+		{"a:1@" + digest, [2]string{"a", "1@" + digest}},
+		{"$(IMAGE):1", [2]string{"$(IMAGE):1", ""}},
 	} {
-		name, version := Split(image)
-		assert.Equal(t, want, [2]string{name, version})
+		t.Run(tc.image, func(t *testing.T) {
+			t.Parallel()
+			name, version := Split(tc.image)
+			assert.Equal(t, tc.want, [2]string{name, version})
+		})
 	}
 }
 
 func TestMirrored(t *testing.T) {
-	for name, want := range map[string]string{
-		"nvcr.io/nvidia/driver:1": "m.example/p/nvcr.io/nvidia/driver:1",
-		"quay.io":                 "m.example/p/quay.io",
-		"busybox:1.36":            "m.example/p/docker.io/busybox:1.36",
-		"bitnami/kubectl":         "m.example/p/docker.io/bitnami/kubectl",
-		"Host:5000/a@" + digest:   "m.example/p/host-5000/a@" + digest,
-		"m.example/p/own":         "m.example/p/own",
-		"m.example/pp/other":      "m.example/p/m.example/pp/other",
-		"":                        "",
+	t.Parallel()
+	for _, tc := range []struct{ name, want string }{
+		{"nvcr.io/nvidia/driver:1", "m.example/p/nvcr.io/nvidia/driver:1"},
+		{"quay.io", "m.example/p/quay.io"},
+		{"busybox:1.36", "m.example/p/docker.io/busybox:1.36"},
+		{"bitnami/kubectl", "m.example/p/docker.io/bitnami/kubectl"},
+		{"Host:5000/a@" + digest, "m.example/p/host-5000/a@" + digest},
+		{"m.example/p/own", "m.example/p/own"},
+		{"m.example/pp/other", "m.example/p/m.example/pp/other"},
+		{"", ""},
 	} {
-		assert.Equal(t, want, Mirrored("m.example/p", name))
+		t.Run(tc.name, func(t *testing.T) {
+			t.Parallel()
+			assert.Equal(t, tc.want, Mirrored("m.example/p", tc.name))
+		})
 	}
 }
 
 func TestCheckPrefix(t *testing.T) {
+	t.Parallel()
 	for _, good := range []string{"m.example", "localhost:5000/a/b"} {
 		assert.NoError(t, CheckPrefix(good))
 	}
@@ -53,25 +65,28 @@ func TestCheckPrefix(t *testing.T) {
 }
 
 func TestRepoint(t *testing.T) {
+	t.Parallel()
 	read := func(text string) (o object.Object) {
 		require.NoError(t, yamlfile.Reader{}.Decode([]byte(text), (*values.Map)(&o)))
 		return o
 	}
 	const pod, policy = "{apiVersion: v1, kind: Pod, spec: ", "{apiVersion: mellanox.com/v1, kind: Policy, spec: "
 	const driver = "{apiVersion: nvidia.com/v1alpha1, kind: NVIDIADriver, spec: "
-	for before, after := range map[string]string{
-		pod + "{containers: [{image: a, args: [--x-image, q.io/b, --y-image=q.io/c]}]}}": pod + "{imagePullSecrets: [{name: s}], " +
-			"containers: [{image: m.io/docker.io/a, args: [--x-image, m.io/q.io/b, --y-image=m.io/q.io/c]}]}}",
-		policy + "{a: {repository: q.io, image: b}}}":            policy + "{a: {repository: m.io/q.io, image: b, imagePullSecrets: [s]}}}",
-		"{spec: {a: {repository: q.io, image: b}}}":              "{spec: {a: {repository: m.io/q.io, image: b}}}",
-		"{spec: {sideImage: {registry: q.io, repository: a/b}}}": "{spec: {sideImage: {registry: m.io/q.io, repository: a/b}}}",
-		driver + "{repository: m.io, image: a, gdrcopy: {repository: q.io, image: b}}}": driver +
-			"{repository: m.io, image: a, imagePullSecrets: [s], gdrcopy: {repository: m.io/q.io, image: b}}}",
+	for _, tc := range []struct{ before, after string }{
+		{pod + "{containers: [{image: a, args: [--x-image, q.io/b, --y-image=q.io/c]}]}}", pod + "{imagePullSecrets: [{name: s}], " +
+			"containers: [{image: m.io/docker.io/a, args: [--x-image, m.io/q.io/b, --y-image=m.io/q.io/c]}]}}"},
+		{policy + "{a: {repository: q.io, image: b}}}", policy + "{a: {repository: m.io/q.io, image: b, imagePullSecrets: [s]}}}"},
+		{"{spec: {a: {repository: q.io, image: b}}}", "{spec: {a: {repository: m.io/q.io, image: b}}}"},
+		{"{spec: {sideImage: {registry: q.io, repository: a/b}}}", "{spec: {sideImage: {registry: m.io/q.io, repository: a/b}}}"},
+		{driver + "{repository: m.io, image: a, gdrcopy: {repository: q.io, image: b}}}", driver +
+			"{repository: m.io, image: a, imagePullSecrets: [s], gdrcopy: {repository: m.io/q.io, image: b}}}"},
 	} {
-		o := read(before)
-		for range 2 { // the second changes nothing
-			Repoint(o, "m.io", "s")
-			assert.Equal(t, read(after), o)
-		}
+		t.Run(tc.before, func(t *testing.T) {
+			o := read(tc.before)
+			for range 2 { // the second changes nothing
+				Repoint(o, "m.io", "s")
+				assert.Equal(t, read(tc.after), o)
+			}
+		})
 	}
 }

@@ -22,6 +22,7 @@ spec:
 `
 
 func TestSplitLeavesOutEmptyDocuments(t *testing.T) {
+	t.Parallel()
 	docs := split("crds.yaml", "# first\n---\n"+widgetCRD+"---\n")
 	require.Len(t, docs, 1)
 	assert.True(t, docs[0].IsCRD())
@@ -31,11 +32,13 @@ func TestSplitLeavesOutEmptyDocuments(t *testing.T) {
 }
 
 func TestABrokenCRDNamesItsTemplate(t *testing.T) {
+	t.Parallel()
 	_, err := split("crds.yaml", "spec: {versions: 1}")[0].CRD()
 	assert.ErrorContains(t, err, "rendered crds.yaml: not a valid CustomResourceDefinition")
 }
 
 func TestAPIsAreReadFromTemplatesToo(t *testing.T) {
+	t.Parallel()
 	want := []string{"example.com/v1", "example.com/v1/Widget", "example.com/v2", "example.com/v2/Widget"}
 	assert.Equal(t, want, scanAPIs(widgetCRD))
 	assert.Equal(t, want, scanAPIs("{{- if .Values.crds }}\n"+widgetCRD+"{{- end }}\n"))

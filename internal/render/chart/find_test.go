@@ -12,6 +12,7 @@ import (
 )
 
 func TestBadChartsInAFolder(t *testing.T) {
+	t.Parallel()
 	const meta = "apiVersion: v2\nname: a\nversion: 1.0.0\n"
 	for _, c := range []struct{ file, text, want string }{
 		{"a-1.0.0.tgz", "not an archive", "a-1.0.0.tgz"},

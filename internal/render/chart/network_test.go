@@ -34,22 +34,27 @@ func stall(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestOneFaultIsRiddenOut(t *testing.T) {
-	for name, fault := range map[string]http.HandlerFunc{
-		"503":       func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) },
-		"no answer": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
-		"cut":       func(w http.ResponseWriter, _ *http.Request) { startAnswer(w); panic(http.ErrAbortHandler) },
-		"stall":     stall,
+	for _, tc := range []struct {
+		name  string
+		fault http.HandlerFunc
+	}{
+		{"503", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }},
+		{"no answer", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }},
+		{"cut", func(w http.ResponseWriter, _ *http.Request) { startAnswer(w); panic(http.ErrAbortHandler) }},
+		{"stall", stall},
 	} {
-		var seen sync.Map
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if _, again := seen.LoadOrStore(r.URL.Path, true); again {
-				serveAgent("agent.tgz")(w, r)
-			} else {
-				fault(w, r)
-			}
-		}))
-		_, err := impatientFinder().Find(t.Context(), addRepository(t, server, ""))
-		assert.NoError(t, err, name)
+		t.Run(tc.name, func(t *testing.T) {
+			var seen sync.Map
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if _, again := seen.LoadOrStore(r.URL.Path, true); again {
+					serveAgent("agent.tgz")(w, r)
+				} else {
+					tc.fault(w, r)
+				}
+			}))
+			_, err := impatientFinder().Find(t.Context(), addRepository(t, server, ""))
+			assert.NoError(t, err)
+		})
 	}
 }
 

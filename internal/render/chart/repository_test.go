@@ -69,13 +69,15 @@ func TestADownloadFillsTheCache(t *testing.T) {
 
 func TestADownloadMustBeWhatWasAskedFor(t *testing.T) {
 	ref := addRepository(t, httptest.NewServer(serveAgent("agent.tgz")), "")
-	for version, want := range map[string]string{
-		"1.1.0": "does not match the digest",
-		"1.2.0": "its Chart.yaml says agent 1.0.0",
-		"9.0.0": "does not list it",
+	for _, tc := range []struct{ version, want string }{
+		{"1.1.0", "does not match the digest"},
+		{"1.2.0", "its Chart.yaml says agent 1.0.0"},
+		{"9.0.0", "does not list it"},
 	} {
-		ref.Version = version
-		assert.ErrorContains(t, download(t.Context(), ref), want)
+		t.Run(tc.version, func(t *testing.T) {
+			ref.Version = tc.version
+			assert.ErrorContains(t, download(t.Context(), ref), tc.want)
+		})
 	}
 }
 
@@ -156,6 +158,7 @@ func TestAnInterruptEndsADownload(t *testing.T) {
 }
 
 func TestADownloadStopsAtTheLimit(t *testing.T) {
+	t.Parallel()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, 1<<20+1)) }))
 	defer server.Close()
 	limited := repository{entry: &repo.Entry{URL: server.URL}, client: server.Client(), limit: 1 << 20}
