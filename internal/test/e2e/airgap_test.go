@@ -94,8 +94,7 @@ func TestChartVersionsSurviveAMirror(t *testing.T) {
 func TestPlainHelmInstallsAMirroredBundle(t *testing.T) {
 	t.Parallel()
 	c := bareCluster(t)
-	c.StartControllers(t)
-	c.every(c.simulateKubelet)
+	c.startKubernetes()
 	c.startSimulatedOperator()
 	c.addScenarioOneNodes()
 	c.addNode("legacy", append(discovered, "legacy-gpu=true")...)

@@ -61,8 +61,7 @@ func startArgoCluster(t *testing.T) *argoCluster {
 	}
 	// No pod is there to answer a chart's webhooks.
 	c := &argoCluster{cluster: bareCluster(t, "--disable-admission-plugins", "MutatingAdmissionWebhook,ValidatingAdmissionWebhook")}
-	c.StartControllers(t)
-	c.every(c.simulateKubelet)
+	c.startKubernetes()
 	c.installCRDs(filepath.Join(crds, "application-crd.yaml") + "," + filepath.Join(crds, "appproject-crd.yaml"))
 	c.kubectl("create", "namespace", "argocd")
 	c.kubectl("apply", "-f", testenv.Write(t, "argocd.yaml", argoSettings))

@@ -23,6 +23,7 @@ import (
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/format/flux"
 	"aicr.example/aicr/internal/format/gpuoperator"
+	"aicr.example/aicr/internal/test/simulator"
 	"aicr.example/aicr/internal/test/testenv"
 )
 
@@ -33,6 +34,9 @@ type cluster struct {
 	repository string
 	api        *kube.Client
 	ctrl       client.Client
+	// startKubernetes sets these two.
+	simulator *simulator.Cluster
+	kubelet   *simulator.Kubelet
 	// stopHelmController is set for a live cluster.
 	stopHelmController func()
 	// operatorMetrics is the address of the real GPU Operator's metrics, once it runs.
@@ -88,8 +92,7 @@ func quietCluster(t testing.TB, flags ...string) *cluster {
 func liveCluster(t testing.TB, flags ...string) *cluster {
 	t.Helper()
 	c := quietCluster(t, flags...)
-	c.StartControllers(t)
-	c.every(c.simulateKubelet)
+	c.startKubernetes()
 	if dir := os.Getenv("AICR_FLUX_DIR"); dir != "" {
 		c.stopHelmController = c.startRealFlux(dir)["helm-controller"]
 	} else {
@@ -196,6 +199,16 @@ func (c *cluster) release(name string) object.Object {
 func (c *cluster) setStatus(ctx context.Context, o object.Object, status values.Map) error {
 	patch := client.RawPatch(types.MergePatchType, values.JSON(values.Map{"status": status}))
 	return c.ctrl.Status().Patch(ctx, &unstructured.Unstructured{Object: o.Copy()}, patch)
+}
+
+func daemonSet(namespace, name string, pod values.Map) object.Object {
+	labels := values.Map{"app": name}
+	pod = values.Merge(values.Map{"containers": []any{values.Map{"name": "main", "image": "registry.example.com/" + name}}}, pod)
+	return object.Object{
+		"apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": values.Map{"name": name, "namespace": namespace},
+		"spec": values.Map{"selector": values.Map{"matchLabels": labels},
+			"template": values.Map{"metadata": values.Map{"labels": labels}, "spec": pod}},
+	}
 }
 
 func tolerationStrings(t testing.TB, list any) (out []string) {

@@ -16,8 +16,7 @@ import (
 func TestEveryCommandInTheDocs(t *testing.T) {
 	t.Parallel()
 	c := quietCluster(t, withPolicies...)
-	c.StartControllers(t)
-	c.every(c.simulateKubelet)
+	c.startKubernetes()
 	c.every((&simulatedFlux{cluster: c, applied: map[types.UID]string{}, fixturesOnly: true}).reconcile)
 	c.startSimulatedOperator()
 	c.addNode("k8s-gpu", labelled...)
@@ -64,6 +63,7 @@ func TestEveryCommandInTheDocs(t *testing.T) {
 			if c.get(object.ConfigMap.In("flux-system", "aicr-record")) != nil {
 				aicr(t, "uninstall --yes")
 			}
+			c.kubectl("uncordon", "k8s-gpu")           // the page may have ended in the middle of a driver upgrade
 			c.kubectl("delete", "node", "k8s-cluster") // an exported script may have labelled it
 			c.addNode("k8s-cluster", append(labelled, "legacy-gpu=true")...)
 		})

@@ -282,8 +282,7 @@ func TestAnInstallOfTheFirstReleaseMovesToAMirror(t *testing.T) {
 func TestStatusOfAnExportForPlainHelm(t *testing.T) {
 	t.Parallel()
 	c := bareCluster(t)
-	c.StartControllers(t)
-	c.every(c.simulateKubelet)
+	c.startKubernetes()
 	c.startSimulatedOperator()
 	c.addScenarioOneNodes()
 	build(t, "stack", "", bakedToleration...)

@@ -27,7 +27,11 @@ import (
 // shared holds what is made once, and then only read: aicr, the packaged charts and Flux's CRDs.
 var shared string
 
-var realCharts = os.Getenv("AICR_CHART_DIR")
+// These point at the real charts and the real operator, if the tests have them.
+var (
+	realCharts   = os.Getenv("AICR_CHART_DIR")
+	realOperator = os.Getenv("AICR_GPU_OPERATOR")
+)
 
 func noKubeconfig() string { return filepath.Join(shared, "no-kubeconfig") }
 

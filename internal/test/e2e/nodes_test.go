@@ -14,12 +14,16 @@ import (
 	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/format/flux"
 	"aicr.example/aicr/internal/format/gpuoperator"
+	"aicr.example/aicr/internal/test/simulator"
 	"aicr.example/aicr/internal/test/testenv"
 	"aicr.example/aicr/pkg/scheduling"
 )
 
-// hardware marks the nodes in which simulated NFD finds a GPU. aicr never reads it.
-const hardware = "test/has-gpu"
+// operands are the DaemonSets that run on an ordinary GPU node.
+var operands = []string{
+	"nvidia-driver-daemonset", "nvidia-container-toolkit-daemonset", "nvidia-device-plugin-daemonset", "gpu-feature-discovery",
+	"nvidia-dcgm-exporter", "nvidia-operator-validator",
+}
 
 // nodeObject takes each of traits as "gpu", a taint, or a label.
 func nodeObject(t testing.TB, name string, traits ...string) object.Object {
@@ -33,7 +37,7 @@ func nodeObject(t testing.TB, name string, traits ...string) object.Object {
 		key, value, _ := strings.Cut(trait, "=")
 		switch {
 		case trait == "gpu":
-			o.Set("true", "metadata", "annotations", hardware)
+			o.Set("true", "metadata", "annotations", simulator.HasGPU)
 		case strings.Contains(trait, ":"):
 			taint, err := scheduling.ParseTaint(trait)
 			require.NoError(t, err)

@@ -68,8 +68,7 @@ func TestADisabledComponentAndAValueFromASecretUnderGitOps(t *testing.T) {
 func TestADisabledComponentAndAValueFromASecretUnderPlainHelm(t *testing.T) {
 	t.Parallel()
 	c := bareCluster(t)
-	c.StartControllers(t)
-	c.every(c.simulateKubelet)
+	c.startKubernetes()
 	c.startSimulatedOperator()
 	c.addNode("system", amd64)
 	build(t, "bundle", optionalSkyhook, "--dynamic", "agent:password")

@@ -50,9 +50,8 @@ func (c *cluster) hurryUpgrades(ctx context.Context) {
 
 const mirrored = "registry.example.com/mirror/driver:"
 
-// poolCluster has the real operator, and a tainted GPU node in each of the pools a and b, and one in neither.
+// poolCluster has the operator, and a tainted GPU node in each of the pools a and b, and one in neither.
 func poolCluster(t *testing.T) (c *cluster, installed func()) {
-	testenv.External(t, "AICR_GPU_OPERATOR", "the operator's binary")
 	c = liveCluster(t)
 	installed = c.startOperator()
 	c.addNode("system")

@@ -10,6 +10,7 @@ import (
 	"aicr.example/aicr/internal/format/flux"
 	"aicr.example/aicr/internal/test/clitest"
 	"aicr.example/aicr/internal/test/fixture"
+	"aicr.example/aicr/internal/test/simulator"
 	"aicr.example/aicr/internal/test/testenv"
 )
 
@@ -56,7 +57,8 @@ func TestAnUnreadyNodeExporterDoesNotHoldBackTheOperator(t *testing.T) {
 	c := liveCluster(t)
 	c.startSimulatedOperator()
 	c.addNode("gpu-1", labelled...)
-	c.addNode(brokenNode, "nvidia.com/gpu:NoSchedule") // which only DaemonSets tolerate
+	c.kubelet.Fail(simulator.Failure{Node: "broken", Mode: simulator.Hang})
+	c.addNode("broken", "nvidia.com/gpu:NoSchedule") // which only DaemonSets tolerate
 	testenv.Write(t, "registry.yaml", strings.NewReplacer(
 		"https://prometheus-community.github.io/helm-charts\n      defaultChart: kube-prometheus-stack\n      defaultVersion: 88.5.3",
 		c.repository+"\n      defaultChart: agent\n      defaultVersion: 1.0.0",

@@ -4,8 +4,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-
-	"aicr.example/aicr/internal/test/testenv"
 )
 
 // With AICR_GPU_OPERATOR, these run against the real operator and its real chart.
@@ -50,7 +48,6 @@ func TestDriversThatAreReplacedByHandEndTheWait(t *testing.T) {
 
 func TestAnNVIDIADriverWithItsOwnTolerations(t *testing.T) {
 	t.Parallel()
-	testenv.External(t, "AICR_GPU_OPERATOR", "the operator's binary")
 	c := liveCluster(t)
 	installed := c.startOperator()
 	c.addNode("system")

@@ -18,8 +18,7 @@ import (
 func lockedDownCluster(t *testing.T) *cluster {
 	dir := testenv.External(t, "AICR_FLUX_DIR", "a folder with Flux's three controllers and their crds")
 	c := quietCluster(t)
-	c.StartControllers(t)
-	c.every(c.simulateKubelet)
+	c.startKubernetes()
 	c.startRealFlux(dir, "--default-service-account=nobody")
 	c.addScenarioOneNodes()
 	c.kubectl("create", "serviceaccount", "gpu-stack", "-n", flux.DefaultNamespace)

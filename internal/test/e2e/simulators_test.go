@@ -14,137 +14,28 @@ import (
 	"github.com/fluxcd/pkg/chartutil"
 	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/format/flux"
-	"aicr.example/aicr/internal/format/gpuoperator"
+	"aicr.example/aicr/internal/test/simulator"
 	"aicr.example/aicr/internal/test/testenv"
 )
 
-// This file holds simulators for what cannot run without hardware or another project's source:
-// the kubelet, NFD, the GPU Operator and helm-controller. With AICR_FLUX_DIR and AICR_GPU_OPERATOR,
-// the same tests run against the real controllers instead.
+// This file starts Flux and the GPU Operator: the real ones with AICR_FLUX_DIR and AICR_GPU_OPERATOR, and otherwise simulated ones.
 
-// brokenNode is a node on which no pod ever starts.
-const brokenNode = "broken"
-
-// simulateKubelet makes each bound pod ready, or for a Job finished, and lets a deleted one go.
-func (c *cluster) simulateKubelet(ctx context.Context) {
-	pods, _ := c.api.List(ctx, object.Pod, kube.Filter{Fields: "spec.nodeName!="})
-	for _, pod := range pods {
-		switch {
-		case pod.Text("metadata", "deletionTimestamp") != "":
-			_ = c.ctrl.Delete(ctx, &unstructured.Unstructured{Object: pod}, client.GracePeriodSeconds(0))
-		case pod.Text("status", "phase") != "Pending", pod.Text("spec", "nodeName") == brokenNode:
-		case pod.Text("spec", "restartPolicy") != "Always":
-			_ = c.setStatus(ctx, pod, values.Map{"phase": "Succeeded"})
-		default:
-			var containers []any // the operator's upgrade flow reads these
-			for _, container := range pod.Items("spec", "containers") {
-				containers = append(containers, values.Map{"name": container["name"], "image": container["image"], "ready": true})
-			}
-			ready := []any{values.Map{"type": "Ready", "status": "True"}}
-			_ = c.setStatus(ctx, pod, values.Map{"phase": "Running", "conditions": ready, "containerStatuses": containers})
-		}
-	}
+// startKubernetes starts Kubernetes' controllers and the simulated kubelet, with which pods come to run.
+func (c *cluster) startKubernetes() {
+	c.StartControllers(c.t)
+	c.simulator = simulator.Connect(c.t, c.Config())
+	c.kubelet = c.simulator.StartKubelet()
 }
 
-// simulateNFD labels the GPU of each node that has a worker pod.
-func (c *cluster) simulateNFD(ctx context.Context) {
-	placed := c.placed(ctx)
-	for _, name := range slices.Concat(placed["nfd-worker"], placed["gpu-operator-node-feature-discovery-worker"]) {
-		n, _ := c.api.Get(ctx, object.Node.In("", name))
-		if n.Annotation(hardware) != "" && n.Label("feature.node.kubernetes.io/kernel-version.full") == "" {
-			_ = c.api.Patch(ctx, n.Ref(), values.Map{"metadata": values.Map{"labels": values.Map{
-				gpuoperator.DiscoveredLabel:                               "true",
-				"feature.node.kubernetes.io/kernel-version.full":          "6.8.0",
-				"feature.node.kubernetes.io/system-os_release.ID":         "ubuntu",
-				"feature.node.kubernetes.io/system-os_release.VERSION_ID": "24.04",
-			}}})
-		}
-	}
-}
-
-// operandLabels gives the deploy label of each DaemonSet that runs on an ordinary GPU node.
-var operandLabels = map[string]string{
-	"nvidia-driver-daemonset": "driver", "nvidia-container-toolkit-daemonset": "container-toolkit",
-	"nvidia-device-plugin-daemonset": "device-plugin", "gpu-feature-discovery": "gpu-feature-discovery",
-	"nvidia-dcgm-exporter": "dcgm-exporter", "nvidia-operator-validator": "operator-validator",
-}
-
-var operands = func() (names []string) {
-	for name := range operandLabels {
-		names = append(names, name)
-	}
-	return names
-}()
-
-// simulateOperator labels nodes and makes the operands, by the rules in the GPU Operator's source.
-// It shares no code with internal/gpu, which it checks.
-func (c *cluster) simulateOperator(ctx context.Context) {
-	policy, _ := c.api.Get(ctx, gpuoperator.ClusterPolicy.In("", "cluster-policy"))
-	if policy == nil {
-		return
-	}
-	nodes, _ := c.api.List(ctx, object.Node, kube.Filter{})
-	for _, n := range nodes {
-		changes := values.Map{}
-		present := n.Label(gpuoperator.DiscoveredLabel) == "true"
-		if present && n.Label(gpuoperator.PresentLabel) != "true" {
-			changes[gpuoperator.PresentLabel] = "true"
-		}
-		for _, name := range []string{"driver", "container-toolkit", "device-plugin", "gpu-feature-discovery",
-			"dcgm", "dcgm-exporter", "operator-validator", "client"} {
-			switch have, wanted := n.Label(gpuoperator.DeployPrefix+name) != "", present && n.Label(gpuoperator.OperandsLabel) != "false"; {
-			case wanted && !have:
-				changes[gpuoperator.DeployPrefix+name] = "true"
-			case have && !wanted:
-				changes[gpuoperator.DeployPrefix+name] = nil
-			}
-		}
-		if len(changes) > 0 {
-			metadata := values.Map{"labels": changes, "resourceVersion": n.Text("metadata", "resourceVersion")}
-			_ = c.api.Patch(ctx, n.Ref(), values.Map{"metadata": metadata})
-		}
-	}
-	version := fmt.Sprint(policy.Text("metadata", "uid"), policy.Int("metadata", "generation"))
-	if policy.Text("status", "version") == version {
-		return
-	}
-	for name, label := range operandLabels {
-		ds := daemonSet("gpu-operator", name, values.Map{
-			"tolerations": policy.Map("spec", "daemonsets")["tolerations"], "nodeSelector": values.Map{gpuoperator.DeployPrefix + label: "true"},
-			"containers": []any{values.Map{"name": "main",
-				"image": policy.Text("spec", "driver", "repository") + "/" + label + ":" + policy.Text("spec", "driver", "version")}},
-		})
-		if label == "driver" && policy.Map("spec", "driver", "upgradePolicy")["autoUpgrade"] == false {
-			ds.Set("OnDelete", "spec", "updateStrategy", "type")
-		}
-		if err := c.api.Apply(ctx, ds); err != nil {
-			return
-		}
-	}
-	_ = c.setStatus(ctx, policy, values.Map{"state": "ready", "version": version})
-}
-
-func daemonSet(namespace, name string, pod values.Map) object.Object {
-	labels := values.Map{"app": name}
-	pod = values.Merge(values.Map{"containers": []any{values.Map{"name": "main", "image": "registry.example.com/" + name}}}, pod)
-	return object.Object{
-		"apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": values.Map{"name": name, "namespace": namespace},
-		"spec": values.Map{"selector": values.Map{"matchLabels": labels},
-			"template": values.Map{"metadata": values.Map{"labels": labels}, "spec": pod}},
-	}
-}
-
-func (c *cluster) startSimulatedOperator() {
-	c.every(c.simulateNFD)
-	c.every(c.simulateOperator)
+func (c *cluster) startSimulatedOperator() (stop func()) {
+	c.simulator.StartNFD()
+	return c.simulator.StartOperator()
 }
 
 // simulatedFlux does helm-controller's part, with Flux's own values merge and the real Helm.
@@ -251,13 +142,12 @@ func (c *cluster) startRealFlux(dir string, applierFlags ...string) (stop map[st
 // startOperator runs the real GPU Operator if the tests have it, with its real chart, and otherwise the simulator.
 // Call it before building a bundle, and call what it returns after the first install.
 func (c *cluster) startOperator() (installed func()) {
-	binary := os.Getenv("AICR_GPU_OPERATOR")
-	if binary == "" {
+	if realOperator == "" {
 		c.startSimulatedOperator()
 		return func() {}
 	}
 	c.useRealOperatorChart()
-	c.every(c.simulateNFD)
+	c.simulator.StartNFD()
 	return func() {
 		var env []string
 		testenv.Eventually(c.t, func() error {
@@ -271,7 +161,7 @@ func (c *cluster) startOperator() (installed func()) {
 			return nil
 		})
 		c.operatorMetrics = testenv.Address(c.t)
-		testenv.Start(c.t, append(env, "OPERATOR_NAMESPACE=gpu-operator"), binary,
+		testenv.Start(c.t, append(env, "OPERATOR_NAMESPACE=gpu-operator"), realOperator,
 			"--metrics-bind-address", c.operatorMetrics, "--health-probe-bind-address", testenv.Address(c.t))
 	}
 }

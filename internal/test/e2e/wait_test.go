@@ -28,11 +28,11 @@ func TestWaitIgnoresAStaleReady(t *testing.T) {
 func TestWaitWantsTheDriversNewImage(t *testing.T) {
 	t.Parallel()
 	c := liveCluster(t)
-	c.startSimulatedOperator()
+	stopOperator := c.startSimulatedOperator()
 	c.addNode("gpu-1", labelled...)
 	build(t, "bundle", "")
 	aicr(t, "install --wait")
-	// The simulator acts only on a new policy, so this stands for an operator that has yet to act.
+	stopOperator() // from here on, the cluster looks as if the operator had yet to act
 	containers := []any{values.Map{"name": "main", "image": "old.example.com/driver:580.1.0"}}
 	stale := values.Map{"spec": values.Map{"template": values.Map{"spec": values.Map{"containers": containers}}}}
 	require.NoError(t, c.api.Patch(t.Context(), object.DaemonSet.In("gpu-operator", "nvidia-driver-daemonset"), stale))

@@ -1,5 +1,15 @@
 nfd: {enabled: true}
-driver: {enabled: true, repository: nvcr.io/nvidia, image: driver, version: 580.1.0}
+driver:
+  enabled: true
+  repository: nvcr.io/nvidia
+  image: driver
+  version: 580.1.0
+  nvidiaDriverCRD: {enabled: false, deployDefaultCR: true}
+  upgradePolicy:
+    autoUpgrade: true
+    maxParallelUpgrades: 1
+    maxUnavailable: 25%
+    gpuPodDeletion: {force: false, timeoutSeconds: 300, deleteEmptyDir: false}
 dcgm: {enabled: false}
 daemonsets:
   tolerations:

@@ -3,10 +3,17 @@ kind: ClusterPolicy
 metadata:
   name: cluster-policy
 spec:
-  daemonsets: {tolerations: {{ toJson .Values.daemonsets.tolerations }}}
-  driver: {{ toJson .Values.driver }}
+  daemonsets:
+    tolerations: {{ toJson .Values.daemonsets.tolerations }}
+    labels:
+      helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
+      {{- with .Values.daemonsets.labels }}{{ toYaml . | nindent 6 }}{{ end }}
+    {{- with .Values.daemonsets.annotations }}
+    annotations: {{ toJson . }}
+    {{- end }}
+  driver: {{ toJson (set (include "driver" . | fromJson) "useNvidiaDriverCRD" .Values.driver.nvidiaDriverCRD.enabled) }}
   dcgm: {{ toJson .Values.dcgm }}
-  {{- range $key := list "toolkit" "devicePlugin" "hostPaths" "cdi" }}
+  {{- range $key := list "toolkit" "devicePlugin" "hostPaths" "cdi" "sandboxWorkloads" }}
   {{- with index $.Values $key }}
   {{ $key }}: {{ toJson . }}
   {{- end }}
