@@ -5,10 +5,10 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 build:
 	go build -o bin/ ./cmd/aicr
 
-# Tests that need a server skip until `make tools` has installed it. The summary counts them, and gives the coverage.
+# Tests that need a server skip until `make tools` has installed it. They never count towards the coverage.
 test:
 	@mkdir -p bin
-	go test -json -timeout 60m -coverpkg ./... -coverprofile bin/cover.out ./... | go run ./internal/test/summary bin/cover.out
+	go run ./internal/test/summary bin/cover.out ./...
 
 lint:
 	go vet ./...
