@@ -75,7 +75,7 @@ func run(ctx context.Context, out io.Writer) error {
 	aicr(1, "check "+reference+" --nodes nodes.yaml --offline")
 	fmt.Fprintln(out, "\n== And after it")
 	aicr(0, "check "+reference+" --nodes nodes.yaml --offline --site east/site.yaml")
-	fmt.Fprintln(out, "\n== What would a newer driver do to a fleet? Small stand-ins take the place of the charts")
+	fmt.Fprintln(out, "\n== What would a newer driver do to a fleet? Small fixtures take the place of the charts")
 	aicr(0, "bundle --dynamic-tolerations all --dynamic drivers --set gpu-operator:driver.version=580.173.02 --output old")
 	aicr(0, "bundle --from old --set gpu-operator:driver.version=595.91.07 --output new")
 	aicr(1, "fleet diff old new --chart-dir charts --offline")

@@ -20,7 +20,8 @@ import (
 func TestOrasAndCosignTakeTheArtifact(t *testing.T) {
 	t.Parallel()
 	workspace(t)
-	from, to := testenv.StartRegistry(t, false), testenv.StartRegistry(t, true)
+	from := testenv.StartRegistry(t, false)
+	to := testenv.StartRegistry(t, true)
 	testenv.Setenv(t, "DOCKER_CONFIG", filepath.Dir(from.Config))
 	testenv.Setenv(t, "COSIGN_PASSWORD", "")
 	testenv.Setenv(t, "HOME", t.TempDir())
@@ -78,12 +79,14 @@ func TestChartVersionsSurviveAMirror(t *testing.T) {
 	prefix := "oci://" + registry.Host + "/m"
 	testenv.Write(t, "site.yaml", "apiVersion: aicr/v1\nkind: Site\nflux: {chartMirror: '"+prefix+"'}\n")
 	testenv.Write(t, "nodes.yaml", "{kind: Node, metadata: {name: n, labels: {kubernetes.io/os: linux}}}")
-	for version, tag := range map[string]string{"v2.4.0": "v2.4.0", "2.4.0+site.1": "2.4.0_site.1"} {
-		build(t, "bundle", "{name: agent, version: '"+version+"', values: {faults: {bareVersion: true}}}")
-		assert.Contains(t, aicr(t, "mirror bundle "+prefix).Out, prefix+"/agent:"+tag)
-		testenv.Run(t, "helm", "pull", prefix+"/agent", "--version", version, "--plain-http")
-		assert.Contains(t, aicr(t, "install --site site.yaml --dry-run=client").Out, "tag: "+tag+"\n")
-		exits(t, 1, words("check --site site.yaml --nodes nodes.yaml"), "invalid label version=2.4.0+0123456789ab")
+	for _, test := range []struct{ version, wantTag string }{{"v2.4.0", "v2.4.0"}, {"2.4.0+site.1", "2.4.0_site.1"}} {
+		t.Run(test.version, func(t *testing.T) {
+			build(t, "bundle", "{name: agent, version: '"+test.version+"', values: {faults: {bareVersion: true}}}")
+			assert.Contains(t, aicr(t, "mirror bundle "+prefix).Out, prefix+"/agent:"+test.wantTag)
+			testenv.Run(t, "helm", "pull", prefix+"/agent", "--version", test.version, "--plain-http")
+			assert.Contains(t, aicr(t, "install --site site.yaml --dry-run=client").Out, "tag: "+test.wantTag+"\n")
+			exits(t, 1, words("check --site site.yaml --nodes nodes.yaml"), "invalid label version=2.4.0+0123456789ab")
+		})
 	}
 	build(t, "bundle", "{name: agent, version: v2.4.0, values: {faults: {bareVersion: true}}}")
 	aicr(t, "check --nodes nodes.yaml")
@@ -98,21 +101,23 @@ func TestPlainHelmInstallsAMirroredBundle(t *testing.T) {
 	c.startSimulatedOperator()
 	c.addScenarioOneNodes()
 	c.addNode("legacy", append(discovered, "legacy-gpu=true")...)
-	from, to := testenv.StartRegistry(t, true), testenv.StartRegistry(t, true)
+	from := testenv.StartRegistry(t, true)
+	to := testenv.StartRegistry(t, true)
 	build(t, "oci://"+from.Host+"/gpu:1", withTuning, "--accelerated-node-toleration", "dedicated=gpu:NoSchedule")
 	aicr(t, "mirror oci://"+from.Host+"/gpu:1 carry")
 	from.Stop()
 	mirrored := aicr(t, "mirror carry oci://"+to.Host+"/site --offline --format json")
 
-	for dir, mirror := range map[string]string{
-		"from registry": "{insecure: true, chartMirror: '" + field(t, mirrored, "chartMirror") + "'}",
-		"from folder":   "{chartMirror: carry}",
+	// The second install upgrades the first.
+	for _, step := range []struct{ dir, flux string }{
+		{"from registry", "{insecure: true, chartMirror: '" + field(t, mirrored, "chartMirror") + "'}"},
+		{"from folder", "{chartMirror: carry}"},
 	} {
-		testenv.Write(t, "site.yaml", "apiVersion: aicr/v1\nkind: Site\nexcludeNodes: [legacy-gpu=true]\nflux: "+mirror+"\n")
+		testenv.Write(t, "site.yaml", "apiVersion: aicr/v1\nkind: Site\nexcludeNodes: [legacy-gpu=true]\nflux: "+step.flux+"\n")
 		aicr(t, "install "+field(t, mirrored, "reference")+" --site site.yaml "+
-			"--toleration reserved-by:NoSchedule --deployer helm --export", dir)
-		testenv.Run(t, "shellcheck", dir+"/install.sh")
-		testenv.Run(t, "sh", dir+"/install.sh")
+			"--toleration reserved-by:NoSchedule --deployer helm --export", step.dir)
+		testenv.Run(t, "shellcheck", step.dir+"/install.sh")
+		testenv.Run(t, "sh", step.dir+"/install.sh")
 		assert.Equal(t, scenarioOne, c.operandTolerations())
 		c.runsOn(operands, "plain", "reserved")
 		assert.NotNil(t, c.get(object.Ref{APIVersion: "skyhook.nvidia.com/v1alpha1", Kind: "Skyhook", Name: "tuning"}))

@@ -146,7 +146,8 @@ func TestTheBuiltinRecipesSettleUnderRealArgoCD(t *testing.T) {
 	template := func() object.Object { return c.get(deploymentKind.In("monitoring", grafana)).Map("spec", "template") }
 
 	deploy("inference")
-	first, pods := password(), template()
+	first := password()
+	pods := template()
 	require.NotEmpty(t, first)
 	deploy("inference", "--toleration", "reserved-by:NoSchedule")
 	assert.Contains(t, c.kubectl("get", "daemonsets", "--namespace", "monitoring", "-o", "yaml"), "reserved-by")

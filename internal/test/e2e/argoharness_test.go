@@ -73,7 +73,9 @@ func startArgoCluster(t *testing.T) *argoCluster {
 		require.NoError(t, err)
 		return port
 	}
-	cache, repoServer, dir := testenv.Address(t), testenv.Address(t), t.TempDir()
+	cache := testenv.Address(t)
+	repoServer := testenv.Address(t)
+	dir := t.TempDir()
 	testenv.Start(t, nil, redis, "--bind", "127.0.0.1", "--port", port(cache), "--save", "", "--dir", dir)
 	start := func(name string, flags ...string) {
 		testenv.Start(t, []string{

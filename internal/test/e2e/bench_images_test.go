@@ -24,7 +24,8 @@ import (
 func BenchmarkMirrorImages(b *testing.B) {
 	workspace(b)
 	testenv.Tool(b, "crane")
-	from, to := testenv.StartRegistry(b, true), testenv.StartRegistry(b, true)
+	from := testenv.StartRegistry(b, true)
+	to := testenv.StartRegistry(b, true)
 	noise := rand.NewChaCha8([32]byte{})
 	layer := func(mib int) v1.Layer {
 		data := make([]byte, mib<<20)
@@ -45,7 +46,8 @@ func BenchmarkMirrorImages(b *testing.B) {
 	testenv.Write(b, "pod.yaml", "{apiVersion: v1, kind: Pod, metadata: {name: all}, spec: {containers: ["+containers+"]}}")
 	testenv.Write(b, "pod.recipe", "{apiVersion: aicr/v1, kind: Recipe, name: pod, components: [{name: tuning, manifests: [pod.yaml]}]}")
 	aicr(b, "bundle --registry registry.yaml --recipe pod.recipe")
-	ours, emptied := "aicr mirror bundle oci://"+to.Host+"/ours --images", "rm -rf "+filepath.Join(to.Dir, "docker")
+	ours := "aicr mirror bundle oci://" + to.Host + "/ours --images"
+	emptied := "rm -rf " + filepath.Join(to.Dir, "docker")
 	const peer = "xargs -L1 -P%d crane copy <pairs"
 	compare(b, "beside crane copy", emptied, ours, fmt.Sprintf(peer, 1), 0)
 	compare(b, "beside four crane copies at once", emptied, ours, fmt.Sprintf(peer, 4), 0)

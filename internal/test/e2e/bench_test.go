@@ -124,9 +124,9 @@ func BenchmarkDiff(b *testing.B) {
 	aicr(b, "bundle --recipe training --output old")
 	aicr(b, "bundle --recipe training --output all --system-node-toleration pool=infra:NoSchedule")
 	aicr(b, "bundle --recipe training --output one --set gpu-operator:driver.version=580.105.08")
-	for name, dir := range map[string]string{"every component changed": "all", "gpu-operator changed": "one"} {
-		compare(b, name+" beside helm template", "", "aicr diff old "+dir,
-			helmTemplate(b, "old")+helmTemplate(b, dir)+"diff old.yaml "+dir+".yaml", 1)
+	for _, next := range []struct{ name, dir string }{{"every component changed", "all"}, {"gpu-operator changed", "one"}} {
+		compare(b, next.name+" beside helm template", "", "aicr diff old "+next.dir,
+			helmTemplate(b, "old")+helmTemplate(b, next.dir)+"diff old.yaml "+next.dir+".yaml", 1)
 	}
 }
 
@@ -184,11 +184,15 @@ func BenchmarkRefusals(b *testing.B) {
 	for i := 1; i < 30; i++ {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 10))
 	}
-	for name, text := range map[string]string{
-		"file size": strings.Repeat("#", 64<<20), "nesting": strings.Repeat("[", 2<<20), "aliases": bomb,
-		"object size": "a: [" + strings.Repeat("ten-letter,", 149_000) + "]", "items": "a: [" + strings.Repeat("x,", 1<<20-4) + "]",
+	for _, input := range []struct{ name, text string }{
+		{"file size", strings.Repeat("#", 64<<20)},
+		{"nesting", strings.Repeat("[", 2<<20)},
+		{"aliases", bomb},
+		{"object size", "a: [" + strings.Repeat("ten-letter,", 149_000) + "]"},
+		{"items", "a: [" + strings.Repeat("x,", 1<<20-4) + "]"},
 	} {
-		compare(b, name, "", "aicr bundle --values gpu-operator:"+testenv.Write(b, strings.ReplaceAll(name, " ", "-"), text), "aicr version", 2)
+		file := testenv.Write(b, strings.ReplaceAll(input.name, " ", "-"), input.text)
+		compare(b, input.name, "", "aicr bundle --values gpu-operator:"+file, "aicr version", 2)
 	}
 	testenv.Run(b, "sh", "-c", "truncate -s 1G zeros && tar czf size.tgz zeros && "+
 		"mkdir many && cd many && seq 20000 | xargs touch && tar czf ../entries.tgz .")

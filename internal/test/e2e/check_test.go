@@ -85,7 +85,10 @@ func (d dice) podSpec() values.Map {
 // The matrix comes from the aicr command, and the truth from where the DaemonSet controller and the scheduler put pods.
 func TestTheMatrixAgreesWithKubernetes(t *testing.T) {
 	t.Parallel()
-	const nodeCount, templateCount = 25, 24
+	const (
+		nodeCount     = 25
+		templateCount = 24
+	)
 	c := quietCluster(t)
 	d := dice{rand.New(rand.NewPCG(5, 2026))}
 	var nodes, workloads, probes []object.Object
@@ -124,24 +127,28 @@ func TestTheMatrixAgreesWithKubernetes(t *testing.T) {
 			}
 			name := pod.Name()
 			if owners := pod.Items("metadata", "ownerReferences"); len(owners) > 0 {
-				name, daemonPods = owners[0].Text("name")+"."+pod.Text("spec", "nodeName"), daemonPods+1
+				name = owners[0].Text("name") + "." + pod.Text("spec", "nodeName")
+				daemonPods++
 			}
 			landed[name] = pod.Text("spec", "nodeName") != ""
 		}
 		for _, ds := range c.list(object.DaemonSet, "") {
-			if daemonPods -= ds.Int("status", "desiredNumberScheduled"); !flux.Observed(ds) || daemonPods < 0 {
+			daemonPods -= ds.Int("status", "desiredNumberScheduled")
+			if !flux.Observed(ds) || daemonPods < 0 {
 				return fmt.Errorf("%s has not settled", ds.Name())
 			}
 		}
 		return err
 	})
-	pairs, scheduled := 0, 0
+	pairs := 0
+	scheduled := 0
 	for i, w := range report.Workloads {
 		for j, group := range report.Groups {
 			for _, name := range group.Nodes {
 				predicted := w.Cells[j].State == placement.Lands
 				require.Equal(t, landed[workloads[i].Name()+"."+name], predicted, "%s on %s\n%s", w.Name, name, values.JSON(workloads[i]))
-				if pairs++; predicted {
+				pairs++
+				if predicted {
 					scheduled++
 				}
 			}

@@ -101,12 +101,18 @@ func liveCluster(t testing.TB, flags ...string) *cluster {
 	return c
 }
 
+// in returns the cluster for use in a subtest.
+func (c *cluster) in(t testing.TB) *cluster {
+	own := *c
+	own.t = t
+	return &own
+}
+
 // subtest runs test on a quiet cluster's API server, which is slow to start. The test gets a workspace of its own,
 // and finds no node, workload or install. Only namespaces outlive a test, as no controller is there to finish deleting them.
 func (c *cluster) subtest(name string, test func(t *testing.T, c *cluster)) {
 	c.t.(*testing.T).Run(name, func(t *testing.T) {
-		own := *c
-		own.t = t
+		own := c.in(t)
 		own.repository = workspace(t)
 		testenv.Setenv(t, "KUBECONFIG", c.Kubeconfig)
 		own.deleteAll("", object.Node)
@@ -115,7 +121,7 @@ func (c *cluster) subtest(name string, test func(t *testing.T, c *cluster)) {
 		own.deleteAll(flux.DefaultNamespace, object.ConfigMap, flux.HelmRelease,
 			object.Ref{APIVersion: "source.toolkit.fluxcd.io/v1", Kind: "HelmRepository"})
 		own.deleteAll("gpu-operator", object.Ref{APIVersion: "v1", Kind: "ResourceQuota"})
-		test(t, &own)
+		test(t, own)
 	})
 }
 

@@ -44,8 +44,11 @@ func TestTheExporterMayReadDRAObjects(t *testing.T) {
 	c.kubectl("apply", "-f", "out/gpu-operator/manifests.yaml")
 	for _, resource := range []string{"deviceclasses.resource.k8s.io", "resourceclaims.resource.k8s.io",
 		"resourceclaimtemplates.resource.k8s.io", "resourceslices.resource.k8s.io", "pods"} {
-		for verb, want := range map[string]bool{"get": true, "list": true, "watch": true, "delete": false} {
-			assert.Equal(t, want, allowed(verb, resource), "%s %s", verb, resource)
-		}
+		t.Run(resource, func(t *testing.T) {
+			for _, verb := range []string{"get", "list", "watch"} {
+				assert.True(t, allowed(verb, resource), verb)
+			}
+			assert.False(t, allowed("delete", resource))
+		})
 	}
 }

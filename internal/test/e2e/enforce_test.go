@@ -123,20 +123,35 @@ func TestEnforce(t *testing.T) {
 	run("a missing or changed policy is drift", func(t *testing.T, c *cluster) {
 		aicr(t, exclude)
 		c.writesNothing("install")
-		for want, change := range map[string]func() error{
-			nodeBinding.String() + " is missing": func() error { return c.api.Delete(t.Context(), nodeBinding) },
-			nodeBinding.String() + " was edited by hand": func() error {
-				return c.api.Patch(t.Context(), nodeBinding, values.Map{"spec": values.Map{"matchResources": values.Map{"matchPolicy": "Exact"}}})
+		narrowed := values.Map{"matchConstraints": values.Map{"objectSelector": values.Map{"matchLabels": values.Map{"no": "node"}}}}
+		exact := values.Map{"matchResources": values.Map{"matchPolicy": "Exact"}}
+		for _, test := range []struct {
+			name   string
+			change func() error
+			want   string
+		}{
+			{
+				name:   "the binding is deleted",
+				change: func() error { return c.api.Delete(t.Context(), nodeBinding) },
+				want:   nodeBinding.String() + " is missing",
 			},
-			nodePolicy.String() + " was edited by hand": func() error {
-				narrowed := values.Map{"objectSelector": values.Map{"matchLabels": values.Map{"no": "node"}}}
-				return c.api.Patch(t.Context(), nodePolicy, values.Map{"spec": values.Map{"matchConstraints": narrowed}})
+			{
+				name:   "the binding is edited",
+				change: func() error { return c.api.Patch(t.Context(), nodeBinding, values.Map{"spec": exact}) },
+				want:   nodeBinding.String() + " was edited by hand",
+			},
+			{
+				name:   "the policy is edited",
+				change: func() error { return c.api.Patch(t.Context(), nodePolicy, values.Map{"spec": narrowed}) },
+				want:   nodePolicy.String() + " was edited by hand",
 			},
 		} {
-			require.NoError(t, change())
-			exits(t, 1, words("status"), want)
-			aicr(t, "install")
-			c.writesNothing("install")
+			t.Run(test.name, func(t *testing.T) {
+				require.NoError(t, test.change())
+				exits(t, 1, words("status"), test.want)
+				aicr(t, "install")
+				c.in(t).writesNothing("install")
+			})
 		}
 	})
 	run("without enforce the labels stay, and can still be undone", func(t *testing.T, c *cluster) {
@@ -197,11 +212,16 @@ func (c *cluster) comparePolicy(operator gpuoperator.Operator, rules []gpuoperat
 		set, err := labels.ConvertSelectorToLabelsMap(strings.Trim(strings.ReplaceAll(text, "@", gpuoperator.DeployPrefix), ","))
 		require.NoError(c.t, err)
 		var sent, admitted corev1.Node
-		sent.APIVersion, sent.Kind, sent.Name, sent.Labels, sent.Annotations = "v1", "Node", "joining", set, annotations
+		sent.APIVersion = "v1"
+		sent.Kind = "Node"
+		sent.Name = "joining"
+		sent.Labels = set
+		sent.Annotations = annotations
 		stored, err := c.api.DryRun().Put(c.t.Context(), object.From(sent))
 		require.NoError(c.t, err)
 		require.NoError(c.t, values.To(stored, &admitted))
-		change, notes := operator.PlanNode(set, annotations, rules), map[string]string{}
+		change := operator.PlanNode(set, annotations, rules)
+		notes := map[string]string{}
 		maps.Copy(notes, annotations)
 		change.ApplyTo(set)
 		gpuoperator.NodeChange{Labels: change.Annotations}.ApplyTo(notes)
@@ -228,16 +248,23 @@ func (c *cluster) comparePolicy(operator gpuoperator.Operator, rules []gpuoperat
 
 func TestEnforceOnAClusterThatRunsNoPolicies(t *testing.T) {
 	t.Parallel()
-	for cause, flags := range map[string][]string{"does not serve them": nil, "has the feature gate": withPolicies[1:]} {
-		t.Run(cause, func(t *testing.T) {
+	for _, test := range []struct {
+		name      string
+		flags     []string
+		wantCause string
+	}{
+		{name: "the API is off", wantCause: "does not serve them"},
+		{name: "the feature gate is off", flags: withPolicies[1:], wantCause: "has the feature gate"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
-			c := quietCluster(t, flags...)
+			c := quietCluster(t, test.flags...)
 			c.addNode("legacy", append(labelled, "legacy-gpu=true")...)
 			build(t, "bundle", "")
 			const site = " --enforce --exclude-nodes legacy-gpu=true"
-			c.refuses("install"+site, cause, "put nvidia.com/gpu.deploy.operands=false in the template", "--enforce=false")
-			exits(t, 1, words("check"+site), cause)
-			if flags == nil {
+			c.refuses("install"+site, test.wantCause, "put nvidia.com/gpu.deploy.operands=false in the template", "--enforce=false")
+			exits(t, 1, words("check"+site), test.wantCause)
+			if test.flags == nil {
 				aicr(t, "install --deployer helm --export out"+site)
 				_, err := testenv.Try(t, "sh", "out/install.sh")
 				require.ErrorContains(t, err, "put nvidia.com/gpu.deploy.operands=false in the template")

@@ -22,8 +22,38 @@ func answer(code int) fault {
 	}
 }
 
+type faultCase struct {
+	name  string
+	fault fault
+	flags string
+	// mayFail allows a command to end in an error, as long as the next run completes it.
+	mayFail bool
+}
+
 func TestAFaultAtAnyRequestEndsInSuccessOrAnError(t *testing.T) {
 	t.Parallel()
+	for _, test := range []faultCase{
+		{name: "429", fault: answer(http.StatusTooManyRequests)},
+		{name: "500", fault: answer(http.StatusInternalServerError)},
+		{name: "410", fault: answer(http.StatusGone), mayFail: true},
+		{name: "cut", fault: func(_ http.ResponseWriter, _ *http.Request, forward func(http.ResponseWriter)) {
+			forward(httptest.NewRecorder()) // a write takes effect, and its answer is lost
+			panic(http.ErrAbortHandler)
+		}},
+		{
+			name:  "stall",
+			fault: func(_ http.ResponseWriter, r *http.Request, _ func(http.ResponseWriter)) { <-r.Context().Done() },
+			flags: " --request-timeout 200ms", mayFail: true,
+		},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			t.Parallel()
+			faultEachRequest(t, test)
+		})
+	}
+}
+
+func faultEachRequest(t *testing.T, f faultCase) {
 	c := quietCluster(t)
 	c.addNode("gpu-1", labelled...)
 	c.addNode("legacy", append(labelled, "legacy-gpu=true")...)
@@ -45,52 +75,36 @@ func TestAFaultAtAnyRequestEndsInSuccessOrAnError(t *testing.T) {
 		for _, s := range steps {
 			r := w.run(t, -1, s.line)
 			require.Equal(t, s.status, r.Status, "round %d: %s", round, r)
-			s.requests, s.after = len(w.requests), c.snapshot()
+			s.requests = len(w.requests)
+			s.after = c.snapshot()
 			longest = max(longest, s.requests)
 		}
 	}
-	for name, f := range map[string]struct {
-		fault   fault
-		flags   string
-		mayFail bool
-	}{
-		"429": {fault: answer(http.StatusTooManyRequests)},
-		"500": {fault: answer(http.StatusInternalServerError)},
-		"410": {fault: answer(http.StatusGone), mayFail: true},
-		"cut": {fault: func(_ http.ResponseWriter, _ *http.Request, forward func(http.ResponseWriter)) {
-			forward(httptest.NewRecorder()) // a write takes effect, and its answer is lost
-			panic(http.ErrAbortHandler)
-		}},
-		"stall": {
-			fault: func(_ http.ResponseWriter, r *http.Request, _ func(http.ResponseWriter)) { <-r.Context().Done() },
-			flags: " --request-timeout 200ms", mayFail: true,
-		},
-	} {
-		runs, failed := 0, 0
-		for w.faultAt = 0; w.faultAt < longest; w.faultAt++ {
-			for i, s := range steps {
-				writes := i == 0 || i == len(steps)-1
-				if w.faultAt >= s.requests && !writes {
-					continue
+	runs := 0
+	failed := 0
+	w.fault = f.fault
+	for w.faultAt = 0; w.faultAt < longest; w.faultAt++ {
+		for i, s := range steps {
+			writes := i == 0 || i == len(steps)-1
+			if w.faultAt >= s.requests && !writes {
+				continue
+			}
+			r := w.run(t, -1, s.line+f.flags)
+			runs++
+			if f.mayFail && r.Status == 2 && s.status != 2 {
+				failed++
+				if writes && !maps.Equal(s.after, c.snapshot()) {
+					aicr(t, s.line)
 				}
-				w.fault = f.fault
-				r := w.run(t, -1, s.line+f.flags)
-				runs++
-				if f.mayFail && r.Status == 2 && s.status != 2 {
-					failed++
-					if writes && !maps.Equal(s.after, c.snapshot()) {
-						aicr(t, s.line)
-					}
-				} else {
-					require.Equal(t, s.status, r.Status, "%s at request %d: %s\n%s", name, w.faultAt, s.line, r)
-				}
-				if writes {
-					require.Equal(t, s.after, c.snapshot(), "%s at request %d: %s", name, w.faultAt, s.line)
-				}
+			} else {
+				require.Equal(t, s.status, r.Status, "at request %d: %s\n%s", w.faultAt, s.line, r)
+			}
+			if writes {
+				require.Equal(t, s.after, c.snapshot(), "at request %d: %s", w.faultAt, s.line)
 			}
 		}
-		t.Logf("%s: %d runs, of which %d ended in an error", name, runs, failed)
 	}
+	t.Logf("%d runs, of which %d ended in an error", runs, failed)
 }
 
 func TestAListWhoseTokenExpiresStartsAgain(t *testing.T) {

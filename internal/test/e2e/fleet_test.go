@@ -91,7 +91,10 @@ func TestAFleetRollsOutInWaves(t *testing.T) {
 		build(t, fmt.Sprint("v", i), fmt.Sprintf("{name: gpu-operator, values: {driver: {version: 580.%d.0}}}", i))
 	}
 	build(t, "broken", "{name: gpu-operator, values: {operator: {tolerations: [], resources: {limits: {cpu: none}}}}}")
-	const stopped, allDone = "canary:failed west:not-started east:not-started", "canary:done west:done east:done"
+	const (
+		stopped = "canary:failed west:not-started east:not-started"
+		allDone = "canary:done west:done east:done"
+	)
 
 	exits(t, 2, words("fleet install v1"), "in this order: canary, west, east", "--yes")
 	exits(t, 2, words("fleet install v1 --yes --wave prod"), "canary: it is in an earlier wave")

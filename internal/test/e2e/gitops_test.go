@@ -197,7 +197,7 @@ func TestDirectThenGitThenDirectChangesNothing(t *testing.T) {
 	}
 }
 
-// renameApplier makes the stack's objects look as the first release left them.
+// renameApplier gives the stack's objects to the field manager "aicr".
 func (c *cluster) renameApplier() {
 	for _, kind := range []object.Ref{flux.HelmRelease, flux.HelmRepository, flux.OCIRepository, object.ConfigMap} {
 		for _, o := range c.list(kind, flux.ManagedLabel) {
@@ -211,23 +211,31 @@ func (c *cluster) renameApplier() {
 
 func TestNoBakedValueOutlivesAHandover(t *testing.T) {
 	t.Parallel()
-	for _, installer := range []string{"this release", "the first release", "the first release, then this one"} {
-		t.Run(installer, func(t *testing.T) {
+	for _, test := range []struct {
+		name string
+		// renamed gives the objects to the field manager "aicr", and reinstalled runs install after that.
+		renamed, reinstalled bool
+	}{
+		{name: "from kubectl-aicr"},
+		{name: "from aicr", renamed: true},
+		{name: "from aicr, through kubectl-aicr", renamed: true, reinstalled: true},
+	} {
+		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
 			g := gitOpsCluster(t)
 			aicr(t, "bundle --registry registry.yaml --output baked", bakedToleration...)
 			aicr(t, "install baked --wait")
-			if installer != "this release" {
+			if test.renamed {
 				g.renameApplier()
 				g.statusSays(1, "reserved-by")
 			}
-			if installer == "the first release, then this one" {
+			if test.reinstalled {
 				assert.Contains(t, aicr(t, "install").Out, "No object needed a change")
 			}
 			build(t, g.reference(), "", bakedToleration...)
 			aicr(t, "install --export git --toleration reserved-by:NoSchedule "+g.reference())
 			g.commit()
-			if installer == "the first release" {
+			if test.renamed && !test.reinstalled {
 				out := g.statusSays(1, "aicr install left spec.values in", "wins over the site", "aicr-bundle Ready")
 				for _, fix := range fixesIn(t, out, "kubectl") {
 					testenv.Run(t, "sh", "-c", fix)
@@ -265,7 +273,7 @@ func TestAHandoverThatAlsoChangesTheChartsSource(t *testing.T) {
 }
 
 // The dry run of a new applier still meets the fields of the one before.
-func TestAnInstallOfTheFirstReleaseMovesToAMirror(t *testing.T) {
+func TestAnInstallByTheManagerAicrMovesToAMirror(t *testing.T) {
 	t.Parallel()
 	c := quietCluster(t)
 	build(t, "bundle", "")

@@ -12,12 +12,18 @@ import (
 
 func TestTheHelmScriptRunsAgainAfterAPatchByHand(t *testing.T) {
 	t.Parallel()
-	const helm3, helm4 = 3, 4
-	for name, versions := range map[string][2]int{"Helm 4": {helm4, helm4}, "Helm 3": {helm3, helm3}, "Helm 3, then 4": {helm3, helm4}} {
-		t.Run(name, func(t *testing.T) {
+	const (
+		helm3 = 3
+		helm4 = 4
+	)
+	for _, test := range []struct {
+		name          string
+		first, second int
+	}{{"Helm 4", helm4, helm4}, {"Helm 3", helm3, helm3}, {"Helm 3, then 4", helm3, helm4}} {
+		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
 			programs := map[int]string{helm4: testenv.Tool(t, "helm")}
-			if versions[0] == helm3 {
+			if test.first == helm3 {
 				programs[helm3] = testenv.External(t, "AICR_HELM3", "the path of Helm 3's helm")
 			}
 			c := bareCluster(t)
@@ -27,12 +33,12 @@ func TestTheHelmScriptRunsAgainAfterAPatchByHand(t *testing.T) {
 			}
 			build(t, "bundle", withAgent)
 			aicr(t, "install bundle --deployer helm --export out")
-			run(versions[0])
+			run(test.first)
 			c.kubectl("patch", "clusterpolicy", "cluster-policy", "--type=merge", "-p",
 				`{"spec": {"daemonsets": {"tolerations": [{"key": "by-hand", "operator": "Exists"}]}}}`)
 
 			aicr(t, "install bundle --toleration reserved-by:NoSchedule --export out")
-			run(versions[1])
+			run(test.second)
 			tolerations := c.kubectl("get", "clusterpolicy", "cluster-policy", "-o", "jsonpath={.spec.daemonsets.tolerations}")
 			assert.Contains(t, tolerations, "reserved-by")
 			assert.NotContains(t, tolerations, "by-hand")

@@ -86,16 +86,20 @@ func TestImportingAReleaseOfPlainHelms(t *testing.T) {
 
 func TestImportingAHelmRelease(t *testing.T) {
 	t.Parallel()
-	for name, theirs := range map[string]object.Ref{
-		"beside its release":         flux.HelmRelease.In("gpu-operator", "theirs"),
-		"with the name that is ours": flux.HelmRelease.In(flux.DefaultNamespace, "gpu-operator"),
+	for _, test := range []struct {
+		name   string
+		theirs object.Ref
+	}{
+		{"beside its release", flux.HelmRelease.In("gpu-operator", "theirs")},
+		{"with the name that is ours", flux.HelmRelease.In(flux.DefaultNamespace, "gpu-operator")},
 	} {
-		t.Run(name, func(t *testing.T) {
+		theirs := test.theirs
+		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
-			c, repository, installed := clusterToAdopt(t)
 			if theirs.Namespace == flux.DefaultNamespace { // only Flux itself keeps Helm's history apart from the release
 				testenv.External(t, "AICR_FLUX_DIR", "Flux's controllers")
 			}
+			c, repository, installed := clusterToAdopt(t)
 			const private = "{dcgmExporter: {env: [{name: TENANT, value: kept-private}]}}"
 			c.kubectl("create", "namespace", "gpu-operator")
 			c.kubectl("create", "configmap", "own", "-n", theirs.Namespace, "--from-literal", "values.yaml="+ownValues)
@@ -119,7 +123,8 @@ spec:
   values: {mig: {strategy: mixed}}
 `, theirs.Name, theirs.Namespace, repository)))
 			installed()
-			before, uid := c.drivers(), c.get(theirs).Text("metadata", "uid")
+			before := c.drivers()
+			uid := c.get(theirs).Text("metadata", "uid")
 
 			printed := importSite(t)
 			assert.Contains(t, printed, "look like secrets: gpu-operator:dcgmExporter.env")

@@ -86,7 +86,7 @@ func TestInstallingAgain(t *testing.T) {
 		assert.Regexp(t, `(?s)racer-0.*racer-1.*racer-2.*racer-3`, c.siteValues("gpu-operator"))
 		c.writesNothing("install")
 	})
-	c.subtest("the record of an earlier release opens", func(t *testing.T, c *cluster) {
+	c.subtest("a record in the format v1 opens", func(t *testing.T, c *cluster) {
 		c.apply(testenv.Read(t, testenv.Path("testdata", "formats", "v1", "record.yaml")))
 		frozenSite := testenv.Read(t, testenv.Path("testdata", "formats", "v1", "export", "site.yaml"))
 		assert.Equal(t, frozenSite, aicr(t, "status --print-site").Out)

@@ -40,7 +40,8 @@ func TestInstallUpgradeGoBackAndUninstall(t *testing.T) {
 	health := daemonSet("default", "gpu-health", nil)
 	c.apply(string(values.JSON(health)))
 	registry := testenv.StartRegistry(t, true)
-	a, b := "oci://"+registry.Host+"/stack:a", "oci://"+registry.Host+"/stack:b"
+	a := "oci://" + registry.Host + "/stack:a"
+	b := "oci://" + registry.Host + "/stack:b"
 	build(t, a, withAgent+","+withTuning)
 	build(t, b, bumped+","+withAgent+","+withTuning, "--accelerated-node-toleration", "dedicated=gpu:NoSchedule")
 	step := func(command string, revisions int, tolerations ...string) {

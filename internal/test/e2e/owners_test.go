@@ -61,17 +61,22 @@ func TestTheOwnerOfAGPUClientCanAlwaysUpgrade(t *testing.T) {
 	t.Parallel()
 	c := quietCluster(t)
 	const helmUpgrade = "upgrade --install client ./client --namespace default"
-	for name, command := range map[string]func(t *testing.T) []string{
-		"Helm 4": func(*testing.T) []string { return words("helm " + helmUpgrade) },
-		"Helm 3": func(t *testing.T) []string {
-			return append([]string{testenv.External(t, "AICR_HELM3", "a Helm 3 binary")}, words(helmUpgrade)...)
-		},
-		"kubectl":             func(*testing.T) []string { return words("kubectl apply -f client/templates") },
-		"kubectl server-side": func(*testing.T) []string { return words("kubectl apply --server-side -f client/templates") },
+	for _, owner := range []struct {
+		name, command string
+		// variable, for a program that the machine may lack, points at it.
+		variable string
+	}{
+		{name: "Helm 4", command: "helm " + helmUpgrade},
+		{name: "Helm 3", command: "helm " + helmUpgrade, variable: "AICR_HELM3"},
+		{name: "kubectl", command: "kubectl apply -f client/templates"},
+		{name: "kubectl server-side", command: "kubectl apply --server-side -f client/templates"},
 	} {
-		c.subtest(name, func(t *testing.T, c *cluster) {
+		c.subtest(owner.name, func(t *testing.T, c *cluster) {
+			line := words(owner.command)
+			if owner.variable != "" {
+				line[0] = testenv.External(t, owner.variable, "the path of "+owner.name+"'s "+line[0])
+			}
 			c.deleteAll("default", object.DaemonSet, object.Ref{APIVersion: "v1", Kind: "Secret"})
-			line := command(t)
 			c.checkOwnerCanUpgrade(t, func(int) { testenv.Run(t, line[0], line[1:]...) })
 		})
 	}

@@ -27,7 +27,8 @@ type shownOutput struct{ command, text, file string }
 func scriptOf(t *testing.T, page string) (script string, shown []shownOutput) {
 	script = "set -eu\n"
 	for _, block := range codeBlock.FindAllStringSubmatch(page, -1) {
-		kind, text := block[1], block[2]
+		kind := block[1]
+		text := block[2]
 		if name := fileComment.FindStringSubmatch(text); name != nil {
 			testenv.Write(t, name[1], text)
 		}
@@ -79,7 +80,8 @@ func TestEveryLinkInTheDocs(t *testing.T) {
 	t.Parallel()
 	for _, page := range testenv.Pages(t) {
 		for _, target := range link.FindAllStringSubmatch(testenv.Read(t, page), -1) {
-			file, anchor := page, target[2]
+			file := page
+			anchor := target[2]
 			if target[1] != "" {
 				file = filepath.Join(filepath.Dir(page), target[1])
 			}

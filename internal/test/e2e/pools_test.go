@@ -24,7 +24,8 @@ func (c *cluster) driverPods(images map[string]string) map[string]string {
 	testenv.Eventually(c.t, func() error {
 		uids = map[string]string{}
 		for _, pod := range c.list(object.Pod, "app.kubernetes.io/component=nvidia-driver") {
-			node, image := pod.Text("spec", "nodeName"), pod.Items("spec", "containers")[0].Text("image")
+			node := pod.Text("spec", "nodeName")
+			image := pod.Items("spec", "containers")[0].Text("image")
 			if !strings.HasPrefix(image, images[node]+"-") || uids[node] != "" {
 				return fmt.Errorf("%s on %q runs %s, and the nodes should have %v", pod.Name(), node, image, images)
 			}

@@ -72,7 +72,8 @@ func predictedPods(report check.Report) map[string][]string {
 
 // settledPods returns the nodes that each DaemonSet has a pod on, or an error while its controller still has work.
 func (c *cluster) settledPods() (map[string][]string, error) {
-	placed, actual := c.placed(c.t.Context()), map[string][]string{}
+	placed := c.placed(c.t.Context())
+	actual := map[string][]string{}
 	for _, ds := range c.list(object.DaemonSet, "") {
 		nodes := placed[ds.Name()]
 		if !flux.Observed(ds) || ds.Int("status", "desiredNumberScheduled") != int64(len(nodes)) {
@@ -97,7 +98,10 @@ func aboutTaints(texts []string) (found []string) {
 // Each round has a new site and new nodes. check sees them saved and without any label of NFD's or the operator's.
 func TestThePodsThatAppearAreThoseThatCheckPredicted(t *testing.T) {
 	t.Parallel()
-	const rounds, nodeCount = 50, 5
+	const (
+		rounds    = 50
+		nodeCount = 5
+	)
 	c := liveCluster(t)
 	installed := c.startOperator()
 	system := nodeObject(t, "system", "node.kubernetes.io/instance-type=m6i.large")
@@ -106,7 +110,8 @@ func TestThePodsThatAppearAreThoseThatCheckPredicted(t *testing.T) {
 	aicr(t, "install")
 	installed()
 	d := dice{rand.New(rand.NewPCG(13, 2026))}
-	pods, findings := 0, 0
+	pods := 0
+	findings := 0
 	for round := range rounds {
 		testenv.Write(t, "site.yaml", string(d.site(t).Marshal()))
 		var nodes []object.Object

@@ -29,7 +29,8 @@ func TestThePrintedCommandsCureABakedBundle(t *testing.T) {
 		require.NoError(t, yamlfile.Reader{Name: "helm"}.Decode([]byte(text), &tree))
 		return tree
 	}
-	before, otherRelease := helmValues(), c.release("skyhook-operator")
+	before := helmValues()
+	otherRelease := c.release("skyhook-operator")
 
 	// The person on call has a kubeconfig and nothing else.
 	require.NoError(t, os.RemoveAll(testenv.Abs(t, "bundle")))

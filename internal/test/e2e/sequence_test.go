@@ -142,7 +142,10 @@ func (s *sequence) checkInvariants() {
 
 func TestNoSequenceOfCommandsLosesASite(t *testing.T) {
 	t.Parallel()
-	const seeds, steps = 6, 40
+	const (
+		seeds = 6
+		steps = 40
+	)
 	c := quietCluster(t)
 	c.kubectl("create", "namespace", "other")
 	for seed := range uint64(seeds) {

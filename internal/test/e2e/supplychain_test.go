@@ -160,7 +160,8 @@ func TestAnAirGapFromTheLockToThePods(t *testing.T) {
 	const pools = "drivers: [{nodes: pool=old, version: 580.173.02}]\n"
 	testenv.Write(t, "site.yaml", fixture.SiteFile(pools))
 
-	from, to := testenv.StartRegistry(t, true), testenv.StartRegistry(t, true)
+	from := testenv.StartRegistry(t, true)
+	to := testenv.StartRegistry(t, true)
 	const components = "{name: skyhook-operator, enabled: false}, " +
 		"{name: gpu-operator, values: {gdrcopy: {enabled: true}, dcgm: {enabled: true}}}"
 	reference := "oci://" + from.Host + "/gpu:1"

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"debug/buildinfo"
 	"slices"
 	"testing"
 
@@ -167,4 +168,13 @@ func TestAFailingContainerHoldsTheUpgrade(t *testing.T) {
 			assert.NotContains(t, c.kubectl(logs...), "the cause")
 		})
 	}
+}
+
+func TestAicrDoesNotLinkTheStateMachine(t *testing.T) {
+	t.Parallel()
+	workspace(t)
+	program, err := buildinfo.ReadFile(testenv.Tool(t, "aicr"))
+	require.NoError(t, err)
+	assert.Contains(t, program.String(), "k8s.io/client-go")
+	assert.NotContains(t, program.String(), "k8s-operator-libs")
 }

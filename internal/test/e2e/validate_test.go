@@ -28,15 +28,16 @@ func TestTheValidatorAgreesWithAServerSideDryRun(t *testing.T) {
 	require.NoError(t, err)
 	v := validate.New(validate.Target{Cluster: chart.Cluster{APIs: apis}, LiveCRD: c.api.CRD}, nil)
 	for _, tc := range cases {
-		verdict, err := v.Object(t.Context(), tc.Object)
-		require.NoError(t, err, tc.Name)
-		assert.Empty(t, verdict.Unchecked, tc.Name)
-		refused := len(verdict.Refusals) > 0 && verdict.Refusals[0].Reason != validate.BadImage // only a kubelet refuses that
-		applied := client.ApplyConfigurationFromUnstructured(&unstructured.Unstructured{Object: tc.Object.Copy()})
-		err = c.ctrl.Apply(t.Context(), applied, client.DryRunAll, client.FieldOwner("test"))
-		assert.Equal(t, err != nil, refused, "%s\nserver: %v\naicr: %v", tc.Name, err, verdict)
+		t.Run(tc.Name, func(t *testing.T) {
+			verdict, err := v.Object(t.Context(), tc.Object)
+			require.NoError(t, err)
+			assert.Empty(t, verdict.Unchecked)
+			refused := len(verdict.Refusals) > 0 && verdict.Refusals[0].Reason != validate.BadImage // only a kubelet refuses that
+			applied := client.ApplyConfigurationFromUnstructured(&unstructured.Unstructured{Object: tc.Object.Copy()})
+			err = c.ctrl.Apply(t.Context(), applied, client.DryRunAll, client.FieldOwner("test"))
+			assert.Equal(t, err != nil, refused, "server: %v\naicr: %v", err, verdict)
+		})
 	}
-	t.Logf("%d objects", len(cases))
 }
 
 func TestCheckValidatesAManifestByTheClustersCRD(t *testing.T) {

@@ -96,9 +96,11 @@ func (s *Server) groups() (list metav1.APIGroupList) {
 func (s *Server) route(path string) (ref object.Ref, served bool) {
 	for _, k := range s.kinds {
 		rest, inGroup := strings.CutPrefix(path, k.prefix()+"/")
-		parts, namespace := strings.Split(rest, "/"), ""
+		parts := strings.Split(rest, "/")
+		namespace := ""
 		if len(parts) > 2 && parts[0] == "namespaces" {
-			namespace, parts = parts[1], parts[2:]
+			namespace = parts[1]
+			parts = parts[2:]
 		}
 		if inGroup && parts[0] == k.resource {
 			return object.Ref{APIVersion: k.apiVersion, Kind: k.name, Namespace: namespace, Name: strings.Join(parts[1:], "/")}, true

@@ -138,7 +138,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		failure := apierrors.NewInternalError(err)
 		errors.As(err, &failure)
 		status := failure.Status()
-		status.APIVersion, status.Kind = "v1", "Status"
+		status.APIVersion = "v1"
+		status.Kind = "Status"
 		w.WriteHeader(int(status.Code))
 		answer = status
 	}

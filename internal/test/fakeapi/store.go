@@ -79,7 +79,8 @@ func (s *Server) write(r *http.Request, ref object.Ref, body []byte) (any, error
 	if r.Method == http.MethodPost {
 		ref.Name = sent.Name()
 	}
-	live, next := s.objects[ref], sent.Copy()
+	live := s.objects[ref]
+	next := sent.Copy()
 	isApply := r.Header.Get("Content-Type") == string(types.ApplyPatchType)
 	namespace := object.Namespace.In("", ref.Namespace)
 	switch version := sent.Text("metadata", "resourceVersion"); {
@@ -117,7 +118,8 @@ func (s *Server) delete(r *http.Request, ref object.Ref, body []byte) (any, erro
 			return nil, apierrors.NewBadRequest(err.Error())
 		}
 	}
-	live, wanted := s.objects[ref], options.Preconditions
+	live := s.objects[ref]
+	wanted := options.Preconditions
 	switch {
 	case live == nil:
 		return nil, notFound(ref)
