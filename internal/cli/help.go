@@ -99,9 +99,11 @@ func flagsOf(cmd *cobra.Command, s subject) (flags []*pflag.Flag) {
 	return flags
 }
 
+// cobra keeps its template functions in one map for the whole process.
+func init() { cobra.AddTemplateFunc("flagHelp", FlagHelp) }
+
 // useHelp puts the examples first, and the flags by subject.
 func useHelp(root *cobra.Command) {
-	cobra.AddTemplateFunc("flagHelp", FlagHelp)
 	root.SetUsageTemplate(strings.NewReplacer(
 		"{{if .HasExample}}\n\nExamples:\n{{.Example}}{{end}}", "",
 		"Flags:\n{{.LocalFlags.FlagUsages | trimTrailingWhitespaces}}", "{{flagHelp . | trimTrailingWhitespaces}}",
