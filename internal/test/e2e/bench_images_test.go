@@ -51,6 +51,6 @@ func BenchmarkMirrorImages(b *testing.B) {
 	const peer = "xargs -L1 -P%d crane copy <pairs"
 	compare(b, "beside crane copy", emptied, ours, fmt.Sprintf(peer, 1), 0)
 	compare(b, "beside four crane copies at once", emptied, ours, fmt.Sprintf(peer, 4), 0)
-	require.Zero(b, clitest.JSON[mirror.Result](b, aicr(b, strings.TrimPrefix(ours, "aicr ")+" --format json")).Copied.Blobs)
+	require.Zero(b, clitest.JSON[mirror.Report](b, aicr(b, strings.TrimPrefix(ours, "aicr ")+" --format json")).Copied.Blobs)
 	compare(b, "a rerun beside crane's", "", ours, fmt.Sprintf(peer, 1), 0)
 }

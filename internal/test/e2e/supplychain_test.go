@@ -117,7 +117,7 @@ func TestALockedChartIsPinnedAndAChangedOneRefused(t *testing.T) {
 	testenv.Write(t, "registry.yaml", registry)
 	build(t, "unlocked", withAgent)
 	const lockIt = "recipe lock --registry registry.yaml --recipe next.yaml"
-	locked := clitest.JSON[lock.Result](t, aicr(t, lockIt+" --format json")).Charts
+	locked := clitest.JSON[lock.Report](t, aicr(t, lockIt+" --format json")).Charts
 	build(t, "bundle", withAgent)
 	pinned := locked[2].Lock.Manifest
 	require.NotEmpty(t, pinned)
@@ -178,8 +178,8 @@ func TestAnAirGapFromTheLockToThePods(t *testing.T) {
 	from.Stop()
 
 	const load = "mirror carry oci://%s/site --images --offline --verify-key cosign.pub --format json"
-	mirrored := clitest.JSON[mirror.Result](t, aicr(t, fmt.Sprintf(load, to.Host)))
-	assert.Zero(t, clitest.JSON[mirror.Result](t, aicr(t, fmt.Sprintf(load, to.Host))).Copied.Blobs)
+	mirrored := clitest.JSON[mirror.Report](t, aicr(t, fmt.Sprintf(load, to.Host)))
+	assert.Zero(t, clitest.JSON[mirror.Report](t, aicr(t, fmt.Sprintf(load, to.Host))).Copied.Blobs)
 	testenv.Write(t, "site.yaml", fixture.SiteFile(pools+"flux: {insecure: true, chartMirror: '"+mirrored.ChartMirror+"'}"))
 	flags := " --site site.yaml --image-mirror " + mirrored.ImageMirror + " --pull-secret pull"
 	exits(t, 0, words("install "+mirrored.Reference+flags+" --verify-key cosign.pub"), "the pull secret pull is not in gpu-operator")
