@@ -2,7 +2,6 @@ package cli_test
 
 import (
 	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -29,12 +28,11 @@ var extendedAgent = componentspec.Chart{
 	Lock: componentspec.ChartLock{Digest: "sha256:7b39989d0e8e4373177b241decdb13dc68701d1731e14fa9071bad50b08017fc", Size: 1440},
 }
 
-// useExtendedFiles is useFrozenFiles for what the formats gained after the first release. Never change these samples either.
-func useExtendedFiles(t *testing.T) string {
+// useExtendedFiles is useFrozenFiles for the samples that use every entry of requires. Never change these samples either.
+func useExtendedFiles(t *testing.T) {
 	frozen := testenv.Path("testdata", "formats", "v1-extended")
 	clitest.Workspace(t, "")
 	require.NoError(t, os.CopyFS(".", os.DirFS(frozen)))
-	return frozen
 }
 
 func assertExtendedSite(t *testing.T, s site.Site, enforced bool) {
@@ -129,14 +127,4 @@ func TestTheExtendedRecordsKeepTheirSiteAndBundle(t *testing.T) {
 		}, path)
 		assertExtendedSite(t, r.Site, r.IsExported()) // the direct install was on a cluster without admission policies
 	}
-}
-
-func TestTheExtendedExportKeepsItsSiteAndValues(t *testing.T) {
-	frozen := useExtendedFiles(t)
-	require.NoError(t, os.Mkdir(".git", 0o755))
-	clitest.Run(t, 0, "install bundle.tgz --export export")
-	for _, name := range []string{"site.yaml", "agent/site-values.yaml", "agent/helmrelease.yaml", "gpu-operator/site-values.yaml"} {
-		assert.Equal(t, testenv.Read(t, filepath.Join(frozen, "export", name)), testenv.Read(t, filepath.Join("export", name)), name)
-	}
-	assert.NoDirExists(t, "export/extra")
 }

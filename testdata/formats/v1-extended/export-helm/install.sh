@@ -1,0 +1,112 @@
+#!/bin/sh
+# Written by aicr install --export. It installs or upgrades each release, in dependency order, and is safe to run again.
+# It takes kubectl's --context and --kubeconfig. WAIT=false does not wait for a release's pods.
+set -eu
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+if [ $# -gt 0 ]; then
+  kubectl config view --minify --flatten "$@" >"$work/kubeconfig"
+  export KUBECONFIG="$work/kubeconfig"
+fi
+cd "$(dirname "$0")"
+# Without a home, helm and kubectl would put their caches in this folder.
+export HOME="${HOME:-$work}"
+
+# Charts look at these to decide what to render.
+kube_version=$(kubectl get --raw /version | sed -n 's/.*"gitVersion": *"\([^"]*\)".*/\1/p')
+apis() { kubectl api-resources --no-headers | awk '{ printf "%s%s,%s/%s", comma, $(NF-2), $(NF-2), $NF; comma = "," }'; }
+
+apply() { kubectl apply --server-side --force-conflicts --field-manager aicr --filename "$1"; }
+
+# established FILE waits for its CRDs. kubectl wait fails at once on one so new that it has no conditions.
+established() {
+  for _ in 1 2 3 4; do
+    if kubectl wait --for condition=Established --filename "$1" >/dev/null 2>&1; then return; fi
+    sleep 1
+  done
+  kubectl wait --for condition=Established --filename "$1" >/dev/null
+}
+
+# namespace NAME LEVEL makes the namespace, and gives it the Pod Security level unless it has one.
+namespace() {
+  [ -n "$(kubectl get namespace "$1" --ignore-not-found --output name)" ] || kubectl create namespace "$1"
+  [ -n "$2" ] || return 0
+  level=$(kubectl get namespace "$1" --output 'jsonpath={.metadata.labels.pod-security\.kubernetes\.io/enforce}')
+  if [ -z "$level" ]; then
+    kubectl label namespace "$1" "pod-security.kubernetes.io/enforce=$2"
+  elif [ "$level" != "$2" ]; then
+    echo "warning: the namespace $1 enforces the Pod Security level $level, which refuses pods that need host access" >&2
+  fi
+}
+
+# pull ARGS... fetches the chart for the next release.
+# shellcheck disable=SC2317 # unused where the charts are in a folder
+pull() {
+  rm -rf "$work/chart"
+  mkdir "$work/chart"
+  helm pull "$@" --destination "$work/chart"
+  set -- "$work"/chart/*.tgz
+  chart=$1
+}
+
+# secret NAMESPACE NAME KEY PATH gives the next release the value at PATH, from a Secret.
+from_secrets=
+# shellcheck disable=SC2317 # unused where no value comes from a Secret
+secret() {
+  file=$(mktemp "$work/secret.XXXXXX")
+  kubectl get secret "$2" --namespace "$1" --output "go-template={{with .data}}{{with index . \"$3\"}}{{base64decode .}}{{end}}{{end}}" >"$file"
+  [ -s "$file" ] || { echo "error: the Secret $1/$2 has no value under the key $3" >&2; exit 1; }
+  from_secrets=${from_secrets:+$from_secrets,}$4=$file
+}
+
+# release NAME NAMESPACE WAIT FLAGS...
+release() {
+  name=$1 namespace=$2 wait=$3
+  shift 3
+  # Helm never upgrades a chart's crds folder. Rendering picks those of the subcharts that are in use.
+  rm -rf "$work/out"
+  helm template "$name" "$chart" --namespace "$namespace" --values "$name/values.yaml" --include-crds \
+    --kube-version "$kube_version" --api-versions "$(apis)" --output-dir "$work/out" >/dev/null
+  mkdir -p "$work/out"
+  (cd "$work/out" && find . -name templates -prune -o -type f -path '*/crds/*' -print) >"$work/crds"
+  while IFS= read -r file; do
+    apply "$work/out/$file"
+    established "$work/out/$file"
+  done <"$work/crds"
+  if [ -n "$from_secrets" ]; then set -- "$@" --set-file "$from_secrets"; fi
+  from_secrets=
+  if [ "$wait" = true ] && [ "${WAIT:-true}" = true ]; then set -- "$@" --wait; fi
+  # Helm 4 applies server-side, and stops at a field that someone has changed by hand. It refuses this flag for a release
+  # that is applied client-side, as those of Helm 3 are.
+  if helm get metadata "$name" --namespace "$namespace" --output json 2>/dev/null | grep -q '"applyMethod": *"ssa"'; then
+    set -- "$@" --force-conflicts
+  fi
+  helm upgrade --install "$name" "$chart" --namespace "$namespace" --create-namespace --skip-crds \
+    --reset-values --values "$name/values.yaml" "$@"
+}
+
+if ! kubectl get --raw /apis/admissionregistration.k8s.io/v1 2>/dev/null | grep -q MutatingAdmissionPolicy; then
+  printf '%s\n' 'error: --enforce needs MutatingAdmissionPolicies, and this cluster does not serve them as admissionregistration.k8s.io/v1; check the export'\''s --kube-version
+  Kubernetes has them from 1.36, and from 1.34 where the API server runs with --feature-gates=MutatingAdmissionPolicy=true --runtime-config=admissionregistration.k8s.io/v1beta1=true
+  without them, put nvidia.com/gpu.deploy.operands=false in the template of the node pool with legacy-gpu=true
+  to go on without policies: --enforce=false' >&2
+  exit 1
+fi
+apply policies.yaml
+if apis | grep -q MutatingAdmissionPolicy; then
+  kubectl delete --ignore-not-found mutatingadmissionpolicy/aicr-flux-system-clients mutatingadmissionpolicybinding/aicr-flux-system-clients
+fi
+sleep 2 # API servers load policies once a second
+namespace gpu-operator privileged
+apply aicr-record.yaml
+apply quotas.yaml
+sh label-cluster.sh
+
+pull gpu-operator --repo https://helm.ngc.nvidia.com/nvidia --version v26.7.0
+release gpu-operator gpu-operator false --timeout 20m0s --disable-openapi-validation
+
+pull agent --repo https://charts.example.com --version 1.0.0
+secret agent agent-login password password
+release agent agent true --timeout 10m0s
+
+sh label-cluster.sh

@@ -1,0 +1,43 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  annotations:
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    kustomize.toolkit.fluxcd.io/ssa: IfNotPresent
+    kustomize.toolkit.fluxcd.io/substitute: disabled
+  labels:
+    aicr/managed: "true"
+    pod-security.kubernetes.io/enforce: privileged
+  name: gpu-operator
+---
+apiVersion: v1
+kind: ResourceQuota
+metadata:
+  annotations:
+    kustomize.toolkit.fluxcd.io/substitute: disabled
+  labels:
+    aicr/managed: "true"
+  name: aicr-critical-pods
+  namespace: gpu-operator
+spec:
+  hard:
+    pods: 1M
+  scopeSelector:
+    matchExpressions:
+      - operator: In
+        scopeName: PriorityClass
+        values:
+          - system-node-critical
+          - system-cluster-critical
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  annotations:
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    kustomize.toolkit.fluxcd.io/ssa: IfNotPresent
+    kustomize.toolkit.fluxcd.io/substitute: disabled
+  labels:
+    aicr/managed: "true"
+    pod-security.kubernetes.io/enforce: privileged
+  name: skyhook
