@@ -30,6 +30,11 @@ func DryRunInstall(ctx context.Context, dryRun Cluster, p *plan.Plan) error {
 		})
 }
 
+// DryRunLabels is DryRunInstall for Label.
+func DryRunLabels(ctx context.Context, dryRun Cluster, p *plan.Plan) error {
+	return Applier{Cluster: dryRun}.dryRunOthers(ctx, p.Nodes, p.Clients, nil)
+}
+
 // DryRunUninstall is DryRunInstall for a removal.
 func DryRunUninstall(ctx context.Context, dryRun Cluster, r *plan.Removal) error {
 	a, marked := Applier{Cluster: dryRun}, r.Record

@@ -16,6 +16,17 @@ import (
 // nodeTries bounds how often one node is planned again because someone else keeps changing it.
 const nodeTries = 6
 
+// Label makes the writes of a plan that has only nodes and GPU clients. It reads them back where a policy may undo them.
+func (a Applier) Label(ctx context.Context, p *plan.Plan) error {
+	if err := a.patchNodes(ctx, p.Labeller, p.Nodes); err != nil {
+		return err
+	}
+	if err := a.patchClients(ctx, p.Clients); err != nil || !plan.HasPolicies(p.Record) {
+		return err
+	}
+	return a.confirmPatches(ctx, p.Labeller, p.Nodes, p.Clients)
+}
+
 func (a Applier) patchNodes(ctx context.Context, labeller plan.Labeller, patches []plan.NodePatch) error {
 	done := a.Progress.Counter("labelling nodes", len(patches))
 	return parallel.Each(ctx, patches, func(ctx context.Context, patch plan.NodePatch) error {

@@ -126,8 +126,9 @@ func (argoDeployer) addFiles(e *export) error {
 		step += ", with syncPolicy.retry: {limit: -1, refresh: true}, since the manifests may come before their CRDs"
 	}
 	e.files[kustomizationFile] = flux.KustomizeFile(e.resources()...)
+	e.askForLabels("Argo CD")
 	e.next = append(e.next, step)
-	return e.addLabelScript("before Argo CD syncs the commit")
+	return nil
 }
 
 // addApplication writes a component's Application. Argo CD runs a chart's delete hooks whenever its Application is deleted,

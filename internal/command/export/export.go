@@ -45,6 +45,8 @@ type Request struct {
 	KubeVersion string
 	// ClusterVersion, unless "", stands in for KubeVersion where the site has policies.
 	ClusterVersion string
+	// Kubeconfig and Context, unless "", pick the cluster in the commands that are left to the user.
+	Kubeconfig, Context string
 	// Bundle is nil for the one that was exported before.
 	Bundle   *bundlesource.Source
 	Flags    *siteedit.Flags

@@ -54,8 +54,9 @@ func (fluxDeployer) addFiles(e *export) error {
 	}
 	e.askForSecrets(func(desired.Component) string { return e.stack.Namespace })
 	e.files[kustomizationFile] = flux.KustomizeFile(e.resources()...)
+	e.askForLabels("Flux")
 	e.next = append(e.next, fmt.Sprintf("commit %s where a Flux Kustomization applies it", e.Dir))
-	return e.addLabelScript("before Flux applies the commit")
+	return nil
 }
 
 // fluxArtifact has Flux fetch the bundle itself, and patch in what the site changes.

@@ -1,10 +1,13 @@
 package export
 
 import (
+	_ "embed"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/report"
@@ -14,6 +17,11 @@ import (
 	"aicr.example/aicr/internal/format/deployer"
 	"aicr.example/aicr/internal/format/flux"
 )
+
+// scriptHead defines the functions that install.sh calls. Each call is built by report.Command, so the site's text stays text.
+//
+//go:embed install-head.sh
+var scriptHead string
 
 // helmDeployer writes values files, and a script that installs them. The script uninstalls nothing.
 type helmDeployer struct{}
@@ -32,10 +40,13 @@ func (helmDeployer) addFiles(e *export) error {
 	if e.Namespace != "" {
 		return errors.New("-n has no effect with --deployer helm, which makes no Flux or Argo CD object: drop it")
 	}
-	if err := e.addLabelScript(""); err != nil {
-		return err
-	}
+	tools := "helm and kubectl"
 	steps := e.policySteps()
+	label := report.Command(append([]string{"label", "."}, e.bundleFlag()...)...)
+	if e.state.needsLabels() { // before any release, so that no driver ever starts on an excluded node
+		tools = "aicr, helm and kubectl"
+		steps = slices.Concat([]string{"need_aicr"}, steps, []string{label})
+	}
 	var quotas []object.Object
 	for _, o := range st.Namespaces {
 		if o.Kind() == "Namespace" {
@@ -54,9 +65,6 @@ func (helmDeployer) addFiles(e *export) error {
 		steps = append(steps, report.Command("apply", recordFile))
 	}
 	apply("quotas.yaml", quotas)
-	if e.files[clusterScript] != nil {
-		steps = append(steps, "sh "+clusterScript)
-	}
 	for _, c := range st.Components {
 		if c.HasChart() {
 			e.files[c.Name+"/values.yaml"] = yamlfile.Marshal(c.Values)
@@ -72,12 +80,13 @@ func (helmDeployer) addFiles(e *export) error {
 		}
 		apply(c.Name+"/manifests.yaml", c.Filled.Manifests)
 	}
-	if e.files[clusterScript] != nil { // for what had to wait for the operator's labels
-		steps = append(steps, "", "sh "+clusterScript)
+	if e.state.needsLabels() { // for what had to wait for the operator's labels
+		steps = append(steps, "", label)
 	}
 	e.askForSecrets(func(c desired.Component) string { return c.Namespace })
-	e.next = append(e.next, fmt.Sprintf("run %s with helm and kubectl on the PATH", filepath.Join(e.Dir, deployer.Helm.Script)))
-	return e.script(deployer.Helm.Script, steps)
+	e.next = append(e.next, fmt.Sprintf("run %s with %s on the PATH", filepath.Join(e.Dir, deployer.Helm.Script), tools))
+	e.files[deployer.Helm.Script] = []byte(scriptHead + strings.Join(steps, "\n") + "\n")
+	return nil
 }
 
 func (e *export) chartStep(c desired.Component) (string, error) {

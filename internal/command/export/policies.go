@@ -68,11 +68,11 @@ func (e *export) policies() []object.Object {
 }
 
 // policyInventory lists each policy that the folder may ever have had, so that status finds one that the deployer did not prune.
-func (e *export) policyInventory() (owned []record.Owned) {
-	if e.state.PolicyVersion == "" {
+func (s state) policyInventory() (owned []record.Owned) {
+	if s.PolicyVersion == "" {
 		return nil
 	}
-	for _, ref := range e.state.owner().PolicyRefs(e.state.PolicyVersion) {
+	for _, ref := range s.owner().PolicyRefs(s.PolicyVersion) {
 		owned = append(owned, record.Owned{Ref: ref})
 	}
 	return owned

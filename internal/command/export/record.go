@@ -2,15 +2,19 @@ package export
 
 import (
 	"cmp"
+	"context"
 	"path/filepath"
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/flux"
+	"aicr.example/aicr/pkg/bundle"
+	"aicr.example/aicr/pkg/site"
 )
 
 const recordFile = "aicr-record.yaml"
@@ -38,24 +42,50 @@ func BundleIn(dir string) *bundlesource.Source {
 	return nil
 }
 
-// addRecord puts the bundle and the site in the cluster, so that status, check and diff need nothing but a kubeconfig.
+// RecordIn returns what an export's folder says of the stack, for aicr label. given is needed only where the folder has no record.
+func RecordIn(ctx context.Context, dir string, given *bundlesource.Source) (record.Record, error) {
+	folder, err := readFolder(dir)
+	if err != nil {
+		return record.Record{}, err
+	}
+	if folder.state.Deployer == "" {
+		return record.Record{}, hint.Errorf("%s holds no export", dir).WithHint("name the folder of an aicr install --export")
+	}
+	source := cmp.Or(given, folder.record.Source())
+	if source == nil || source.Identity != folder.state.Bundle.Identity {
+		return record.Record{}, hint.Errorf("%s was exported from %s, which is not at hand", dir, folder.state.Bundle).
+			WithHint("name that bundle with --bundle")
+	}
+	recorded := folder.state.record(dir, source.Bundle, folder.state.Site)
+	recorded.CollectSecrets(redact.From(ctx))
+	return recorded, nil
+}
+
+func (s state) record(dir string, content *bundle.Bundle, exported site.Site) record.Record {
+	r := record.Empty(cmp.Or(s.Namespace, s.tool().Namespace))
+	r.Content = content
+	r.Site = exported
+	r.Bundle = s.Bundle
+	r.Removed = s.Removed
+	r.Patched = s.Clients
+	r.Objects = s.policyInventory()
+	r.Export = record.Export{Deployer: s.Deployer, Folder: filepath.ToSlash(filepath.Clean(dir))}
+	if path, found := pathInRepository(dir); found {
+		r.Export.Folder = path
+	}
+	return r
+}
+
+// addRecord puts the bundle and the site in the cluster, so that status, check, diff and label need nothing but a kubeconfig.
 func (e *export) addRecord(before *folder) {
-	next := record.Empty(cmp.Or(e.state.Namespace, e.state.tool().Namespace))
-	next.Content = e.Bundle.Bundle
-	next.Site = e.stack.Site
-	next.Bundle = e.state.Bundle
+	next := e.state.record(e.Dir, e.Bundle.Bundle, e.stack.Site)
 	next.Previous = before.record.Previous
 	if before.state.Bundle.Identity != next.Bundle.Identity {
 		next.Previous = record.Previous{Origin: before.state.Bundle}
 	}
-	next.Export = record.Export{Deployer: e.state.Deployer, Folder: filepath.ToSlash(filepath.Clean(e.Dir))}
-	if path, found := pathInRepository(e.Dir); found {
-		next.Export.Folder = path
-	}
 	if next.Deployer().MakesHelmReleases() {
-		next.Objects = record.Inventory(e.stack)
+		next.Objects = append(next.Objects, record.Inventory(e.stack)...)
 	}
-	next.Objects = append(e.policyInventory(), next.Objects...)
 	o, err := next.Encode()
 	if err != nil {
 		const format = "the export has no record, so status cannot report on it, and check and diff need the bundle and --site: %s"

@@ -37,7 +37,7 @@ type state struct {
 	// Removed are the flags that last removed something from the site.
 	Removed siteedit.Removals `json:"removed,omitempty"`
 	// Labelled says that the site has or had node rules, and Clients are all the workloads that it ever named.
-	// Nobody knows when the script last ran, so it keeps undoing what the site has dropped.
+	// Nobody knows when aicr label last ran, so it keeps undoing what the site has dropped.
 	Labelled bool     `json:"labelled,omitempty"`
 	Clients  []string `json:"clients,omitempty"`
 	// PolicyVersion is the API version of the admission policies that the folder has or had.

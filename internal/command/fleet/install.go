@@ -199,6 +199,7 @@ func (r *rollout) planExport(ctx context.Context, s *step, recorded record.Recor
 func (r *rollout) export(ctx context.Context, s *step, ui command.UI, dryRun bool) (*export.Result, error) {
 	result, err := export.Run(ctx, export.Request{
 		Dir: s.Export, Deployer: s.Deployer, Namespace: s.Namespace, ClusterVersion: s.version,
+		Kubeconfig: s.Kubeconfig, Context: s.Context,
 		Bundle: r.Bundle, Flags: s.flags, Registry: r.Registry, DryRun: dryRun,
 		Confirm: func(ctx context.Context, findings []finding.Finding) error {
 			asked, rest := finding.Split(findings, func(f finding.Finding) bool { return f.NeedsConsent })

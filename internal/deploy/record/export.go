@@ -10,9 +10,6 @@ import (
 	"aicr.example/aicr/pkg/oci"
 )
 
-// LabelScript is in an export's folder.
-const LabelScript = "label-cluster.sh"
-
 // Export says that the record came with the files of install --export.
 type Export struct {
 	Deployer string `json:"deployer"`

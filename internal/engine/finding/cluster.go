@@ -2,8 +2,12 @@ package finding
 
 import "slices"
 
-// clusterFlagsOf gives each program's names for aicr's flags that pick a cluster. "sh" runs an export's scripts.
+// clusterFlagsOf gives each program's names for aicr's flags that pick a cluster. "sh" runs an export's install.sh.
 var clusterFlagsOf = map[string]map[string]string{
+	"aicr": {
+		"--kubeconfig": "--kubeconfig", "--context": "--context", "--as": "--as", "--as-group": "--as-group",
+		"--request-timeout": "--request-timeout", "-n": "-n", "--namespace": "-n",
+	},
 	"kubectl": kubectlFlags,
 	"flux":    kubectlFlags,
 	"helm":    {"--kubeconfig": "--kubeconfig", "--context": "--kube-context", "--as": "--kube-as-user", "--as-group": "--kube-as-group"},

@@ -88,7 +88,7 @@ func (p *planner) planClients() {
 func (p *planner) planClient(ref object.Ref) {
 	name, live := gpuoperator.WorkloadName(ref), p.observed.Objects[ref]
 	if label, _ := values.Get(live, gpuoperator.ClientPath(ref)); label == "true" {
-		// A label with the mark is this stack's, even if an exported script put it there.
+		// A label with the mark is this stack's, even if a policy or aicr label put it there.
 		if p.owner().OwnsClient(live) {
 			p.notePatched(name)
 			if live.HasPatchedFields() || live.Annotation(gpuoperator.OwnerAnnotation) == "" {

@@ -21,7 +21,7 @@ func (p *planner) comparesExport() bool {
 	return p.request.AsRecorded && p.observed.Record.IsExported()
 }
 
-// planExported lists as writes what the deployer, or the label script, has yet to do.
+// planExported lists as writes what the deployer, or aicr label, has yet to do.
 func (p *planner) planExported() (err error) {
 	p.Record = p.observed.Record
 	p.Record.Patched = slices.Clone(p.Record.Patched)
@@ -130,7 +130,7 @@ func Reapply(recorded record.Record) finding.Fix { return reapply(recorded, nil)
 // relabel is the fix for a node or a GPU client that differs from the record.
 func relabel(recorded record.Record) finding.Fix {
 	if recorded.IsExported() {
-		return finding.Run("sh", path.Join(recorded.Export.Folder, record.LabelScript))
+		return finding.Run("aicr", "label")
 	}
 	return finding.Install()
 }

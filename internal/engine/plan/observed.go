@@ -63,6 +63,9 @@ type GPUPods struct {
 
 // Reads lists the objects that Install has to see.
 func Reads(request Request, recorded record.Record) (refs []object.Ref) {
+	if request.LabelsOnly {
+		return slices.Concat(request.Stack.ExternalClients(), patchedWorkloads(recorded))
+	}
 	for _, o := range request.Stack.Objects() {
 		refs = append(refs, o.Ref())
 	}

@@ -23,6 +23,8 @@ type Request struct {
 	Adopt, Prune bool
 	// ObjectsOnly plans no more than the stack's own objects, in order to compare them. Such a plan is not for applying.
 	ObjectsOnly bool
+	// LabelsOnly plans no more than the nodes and the GPU clients.
+	LabelsOnly bool
 	// AsRecorded compares an exported stack with what its deployer applies, where a plan would otherwise take it over.
 	AsRecorded bool
 }
@@ -88,6 +90,10 @@ const SiteWarning finding.Kind = "site"
 func Install(request Request, observed Observed) (*Plan, error) {
 	p := &planner{request: request, observed: observed}
 	p.Stack = request.Stack
+	if request.LabelsOnly {
+		p.planLabels()
+		return &p.Plan, nil
+	}
 	if p.comparesExport() {
 		return &p.Plan, p.planExported()
 	}

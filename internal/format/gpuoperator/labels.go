@@ -106,7 +106,6 @@ func (o Operator) wanted(nodeLabels map[string]string, rules []NodeRule) (want m
 }
 
 // PlanNode works out the patch for one node. With no rules it undoes all that earlier ones did.
-// An export's label-cluster.sh has the same rules in awk, and a property test there holds it to these.
 func (o Operator) PlanNode(nodeLabels, annotations map[string]string, rules []NodeRule) NodeChange {
 	want, excluded := o.wanted(nodeLabels, rules)
 	p := &nodePlan{

@@ -108,6 +108,7 @@ func TestPlainHelmInstallsAMirroredBundle(t *testing.T) {
 	from.Stop()
 	mirrored := aicr(t, "mirror carry oci://"+to.Host+"/site --offline --format json")
 
+	require.NoError(t, installAicr())
 	// The second install upgrades the first.
 	for _, step := range []struct{ dir, flux string }{
 		{"from registry", "{insecure: true, chartMirror: '" + field(t, mirrored, "chartMirror") + "'}"},

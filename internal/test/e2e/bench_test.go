@@ -200,7 +200,7 @@ func BenchmarkRefusals(b *testing.B) {
 	compare(b, "archive entries", "", "aicr inspect entries.tgz", "aicr version", 2)
 }
 
-func BenchmarkLabelScript(b *testing.B) {
+func BenchmarkLabel(b *testing.B) {
 	const count = 1500
 	c := quietCluster(b)
 	var nodes []object.Object
@@ -211,7 +211,7 @@ func BenchmarkLabelScript(b *testing.B) {
 	build(b, "bundle", "")
 	aicr(b, "install --exclude-nodes legacy-gpu=true --export git")
 	b.ResetTimer()
-	testenv.Run(b, "sh", "git/label-cluster.sh")
+	aicr(b, "label git")
 	b.StopTimer()
 	require.Len(b, c.list(object.Node, "nvidia.com/gpu.deploy.operands=false"), count)
 }

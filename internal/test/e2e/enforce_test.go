@@ -265,6 +265,7 @@ func TestEnforceOnAClusterThatRunsNoPolicies(t *testing.T) {
 			c.refuses("install"+site, test.wantCause, "put nvidia.com/gpu.deploy.operands=false in the template", "--enforce=false")
 			exits(t, 1, words("check"+site), test.wantCause)
 			if test.flags == nil {
+				require.NoError(t, installAicr())
 				aicr(t, "install --deployer helm --export out"+site)
 				_, err := testenv.Try(t, "sh", "out/install.sh")
 				require.ErrorContains(t, err, "put nvidia.com/gpu.deploy.operands=false in the template")
@@ -277,6 +278,7 @@ func TestEnforceOnAClusterThatRunsNoPolicies(t *testing.T) {
 func TestEnforceUnderPlainHelm(t *testing.T) {
 	t.Parallel()
 	c := bareCluster(t, withPolicies...)
+	require.NoError(t, installAicr())
 	testenv.Setenv(t, "WAIT", "false")
 	build(t, "bundle", "")
 	aicr(t, "install --deployer helm --export out --enforce --kube-version 1.34 --exclude-nodes legacy-gpu=true")
@@ -286,12 +288,11 @@ func TestEnforceUnderPlainHelm(t *testing.T) {
 	assert.NotContains(t, clitest.Exec(t, "status").Out, admission.PolicyKind)
 
 	aicr(t, "install --export out --exclude-nodes legacy-gpu=true-")
-	_, err := testenv.Try(t, "sh", "out/label-cluster.sh")
-	require.ErrorContains(t, err, "an earlier admission policy has put labels back")
+	exits(t, 2, words("label out"), "an earlier export's policy holds")
 	testenv.Run(t, "sh", "out/install.sh")
 	assert.Empty(t, c.policies())
 	assert.NotContains(t, c.nodeLabels("late"), gpuoperator.OperandsLabel)
-	testenv.Run(t, "shellcheck", "out/install.sh", "out/label-cluster.sh")
+	testenv.Run(t, "shellcheck", "out/install.sh")
 }
 
 func TestPoliciesGoToGitAndBack(t *testing.T) {

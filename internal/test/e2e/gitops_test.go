@@ -121,10 +121,10 @@ func TestScenarioOneUnderGitOps(t *testing.T) {
 	build(t, "next", withTuning+","+withAgent, bakedToleration...)
 	exits(t, 1, words("diff next"), "agent")
 
-	// An exclusion reaches the record through Git, and the nodes only through the script.
+	// An exclusion reaches the record through Git, and the nodes only through aicr label.
 	aicr(t, "install --export git --exclude-nodes kubernetes.io/os=linux")
 	g.commit()
-	g.statusSays(1, "an exclusion covers the node", "fix: sh git/label-cluster.sh")
+	g.statusSays(1, "an exclusion covers the node", "fix: aicr label")
 
 	testenv.Run(t, "env", "COSIGN_PASSWORD=", testenv.Tool(t, "cosign"), "generate-key-pair")
 	g.kubectl("create", "secret", "generic", "cosign", "-n", flux.DefaultNamespace, "--from-file", "cosign.pub")

@@ -26,7 +26,7 @@ func writeClientChart(t *testing.T, version int, pool string) {
 		string(yamlfile.Marshal(daemonSet("default", "client", values.Map{"nodeSelector": values.Map{"pool": pool}}))))
 }
 
-// checkOwnerCanUpgrade has the owner change the selector after each of aicr's patches, made by install and by the exported script.
+// checkOwnerCanUpgrade has the owner change the selector after each of aicr's patches, made by install and by label.
 func (c *cluster) checkOwnerCanUpgrade(t *testing.T, upgrade func(version int)) {
 	ref := object.DaemonSet.In("default", "client")
 	c.addNode("gpu-1", labelled...)
@@ -43,7 +43,7 @@ func (c *cluster) checkOwnerCanUpgrade(t *testing.T, upgrade func(version int)) 
 		func(flag string) { aicr(t, "install --yes --gpu-client "+flag) },
 		func(flag string) {
 			aicr(t, "install --export out --deployer helm --yes --gpu-client "+flag)
-			testenv.Run(t, "sh", "out/label-cluster.sh")
+			aicr(t, "label out --yes")
 		},
 	} {
 		patch("ds/default/client")

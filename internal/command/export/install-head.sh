@@ -1,9 +1,14 @@
 #!/bin/sh
 # Written by aicr install --export. It installs or upgrades each release, in dependency order, and is safe to run again.
-# It takes kubectl's --context and --kubeconfig. WAIT=false does not wait for a release's pods.
+# It takes kubectl's --context and --kubeconfig, and aicr label's --yes. WAIT=false does not wait for a release's pods.
 set -eu
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+yes=false
+for arg; do
+  shift
+  if [ "$arg" = --yes ]; then yes=true; else set -- "$@" "$arg"; fi
+done
 if [ $# -gt 0 ]; then
   kubectl config view --minify --flatten "$@" >"$work/kubeconfig"
   export KUBECONFIG="$work/kubeconfig"
@@ -17,6 +22,13 @@ kube_version=$(kubectl get --raw /version | sed -n 's/.*"gitVersion": *"\([^"]*\
 apis() { kubectl api-resources --no-headers | awk '{ printf "%s%s,%s/%s", comma, $(NF-2), $(NF-2), $NF; comma = "," }'; }
 
 apply() { kubectl apply --server-side --force-conflicts --field-manager aicr --filename "$1"; }
+
+# shellcheck disable=SC2317 # unused where the site has no node rule and no GPU client
+need_aicr() { command -v aicr >/dev/null || { echo "error: put aicr on the PATH; it sets this site's node labels" >&2; exit 1; }; }
+
+# label ARGS... sets the node labels and GPU clients. The status 1 says that some wait for the operator, which stops nothing.
+# shellcheck disable=SC2317 # as above
+label() { aicr label "$@" --yes="$yes" || [ $? = 1 ]; }
 
 # established FILE waits for its CRDs. kubectl wait fails at once on one so new that it has no conditions.
 established() {
@@ -85,5 +97,3 @@ release() {
     --reset-values --values "$name/values.yaml" "$@"
 }
 
-<% range . %><% . %>
-<% end -%>
