@@ -8,7 +8,6 @@ import (
 
 	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/base/report"
-	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/cli/terminal"
 	"aicr.example/aicr/internal/command/lock"
@@ -166,8 +165,8 @@ func newRecipeShow(u *terminal.UI) *cobra.Command {
 				return err
 			}
 			collectSecrets(&u.Secrets, r)
-			for i, c := range r.Components { // a value that is too short to hide everywhere is hidden here by its key
-				r.Components[i].Values = redact.Mask(nil, c.Values).(values.Map)
+			for i, c := range r.Components {
+				r.Components[i].Values = u.Secrets.Mask(c.Values)
 			}
 			shown := &shownRecipe{Recipe: r}
 			shown.Add(finding.FromTexts(kindRecipe, finding.Warning, r.Warnings)...)

@@ -1,10 +1,14 @@
 package cli
 
 import (
+	"math"
+
 	"github.com/spf13/cobra"
 
 	"aicr.example/aicr/internal/cli/terminal"
 	"aicr.example/aicr/internal/command/status"
+	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/plan"
 )
 
 func newStatus(u *terminal.UI) *cobra.Command {
@@ -24,6 +28,7 @@ func newStatus(u *terminal.UI) *cobra.Command {
 				return err
 			}
 			out.printer = cluster.Printer
+			out.printer.Width = math.MaxInt // a controller's message stays on one line, for grep
 			if !printSite {
 				result, err := status.Run(cmd.Context(), cluster)
 				if err != nil {
@@ -38,11 +43,11 @@ func newStatus(u *terminal.UI) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			var notes []finding.Finding
 			if recorded.Lost {
-				u.Note("the record is missing, so this site comes from its copy")
+				notes = append(notes, finding.Notef(plan.Drifted, "the record is missing, so this site comes from its copy"))
 			}
-			_, err = u.Out.Write(recorded.Site.Marshal())
-			return err
+			return out.printFile(recorded.Site.Marshal(), notes)
 		},
 	}
 	cmd.Flags().BoolVar(&printSite, "print-site", false, "print only the site, as a file that --site takes")

@@ -2,7 +2,6 @@
 package redact
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -11,7 +10,7 @@ import (
 	"aicr.example/aicr/internal/base/values"
 )
 
-// Hidden stands in for a secret.
+// Hidden replaces a secret.
 const Hidden = "(hidden)"
 
 var (
@@ -151,37 +150,4 @@ func replaceInText(text string, f func(string) string) string {
 		}
 	}
 	return out.String() + text[done:]
-}
-
-// Known are the secrets of one comparison, which gives each a stand-in of its own choice wherever a chart copies it.
-type Known map[string]bool
-
-// shortest keeps a word like "admin" from being blanked all over a report.
-const shortest = 6
-
-// Collect notes the likely secrets in a tree of values.
-func (k Known) Collect(tree values.Map) {
-	Replace(nil, tree, func(secret string) string {
-		k[string(values.JSON(secret))] = true // as a whole value in a line of changes, however short
-		if len(secret) >= shortest {
-			k[secret] = true
-			k[base64.StdEncoding.EncodeToString([]byte(secret))] = true
-		}
-		return secret
-	})
-}
-
-// Replace passes each known secret in text through f, the longest first.
-func (k Known) Replace(text string, f func(secret string) string) string {
-	var found []string
-	for secret := range k {
-		if strings.Contains(text, secret) {
-			found = append(found, secret)
-		}
-	}
-	slices.SortFunc(found, func(a, b string) int { return len(b) - len(a) })
-	for _, secret := range found {
-		text = strings.ReplaceAll(text, secret, f(secret))
-	}
-	return text
 }

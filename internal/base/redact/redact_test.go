@@ -12,6 +12,7 @@ import (
 )
 
 func TestMask(t *testing.T) {
+	t.Parallel()
 	const text = `
 adminPassword: LEAK
 pin: {token: 1234}

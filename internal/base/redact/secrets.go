@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"net/url"
 	"regexp"
@@ -17,13 +18,13 @@ import (
 	"aicr.example/aicr/internal/base/values"
 )
 
-// Secrets are those that one run has read. Whatever reads values adds to them, and whatever prints passes through Hide.
+// Secrets are those that one run has read. Whatever reads values adds to them, and others' text passes through Hide.
 // They are safe for concurrent use. A nil *Secrets learns nothing, and hides only a URL's password.
 type Secrets struct {
 	mu sync.Mutex
-	// standIns has what to print for each spelling of a secret.
-	standIns map[string]string
-	public   map[string]bool
+	// replacements has what to print for each spelling of a secret.
+	replacements map[string]string
+	public       map[string]bool
 }
 
 type contextKey struct{}
@@ -43,10 +44,10 @@ func From(ctx context.Context) *Secrets {
 func (s *Secrets) Collect(tree values.Map) {
 	each(tree, func(path values.Path, secret string) {
 		s.Public(path...)
-		s.add(secret)
+		s.Add(secret)
 		s.hideAs(path[len(path)-1]+"="+secret, path[len(path)-1]+"="+Hidden)
 		if plain, err := base64.StdEncoding.DecodeString(secret); err == nil && slices.Contains(path, "data") && utf8.Valid(plain) {
-			s.add(string(plain))
+			s.Add(string(plain))
 		}
 	})
 }
@@ -66,8 +67,15 @@ func (s *Secrets) Public(names ...string) {
 	}
 }
 
-// add notes a secret in each spelling that a program may quote it in. A short one is hidden only inside quotes.
-func (s *Secrets) add(secret string) {
+// shortest keeps a word like "admin" from being blanked all over a report.
+const shortest = 6
+
+// Add notes a secret in each spelling that a program may quote it in. A short one is hidden only inside quotes.
+func (s *Secrets) Add(secret string) {
+	if secret == "" {
+		return
+	}
+	s.hideAs(string(values.JSON(secret)), `"`+Hidden+`"`)
 	for _, quote := range []string{`\"`, `"`, `'`} {
 		s.hideAs(quote+secret+quote, quote+Hidden+quote)
 	}
@@ -93,45 +101,92 @@ func (s *Secrets) add(secret string) {
 // shortestLine keeps the ordinary lines of a configuration file, like "enabled: true", from counting as secrets by themselves.
 const shortestLine = 24
 
-func (s *Secrets) hideAs(text, standIn string) {
+func (s *Secrets) hideAs(text, replacement string) {
 	if s == nil {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.standIns == nil {
-		s.standIns = map[string]string{}
+	if s.replacements == nil {
+		s.replacements = map[string]string{}
 	}
-	s.standIns[text] = standIn
+	s.replacements[text] = replacement
 }
 
 var urlPassword = regexp.MustCompile(`(://[^\s/:@\[]*:)([^\s/]+)@`)
 
 // Hide returns text without the secrets, and without the password of any URL.
 func (s *Secrets) Hide(text string) string {
+	return s.Replace(text, func(string) string { return Hidden })
+}
+
+// Replace is Hide with what f returns for each secret in place of Hidden.
+func (s *Secrets) Replace(text string, f func(secret string) string) string {
 	if pairs := s.foundIn(text); len(pairs) > 0 {
+		for i := 0; i < len(pairs); i += 2 {
+			pairs[i+1] = strings.Replace(pairs[i+1], Hidden, f(pairs[i]), 1)
+		}
 		text = strings.NewReplacer(pairs...).Replace(text)
 	}
 	if !strings.Contains(text, "@") {
 		return text
 	}
 	return urlPassword.ReplaceAllStringFunc(text, func(match string) string {
-		if strings.Contains(match, ":(hidden") { // diff has a stand-in of its own for one that changes
+		if strings.Contains(match, ":(hidden") { // diff has a replacement of its own for one that changes
 			return match
 		}
 		return urlPassword.ReplaceAllString(match, "${1}"+Hidden+"@")
 	})
 }
 
+// Mask returns a copy of tree without its likely secrets, and without the known ones under any other key.
+func (s *Secrets) Mask(tree values.Map) values.Map {
+	return values.MapStrings(Mask(nil, tree), s.Hide).(values.Map)
+}
+
+// Arg wraps an argument of fmt.Sprintf, so that it is searched for secrets and the format's own words are not.
+func (s *Secrets) Arg(value any) fmt.Formatter { return arg{s, value} }
+
+type arg struct {
+	secrets *Secrets
+	value   any
+}
+
+func (a arg) Format(state fmt.State, verb rune) {
+	fmt.Fprint(state, a.secrets.Hide(fmt.Sprintf(fmt.FormatString(state, verb), a.value)))
+}
+
+// Sprintf is fmt.Sprintf with each argument searched.
+func (s *Secrets) Sprintf(format string, args ...any) string {
+	searched := make([]any, len(args))
+	for i, value := range args {
+		searched[i] = s.Arg(value)
+	}
+	return fmt.Sprintf(format, searched...)
+}
+
+// Copy returns the secrets so far, for work that adds some of its own. No name is public to those.
+func (s *Secrets) Copy() *Secrets {
+	copied := &Secrets{}
+	if s == nil {
+		return copied
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	copied.replacements = maps.Clone(s.replacements)
+	maps.DeleteFunc(copied.replacements, func(spelling, _ string) bool { return s.isPublic(spelling) })
+	return copied
+}
+
 // CollectURLs notes the password of each URL in text, which a library may quote without the scheme.
 func (s *Secrets) CollectURLs(text string) {
 	for _, match := range urlPassword.FindAllStringSubmatch(text, -1) {
-		s.add(match[2])
+		s.Add(match[2])
 		s.hideAs(":"+match[2]+"@", ":"+Hidden+"@")
 	}
 }
 
-// foundIn returns each spelling that text has, the longest first, followed by its stand-in.
+// foundIn returns each spelling that text has, the longest first, followed by its replacement.
 func (s *Secrets) foundIn(text string) (pairs []string) {
 	if s == nil {
 		return nil
@@ -139,14 +194,14 @@ func (s *Secrets) foundIn(text string) (pairs []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var found []string
-	for spelling := range s.standIns {
+	for spelling := range s.replacements {
 		if strings.Contains(text, spelling) && !s.isPublic(spelling) {
 			found = append(found, spelling)
 		}
 	}
 	slices.SortFunc(found, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	for _, spelling := range found {
-		pairs = append(pairs, spelling, s.standIns[spelling])
+		pairs = append(pairs, spelling, s.replacements[spelling])
 	}
 	return pairs
 }

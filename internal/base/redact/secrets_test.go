@@ -15,6 +15,7 @@ import (
 )
 
 func TestPaths(t *testing.T) {
+	t.Parallel()
 	const text = `
 grafana: {adminPassword: x, admin: {existingSecret: a, passwordKey: b}}
 db: {url: "postgres://u:p@db", password: "{{ .Values.global.password }}", tokenTTL: 3600, token: "${TOKEN}"}
@@ -30,6 +31,7 @@ extraObjects: [{kind: Secret, data: {z: eA==}}]
 }
 
 func TestHideKnowsEachSpelling(t *testing.T) {
+	t.Parallel()
 	const secret = `it's a "<LEAK>"\`
 	var s Secrets
 	s.Collect(values.Map{"password": secret, "token": "abc"})
@@ -43,6 +45,7 @@ func TestHideKnowsEachSpelling(t *testing.T) {
 }
 
 func TestHideLeavesNamesAlone(t *testing.T) {
+	t.Parallel()
 	var s Secrets
 	s.Public("kube-prometheus-stack")
 	s.Collect(values.Map{"grafana": values.Map{"password": "grafana", "token": "prometheus", "secret": "abc"}})
@@ -50,13 +53,25 @@ func TestHideLeavesNamesAlone(t *testing.T) {
 	assert.Equal(t, text, s.Hide(text))
 }
 
-func TestHideInJSONKeepsTheShape(t *testing.T) {
+func TestSprintfSearchesOnlyTheArguments(t *testing.T) {
+	t.Parallel()
 	var s Secrets
-	s.Collect(values.Map{"password": "message", "token": "123456"})
-	assert.JSONEq(t, `{"message": "a (hidden)", "n": 123456}`, string(s.HideInJSON([]byte(`{"message": "a message", "n": 123456}`))))
+	s.Collect(values.Map{"password": "message", "token": "abc"})
+	assert.Equal(t, `the message: a (hidden), "(hidden)",   7`, s.Sprintf("the message: %s, %q, %3d", "a message", "abc", 7))
+}
+
+func TestACopyKeepsItsOwnSecrets(t *testing.T) {
+	t.Parallel()
+	var s Secrets
+	s.Collect(values.Map{"grafana": values.Map{"password": "hunter2"}})
+	copied := s.Copy()
+	copied.Add("grafana")
+	assert.Equal(t, "(hidden) (hidden)", copied.Hide("hunter2 grafana"))
+	assert.Equal(t, "(hidden) grafana", s.Hide("hunter2 grafana"))
 }
 
 func TestCollectArgsTakesNothingButValues(t *testing.T) {
+	t.Parallel()
 	const line = "install --toleration secret:NoSchedule --deploy-label token=shown1:driver=false --dynamic a:password bundle --set a:b=shown2"
 	var s Secrets
 	s.CollectArgs(strings.Fields(line))

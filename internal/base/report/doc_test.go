@@ -9,6 +9,7 @@ import (
 )
 
 func TestTablesLineUp(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		header []string
 		rows   [][]string
@@ -18,13 +19,17 @@ func TestTablesLineUp(t *testing.T) {
 		"empty last cell": {nil, [][]string{{"a", ""}, {"bb", "c"}}, "a\nbb  c\n"},
 		"tab and newline": {nil, [][]string{{"a\tb\nc", "d"}, {"e", "f"}}, "a b c  d\ne      f\n"},
 	} {
-		var doc Doc
-		doc.Table(c.header, c.rows)
-		assert.Equal(t, c.want, doc.Terminal(false), name)
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var doc Doc
+			doc.Table(c.header, c.rows)
+			assert.Equal(t, c.want, doc.Terminal(false))
+		})
 	}
 }
 
 func TestHeadingsAreBoldOnlyWithColor(t *testing.T) {
+	t.Parallel()
 	var doc Doc
 	doc.Section("Notes", []string{"one\ntwo"})
 	assert.Equal(t, "Notes\n  one\n    two\n", doc.Terminal(false))
@@ -32,6 +37,7 @@ func TestHeadingsAreBoldOnlyWithColor(t *testing.T) {
 }
 
 func TestAShellReadsACommandBack(t *testing.T) {
+	t.Parallel()
 	const text = `it's $(a) "b" ` + "`c`\n!d *"
 	out, err := exec.Command("sh", "-c", Command("printf", "%s", text)).Output()
 	require.NoError(t, err)

@@ -8,6 +8,7 @@ import (
 )
 
 func TestTextStaysText(t *testing.T) {
+	t.Parallel()
 	var doc Doc
 	doc.Table([]string{"a"}, [][]string{{"x|<b>@all\n*y*"}})
 	doc.List([]string{"1. [link](u)"})
@@ -18,6 +19,7 @@ func TestTextStaysText(t *testing.T) {
 }
 
 func TestALongReportSaysWhatItCut(t *testing.T) {
+	t.Parallel()
 	var doc Doc
 	doc.Section("Images", []string{"kept"})
 	for _, name := range []string{"first", "second"} {

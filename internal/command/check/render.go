@@ -79,9 +79,7 @@ func (o Options) render(ctx context.Context) (r rendering, err error) {
 		}
 		rendered = append(rendered, validate.Rendered{Component: c, Scan: scans[i]})
 		r.workloads = append(r.workloads, scans[i].Workloads...)
-		for _, problem := range scans[i].Problems {
-			r.findings = append(r.findings, finding.Errorf(scan.BadRender, "%s", problem).About(c.Name, c.Chart.Name))
-		}
+		r.findings = append(r.findings, scan.Findings(scan.Subject(c), scans[i].Problems)...)
 	}
 	target := validate.Target{Cluster: renderer.Cluster, Incomplete: len(rendered) < len(components)}
 	if o.Client != nil {

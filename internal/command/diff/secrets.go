@@ -11,14 +11,20 @@ import (
 )
 
 // secrets collects what the values and the rendered Secrets of both sides hold.
-func (p *pair) secrets() redact.Known {
-	known := redact.Known{}
+func (p *pair) secrets() *redact.Secrets {
+	known := &redact.Secrets{}
+	collect := func(tree values.Map) {
+		redact.Replace(nil, tree, func(secret string) string {
+			known.Add(secret)
+			return secret
+		})
+	}
 	for _, s := range []side{p.old, p.new} {
 		if s.component != nil {
-			known.Collect(s.component.Tree())
+			collect(s.component.Tree())
 		}
 		for _, data := range s.secretData() {
-			known.Collect(values.Map{"stringData": data})
+			collect(values.Map{"stringData": data})
 		}
 	}
 	return known
@@ -34,14 +40,14 @@ func (s side) secretData() (out []values.Map) {
 	return out
 }
 
-// addValuesInSecrets notes each value that the chart writes somewhere into a Secret, as a line of changes would show it.
-func (p *pair) addValuesInSecrets(known redact.Known) {
+// addValuesInSecrets notes each value that the chart writes somewhere into a Secret.
+func (p *pair) addValuesInSecrets(known *redact.Secrets) {
 	for _, s := range []side{p.old, p.new} {
 		if data := s.secretData(); len(data) > 0 {
 			content := fmt.Sprint(data)
 			values.MapStrings(s.component.Tree(), func(text string) string {
 				if len(text) > 3 && strings.Contains(content, text) {
-					known[string(values.JSON(text))] = true
+					known.Add(text)
 				}
 				return text
 			})
@@ -49,17 +55,17 @@ func (p *pair) addValuesInSecrets(known redact.Known) {
 	}
 }
 
-// hiddenAndChanged stands in for a secret that only the new side has.
+// hiddenAndChanged replaces a secret that only the new side has.
 const hiddenAndChanged = "(hidden+changed)"
 
 // hider takes the secrets out of objects. It must see an object's old side before its new one.
 type hider struct {
-	known redact.Known
+	known *redact.Secrets
 	// old holds the secrets that the old side has shown so far.
 	old map[string]bool
 }
 
-func newHider(known redact.Known) hider { return hider{known: known, old: map[string]bool{}} }
+func newHider(known *redact.Secrets) hider { return hider{known: known, old: map[string]bool{}} }
 
 func (h hider) hideOld(o object.Object) any {
 	return h.hide(o, func(secret string) string {
@@ -77,13 +83,13 @@ func (h hider) hideNew(o object.Object) any {
 	})
 }
 
-// hide returns a copy of o with each secret passed through standIn.
-func (h hider) hide(o object.Object, standIn func(secret string) string) any {
+// hide returns a copy of o with each secret passed through replacement.
+func (h hider) hide(o object.Object, replacement func(secret string) string) any {
 	replace := func(text string) string {
 		if strings.HasPrefix(text, "(hidden") || text == randomValue {
 			return text
 		}
-		return standIn(text)
+		return replacement(text)
 	}
 	tree := values.DeepCopy(o)
 	values.Visit(tree, func(path values.Path, v any) {

@@ -103,9 +103,7 @@ func (v variant) lint(ctx context.Context) error {
 		return err
 	}
 	problems := slices.Concat(scanned.Problems, scanned.MarkedProblems)
-	for _, problem := range problems {
-		v.report(finding.Errorf(scan.BadRender, "%s", problem), v.subject.Chart.Name, "")
-	}
+	v.findings = append(v.findings, scan.Findings(v.subject, problems)...)
 	if len(problems) > 0 {
 		return nil // the markers in a template that does not parse cannot be traced
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/engine/finding"
@@ -17,7 +18,7 @@ type Entry struct {
 }
 
 // entries merges the lines that add to an entry. Those that ask for a removal stay with their findings.
-func entries(findings []finding.Finding) (out []Entry) {
+func entries(findings []finding.Finding, secrets *redact.Secrets) (out []Entry) {
 	var components []string
 	merged := map[string]values.Map{}
 	for _, f := range findings {
@@ -30,7 +31,7 @@ func entries(findings []finding.Finding) (out []Entry) {
 		merged[f.Component] = addLines(merged[f.Component], lines)
 	}
 	for _, name := range components {
-		text := strings.TrimSpace(string(yamlfile.Marshal(merged[name])))
+		text := secrets.Hide(strings.TrimSpace(string(yamlfile.Marshal(merged[name]))))
 		out = append(out, Entry{Component: name, Lines: "    " + strings.ReplaceAll(text, "\n", "\n    ")})
 	}
 	return out

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/command/lock"
 	"aicr.example/aicr/internal/engine/finding"
@@ -155,7 +156,7 @@ func Run(ctx context.Context, renderer chart.Renderer, scope Scope) (*Report, er
 	out.Findings = finding.Distinct(append(out.Findings, scan.Assumption(renderer)...))
 	out.Paths = len(proven)
 	out.ImagePaths = len(provenImages)
-	out.Entries = entries(out.Findings)
+	out.Entries = entries(out.Findings, redact.From(ctx))
 	return out, nil
 }
 

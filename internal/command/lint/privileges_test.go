@@ -11,6 +11,7 @@ import (
 )
 
 func TestPrivilegesOf(t *testing.T) {
+	t.Parallel()
 	for spec, want := range map[string]string{
 		"{hostNetwork: false, priorityClassName: high}":                                "",
 		"{hostNetwork: true}":                                                          "hostNetwork",
@@ -23,11 +24,14 @@ func TestPrivilegesOf(t *testing.T) {
 		"{securityContext: {seLinuxOptions: {type: spc_t}}}":                           "seLinuxOptions",
 		"{priorityClassName: system-cluster-critical}":                                 "system-cluster-critical",
 	} {
-		pods, err := object.Read(yamlfile.Reader{}, []byte("{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: a}, spec: "+spec+"}"))
-		require.NoError(t, err)
-		field, class := privilegesOf(pods[0], "a")
-		assert.Equal(t, want, field+class, spec)
-		field, class = privilegesOf(pods[0], "another")
-		assert.Empty(t, field+class, spec)
+		t.Run(spec, func(t *testing.T) {
+			t.Parallel()
+			pods, err := object.Read(yamlfile.Reader{}, []byte("{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: a}, spec: "+spec+"}"))
+			require.NoError(t, err)
+			field, class := privilegesOf(pods[0], "a")
+			assert.Equal(t, want, field+class, spec)
+			field, class = privilegesOf(pods[0], "another")
+			assert.Empty(t, field+class, spec)
+		})
 	}
 }

@@ -3,6 +3,7 @@ package status
 import (
 	"strings"
 
+	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/deploy/bundlesource"
@@ -30,7 +31,8 @@ type Report struct {
 	finding.Report
 
 	recorded record.Record
-	rollout  finding.Message
+	// rollout is the operands in one sentence.
+	rollout string
 }
 
 // Policy is the ClusterPolicy or the GPUCluster.
@@ -60,11 +62,32 @@ func newReport(recorded record.Record) *Report {
 	return r
 }
 
-func (r *Report) addRollout(rollout health.Rollout) {
-	r.rollout = rollout.Summary()
+func (r *Report) addRollout(rollout health.Rollout, secrets *redact.Secrets) {
+	r.rollout = rollout.Summary().Words(func(arg any) any {
+		if text, isText := arg.(string); isText {
+			return secrets.Hide(text)
+		}
+		return arg
+	})
 	r.Policy = &Policy{Kind: rollout.Kind, State: rollout.State, Message: rollout.Message, Ready: rollout.Done}
 	r.Operands = rollout.Operands
 	r.Drivers = rollout.Drivers
+}
+
+// hideSecrets searches what Flux, Argo CD, Helm and the operator say, as each may quote a value.
+func (r *Report) hideSecrets(secrets *redact.Secrets) {
+	for i, release := range r.Releases {
+		r.Releases[i].Message = secrets.Hide(release.Message)
+	}
+	for i, stage := range r.Delivery {
+		r.Delivery[i].Message = secrets.Hide(stage.Message)
+	}
+	for i, driver := range r.Drivers {
+		r.Drivers[i].Message = secrets.Hide(driver.Message)
+	}
+	if r.Policy != nil {
+		r.Policy.Message = secrets.Hide(r.Policy.Message)
+	}
 }
 
 // Record returns the record that the cluster was held against.
@@ -88,7 +111,7 @@ func (r *Report) Describe(doc *report.Doc) {
 		summary = append(summary, []string{"Export", r.Export.Folder + ", for " + r.Export.Deployer})
 	}
 	if r.Policy != nil {
-		summary = append(summary, []string{"Operands", r.rollout.String()})
+		summary = append(summary, []string{"Operands", r.rollout})
 	}
 	doc.Table(nil, summary)
 	var releases [][]string

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/deploy/record"
@@ -55,7 +56,7 @@ func Run(ctx context.Context, cluster command.Cluster) (*Report, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.addRollout(rollout)
+		r.addRollout(rollout, redact.From(ctx))
 		findings = append(findings, rollout.Findings(operator.Component)...)
 	}
 	pods, err := observe.Pods(ctx, cluster.Client, p.Stack)
@@ -64,6 +65,7 @@ func Run(ctx context.Context, cluster command.Cluster) (*Report, error) {
 	}
 	findings = slices.Concat(findings, pods.Findings(nodes), live.unready, live.placement, p.Drift(), notesOf(p))
 	r.Add(finding.At(finding.Place{Export: recorded.Export.Folder, Fetched: recorded.Fetched()}, finding.Distinct(findings))...)
+	r.hideSecrets(redact.From(ctx))
 	return r, nil
 }
 

@@ -47,10 +47,10 @@ type PrintedFix struct {
 // Print returns findings for JSON.
 func (p Printer) Print(findings []Finding) (printed []Printed) {
 	for _, f := range findings {
-		here := p.at(f.Place)
+		here := p.about(f)
 		printed = append(printed, Printed{
 			Kind: f.Kind, Severity: f.Severity, NeedsConsent: f.NeedsConsent, Cluster: f.Place.Cluster, Component: f.Component,
-			Subjects: f.Subjects, Message: here.Sentence(f.Message), Taint: f.Taint, Label: f.Label,
+			Subjects: here.hidden(f.Subjects), Message: here.Sentence(f.Message), Taint: f.Taint, Label: f.Label,
 			Workloads: f.Workloads, Indirect: f.Indirect, Nodes: f.Nodes, Fix: here.fix(f),
 		})
 	}
@@ -58,12 +58,14 @@ func (p Printer) Print(findings []Finding) (printed []Printed) {
 }
 
 func (p Printer) fix(f Finding) PrintedFix {
+	f.Fix.BundleFlags = p.hiddenFlags(f.Fix.BundleFlags)
+	f.Fix.InstallFlags = p.hiddenFlags(f.Fix.InstallFlags)
 	fix := PrintedFix{
 		Advice:       p.Sentence(f.Fix.Advice),
-		Registry:     f.Fix.Registry,
+		Registry:     p.Secrets.Hide(f.Fix.Registry),
 		BundleFlags:  words(f.Fix.BundleFlags),
 		InstallFlags: words(f.Fix.InstallFlags),
-		Command:      report.Command(p.onThisCluster(f.Fix.Command)...),
+		Command:      report.Command(p.onThisCluster(p.hidden(f.Fix.Command))...),
 	}
 	if len(f.Fix.BundleFlags) > 0 {
 		fix.BundleCommand, p = p.reopen(f.Fix.BundleFlags)

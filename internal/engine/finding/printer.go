@@ -28,20 +28,55 @@ type Printer struct {
 	Fetched string
 	// Export, unless "", is the folder from which the cluster is deployed. A fix then changes that.
 	Export string
-	// Secrets are hidden before a line wraps, and keep a flag out of a command. The terminal hides them in all else.
+	// Secrets are hidden in a message's arguments and in a fix's values, and keep a typed flag out of a command.
 	Secrets *redact.Secrets
 	// Width, unless 0, is where lines of prose wrap. A command never wraps.
 	Width int
+
+	// names are those of the finding at hand. They are whole, even where a password is a part of one.
+	names []string
 }
 
-// Sentence words a message.
+// Sentence words a message. An argument may be others' text or a value, so it is searched for secrets. The format is not.
 func (p Printer) Sentence(m Message) string {
-	return p.Secrets.Hide(m.Words(func(arg any) any {
-		if command, isCommand := arg.(Command); isCommand {
-			return p.onThisCluster(command)
+	return m.Words(func(arg any) any {
+		switch arg := arg.(type) {
+		case Message:
+			return arg
+		case Command:
+			return p.onThisCluster(p.hidden(arg))
+		case []string:
+			return p.hidden(arg)
+		case string:
+			if slices.Contains(p.names, arg) {
+				return arg
+			}
 		}
-		return arg
-	}))
+		return p.Secrets.Arg(arg)
+	})
+}
+
+func (p Printer) hidden(words []string) []string {
+	words = slices.Clone(words)
+	for i, word := range words {
+		if hidden := p.Secrets.Hide(word); hidden != word && !slices.Contains(p.names, word) {
+			words[i] = hidden
+		}
+	}
+	return words
+}
+
+func (p Printer) hiddenFlags(flags []Flag) (hidden []Flag) {
+	for _, flag := range flags {
+		hidden = append(hidden, Flag{Name: flag.Name, Value: p.Secrets.Hide(flag.Value)})
+	}
+	return hidden
+}
+
+// about returns the printer for one finding.
+func (p Printer) about(f Finding) Printer {
+	p.names = slices.Concat([]string{f.Component}, f.Nodes, f.Workloads, f.Indirect)
+	return p.at(f.Place)
 }
 
 // at returns the printer for a finding's own cluster and export.
@@ -58,7 +93,7 @@ func (p Printer) at(place Place) Printer {
 
 // Text words a finding: its message, then its subjects and its fix on lines of their own.
 func (p Printer) Text(f Finding) string {
-	p = p.at(f.Place)
+	p = p.about(f)
 	lines := []string{p.wrap(p.Sentence(f.Message))}
 	for _, subjects := range []struct {
 		label string

@@ -19,6 +19,7 @@ import (
 )
 
 func TestDelivery(t *testing.T) {
+	t.Parallel()
 	source, own := flux.OCIRepository.In("f", flux.BundleName), flux.Kustomization.In("f", flux.BundleName)
 	git, parent := flux.OCIRepository.In("f", "git"), flux.Kustomization.In("f", "apps")
 	const ready = "status: {lastAppliedRevision: 'sha256:new', conditions: [{type: Ready, status: 'True'}]}"
@@ -62,27 +63,32 @@ func TestDelivery(t *testing.T) {
 }
 
 func TestDeliveryByArgoCD(t *testing.T) {
+	t.Parallel()
 	for live, want := range map[string]string{
 		"status: {sync: {status: Synced}, health: {status: Healthy}}": "",
 		"":                                    "error Application/argocd/apps is Missing",
 		"status: {sync: {status: OutOfSync}}": "warning Application/argocd/apps is Progressing: OutOfSync",
 		"status: {sync: {status: Unknown}, conditions: [{type: ComparisonError}]}": "error Application/argocd/apps is Failed: ComparisonError",
 	} {
-		var application object.Object
-		if live != "" {
-			application = enginetest.Object(t, live)
-		}
-		stages, findings := health.JudgeParent(argo.Application.In("argocd", "apps"), application)
-		assert.Len(t, stages, 1)
-		if want == "" {
-			assert.Empty(t, findings)
-		} else if assert.Len(t, findings, 1, want) {
-			assert.Contains(t, fmt.Sprint(findings[0].Severity, " ", finding.Printer{}.Text(findings[0])), want)
-		}
+		t.Run(live, func(t *testing.T) {
+			t.Parallel()
+			var application object.Object
+			if live != "" {
+				application = enginetest.Object(t, live)
+			}
+			stages, findings := health.JudgeParent(argo.Application.In("argocd", "apps"), application)
+			assert.Len(t, stages, 1)
+			if want == "" {
+				assert.Empty(t, findings)
+			} else if assert.Len(t, findings, 1, want) {
+				assert.Contains(t, fmt.Sprint(findings[0].Severity, " ", finding.Printer{}.Text(findings[0])), want)
+			}
+		})
 	}
 }
 
 func TestReleasesOfOtherDeployers(t *testing.T) {
+	t.Parallel()
 	component := desired.Component{Values: values.Map{"a": "b"}}
 	component.Name, component.Chart.Version = "agent", "v1.0.0"
 	for _, c := range []struct {

@@ -15,6 +15,7 @@ import (
 )
 
 func TestRollout(t *testing.T) {
+	t.Parallel()
 	policy := enginetest.Object(t, `
 spec:
   daemonsets: {tolerations: [{key: a, operator: Exists}], labels: {chart: v2, app: ignored}}
@@ -46,11 +47,14 @@ status: {observedGeneration: 2, desiredNumberScheduled: 2, updatedNumberSchedule
 		"a new chart":         {policy: "spec: {daemonsets: {labels: {chart: v3}}}", want: behind},
 		"a pool's own driver": {policy: "spec: {driver: {version: '590.1'}}", driver: "metadata: {name: nvidia-gpu-driver-x}", done: true},
 	} {
-		policies := []health.Policy{enginetest.As[health.Policy](t, values.Merge(policy, enginetest.Object(t, c.policy)))}
-		live := []object.Object{{"kind": "DaemonSet"}, values.Merge(driver, enginetest.Object(t, c.driver))}
-		rollout := health.RolloutOf(gpuoperator.Operator{Version: "v26.7.0"}, policies, live, nil)
-		assert.Contains(t, summary(rollout), c.want, name)
-		assert.Equal(t, c.done, rollout.Done, name)
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			policies := []health.Policy{enginetest.As[health.Policy](t, values.Merge(policy, enginetest.Object(t, c.policy)))}
+			live := []object.Object{{"kind": "DaemonSet"}, values.Merge(driver, enginetest.Object(t, c.driver))}
+			rollout := health.RolloutOf(gpuoperator.Operator{Version: "v26.7.0"}, policies, live, nil)
+			assert.Contains(t, summary(rollout), c.want)
+			assert.Equal(t, c.done, rollout.Done)
+		})
 	}
 	assert.Equal(t, "the cluster has no ClusterPolicy", summary(health.RolloutOf(gpuoperator.Operator{}, nil, nil, nil)))
 }
@@ -58,6 +62,7 @@ status: {observedGeneration: 2, desiredNumberScheduled: 2, updatedNumberSchedule
 func summary(rollout health.Rollout) string { return finding.Printer{}.Sentence(rollout.Summary()) }
 
 func TestAFailedCreateCountsWhileItsWorkloadLacksPods(t *testing.T) {
+	t.Parallel()
 	event := func(message, time string) corev1.Event {
 		return enginetest.As[corev1.Event](t, enginetest.Object(t,
 			"{involvedObject: {kind: K, name: a}, message: "+message+", lastTimestamp: '"+time+"'}"))
@@ -72,13 +77,17 @@ func TestAFailedCreateCountsWhileItsWorkloadLacksPods(t *testing.T) {
 		"{kind: ReplicaSet, spec: {replicas: 1}}":  true,
 		"{kind: StatefulSet, spec: {replicas: 0}}": false,
 	} {
-		pods := health.Pods{FailedCreates: events, Owners: map[object.Ref]object.Object{{Kind: "K", Name: "a"}: enginetest.Object(t, owner)}}
-		assert.Equal(t, lacksPods, len(pods.Findings(nil)) == 1, owner)
+		t.Run(owner, func(t *testing.T) {
+			t.Parallel()
+			pods := health.Pods{FailedCreates: events, Owners: map[object.Ref]object.Object{{Kind: "K", Name: "a"}: enginetest.Object(t, owner)}}
+			assert.Equal(t, lacksPods, len(pods.Findings(nil)) == 1, owner)
+		})
 	}
 	assert.Equal(t, []string{"K/a: FailedCreate: no quota"}, finding.Printer{}.Texts(health.Pods{FailedCreates: events}.Findings(nil)))
 }
 
 func TestAPendingPodNamesTheTaintsOfTheNodesThatItSelects(t *testing.T) {
+	t.Parallel()
 	pod := enginetest.As[corev1.Pod](t, enginetest.Object(t, `{metadata: {name: a, namespace: b}, spec: {nodeSelector: {pool: infra}},
 		status: {conditions: [{type: PodScheduled, status: "False", message: 0/2 nodes}]}}`))
 	pods := health.Pods{Unbound: []corev1.Pod{pod, {}}}

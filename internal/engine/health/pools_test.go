@@ -15,6 +15,7 @@ import (
 )
 
 func TestACanaryHasToRun(t *testing.T) {
+	t.Parallel()
 	stack := enginetest.Stack(t, enginetest.Bundle(t, fixture.Open("drivers")), "--driver pool=canary:2")
 	pool := func(name, spec string) object.Object {
 		return enginetest.Object(t, "{kind: NVIDIADriver, metadata: {name: "+name+"}, spec: {"+spec+"}, status: {state: ready}}")
@@ -38,17 +39,20 @@ func TestACanaryHasToRun(t *testing.T) {
 		"tainted":            {owner: "canary", pods: "0", faults: []finding.Finding{blocked}, want: "a taint"},
 		"tainted in part of": {owner: "canary", pods: "1", faults: []finding.Finding{blocked}, done: true},
 	} {
-		live := []object.Object{
-			pool("default", "default: true, version: '1'"), daemonSet("default", "1", "3"),
-			pool("canary", "nodeSelector: {pool: canary}, version: '2'"),
-		}
-		if c.pods != "" {
-			live = append(live, daemonSet("canary", "2", c.pods))
-		}
-		nodes := enginetest.Nodes(t, "n pool=canary "+enginetest.GPU+" "+gpuoperator.OwnerLabel+"="+c.owner)
-		policy := enginetest.As[health.Policy](t, enginetest.Object(t, "status: {state: ready}"))
-		rollout := health.RolloutOf(*stack.Operator, []health.Policy{policy}, live, append(c.faults, health.AwaitsPools(stack, live, nodes)...))
-		assert.Contains(t, summary(rollout), c.want, name)
-		assert.Equal(t, c.done, rollout.Done, name)
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			live := []object.Object{
+				pool("default", "default: true, version: '1'"), daemonSet("default", "1", "3"),
+				pool("canary", "nodeSelector: {pool: canary}, version: '2'"),
+			}
+			if c.pods != "" {
+				live = append(live, daemonSet("canary", "2", c.pods))
+			}
+			nodes := enginetest.Nodes(t, "n pool=canary "+enginetest.GPU+" "+gpuoperator.OwnerLabel+"="+c.owner)
+			policy := enginetest.As[health.Policy](t, enginetest.Object(t, "status: {state: ready}"))
+			rollout := health.RolloutOf(*stack.Operator, []health.Policy{policy}, live, append(c.faults, health.AwaitsPools(stack, live, nodes)...))
+			assert.Contains(t, summary(rollout), c.want)
+			assert.Equal(t, c.done, rollout.Done)
+		})
 	}
 }

@@ -1,6 +1,7 @@
 package health_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -16,6 +17,7 @@ import (
 )
 
 func TestRolloutOfAPool(t *testing.T) {
+	t.Parallel()
 	const (
 		policy = `{spec: {daemonsets: {tolerations: [{key: shared}]}, driver: {upgradePolicy: {autoUpgrade: true}}}, status: {state: ready}}`
 		pool   = `{kind: NVIDIADriver, metadata: {name: a}, spec: {image: driver, version: "580", tolerations: [{key: own}]},
@@ -46,20 +48,24 @@ func TestRolloutOfAPool(t *testing.T) {
 		"and an unready operand":  {policy: notReady, pool: manual, driver: old, plugin: "status: {numberReady: 1}"},
 		"and a policy that fails": {policy: broken, pool: manual, driver: old, want: "ClusterPolicy is notReady (bad)"},
 	} {
-		merged := func(base, patch string) object.Object {
-			return values.Merge(enginetest.Object(t, base), enginetest.Object(t, patch))
-		}
-		rollout := health.RolloutOf(gpuoperator.Operator{Version: "v26.7.0"},
-			[]health.Policy{enginetest.As[health.Policy](t, merged(policy, c.policy))},
-			[]object.Object{merged(pool, c.pool), merged(driver, c.driver), merged(plugin, c.plugin)}, nil)
-		assert.Contains(t, summary(rollout), c.want, name)
-		assert.Equal(t, c.done, rollout.Done, name)
-		failures, _ := finding.Split(rollout.Findings("gpu-operator"), finding.IsError)
-		assert.Equal(t, c.done, len(failures) == 0, name)
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			merged := func(base, patch string) object.Object {
+				return values.Merge(enginetest.Object(t, base), enginetest.Object(t, patch))
+			}
+			rollout := health.RolloutOf(gpuoperator.Operator{Version: "v26.7.0"},
+				[]health.Policy{enginetest.As[health.Policy](t, merged(policy, c.policy))},
+				[]object.Object{merged(pool, c.pool), merged(driver, c.driver), merged(plugin, c.plugin)}, nil)
+			assert.Contains(t, summary(rollout), c.want)
+			assert.Equal(t, c.done, rollout.Done)
+			failures, _ := finding.Split(rollout.Findings("gpu-operator"), finding.IsError)
+			assert.Equal(t, c.done, len(failures) == 0)
+		})
 	}
 }
 
 func TestAGPUNodeNeedsExactlyOneDriver(t *testing.T) {
+	t.Parallel()
 	workloads := []workload.Workload{{Name: "driver", Operand: &gpuoperator.Operand{Label: "driver"}}, {Name: "agent"}}
 	policies := []health.Policy{enginetest.As[health.Policy](t, enginetest.Object(t, "status: {state: ready}"))}
 	for name, c := range map[string]struct {
@@ -73,12 +79,47 @@ func TestAGPUNodeNeedsExactlyOneDriver(t *testing.T) {
 		"through NFD":    {finding: finding.Finding{Kind: placement.BlockedOnGPU, Severity: finding.Error, Indirect: []string{"driver"}}},
 		"not its driver": {finding: finding.Finding{Kind: placement.Evicts, Severity: finding.Error, Workloads: []string{"agent"}}, done: true},
 	} {
-		faults := health.DriverFaults([]finding.Finding{c.finding}, workloads)
-		assert.Equal(t, c.done, health.RolloutOf(gpuoperator.Operator{}, policies, nil, faults).Done, name)
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			faults := health.DriverFaults([]finding.Finding{c.finding}, workloads)
+			assert.Equal(t, c.done, health.RolloutOf(gpuoperator.Operator{}, policies, nil, faults).Done)
 
-		elsewhere := []object.Object{enginetest.Object(t, `{kind: DaemonSet, metadata: {name: nvidia-gpu-driver-x},
+			elsewhere := []object.Object{enginetest.Object(t, `{kind: DaemonSet, metadata: {name: nvidia-gpu-driver-x},
 			status: {desiredNumberScheduled: 1, updatedNumberScheduled: 1, numberReady: 1}}`)}
-		assert.Equal(t, c.done || c.finding.Kind == placement.BlockedOnGPU,
-			health.RolloutOf(gpuoperator.Operator{}, policies, elsewhere, faults).Done, name+", while another node has a driver")
+			assert.Equal(t, c.done || c.finding.Kind == placement.BlockedOnGPU,
+				health.RolloutOf(gpuoperator.Operator{}, policies, elsewhere, faults).Done, name+", while another node has a driver")
+		})
+	}
+}
+
+func TestARolloutThatIsNotDoneNamesEachCauseOnce(t *testing.T) {
+	t.Parallel()
+	const (
+		waits   = `status: {state: notReady, conditions: [{type: Error, status: "True", reason: OperandNotReady, message: "states not ready"}]}`
+		fails   = `status: {state: notReady, conditions: [{type: Error, status: "True", reason: ReconcileFailed, message: bad}]}`
+		unready = `{kind: DaemonSet, metadata: {name: nvidia-device-plugin-daemonset}, status: {desiredNumberScheduled: 2}}`
+		plugin  = "not-ready [DaemonSet/nvidia-device-plugin-daemonset] []"
+		policy  = "not-ready [ClusterPolicy] []"
+	)
+	for name, c := range map[string]struct {
+		policy, live string
+		faults       []finding.Finding
+		want         []string
+	}{
+		"an operand":             {policy: waits, live: unready, want: []string{plugin}},
+		"no operand shows why":   {policy: waits, live: "{}", want: []string{policy}},
+		"the operator fails too": {policy: fails, live: unready, want: []string{plugin, policy}},
+		"a node":                 {policy: waits, live: "{}", faults: health.AwaitsLabels([]string{"a"}), want: []string{"not-ready [] [a]"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			policies := []health.Policy{enginetest.As[health.Policy](t, enginetest.Object(t, c.policy))}
+			rollout := health.RolloutOf(gpuoperator.Operator{}, policies, []object.Object{enginetest.Object(t, c.live)}, c.faults)
+			var got []string
+			for _, f := range rollout.Findings("gpu-operator") {
+				got = append(got, fmt.Sprint(f.Kind, " ", f.Subjects, " ", f.Nodes))
+			}
+			assert.Equal(t, c.want, got)
+		})
 	}
 }

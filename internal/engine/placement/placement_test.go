@@ -30,6 +30,7 @@ func verdict(in placement.Input) (lines []string) {
 }
 
 func TestVerdictsFromValues(t *testing.T) {
+	t.Parallel()
 	const gpu = " " + enginetest.GPU
 	open, baked := enginetest.Bundle(t, fixture.Open(), fixture.Agent), enginetest.Bundle(t, bundler.Options{})
 	for name, c := range map[string]struct {
@@ -84,6 +85,7 @@ func TestVerdictsFromValues(t *testing.T) {
 }
 
 func TestVerdictsFromLiveWorkloads(t *testing.T) {
+	t.Parallel()
 	source := enginetest.Bundle(t, fixture.Open(), fixture.Agent)
 	const team = "{key: team, operator: Exists}"
 	daemonSet := func(namespace, name, release, pod string) object.Object {
@@ -129,6 +131,7 @@ func TestVerdictsFromLiveWorkloads(t *testing.T) {
 }
 
 func TestAnExclusionOnRecordWantsItsLabels(t *testing.T) {
+	t.Parallel()
 	stack := enginetest.Stack(t, enginetest.Bundle(t, fixture.Open()), "--exclude-nodes pool=old")
 	nodes := enginetest.Nodes(t, "a "+enginetest.GPU, "b pool=old "+enginetest.GPU)
 	in := placement.Input{Stack: stack, Workloads: workload.OfStack(stack, nil), Nodes: nodes}
@@ -138,6 +141,7 @@ func TestAnExclusionOnRecordWantsItsLabels(t *testing.T) {
 }
 
 func TestAGateThatNothingLifts(t *testing.T) {
+	t.Parallel()
 	stack := enginetest.Stack(t, enginetest.Bundle(t, fixture.Open(), "{name: skyhook-operator, enabled: false}"), "")
 	in := placement.Input{Stack: stack, Nodes: enginetest.Nodes(t, "a "+enginetest.Gate+" "+enginetest.GPU)}
 	assert.Equal(t, []string{"error stranded-gate a: kubectl taint nodes a " + enginetest.Gate + "-"}, verdict(in))
@@ -146,6 +150,7 @@ func TestAGateThatNothingLifts(t *testing.T) {
 }
 
 func TestASelectorWithNoTolerationsBesideIt(t *testing.T) {
+	t.Parallel()
 	stack := enginetest.Stack(t, enginetest.Bundle(t, fixture.Open(), "{name: nvsentinel}"), "--node-selector pool=typo")
 	collector := enginetest.Object(t, `{apiVersion: apps/v1, kind: DaemonSet, spec: {template: {spec: {nodeSelector: {pool: typo}}}},
 		metadata: {name: collector, annotations: {meta.helm.sh/release-name: nvsentinel, meta.helm.sh/release-namespace: nvsentinel}}}`)

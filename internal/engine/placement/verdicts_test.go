@@ -27,6 +27,7 @@ func pool(name, selector string) string {
 }
 
 func TestLabelsDriversAndGuesses(t *testing.T) {
+	t.Parallel()
 	const rebooting = `{apiVersion: skyhook.nvidia.com/v1alpha1, kind: Skyhook, metadata: {name: tune},
   spec: {packages: {tune: {interrupt: {type: reboot}}}`
 	for name, c := range map[string]struct {
@@ -130,6 +131,7 @@ func TestLabelsDriversAndGuesses(t *testing.T) {
 }
 
 func TestWhatChartsAndAdmissionAddToASelector(t *testing.T) {
+	t.Parallel()
 	stack := enginetest.Stack(t, enginetest.Bundle(t, fixture.Open(), fixture.Agent), "")
 	const runtimeClass = "{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: special}, scheduling: {nodeSelector: {pool: b}}}"
 	namespace := func(annotation string) string {
@@ -168,6 +170,7 @@ func TestWhatChartsAndAdmissionAddToASelector(t *testing.T) {
 }
 
 func TestNodesWithOneOutcomeShareAColumn(t *testing.T) {
+	t.Parallel()
 	stack := enginetest.Stack(t, enginetest.Bundle(t, fixture.Open(), fixture.Agent), "--toleration job:NoSchedule --node-selector pool=a")
 	nodes := enginetest.Nodes(t, "a pool=a job=1:NoSchedule"+p5, "b pool=a job=2:NoSchedule"+p5, "c pool=b"+p5)
 	assert.Equal(t, []placement.Group{

@@ -44,6 +44,7 @@ func running(t *testing.T, release, spec string) *unmanaged.Inventory {
 }
 
 func TestImport(t *testing.T) {
+	t.Parallel()
 	const secret = "{kind: Secret, name: own}"
 	for name, c := range map[string]struct {
 		bundle                     bundler.Options
@@ -124,6 +125,7 @@ func TestImport(t *testing.T) {
 }
 
 func TestAnyTolerationsComeBackExactly(t *testing.T) {
+	t.Parallel()
 	b := fixture.Bundle(t, "", fixture.Open())
 	operator, err := b.Component("gpu-operator")
 	require.NoError(t, err)

@@ -14,6 +14,7 @@ import (
 var digest = "sha256:" + strings.Repeat("0", 64)
 
 func TestOf(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		text string
 		want []string

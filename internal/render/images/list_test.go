@@ -28,6 +28,7 @@ const (
 )
 
 func TestTheTagsThatNodesPull(t *testing.T) {
+	t.Parallel()
 	const driver, kernel = "nvcr.io/nvidia/driver:", " " + node.NFDPrefix + "kernel-version.full="
 	renderer, err := chart.Assuming(&chart.Finder{Dirs: []string{testenv.RealCharts(t)}, Offline: true}, chart.AssumedVersion)
 	require.NoError(t, err)
@@ -82,6 +83,7 @@ func TestTheTagsThatNodesPull(t *testing.T) {
 }
 
 func TestCheck(t *testing.T) {
+	t.Parallel()
 	objects, err := object.Read(yamlfile.Reader{}, []byte(`
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: own}, imagePullSecrets: [{name: s}]}
 ---

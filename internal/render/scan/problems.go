@@ -12,6 +12,7 @@ import (
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/workload"
 	"aicr.example/aicr/internal/render/chart"
 )
@@ -24,44 +25,65 @@ type podTemplate struct {
 	Spec corev1.PodSpec `json:"spec"`
 }
 
-// problemsIn finds what Helm renders without complaint, and the cluster then refuses. readErr is what workload.Of said of o.
-func problemsIn(o object.Object, readErr error) (problems []string) {
+// Problem is rendered text that Helm takes without complaint, and that Flux or the API server refuses.
+type Problem struct {
+	Message finding.Message
+
+	// template and object say where it is, and fields matches those that it is about. Text that does not parse has none.
+	template, object string
+	fields           *regexp.Regexp
+}
+
+var (
+	// placingFields are those that workload.Of reads.
+	placingFields  = regexp.MustCompile(`\.(tolerations|additionalTolerations|nodeSelectors?|affinity)\b`)
+	variableFields = regexp.MustCompile(`\.env$`)
+	labelFields    = regexp.MustCompile(`metadata\.labels`)
+)
+
+// problemsIn judges an object of a template. readErr is what workload.Of said of o.
+func problemsIn(template string, o object.Object, readErr error) (problems []Problem) {
 	if workload.IsTest(o) {
 		return nil
 	}
+	add := func(fields *regexp.Regexp, format string, args ...any) {
+		message := finding.Messagef("%s: %s", template, finding.Messagef(format, args...))
+		problems = append(problems, Problem{Message: message, template: template, object: o.Key(), fields: fields})
+	}
 	if readErr != nil {
-		problems = append(problems, readErr.Error())
+		add(placingFields, "%s", readErr)
 	}
 	var pod podTemplate
 	if path := object.PodSpecPath(o.Ref()); path != nil {
 		_ = values.To(o.Map(path[:len(path)-1]...), &pod) // a field of the wrong type stays empty, and the rest is still judged
 	}
 	for _, name := range repeatedVariables(pod.Spec) {
-		problems = append(problems, fmt.Sprintf("%s sets the variable %s twice, which a server-side apply refuses", o.Key(), name))
+		add(variableFields, "%s sets the variable %s twice, which a server-side apply refuses", o.Key(), name)
 	}
-	problems = append(problems, invalidLabels(o.Key(), o.Map("metadata", "labels"))...)
-	problems = append(problems, invalidLabels(o.Key(), pod.Metadata.Labels)...)
-	return slices.Compact(problems)
+	for _, label := range slices.Concat(invalidLabels(o.Map("metadata", "labels")), invalidLabels(pod.Metadata.Labels)) {
+		format := "%s has the invalid label %s"
+		if strings.Contains(label, "+"+chart.VersionSuffix) {
+			format += `, as Flux adds +DIGEST to the version of a chart from a registry; the template needs: replace "+" "_"`
+		}
+		add(labelFields, format, o.Key(), label)
+	}
+	return problems
+}
+
+// Findings returns the problems of a component's chart.
+func Findings(s chart.Subject, problems []Problem) (findings []finding.Finding) {
+	for _, p := range problems {
+		findings = append(findings, finding.Errorf(BadRender, "%s", p.Message).About(s.Name, s.Chart.Name))
+	}
+	return finding.Distinct(findings)
 }
 
 // HasProblem reports whether Problems already says what is wrong with a field of o, so that it need not be said twice.
 func (s *Scan) HasProblem(doc *chart.Doc, o object.Object, field string) bool {
-	return slices.ContainsFunc(s.Problems, func(problem string) bool {
-		rest, isAbout := strings.CutPrefix(problem, doc.Template+": "+o.Key())
-		switch {
-		case !isAbout:
-			return false
-		case strings.HasPrefix(rest, " sets the variable "):
-			return strings.HasSuffix(field, ".env")
-		case strings.HasPrefix(rest, " has the invalid label "):
-			return strings.Contains(field, "metadata.labels")
-		}
-		return strings.HasPrefix(rest, ": ") && placingField.MatchString(field)
+	return slices.ContainsFunc(s.Problems, func(p Problem) bool {
+		return p.template == doc.Template && p.object == o.Key() && p.fields.MatchString(field)
 	})
 }
-
-// placingField matches the fields that workload.Of reads.
-var placingField = regexp.MustCompile(`\.(tolerations|additionalTolerations|nodeSelectors?|affinity)\b`)
 
 func repeatedVariables(pod corev1.PodSpec) (names []string) {
 	for _, container := range slices.Concat(pod.Containers, pod.InitContainers) {
@@ -76,17 +98,13 @@ func repeatedVariables(pod corev1.PodSpec) (names []string) {
 	return names
 }
 
-func invalidLabels(owner string, labels values.Map) (problems []string) {
+// invalidLabels returns each as KEY=VALUE.
+func invalidLabels(labels values.Map) (invalid []string) {
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		value, isText := labels[key].(string)
-		if labels[key] == nil || (isText && len(validation.IsValidLabelValue(value)) == 0) {
-			continue
+		if labels[key] != nil && (!isText || len(validation.IsValidLabelValue(value)) > 0) {
+			invalid = append(invalid, fmt.Sprintf("%s=%v", key, labels[key]))
 		}
-		problem := fmt.Sprintf("%s has the invalid label %s=%v", owner, key, labels[key])
-		if strings.Contains(value, "+"+chart.VersionSuffix) {
-			problem += `, as Flux adds +DIGEST to the version of a chart from a registry; the template needs: replace "+" "_"`
-		}
-		problems = append(problems, problem)
 	}
-	return problems
+	return invalid
 }

@@ -14,6 +14,7 @@ import (
 )
 
 func TestProblems(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ metadata, template, want string }{
 		{"labels: {a: b, c: null}", "spec: {containers: [{env: [{name: A}]}, {env: [{name: A}]}]}", "^$"},
 		{"labels: {a: 1}", "", "invalid label a=1$"},
@@ -24,6 +25,10 @@ func TestProblems(t *testing.T) {
 		text := fmt.Sprintf("{apiVersion: batch/v1, kind: Job, metadata: {name: a, %s}, spec: {template: {%s}}}", c.metadata, c.template)
 		objects, err := object.Read(yamlfile.Reader{Exact: true}, []byte(text))
 		require.NoError(t, err)
-		assert.Regexp(t, c.want, strings.Join(problemsIn(objects[0], nil), "\n"), text)
+		var found []string
+		for _, f := range Findings(chart.Subject{}, problemsIn("t.yaml", objects[0], nil)) {
+			found = append(found, strings.TrimPrefix(f.Message.String(), "t.yaml: "))
+		}
+		assert.Regexp(t, c.want, strings.Join(found, "\n"), text)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"aicr.example/aicr/internal/base/values"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/workload"
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/render/chart"
@@ -25,8 +26,8 @@ type Scan struct {
 	Workloads []workload.Workload
 	// Reached holds each path whose marker some pod carries.
 	Reached map[string]bool
-	// Problems are rendered text that Flux or the API server would refuse. MarkedProblems show only once the paths are filled.
-	Problems, MarkedProblems []string
+	// MarkedProblems show only once the paths are filled.
+	Problems, MarkedProblems []Problem
 	// Docs are the rendering without markers.
 	Docs []*chart.Doc
 }
@@ -118,13 +119,13 @@ func (w *rendered) readMarkers(r componentspec.Rules, reached map[string]bool) {
 	})
 }
 
-func render(ctx context.Context, renderer chart.Renderer, s chart.Subject) (workloads []rendered, problems []string, err error) {
+func render(ctx context.Context, renderer chart.Renderer, s chart.Subject) (workloads []rendered, problems []Problem, err error) {
 	docs, err := renderer.Render(ctx, s)
 	workloads, problems = read(docs, s)
 	return workloads, problems, err
 }
 
-func read(docs []*chart.Doc, s chart.Subject) (workloads []rendered, problems []string) {
+func read(docs []*chart.Doc, s chart.Subject) (workloads []rendered, problems []Problem) {
 	seen := map[string]int{}
 	for _, doc := range docs {
 		if doc.IsCRD() {
@@ -132,13 +133,11 @@ func read(docs []*chart.Doc, s chart.Subject) (workloads []rendered, problems []
 		}
 		objects, err := doc.Objects()
 		if err != nil {
-			problems = append(problems, err.Error())
+			problems = append(problems, Problem{Message: finding.Messagef("%s", err)})
 		}
 		for _, o := range objects {
 			found, err := workload.Of(o, OperatorOf(s))
-			for _, problem := range problemsIn(o, err) {
-				problems = append(problems, doc.Template+": "+problem)
-			}
+			problems = append(problems, problemsIn(doc.Template, o, err)...)
 			for _, w := range found {
 				seen[doc.Template]++
 				w.Component = s.Name

@@ -30,6 +30,7 @@ labels: {{ toJson .Values.labels }}
 }
 
 func TestFind(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	for name, text := range widget {
 		path := filepath.Join(dir, "widget-1.0.0", name)
@@ -70,6 +71,7 @@ func TestFind(t *testing.T) {
 }
 
 func TestValuesThatAChartPassesOnTakeOneRendering(t *testing.T) {
+	t.Parallel()
 	renderings := 0
 	e := newExperiment(values.Map{"a": "x", "b": []any{"y"}}, func(tree values.Map) ([]*chart.Doc, error) {
 		renderings++

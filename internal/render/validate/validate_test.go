@@ -32,6 +32,7 @@ func parse(t *testing.T, text string) (o object.Object) {
 }
 
 func TestObjects(t *testing.T) {
+	t.Parallel()
 	crd, cases := fixture.Refusals(t)
 	v := validate.New(validate.Target{Cluster: chart.Cluster{Version: "v1.34.0"}}, []*chart.Doc{{Kind: "CustomResourceDefinition", Text: crd}})
 	for _, c := range cases {
@@ -42,6 +43,7 @@ func TestObjects(t *testing.T) {
 }
 
 func TestWhereTheCRDComesFrom(t *testing.T) {
+	t.Parallel()
 	crd, _ := fixture.Refusals(t)
 	widget := parse(t, "{apiVersion: example.com/v1, kind: Widget, metadata: {name: a}, spec: {version: 1}}")
 	served := chart.Cluster{APIs: []string{"example.com/v1/Widget"}}
@@ -63,9 +65,12 @@ func TestWhereTheCRDComesFrom(t *testing.T) {
 		"a chart is missing": {target: validate.Target{LiveCRD: live(nil, nil), Incomplete: true},
 			want: "its CRD is neither in the cluster nor in a chart that was rendered"},
 	} {
-		verdict, err := validate.New(c.target, c.docs).Object(t.Context(), widget)
-		require.NoError(t, err, name)
-		assert.Equal(t, c.want, summary(verdict), name)
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			verdict, err := validate.New(c.target, c.docs).Object(t.Context(), widget)
+			require.NoError(t, err)
+			assert.Equal(t, c.want, summary(verdict))
+		})
 	}
 	down := errors.New("down")
 	_, err := validate.New(validate.Target{Cluster: served, LiveCRD: live(nil, down)}, nil).Object(t.Context(), widget)
@@ -73,6 +78,7 @@ func TestWhereTheCRDComesFrom(t *testing.T) {
 }
 
 func TestAPIsByRelease(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ release, api, want string }{
 		{"v1.34.0", "v1", ""},
 		{"v1.33.5-gke.1", "v1", "not served: apiVersion"},
