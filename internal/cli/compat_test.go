@@ -8,8 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"aicr.example/aicr/internal/base/values"
-	"aicr.example/aicr/internal/command"
-	"aicr.example/aicr/internal/command/diff"
 	"aicr.example/aicr/internal/engine/compat"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/render/chart"
@@ -17,6 +15,7 @@ import (
 	"aicr.example/aicr/internal/test/enginetest"
 	"aicr.example/aicr/internal/test/testenv"
 	"aicr.example/aicr/pkg/recipe"
+	"aicr.example/aicr/recipes"
 )
 
 const voltaNodes = `items:
@@ -71,11 +70,10 @@ func TestDiffOpensWithALostDriver(t *testing.T) {
 	testenv.Write(t, "nodes.yaml", voltaNodes)
 
 	out := clitest.Run(t, 1, "diff old new --nodes nodes.yaml").Out
-	assert.Regexp(t, `^Nodes that lose a working driver\n.*takes a working driver from v100`, out)
+	assert.Regexp(t, `^Findings\n.*takes a working driver from v100`, out)
 	assert.Contains(t, out, "fix: aicr bundle --from new --dynamic drivers")
-	report := clitest.JSON[diff.Report](t, clitest.Run(t, 1, "diff old new --nodes nodes.yaml --format json"))
-	assert.Equal(t, []string{"breaks-driver v100"}, kindsAndNodes(report.LostDrivers))
-	assert.Equal(t, []string{"mixed-systems v100 fresh"}, kindsAndNodes(report.Compatibility))
+	found := clitest.Errors(t, clitest.Run(t, 1, "diff old new --nodes nodes.yaml --format json"))
+	assert.Equal(t, []string{"breaks-driver v100", "mixed-systems v100 fresh"}, kindsAndNodes(found))
 
 	assert.Contains(t, clitest.Run(t, 1, "diff old new").Out, "was not checked: name them with --nodes FILE")
 	assert.Regexp(t, `(?s)does not run Volta.*No changes`, clitest.Run(t, 0, "diff new new --nodes nodes.yaml").Out)
@@ -90,15 +88,16 @@ func TestInstallAsksBeforeItBreaksAWorkingDriver(t *testing.T) {
 
 	assert.Contains(t, clitest.Run(t, 2, "install bundle").Stderr, "takes a working driver from v100")
 	assert.Empty(t, cluster.TakeWrites())
-	result := clitest.JSON[command.Result](t, clitest.Run(t, 0, "install bundle --dry-run=server --format json"))
-	assert.Equal(t, []string{"breaks-driver v100", "skips-release"}, kindsAndNodes(result.Compatibility))
+	planned := clitest.Run(t, 0, "install bundle --dry-run=server --format json")
+	assert.Equal(t, []string{"breaks-driver v100"}, kindsAndNodes(clitest.Errors(t, planned)))
+	assert.Contains(t, kindsAndNodes(clitest.Findings(t, planned, finding.Warning)), "skips-release")
 	assert.Contains(t, clitest.Run(t, 1, "check bundle").Out, "first install a bundle with v26.3.3")
 
 	clitest.Run(t, 0, "bundle --output next", atVersion(t, "v26.3.3"))
 	assert.NotContains(t, clitest.Run(t, 0, "install next --yes").Stderr, "working driver")
 	assert.Contains(t, clitest.Run(t, 1, "diff bundle").Out, "takes a working driver from v100")
 	cluster.Forbid("nodes")
-	assert.Contains(t, clitest.Run(t, 1, "diff bundle").Out, "you may not list them")
+	assert.Contains(t, clitest.Run(t, 1, "diff bundle").Out, "name them with --nodes FILE")
 }
 
 func TestDefaultDriversAreThoseOfTheRealCharts(t *testing.T) {
@@ -117,5 +116,28 @@ func TestDefaultDriversAreThoseOfTheRealCharts(t *testing.T) {
 		defaults, err := found.Defaults(values.Map{})
 		require.NoError(t, err)
 		assert.Equal(t, values.At[string](defaults, "driver", "version"), compat.DefaultDriver(version), version)
+	}
+}
+
+func TestTheDefaultsOfADriverPodAreThoseOfTheRealChart(t *testing.T) {
+	t.Parallel()
+	finder := &chart.Finder{Offline: true, Dirs: []string{testenv.RealCharts(t)}}
+	registry, err := recipe.LoadRegistry("")
+	require.NoError(t, err)
+	r, err := registry.Alone("gpu-operator")
+	require.NoError(t, err)
+	found, err := finder.Find(t.Context(), r.Components[0].Chart)
+	require.NoError(t, err)
+	defaults, err := found.Defaults(values.Map{})
+	require.NoError(t, err)
+
+	data, err := recipes.Files.ReadFile("nodes/pods.yaml")
+	require.NoError(t, err)
+	table := enginetest.Object(t, string(data)).Map("defaults")
+	require.NotEmpty(t, table)
+	for _, leaf := range values.Leaves(table) {
+		want, _ := values.Get(defaults, leaf)
+		got, _ := values.Get(table, leaf)
+		assert.JSONEq(t, string(values.JSON(want)), string(values.JSON(got)), leaf.String())
 	}
 }

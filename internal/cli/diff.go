@@ -11,6 +11,7 @@ import (
 	"aicr.example/aicr/internal/command/diff"
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/deploy/siteedit"
+	"aicr.example/aicr/internal/engine/finding"
 )
 
 type diffOptions struct {
@@ -65,34 +66,27 @@ func (o *diffOptions) run(cmd *cobra.Command, args []string) (err error) {
 	o.say(v.findings)
 	var sides diff.Sides
 	if againstCluster {
-		cluster := command.Cluster{Client: v.client, Namespace: v.record.Namespace, UI: o.UI}
-		sides, err = diff.ClusterSides(ctx, cluster, v.record, sources[0], &o.site)
+		sides, err = diff.ClusterSides(ctx, v.client, v.record, sources[0], &o.site)
 	} else {
 		sides, err = diff.FillSides(v.record, sources[0], sources[1], &o.site, &o.site)
 	}
 	if err != nil {
 		return err
 	}
-	if sides.OldIsBare {
-		o.Note("the site does not fit the old bundle, which is compared without it")
-	}
-	o.Warn(sides.New.Stack.Warnings...)
 	renderer, err := o.charts.renderer(ctx, v.client, slices.Concat(mirrorsOf(sides.Old), mirrorsOf(sides.New))...)
 	if err != nil {
 		return err
 	}
-	result, err := diff.Run(ctx, renderer, sides.Old.Stack, sides.New.Stack)
+	compared, err := diff.Compare(ctx, renderer, sides.Old.Stack, sides.New.Stack)
 	if err != nil {
 		return err
 	}
-	target := diff.Target{Client: v.client, NodesFile: o.nodesFile, KubeVersion: knownKubeVersion(cmd, v, renderer)}
-	target.Printer = o.fixPrinter(cmd, args[len(args)-1])
-	target.Printer.Export, target.Printer.Fetched = v.record.Export.Folder, v.record.Fetched()
-	if err := result.AddCompatibility(ctx, target, sides.Old.Stack, sides.New.Stack); err != nil {
+	target := command.Target{Client: v.client, NodesFile: o.nodesFile, KubeVersion: knownKubeVersion(cmd, v, renderer)}
+	result, err := diff.Judged(ctx, compared, sides, target)
+	if err != nil {
 		return err
 	}
-	if sides.Refusal != nil {
-		result.AddRefusal(withWayOut(cmd, o.UI, sides.Refusal))
-	}
+	result.Findings = finding.At(command.PlaceOf(v.record), result.Findings)
+	o.printer = o.fixPrinter(cmd, args[len(args)-1])
 	return o.print(result)
 }

@@ -3,9 +3,14 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
+	"strings"
 
+	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/command"
+	"aicr.example/aicr/internal/command/fleet"
 	"aicr.example/aicr/internal/engine/finding"
 )
 
@@ -29,13 +34,14 @@ func (o *output) layOut(doc *report.Doc, r describer, findings []finding.Finding
 	}
 	printer := o.wording()
 	printer.Width = cmp.Or(printer.Width, proseWidth)
-	texts := printer.Brief
+	texts := func(findings []finding.Finding) []string { return brief(printer, findings) }
 	if doc.ForPage {
 		texts = printer.Texts
 	}
 	section := func(title string, severity finding.Severity) {
 		if severity == finding.Error || !o.acts {
 			some, _ := finding.Split(findings, finding.OfSeverity(severity))
+			some = slices.DeleteFunc(some, func(f finding.Finding) bool { return o.acts && f.NeedsConsent }) // the user has seen those
 			doc.Section(title, texts(some))
 		}
 	}
@@ -63,8 +69,8 @@ func (o *output) say(findings []finding.Finding) {
 	_, findings = finding.Split(findings, func(f finding.Finding) bool { return f.NeedsConsent })
 	notes, _ := finding.Split(findings, finding.OfSeverity(finding.Note))
 	warnings, _ := finding.Split(findings, finding.OfSeverity(finding.Warning))
-	o.Note(o.wording().Indented(notes)...)
-	o.Warn(o.wording().Indented(warnings)...)
+	o.Note(finding.Indent(brief(o.wording(), notes))...)
+	o.Warn(finding.Indent(brief(o.wording(), warnings))...)
 }
 
 // confirm returns the function through which a command shows what it is about to do, and gets the user's consent.
@@ -74,11 +80,42 @@ func (o *output) confirm(yes bool) command.Confirm {
 	return func(ctx context.Context, findings []finding.Finding) error {
 		o.say(findings)
 		// The user agrees to each, so none is left out.
-		question := finding.Indent(o.wording().Texts(consent.Missing(findings)))
+		question := finding.Indent(byCluster(o.wording(), consent.Missing(findings)))
 		if err := o.Confirm(ctx, yes, question); err != nil {
 			return err
 		}
 		consent.Give(findings)
 		return nil
 	}
+}
+
+// explain adds to an error the findings that say why, as its first hints.
+func (o *output) explain(err error) error {
+	explained, hasCauses := errors.AsType[*finding.ExplainedError](err)
+	if !hasCauses {
+		return err
+	}
+	lines := finding.Indent(brief(o.wording(), explained.Findings))
+	hinted := hint.Wrap(explained)
+	if outer, isHinted := errors.AsType[*hint.Error](err); isHinted && errors.Is(outer.Err, explained) {
+		lines = append(lines, outer.Hint)
+	}
+	return hinted.WithHint("%s", strings.Join(lines, "\n"))
+}
+
+// byCluster words each finding once, after the clusters of a fleet that have it.
+func byCluster(printer finding.Printer, findings []finding.Finding) []string {
+	var texts fleet.ByCluster
+	for _, f := range findings {
+		texts.Add(f.Place.Cluster, printer.Text(f))
+	}
+	return texts.Lines()
+}
+
+// brief cuts a long list short: one cluster's within each kind, and a fleet's as a whole.
+func brief(printer finding.Printer, findings []finding.Finding) []string {
+	if slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Place.Cluster != "" }) {
+		return command.Capped(byCluster(printer, findings))
+	}
+	return printer.Brief(findings)
 }

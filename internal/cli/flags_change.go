@@ -25,9 +25,11 @@ func (c *changeFlags) bind(cmd *cobra.Command, dryRunUsage string) {
 	cmd.Flag("dry-run").NoOptDefVal = "client"
 }
 
-func (c *changeFlags) change() (command.Change, error) {
+// options has out print the warnings, and ask.
+func (c *changeFlags) options(out *output) (command.WriteOptions, error) {
 	if c.timeout <= 0 {
-		return command.Change{}, errors.New("--timeout must be positive, like 30m")
+		return command.WriteOptions{}, errors.New("--timeout must be positive, like 30m")
 	}
-	return command.Change{Timeout: c.timeout, Yes: c.yes, DryRun: c.dryRun.value != "none"}, nil
+	dryRun := c.dryRun.value != "none"
+	return command.WriteOptions{Timeout: c.timeout, Confirm: out.confirm(c.yes || dryRun), DryRun: dryRun}, nil
 }

@@ -38,7 +38,7 @@ func (c *clusterFlags) bind(cmd *cobra.Command) {
 // open returns the cluster that the flags pick.
 func (c *clusterFlags) open(u *terminal.UI) (command.Cluster, error) {
 	client, err := c.connect()
-	cluster := command.Cluster{Client: client, UI: u, Namespace: c.fluxNamespace(), NamedNamespace: c.namespace}
+	cluster := command.Cluster{Client: client, UI: u, Progress: u, Namespace: c.fluxNamespace(), NamedNamespace: c.namespace}
 	cluster.Printer.Flags = c.given()
 	if c.namespace != "" {
 		cluster.Printer.Flags = append(cluster.Printer.Flags, finding.Flag{Name: "-n", Value: c.namespace})

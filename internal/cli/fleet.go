@@ -13,7 +13,6 @@ import (
 	"aicr.example/aicr/internal/cli/terminal"
 	"aicr.example/aicr/internal/command/fleet"
 	"aicr.example/aicr/internal/deploy/bundlesource"
-	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/fleetfile"
 )
 
@@ -50,7 +49,7 @@ func (f *fleetFlags) open(u *terminal.UI, withEarlier bool) (selected *fleet.Fle
 			return nil, 0, fmt.Errorf("--wave: %w", err)
 		}
 	}
-	selected = &fleet.Fleet{File: file, UI: u, Printer: finding.Printer{Secrets: &u.Secrets}}
+	selected = &fleet.Fleet{File: file, Progress: u, Secrets: &u.Secrets}
 	found := false
 	for _, c := range file.Clusters {
 		inWave := f.wave == "" || file.WaveOf(c) == wave
@@ -66,9 +65,9 @@ func (f *fleetFlags) open(u *terminal.UI, withEarlier bool) (selected *fleet.Fle
 
 type forecastOptions struct {
 	output
-	fleet        fleetFlags
-	charts       chartFlags
-	live, strict bool
+	fleet  fleetFlags
+	charts chartFlags
+	live   bool
 }
 
 const forecastHelp = `A cluster whose entry has nodes and a site is judged from those files, and any other through its context.
@@ -131,7 +130,7 @@ func (o *forecastOptions) run(cmd *cobra.Command, args []string, forecast foreca
 	if err != nil {
 		return err
 	}
-	ctx, options := cmd.Context(), fleet.ForecastOptions{Live: o.live, Strict: o.strict}
+	ctx, options := cmd.Context(), fleet.ForecastOptions{Live: o.live}
 	for _, arg := range args {
 		options.Old = options.New
 		if options.New, err = bundlesource.Open(ctx, o.charts.registry.get(), arg); err != nil {
@@ -142,12 +141,12 @@ func (o *forecastOptions) run(cmd *cobra.Command, args []string, forecast foreca
 		return err
 	}
 	options.KubeVersion = knownKubeVersion(cmd, view{}, options.Renderer)
-	clusters.Printer = o.fixPrinter(cmd, args[len(args)-1])
+	o.printer = o.fixPrinter(cmd, args[len(args)-1])
 	result, err := forecast(clusters, ctx, options)
 	if err != nil {
 		return err
 	}
-	err = o.print(result)
+	err = o.print(newForecastReport(result, options.New.Bundle, o.wording()))
 	if n := result.Totals.NotChecked; n > 0 && (err == nil || errors.Is(err, errFindings)) {
 		return fmt.Errorf("%s could not be checked; the report says why", report.Count(n, "cluster"))
 	}

@@ -24,7 +24,7 @@ type fleetInstallOptions struct {
 }
 
 func newFleetInstall(u *terminal.UI) *cobra.Command {
-	var o fleetInstallOptions
+	o := fleetInstallOptions{output: output{acts: true}}
 	cmd := &cobra.Command{
 		Use: "install BUNDLE", Short: "Roll a bundle out to the fleet, wave by wave",
 		Long: `It plans every cluster before it writes to any, and asks once. A wave is done when its clusters run the bundle,
@@ -62,7 +62,8 @@ func (o *fleetInstallOptions) run(cmd *cobra.Command, arg string) (err error) {
 		return err
 	}
 	options := o.options
-	options.Registry, options.Signer = o.registry.get(), signer.Signer
+	options.Registry = o.registry.get()
+	options.Signer = signer.Signer
 	if cmd.Flags().Changed("soak") {
 		options.Soak = &o.soak
 	}
@@ -73,13 +74,15 @@ func (o *fleetInstallOptions) run(cmd *cobra.Command, arg string) (err error) {
 	if err != nil {
 		return err
 	}
-	clusters.Printer, options.FirstWave = o.fixPrinter(cmd, arg), wave
+	o.printer = o.fixPrinter(cmd, arg)
+	options.FirstWave = wave
+	options.Confirm = o.confirm(options.Yes || options.DryRun)
 	if options.Bundle, err = bundlesource.Open(cmd.Context(), options.Registry, arg); err != nil {
 		return err
 	}
 	result, err := clusters.Install(cmd.Context(), options)
 	if err != nil {
-		return err
+		return o.explain(err)
 	}
 	return o.print(result)
 }

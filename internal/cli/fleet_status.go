@@ -12,7 +12,6 @@ import (
 
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/cli/terminal"
-	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/fleet"
 	"aicr.example/aicr/internal/engine/finding"
 )
@@ -96,24 +95,9 @@ func statusRow(c fleet.ClusterStatus) []string {
 	return []string{c.Name, bundle, deployer, cmp.Or(strings.Join(versions, ", "), "-"), string(c.Health), drift}
 }
 
-// byCluster words each finding once, after the clusters that have it. The most common comes first.
-func (s *fleetStatusReport) byCluster(severity finding.Severity) (lines []string) {
-	clusters := map[string][]string{}
-	for _, f := range s.Findings {
-		text := s.printer.Text(f)
-		if f.Severity != severity || slices.Contains(clusters[text], f.Place.Cluster) {
-			continue
-		}
-		if clusters[text] == nil {
-			lines = append(lines, text)
-		}
-		clusters[text] = append(clusters[text], f.Place.Cluster)
-	}
-	slices.SortStableFunc(lines, func(a, b string) int { return len(clusters[b]) - len(clusters[a]) })
-	for i, text := range lines {
-		lines[i] = report.Some(clusters[text], 3) + ": " + text
-	}
-	return command.Capped(lines)
+func (s *fleetStatusReport) byCluster(severity finding.Severity) []string {
+	some, _ := finding.Split(s.Findings, finding.OfSeverity(severity))
+	return brief(s.printer, some)
 }
 
 // grid has a column for each release, and one for what belongs to none.

@@ -20,7 +20,8 @@ import (
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/command/fleet"
-	"aicr.example/aicr/internal/engine/impact"
+	"aicr.example/aicr/internal/engine/change"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/fleetfile"
 	"aicr.example/aicr/internal/test/clitest"
 	"aicr.example/aicr/internal/test/enginetest"
@@ -63,17 +64,35 @@ func writeFleet(t *testing.T, clusters []fleetfile.Cluster) {
 }
 
 func TestEachClusterOfAFleetGetsWhatItWouldAlone(t *testing.T) {
+	type fields = map[string]json.RawMessage
 	for seed := range uint64(3) {
 		clusters := randomFleet(t, seed, 8)
-		for field, command := range map[string]string{"check": "check new", "diff": "diff old new"} {
+		for _, command := range []string{"check new", "diff old new"} {
 			whole := clitest.Try(t.Context(), strings.Fields("fleet "+command+" --format json")...)
-			rows := clitest.JSON[struct{ Clusters []map[string]json.RawMessage }](t, whole).Clusters
-			require.Len(t, rows, len(clusters), whole)
+			got := clitest.JSON[struct {
+				Clusters []fields
+				Findings []finding.Printed
+			}](t, whole)
+			require.Len(t, got.Clusters, len(clusters), whole)
 			worst, restarts := 0, 0
 			for i, c := range clusters {
 				alone := clitest.Try(t.Context(), strings.Fields(command+" --format json --site "+c.Sites[0]+" --nodes "+c.Nodes)...)
-				assert.JSONEq(t, alone.Out, string(rows[i][field]), "seed %d, %s of %s", seed, field, c.Name)
-				worst, restarts = max(worst, alone.Status), restarts+len(clitest.JSON[struct{ Drivers impact.Drivers }](t, alone).Drivers.Restarts)
+				want := clitest.JSON[fields](t, alone)
+				assert.Equal(t, string(values.JSON(want["drivers"])), string(values.JSON(got.Clusters[i]["drivers"])))
+				delete(want, "drivers")
+				delete(want, "findings")
+				assert.JSONEq(t, string(values.JSON(want)), string(got.Clusters[i][strings.Fields(command)[0]]), "seed %d, %s", seed, c.Name)
+
+				own := clitest.JSON[struct {
+					Drivers  change.Drivers
+					Findings []finding.Printed
+				}](t, alone)
+				for _, f := range own.Findings {
+					f.Cluster = c.Name
+					assert.Contains(t, got.Findings, f)
+				}
+				worst = max(worst, alone.Status)
+				restarts += len(own.Drivers.Restarts)
 			}
 			assert.Equal(t, worst, whole.Status)
 			assert.Equal(t, restarts, clitest.JSON[fleet.Forecast](t, whole).Totals.Restarts.Total)
@@ -138,7 +157,7 @@ func TestThePagesInABrowser(t *testing.T) {
 	const markup = "<img src=x onerror=alert(1)>"
 	// The page allows no script, so the probe takes the place of that rule.
 	const probe = `<script>addEventListener("load", () => {
-		document.querySelector("td.failure button, td.warning button").click()
+		document.querySelector("td.failure button, td.warning button, td.changed button").click()
 		document.title = ["rows", document.querySelectorAll(".grid tbody tr").length,
 			"foreign", document.querySelectorAll("[src], [href]").length,
 			"open", document.querySelector(":popover-open").innerText.length > 40].join(" ")

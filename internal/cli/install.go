@@ -33,10 +33,11 @@ type installOptions struct {
 	deployer choice
 	// kubeVersion is "" for that of the earlier export.
 	kubeVersion string
+	nodesFile   string
 }
 
 func newInstall(u *terminal.UI) *cobra.Command {
-	var o installOptions
+	o := installOptions{output: output{acts: true}}
 	cmd := &cobra.Command{
 		Use:   "install [BUNDLE]",
 		Short: "Fill a bundle with what this site needs, and apply it or export it",
@@ -45,7 +46,8 @@ Installing another bundle upgrades, and keeps the site.
 
 ` + siteHelp + `
 
-It asks before a change that evicts GPU workloads, uninstalls a release or drops an entry that was not named.
+It asks before a change that evicts GPU workloads, takes a driver away, uninstalls a release or drops an entry that was not named.
+An export asks the same, compared with the earlier export in its folder.
 The site remembers whose signature it asks for; --verify-key - ends that, and asks first.`,
 		Example: `  aicr install --toleration reserved-by:NoSchedule
   aicr install --exclude-nodes legacy-gpu=true --dry-run=server
@@ -61,6 +63,7 @@ The site remembers whose signature it asks for; --verify-key - ends that, and as
 	f.StringVar(&o.dir, "export", "", "write files to `DIR`, and leave the cluster alone")
 	o.deployer.bind(cmd, "deployer", "`TOOL` that applies the export: flux (the default), argocd or helm", "", deployer.Names()...)
 	f.StringVar(&o.kubeVersion, "kube-version", "", "Kubernetes `VERSION` that an export's admission policies are for")
+	f.StringVar(&o.nodesFile, "nodes", "", "judge an export on the nodes in `FILE`, as kubectl get nodes -o yaml or json saves them")
 	o.change.bind(cmd, "`MODE`: client prints the objects; server has the cluster check them")
 	o.verify.bind(cmd)
 	o.registry.bind(cmd, u)
@@ -95,7 +98,7 @@ func (o *installOptions) checkFlags(cmd *cobra.Command, arg string) error {
 		errs = append(errs, rejectUnusedFlags(cmd, "with --dry-run", "wait", "timeout"))
 	}
 	if o.dir == "" {
-		errs = append(errs, rejectUnusedFlags(cmd, "without --export", "deployer", "kube-version"))
+		errs = append(errs, rejectUnusedFlags(cmd, "without --export", "deployer", "kube-version", "nodes"))
 	}
 	return cmp.Or(errs...)
 }
@@ -112,10 +115,11 @@ func (o *installOptions) run(cmd *cobra.Command, arg string) error {
 	var result describer
 	switch {
 	case o.dir != "":
-		o.acts = true
+		o.printer = o.fixPrinter(cmd, arg)
 		result, err = export.Run(ctx, export.Request{
 			Dir: o.dir, Deployer: o.deployer.value, Namespace: o.change.namespace, KubeVersion: o.kubeVersion,
 			Bundle: given, Flags: &o.site, Registry: o.registry.get(), Confirm: o.confirm(o.change.yes),
+			Target: command.Target{NodesFile: o.nodesFile, KubeVersion: o.kubeVersion},
 		})
 	case o.change.dryRun.value == "client":
 		return o.printObjects(cmd, given)
@@ -123,24 +127,26 @@ func (o *installOptions) run(cmd *cobra.Command, arg string) error {
 		result, err = o.install(cmd, given)
 	}
 	if err != nil {
-		return err
+		return o.explain(err)
 	}
 	return o.print(result)
 }
 
-func (o *installOptions) install(cmd *cobra.Command, given *bundlesource.Source) (*command.Result, error) {
-	change, err := o.change.change()
-	if err != nil {
+func (o *installOptions) install(cmd *cobra.Command, given *bundlesource.Source) (result *command.Applied, err error) {
+	options := o.options
+	if options.WriteOptions, err = o.change.options(&o.output); err != nil {
 		return nil, err
 	}
 	cluster, err := o.change.open(o.UI)
 	if err != nil {
 		return nil, err
 	}
-	cluster.Printer.From = fromFlags(cmd, "")
-	options := o.options
-	options.Change, options.TimeoutGiven = change, cmd.Flags().Changed("timeout")
-	options.Bundle, options.Site, options.Registry = given, &o.site, o.registry.get()
+	o.printer = cluster.Printer
+	o.printer.From = fromFlags(cmd, "")
+	options.TimeoutGiven = cmd.Flags().Changed("timeout")
+	options.Bundle = given
+	options.Site = &o.site
+	options.Registry = o.registry.get()
 	return install.Run(cmd.Context(), cluster, options)
 }
 

@@ -65,7 +65,7 @@ func (o *labelOptions) run(cmd *cobra.Command, dir string) error {
 	o.printer = cluster.Printer
 	o.acts = true
 	dryRun := o.dryRun.value != "none"
-	result, err := label.Run(cmd.Context(), cluster, recorded, command.Change{DryRun: dryRun, Confirm: o.confirm(o.yes || dryRun)})
+	result, err := label.Run(cmd.Context(), cluster, recorded, command.WriteOptions{DryRun: dryRun, Confirm: o.confirm(o.yes || dryRun)})
 	if err != nil {
 		return err
 	}

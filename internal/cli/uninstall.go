@@ -8,7 +8,7 @@ import (
 )
 
 func newUninstall(u *terminal.UI) *cobra.Command {
-	var out output
+	out := output{acts: true}
 	var flags changeFlags
 	cmd := &cobra.Command{
 		Use:   "uninstall",
@@ -18,8 +18,8 @@ func newUninstall(u *terminal.UI) *cobra.Command {
   aicr uninstall --yes`,
 		Args: arguments(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			change, err := flags.change()
-			if err == nil && change.DryRun {
+			options, err := flags.options(&out)
+			if err == nil && options.DryRun {
 				err = rejectUnusedFlags(cmd, "with --dry-run", "timeout")
 			}
 			if err != nil {
@@ -29,7 +29,8 @@ func newUninstall(u *terminal.UI) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			result, err := uninstall.Run(cmd.Context(), cluster, change)
+			out.printer = cluster.Printer
+			result, err := uninstall.Run(cmd.Context(), cluster, options)
 			if err != nil {
 				return err
 			}

@@ -23,35 +23,24 @@ type Cluster struct {
 	// NamedNamespace is the same if the user chose it, and otherwise "".
 	NamedNamespace string
 	UI             UI
+	Progress       Progress
 	// Printer words findings, with fixes that pick this cluster and namespace again.
 	Printer finding.Printer
 }
 
-// Change says how a command that writes goes about it.
-type Change struct {
+// WriteOptions say how a command that writes goes about it.
+type WriteOptions struct {
 	// Timeout bounds all of aicr's waits together. It has no bearing on Flux.
 	Timeout time.Duration
-	// Yes agrees to every consequence.
-	Yes bool
-	// Agreed are the kinds of consequence that the user has agreed to already.
-	Agreed []finding.Kind
 	// Confirm stands between the plan and its first write.
 	Confirm Confirm
 	// DryRun has the API server check each write, and store none.
 	DryRun bool
 }
 
-// Confirm prints the warnings, and returns an error unless the user agrees to the consequences.
-func (c Cluster) Confirm(ctx context.Context, change Change, warnings, consequences []finding.Finding) error {
-	c.UI.Warn(c.Printer.Indented(warnings)...)
-	// The user agrees to each consequence, so none is left out.
-	_, unagreed := finding.Split(consequences, finding.OfKind(change.Agreed...))
-	return c.UI.Confirm(ctx, change.Yes || change.DryRun || len(unagreed) == 0, finding.Indent(c.Printer.Texts(consequences)))
-}
-
 // Applier returns what writes to the cluster. Its time runs from now.
-func (c Cluster) Applier(change Change) apply.Applier {
-	return apply.Applier{Cluster: c.Client, Progress: c.UI, Timeout: change.Timeout, Started: time.Now(), PolicyDelay: apply.PolicyDelay}
+func (c Cluster) Applier(options WriteOptions) apply.Applier {
+	return apply.Applier{Cluster: c.Client, Progress: c.Progress, Timeout: options.Timeout, Started: time.Now(), PolicyDelay: apply.PolicyDelay}
 }
 
 // ExplainTimeout bounds the reads that only serve to explain an error.

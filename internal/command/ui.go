@@ -12,16 +12,16 @@ import (
 // those findings that need consent.
 type Confirm func(context.Context, []finding.Finding) error
 
-// UI is how a command talks to the person who runs it, apart from its report.
-type UI interface {
-	// Warn reports problems that do not stop the command.
-	Warn(messages ...string)
-	// Note reports something that the user did not ask for, or may not expect.
-	Note(messages ...string)
-	// Step reports progress.
+// Progress is told how a command's work goes. All else that a command has to say is in its result.
+type Progress interface {
 	Step(format string, args ...any)
 	// Counter returns a function to call for each of total things done.
 	Counter(what string, total int) func()
-	// Confirm returns an error unless the user agrees to the consequences. yes stands for the answer.
-	Confirm(ctx context.Context, yes bool, consequences []string) error
+}
+
+// UI is for what has yet to become findings.
+type UI interface {
+	Progress
+	Warn(messages ...string)
+	Note(messages ...string)
 }

@@ -27,7 +27,6 @@ type Cluster interface {
 // Progress is told how the work goes.
 type Progress interface {
 	Step(format string, args ...any)
-	Warn(messages ...string)
 	Counter(what string, total int) func()
 }
 

@@ -128,7 +128,7 @@ func TestAnotherRunsRecordIsNoticed(t *testing.T) {
 	assert.ErrorContains(t, err, "it has changed")
 
 	cluster.Edit(record.Ref("flux-system"), "metadata: {labels: {written: again}}")
-	overtaken, err := cluster.Applier().Install(t.Context(), p)
+	overtaken, err := cluster.Applier().Install(t.Context(), p.Plan)
 	assert.NoError(t, err)
 	assert.True(t, overtaken)
 }
@@ -142,7 +142,7 @@ func TestANodeThatChangedIsPlannedAgain(t *testing.T) {
 		cluster := newCluster(t)
 		p := cluster.Plan(enginetest.Bundle(t, fixture.Open()), "--exclude-nodes pool=old")
 		cluster.Edit(old, "metadata: {labels: "+edit+"}")
-		_, err := cluster.Applier().Install(t.Context(), p)
+		_, err := cluster.Applier().Install(t.Context(), p.Plan)
 		require.NoError(t, err)
 		assert.Equal(t, want, cluster.Live(old).Label("nvidia.com/gpu.deploy.operands"))
 		assert.Equal(t, want == "", len(cluster.Said) == 1, "a label that has to wait is reported")
@@ -215,7 +215,7 @@ func TestAnInstallWhoseRecordVanishesWritesItAgain(t *testing.T) {
 	require.NoError(t, err)
 	cluster.Remove(record.Ref("flux-system"))
 
-	overtaken, err := cluster.Applier().Install(t.Context(), p)
+	overtaken, err := cluster.Applier().Install(t.Context(), p.Plan)
 	require.NoError(t, err)
 	assert.True(t, overtaken)
 	assert.Equal(t, []string{"pool=old"}, cluster.Observed().Record.Site.ExcludeNodes)

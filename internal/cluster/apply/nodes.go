@@ -8,7 +8,6 @@ import (
 	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/cluster/kube"
-	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/engine/plan"
 )
@@ -54,7 +53,9 @@ func (a Applier) patchNode(ctx context.Context, labeller plan.Labeller, patch pl
 			return err
 		}
 		patch = labeller.Plan(node.From(&current))
-		a.Progress.Warn(finding.Printer{}.Indented(plan.PendingLabels([]plan.NodePatch{patch}))...)
+		if patch.Waiting != "" {
+			a.Progress.Step("the deploy labels of %s are left for a later run: %s", patch.Node.Name, patch.Waiting)
+		}
 	}
 	return nil
 }

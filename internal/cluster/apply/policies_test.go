@@ -44,7 +44,7 @@ func TestAPatchThatAnOldPolicyUndoesIsSentAgain(t *testing.T) {
 				applier.Cluster = &slowServer{c, kind, undoes}
 				var err error
 				if command == "install" {
-					_, err = applier.Install(t.Context(), c.Plan(nil, "--exclude-nodes pool=old- --gpu-client ds/default/health-"))
+					_, err = applier.Install(t.Context(), c.Plan(nil, "--exclude-nodes pool=old- --gpu-client ds/default/health-").Plan)
 				} else {
 					err = applier.Uninstall(t.Context(), plan.Uninstall(c.Observed()), c.Nodes)
 				}

@@ -3,7 +3,6 @@ package apply
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -73,7 +72,7 @@ func (a Applier) awaitSource(ctx context.Context, r *plan.Release) error {
 		return err == nil && (flux.Observed(live) || flux.Read(live).Ready().Status != metav1.ConditionTrue), err
 	})
 	if errors.Is(err, errTimeout) {
-		a.Progress.Warn(fmt.Sprintf("Flux has not looked at %s yet; %s waits for it", r.Source.Ref, r.Name))
+		a.Progress.Step("Flux has not looked at %s yet; %s waits for it", r.Source.Ref, r.Name)
 		return nil
 	}
 	return err

@@ -37,7 +37,7 @@ func (a Applier) poll(ctx context.Context, deadline time.Time, done func(context
 		case err != nil && roundCtx.Err() != nil:
 			return cmp.Or(ctx.Err(), errTimeout)
 		case kube.IsTransient(err):
-			a.Progress.Warn(err.Error())
+			a.Progress.Step("trying again: %s", err)
 		case ok || err != nil:
 			return err
 		}

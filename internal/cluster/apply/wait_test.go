@@ -52,7 +52,7 @@ func TestWait(t *testing.T) {
 			applier.Wait = true
 			applier.Running = func(context.Context, *plan.Plan) ([]apply.State, error) { return []apply.State{c.pods}, nil }
 
-			_, err := applier.Install(t.Context(), p)
+			_, err := applier.Install(t.Context(), p.Plan)
 			if c.want == "" {
 				require.NoError(t, err)
 				return
@@ -90,7 +90,7 @@ func TestAWaitRetriesAReleaseWhoseCRDWasTooNew(t *testing.T) {
 		applier := cluster.Applier()
 		applier.Cluster, applier.Wait, applier.Timeout = failing{cluster, &failures}, true, time.Minute
 		applier.Running = func(context.Context, *plan.Plan) ([]apply.State, error) { return nil, nil }
-		if _, err := applier.Install(t.Context(), p); passes {
+		if _, err := applier.Install(t.Context(), p.Plan); passes {
 			assert.NoError(t, err)
 		} else {
 			assert.ErrorContains(t, err, "Failed: no matches for kind")
@@ -125,7 +125,7 @@ func TestAManifestWaitsOnlyForWhatAReleaseMayBring(t *testing.T) {
 				refusals++
 				return c.refusal
 			}
-			assert.Equal(t, c.ends, apply.DryRunInstall(t.Context(), refusing{cluster, c.refusal}, cluster.Plan(source, "")) != nil)
+			assert.Equal(t, c.ends, apply.DryRunInstall(t.Context(), refusing{cluster, c.refusal}, cluster.Plan(source, "").Plan) != nil)
 			assert.Equal(t, c.ends, cluster.TryInstall(source, "") != nil)
 			assert.Equal(t, !c.ends, slices.Contains(cluster.Writes, "apply Skyhook/tuning"))
 		})

@@ -2,7 +2,6 @@ package observe
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,7 +11,6 @@ import (
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/engine/plan"
-	"aicr.example/aicr/internal/engine/workload"
 	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/internal/format/helm"
 )
@@ -46,11 +44,6 @@ func Plan(ctx context.Context, client *kube.Client, request plan.Request, observ
 }
 
 func answer(ctx context.Context, client *kube.Client, questions plan.Questions, observed *plan.Observed) (err error) {
-	if len(questions.GPUPodsOn) > 0 {
-		if observed.GPUPods, err = gpuPods(ctx, client, questions.GPUPodsOn); err != nil {
-			return err
-		}
-	}
 	for _, ref := range questions.Objects {
 		if observed.Objects[ref], err = client.Get(ctx, ref); err != nil {
 			return err
@@ -98,28 +91,4 @@ func HelmReleases(ctx context.Context, client *kube.Client, namespace string) ([
 	kind := object.Secret.In(namespace, "")
 	secrets, err := kube.ListAs[corev1.Secret](ctx, client, kind, kube.Filter{Labels: helm.CurrentSecrets})
 	return helm.Latest(secrets), err
-}
-
-func gpuPods(ctx context.Context, client *kube.Client, nodes []string) (*plan.GPUPods, error) {
-	filter := kube.Filter{Fields: "status.phase=Running"}
-	if len(nodes) == 1 {
-		filter.Fields += ",spec.nodeName=" + nodes[0]
-	}
-	type running struct {
-		name, node string
-		holdsGPU   bool
-	}
-	pods, err := kube.Pods(ctx, client, filter, func(pod *corev1.Pod) running {
-		return running{name: pod.Namespace + "/" + pod.Name, node: pod.Spec.NodeName, holdsGPU: workload.RequestsGPU(pod.Spec)}
-	})
-	if kube.IsForbidden(err) {
-		return &plan.GPUPods{Forbidden: true}, nil
-	}
-	found := &plan.GPUPods{ByNode: map[string][]string{}}
-	for _, pod := range pods {
-		if pod.holdsGPU && slices.Contains(nodes, pod.node) {
-			found.ByNode[pod.node] = append(found.ByNode[pod.node], pod.name)
-		}
-	}
-	return found, err
 }

@@ -11,9 +11,8 @@ import (
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/parallel"
-	"aicr.example/aicr/internal/cluster/kube"
-	"aicr.example/aicr/internal/cluster/nodefile"
 	"aicr.example/aicr/internal/cluster/observe"
+	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/engine/compat"
@@ -30,11 +29,7 @@ import (
 type Options struct {
 	Stack    *desired.Stack
 	Renderer chart.Renderer
-	// Client is nil where there is no cluster. NodesFile, unless "", takes the place of the cluster's nodes.
-	Client    *kube.Client
-	NodesFile string
-	// Nodes, unless nil, have been read already.
-	Nodes []node.Node
+	command.Target
 	// Renderings, unless nil, are shared with other runs that have the same bundle and no cluster.
 	Renderings *sync.Map
 	// UseNodesVersion renders for the Kubernetes that the nodes run, if they say, in place of the Renderer's.
@@ -43,8 +38,6 @@ type Options struct {
 	GPUNodes labels.Selector
 	// InstalledExclusions are those in the cluster's record.
 	InstalledExclusions []string
-	// KubeVersion is the cluster's, or the one that the user gave. Where it is "", the nodes tell.
-	KubeVersion string
 	// InstalledOperator is the version of the GPU Operator on record, or "".
 	InstalledOperator string
 	// Signer is whose signature install would check.
@@ -58,7 +51,7 @@ func For(filled record.Filled, recorded record.Record) Options {
 	return Options{
 		Stack: filled.Stack, Signer: filled.SignerToCheck(recorded),
 		InstalledExclusions: recorded.Site.ExcludeNodes, InstalledOperator: recorded.OperatorVersion(),
-		Place: finding.Place{Export: recorded.Export.Folder, Fetched: recorded.Fetched()},
+		Place: command.PlaceOf(recorded),
 	}
 }
 
@@ -117,14 +110,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 }
 
 func (o Options) nodes(ctx context.Context) (nodes []node.Node, err error) {
-	switch {
-	case o.Nodes != nil:
-		nodes = o.Nodes
-	case o.NodesFile != "":
-		nodes, err = nodefile.Read(o.NodesFile)
-	default:
-		nodes, err = observe.Nodes(ctx, o.Client)
-	}
+	nodes, _, err = o.ReadNodes(ctx)
 	isNamed := func(n node.Node) bool { return o.GPUNodes.Matches(labels.Set(n.Labels)) }
 	if err == nil && o.GPUNodes != nil && !slices.ContainsFunc(nodes, isNamed) {
 		err = fmt.Errorf("--gpu-nodes %s matches no node, so nothing would be checked: correct it, or drop it", o.GPUNodes)

@@ -19,16 +19,16 @@ func (p *pair) compareCRDs() {
 		case before == nil:
 			added = append(added, name)
 		case after == nil:
-			p.add(&p.out.CRDs, "%s leaves the chart", name)
+			p.add(CRDs, "%s leaves the chart", name)
 		default:
 			if before.Spec.Scope != after.Spec.Scope {
-				p.add(&p.out.Immutable, "CustomResourceDefinition/%s changes spec.scope", name)
+				p.immutable("CustomResourceDefinition/"+name, "spec.scope")
 			}
-			p.add(&p.out.CRDs, "%s %s", name, describeCRDChange(before.Spec, after.Spec))
+			p.add(CRDs, "%s %s", name, describeCRDChange(before.Spec, after.Spec))
 		}
 	}
 	if len(added) > 0 {
-		p.add(&p.out.CRDs, "new: %s", strings.Join(added, ", "))
+		p.add(CRDs, "new: %s", strings.Join(added, ", "))
 	}
 }
 

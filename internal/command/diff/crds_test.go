@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func widgets(scope, version, fields string) []string {
@@ -27,13 +28,15 @@ func TestCRDChanges(t *testing.T) {
 	} {
 		p := parsedPair(t, before, c.after)
 		p.compareCRDs()
-		assert.Equal(t, []string{c.want}, texts(p.out.CRDs))
-		assert.Empty(t, p.out.Immutable)
+		assert.Equal(t, []string{c.want}, texts(p.out.Changes))
+		assert.Empty(t, p.out.Findings)
 	}
 }
 
 func TestACRDCannotChangeItsScope(t *testing.T) {
 	p := parsedPair(t, widgets("Cluster", "v1", ""), widgets("Namespaced", "v1", ""))
 	p.compareCRDs()
-	assert.Equal(t, []string{"CustomResourceDefinition/widgets changes spec.scope"}, texts(p.out.Immutable))
+	require.Len(t, p.out.Findings, 1)
+	assert.Equal(t, ImmutableField, p.out.Findings[0].Kind)
+	assert.Equal(t, []string{"CustomResourceDefinition/widgets"}, p.out.Findings[0].Subjects)
 }

@@ -10,106 +10,18 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"aicr.example/aicr/internal/base/object"
-	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/siteedit"
 	"aicr.example/aicr/internal/engine/finding"
-	"aicr.example/aicr/internal/engine/impact"
 	"aicr.example/aicr/internal/format/bundlefiles"
 	"aicr.example/aicr/internal/format/flux"
 	"aicr.example/aicr/internal/render/chart"
 	"aicr.example/aicr/internal/render/scan"
 )
 
-// Entry is one line of the summary.
-type Entry struct {
-	// Component is "" for what concerns the whole bundle or site.
-	Component string `json:"component,omitempty"`
-	Text      string `json:"text"`
-}
-
-// Report lists the changes.
-type Report struct {
-	// LostDrivers are the findings by which the change takes a working driver from nodes.
-	LostDrivers []finding.Printed `json:"lostDrivers"`
-	// Compatibility is whatever else about the new side does not suit the cluster. It is no change, so the exit status ignores it.
-	Compatibility []finding.Printed `json:"compatibility"`
-	// Drivers are the nodes whose driver the change affects. It is nil where the nodes are not known.
-	Drivers *impact.Drivers `json:"drivers,omitempty"`
-
-	Uninstalls   []Entry `json:"uninstalls"`
-	Refusals     []Entry `json:"refusals"`
-	Immutable    []Entry `json:"immutable"`
-	Components   []Entry `json:"components"`
-	Restarts     []Entry `json:"restarts"`
-	Images       []Entry `json:"images"`
-	Permissions  []Entry `json:"permissions"`
-	Hooks        []Entry `json:"hooks"`
-	CRDs         []Entry `json:"crds"`
-	Scheduling   []Entry `json:"scheduling"`
-	Placeholders []Entry `json:"placeholders"`
-	Objects      []Entry `json:"objects"`
-	Values       []Entry `json:"values"`
-	// Fields is the field-level diff of each object that both sides have.
-	Fields []ObjectDiff `json:"fields"`
-	Notes  []string     `json:"notes"`
-
-	// lossTexts and compatibilityTexts are for people to read.
-	lossTexts, compatibilityTexts []string
-	problems                      []finding.Finding
-}
-
-type section struct {
-	title   string
-	entries *[]Entry
-}
-
-func (r *Report) sections() []section {
-	return []section{
-		{"Uninstalls", &r.Uninstalls}, {"Install would refuse", &r.Refusals}, {"Immutable fields that fail the upgrade", &r.Immutable},
-		{"Components", &r.Components}, {"Restarts", &r.Restarts}, {"Images", &r.Images}, {"Permissions", &r.Permissions},
-		{"Hooks", &r.Hooks}, {"CRDs", &r.CRDs}, {"Scheduling", &r.Scheduling}, {"Placeholders", &r.Placeholders},
-		{"Objects", &r.Objects}, {"Values and site", &r.Values},
-	}
-}
-
-// HasFindings reports whether anything changes, which makes the exit status 1.
-func (r *Report) HasFindings() bool {
-	return len(r.Fields) > 0 || slices.ContainsFunc(r.sections(), func(s section) bool { return len(*s.entries) > 0 })
-}
-
-// Describe lays the report out.
-func (r *Report) Describe(doc *report.Doc) {
-	doc.Grid(r.grid())
-	r.describeCompatibility(doc)
-	if !r.HasFindings() {
-		doc.Text("No changes.")
-		return
-	}
-	for _, s := range r.sections() {
-		var lines []string
-		for _, e := range *s.entries {
-			if e.Component != "" && s.entries != &r.Uninstalls {
-				e.Text = e.Component + ": " + e.Text
-			}
-			lines = append(lines, e.Text)
-		}
-		if s.entries == &r.Uninstalls {
-			doc.Text(lines...)
-		} else {
-			doc.Section(s.title, lines)
-		}
-	}
-	doc.Section("Notes", r.Notes)
-	for _, d := range r.Fields {
-		doc.Heading(d.Component + ": " + d.Object)
-		doc.Code(d.text())
-	}
-}
-
-// Run compares two stacks. It renders only the components whose chart or values differ.
-func Run(ctx context.Context, renderer chart.Renderer, before, after *desired.Stack) (*Report, error) {
+// Compare compares the objects of two stacks. It renders only the components whose chart or values differ.
+func Compare(ctx context.Context, renderer chart.Renderer, before, after *desired.Stack) (*Report, error) {
 	beforeRenderer, afterRenderer := renderer.With(ctx, scan.Charts(before)), renderer.With(ctx, scan.Charts(after))
 	var pairs []*pair
 	for _, c := range before.Components {
@@ -119,9 +31,9 @@ func Run(ctx context.Context, renderer chart.Renderer, before, after *desired.St
 	}
 	for _, c := range after.Components {
 		pairs = append(pairs, &pair{
-			name: c.Name, stack: after,
-			old: side{component: before.Component(c.Name), renderer: beforeRenderer},
-			new: side{component: &c, renderer: afterRenderer},
+			name: c.Name,
+			old:  side{component: before.Component(c.Name), renderer: beforeRenderer},
+			new:  side{component: &c, renderer: afterRenderer},
 		})
 	}
 	group, ctx := errgroup.WithContext(ctx)
@@ -134,16 +46,16 @@ func Run(ctx context.Context, renderer chart.Renderer, before, after *desired.St
 	}
 	out := &Report{}
 	for _, p := range pairs {
-		for i, s := range out.sections() {
-			*s.entries = append(*s.entries, *p.out.sections()[i].entries...)
-		}
+		out.Changes = append(out.Changes, p.out.Changes...)
 		out.Fields = append(out.Fields, p.out.Fields...)
-		if p.rendered && renderer.Assumption != "" {
-			out.Notes = []string{renderer.Assumption}
-		}
+		out.Add(p.out.Findings...)
+	}
+	if renderer.Assumption != "" && slices.ContainsFunc(pairs, func(p *pair) bool { return p.rendered }) {
+		out.Add(finding.Notef(Compared, "%s", renderer.Assumption))
 	}
 	out.compareWhole(before, after)
 	out.comparePolicies(before, after)
+	slices.SortStableFunc(out.Changes, func(a, b Change) int { return slices.Index(Kinds, a.Kind) - slices.Index(Kinds, b.Kind) })
 	return out, nil
 }
 
@@ -161,11 +73,11 @@ func (r *Report) compareWhole(before, after *desired.Stack) {
 		}
 		return names
 	}
-	addSets(&r.Placeholders, "opened", "closed", placeholders(before), placeholders(after))
-	addSets(&r.Objects, "added", "no longer in the stack:", namespaces(before), namespaces(after))
-	addSets(&r.Values, "the site gains", "the site loses",
+	r.addSets(Placeholders, "opened", "closed", placeholders(before), placeholders(after))
+	r.addSets(Objects, "added", "no longer in the stack:", namespaces(before), namespaces(after))
+	r.addSets(Values, "the site gains", "the site loses",
 		siteedit.Strings(siteedit.Entries(before.Site)), siteedit.Strings(siteedit.Entries(after.Site)))
-	addSets(&r.Scheduling, "new gate", "the bundle no longer has the gate",
+	r.addSets(Scheduling, "new gate", "the bundle no longer has the gate",
 		bundlefiles.GateNames(before.Gates), bundlefiles.GateNames(after.Gates))
 }
 
@@ -176,12 +88,12 @@ func levelOf(namespace object.Object) string {
 	return ""
 }
 
-func addSets(entries *[]Entry, gained, lost string, before, after []string) {
+func (r *Report) addSets(kind Kind, gained, lost string, before, after []string) {
 	for _, name := range minus(after, before) {
-		*entries = append(*entries, Entry{Text: gained + " " + name})
+		r.Changes = append(r.Changes, Change{Kind: kind, Text: gained + " " + name})
 	}
 	for _, name := range minus(before, after) {
-		*entries = append(*entries, Entry{Text: lost + " " + name})
+		r.Changes = append(r.Changes, Change{Kind: kind, Text: lost + " " + name})
 	}
 }
 

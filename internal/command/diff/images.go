@@ -52,11 +52,11 @@ func (p *pair) compareImages() {
 		removed, added := strings.Join(was, ", "), strings.Join(now, ", ")
 		switch {
 		case removed != "" && added != "":
-			p.add(&p.out.Images, "%s  %s → %s", name, removed, added)
+			p.add(Images, "%s  %s → %s", name, removed, added)
 		case removed != "":
-			p.add(&p.out.Images, "%s  - %s", name, removed)
+			p.add(Images, "%s  - %s", name, removed)
 		case added != "":
-			p.add(&p.out.Images, "%s  + %s", name, added)
+			p.add(Images, "%s  + %s", name, added)
 		}
 	}
 }

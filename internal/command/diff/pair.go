@@ -12,6 +12,8 @@ import (
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/engine/change"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/workload"
 	"aicr.example/aicr/internal/render/chart"
 	"aicr.example/aicr/internal/render/scan"
@@ -36,32 +38,40 @@ type side struct {
 // pair is the comparison of one component.
 type pair struct {
 	name     string
-	stack    *desired.Stack
 	old, new side
 	out      Report
 	rendered bool
 }
 
-func (p *pair) add(entries *[]Entry, format string, args ...any) {
-	*entries = append(*entries, Entry{p.name, fmt.Sprintf(format, args...)})
+func (p *pair) add(kind Kind, format string, args ...any) {
+	p.out.Changes = append(p.out.Changes, Change{Kind: kind, Component: p.name, Text: fmt.Sprintf(format, args...)})
+}
+
+func (p *pair) uninstalls(format string) {
+	p.out.Add(finding.Warningf(change.Uninstalls, format+"; aicr install does so only with --prune", p.name).About(p.name).Asking())
+}
+
+func (p *pair) immutable(key, field string) {
+	f := finding.Errorf(ImmutableField, "%s: %s changes %s, which is immutable, so the upgrade fails", p.name, key, field)
+	p.out.Add(f.About(p.name, key).WithFix(finding.Advise("delete the object before the upgrade")))
 }
 
 func (p *pair) compare(ctx context.Context) error {
 	old, next := p.old.component, p.new.component
 	switch {
 	case next == nil:
-		p.add(&p.out.Uninstalls, "this uninstalls %s, which leaves the bundle; aicr install does so only with --prune", p.name)
+		p.uninstalls("this uninstalls %s, which leaves the bundle")
 		return nil
 	case old == nil:
-		p.add(&p.out.Components, "%s", strings.TrimSpace("added "+next.Chart.Name+" "+next.Chart.Version))
+		p.add(Components, "%s", strings.TrimSpace("added "+next.Chart.Name+" "+next.Chart.Version))
 	case old.HasChart() && !next.HasChart():
-		p.add(&p.out.Uninstalls, "this uninstalls the release %s, which loses its chart; aicr install does so only with --prune", p.name)
+		p.uninstalls("this uninstalls the release %s, which loses its chart")
 	case old.HasChart():
-		if reason := next.ReinstallFrom(old.Chart.Name, old.Namespace); reason != "" {
-			p.add(&p.out.Uninstalls, "%s", desired.UninstallSentence(p.name, reason))
+		if f, reinstalls := change.Reinstall(*next, old.Chart.Name, old.Namespace); reinstalls {
+			p.out.Add(f)
 		}
 		if old.Chart.Version != next.Chart.Version {
-			p.add(&p.out.Components, "chart %s → %s", old.Chart.Version, next.Chart.Version)
+			p.add(Components, "chart %s → %s", old.Chart.Version, next.Chart.Version)
 		}
 	}
 	p.rendered = !rendersAlike(old, next)

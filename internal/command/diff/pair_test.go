@@ -34,9 +34,9 @@ func parsedPair(t *testing.T, before, after []string) *pair {
 	return p
 }
 
-func texts(entries []Entry) (out []string) {
-	for _, e := range entries {
-		out = append(out, e.Text)
+func texts(changes []Change) (out []string) {
+	for _, c := range changes {
+		out = append(out, c.Text)
 	}
 	return out
 }

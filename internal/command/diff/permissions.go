@@ -125,7 +125,7 @@ func (p *pair) comparePermissions() {
 			}
 		}
 		for _, label := range slices.Sorted(maps.Keys(changes)) {
-			p.add(&p.out.Permissions, "%s", report.Wrap(who+" "+label+": "+describePermissions(changes[label]), 130))
+			p.add(Permissions, "%s", report.Wrap(who+" "+label+": "+describePermissions(changes[label]), 130))
 		}
 	}
 }

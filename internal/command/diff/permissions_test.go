@@ -39,6 +39,6 @@ func TestPermissionChanges(t *testing.T) {
 	} {
 		p := parsedPair(t, c.before, c.after)
 		p.comparePermissions()
-		assert.Equal(t, c.want, strings.Join(texts(p.out.Permissions), "\n"))
+		assert.Equal(t, c.want, strings.Join(texts(p.out.Changes), "\n"))
 	}
 }

@@ -20,10 +20,10 @@ func (r *Report) comparePolicies(before, after *desired.Stack) {
 		}
 		return names
 	}
-	addSets(&r.Objects, "added", "removed", keys(was), keys(now))
+	r.addSets(Objects, "added", "removed", keys(was), keys(now))
 	for _, o := range now {
 		if i := slices.Index(keys(was), o.Key()); i >= 0 && !values.Equal(was[i]["spec"], o["spec"]) {
-			r.Objects = append(r.Objects, Entry{Text: "changed " + o.Key()})
+			r.Changes = append(r.Changes, Change{Kind: Objects, Text: "changed " + o.Key()})
 		}
 	}
 }

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/workload"
 	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/internal/render/scan"
@@ -25,7 +25,7 @@ func (p *pair) summarize(ctx context.Context) error {
 	p.compareRestarts()
 	for _, key := range p.common() {
 		for _, field := range immutableChanges(p.old.objects[key], p.new.objects[key]) {
-			p.add(&p.out.Immutable, "%s changes %s; delete the object before the upgrade", key, field)
+			p.immutable(key, field)
 		}
 		p.compareScheduling(key)
 	}
@@ -36,11 +36,12 @@ func (p *pair) summarize(ctx context.Context) error {
 			if old.MayHoldSecrets && !strings.HasPrefix(change.Change, "+") {
 				change.Change = redact.Hidden
 			}
-			p.add(&p.out.Values, "%s  %s", change.Path, known.Replace(change.Change, func(string) string { return redact.Hidden }))
+			p.add(Values, "%s  %s", change.Path, known.Replace(change.Change, func(string) string { return redact.Hidden }))
 		}
 	}
-	if len(p.out.Values) > 0 && len(p.old.objects)+len(p.new.objects)+len(p.old.crds)+len(p.new.crds) == 0 {
-		p.add(&p.out.Values, "these values change no object; check their spelling")
+	changesValues := slices.ContainsFunc(p.out.Changes, func(c Change) bool { return c.Kind == Values })
+	if changesValues && len(p.old.objects)+len(p.new.objects)+len(p.old.crds)+len(p.new.crds) == 0 {
+		p.add(Values, "these values change no object; check their spelling")
 	}
 	return p.compareSets(ctx)
 }
@@ -51,16 +52,8 @@ func sortedKeys[T any](a, b map[string]T) []string {
 	return slices.Compact(keys)
 }
 
+// compareRestarts leaves out the driver, which is for the judgement.
 func (p *pair) compareRestarts() {
-	if operator := p.stack.Operator; operator != nil && operator.Component == p.name && p.old.component != nil && len(p.new.objects) > 0 {
-		change := p.stack.DriverChangeFrom(p.old.component.Chart, p.old.component.Values)
-		for _, sentence := range change.Sentences() {
-			p.add(&p.out.Restarts, "%s", sentence)
-		}
-		if err := change.Check(); err != nil {
-			p.add(&p.out.Restarts, "install refuses this on a cluster with GPU nodes: %s", hint.Cause(err))
-		}
-	}
 	var names []string
 	for _, key := range p.common() {
 		before, after := p.old.objects[key], p.new.objects[key]
@@ -68,7 +61,7 @@ func (p *pair) compareRestarts() {
 		case after.Annotation(workload.HookAnnotation) != "":
 		case kind == gpuoperator.ClusterPolicy.Kind || kind == gpuoperator.GPUCluster.Kind:
 			if operator := scan.OperatorOf(p.new.subject()); operator != nil {
-				names = append(names, operator.RestartedDaemonSets(before.Map("spec"), after.Map("spec"))...)
+				names = append(names, change.RestartedOperands(*operator, before.Map("spec"), after.Map("spec"))...)
 			}
 		case slices.Contains([]string{"DaemonSet", "Deployment", "StatefulSet"}, kind):
 			if !values.Equal(before.Map("spec", "template"), after.Map("spec", "template")) {
@@ -81,7 +74,7 @@ func (p *pair) compareRestarts() {
 		}
 	}
 	if len(names) > 0 {
-		p.add(&p.out.Restarts, "%s", report.Wrap(strings.Join(names, ", "), 130))
+		p.add(Restarts, "%s", report.Wrap(strings.Join(names, ", "), 130))
 	}
 }
 
@@ -94,7 +87,7 @@ func (p *pair) compareScheduling(key string) {
 	}
 	was, now := before[0].Spec, after[0].Spec
 	if changes := desired.ListChanges(was.TolerationList(), now.TolerationList()); len(changes) > 0 {
-		p.add(&p.out.Scheduling, "%s tolerations: %s", key, strings.Join(changes, ", "))
+		p.add(Scheduling, "%s tolerations: %s", key, strings.Join(changes, ", "))
 	}
 	wasLabels, nowLabels := scheduling.Selector(was.NodeSelector).Pairs(), scheduling.Selector(now.NodeSelector).Pairs()
 	what := "nodeSelector"
@@ -103,10 +96,10 @@ func (p *pair) compareScheduling(key string) {
 		wasLabels, nowLabels = workloadNames(before), workloadNames(after)
 	}
 	if changes := signed(minus(nowLabels, wasLabels), minus(wasLabels, nowLabels)); changes != "" {
-		p.add(&p.out.Scheduling, "%s %s: %s", key, what, changes)
+		p.add(Scheduling, "%s %s: %s", key, what, changes)
 	}
 	if !values.Equal(was.Affinity, now.Affinity) {
-		p.add(&p.out.Scheduling, "%s changes its affinity", key)
+		p.add(Scheduling, "%s changes its affinity", key)
 	}
 }
 
@@ -154,11 +147,11 @@ func (p *pair) compareSets(ctx context.Context) error {
 		lines[label] = append(lines[label], key)
 	}
 	for _, label := range slices.Sorted(maps.Keys(lines)) {
-		entries := &p.out.Objects
+		kind := Objects
 		if strings.HasSuffix(label, "hook") {
-			entries = &p.out.Hooks
+			kind = Hooks
 		}
-		p.add(entries, "%s", report.Wrap(label+": "+strings.Join(lines[label], ", "), 130))
+		p.add(kind, "%s", report.Wrap(label+": "+strings.Join(lines[label], ", "), 130))
 	}
 	return p.describeHookPods(ctx, newHookPods)
 }
@@ -176,9 +169,9 @@ func (p *pair) describeHookPods(ctx context.Context, newHookPods []string) error
 		switch {
 		case !slices.Contains(newHookPods, w.Name):
 		case w.TolerationPath == nil:
-			p.add(&p.out.Hooks, "%s takes no tolerations from any path, so it needs an untainted node or it hangs the upgrade", w.Name)
+			p.add(Hooks, "%s takes no tolerations from any path, so it needs an untainted node or it hangs the upgrade", w.Name)
 		default:
-			p.add(&p.out.Hooks, "%s takes %s, so a taint on %s nodes that is not in that list can hang the upgrade",
+			p.add(Hooks, "%s takes %s, so a taint on %s nodes that is not in that list can hang the upgrade",
 				w.Name, w.TolerationPath.Path, w.TolerationPath.Class)
 		}
 	}

@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/plan"
+	"aicr.example/aicr/internal/engine/sitecheck"
 	"aicr.example/aicr/internal/format/deployer"
 )
 
@@ -27,12 +29,8 @@ var deployers = map[string]Deployer{
 	deployer.Helm.Name:   helmDeployer{},
 }
 
-const (
-	// ChangesDeployer is a folder that goes to another tool, namespace or source.
-	ChangesDeployer finding.Kind = "changes-deployer"
-	// UnpinnedCharts are locked, and fetched by their version all the same.
-	UnpinnedCharts finding.Kind = "unpinned-charts"
-)
+// ChangesDeployer is a folder that goes to another tool, namespace or source.
+const ChangesDeployer finding.Kind = "changes-deployer"
 
 // addFiles makes the files for the export's tool, if that can apply the site.
 func (e *export) addFiles() error {
@@ -48,9 +46,7 @@ func (e *export) addFiles() error {
 	if namespaces := e.stack.PullSecretNamespaces(); len(namespaces) > 0 {
 		e.next = append(e.next, "put the pull secret "+e.stack.Site.Images.PullSecret+" in "+strings.Join(namespaces, ", "))
 	}
-	for _, note := range e.stack.UnpinnedNotes(tool) {
-		e.report(finding.Notef(UnpinnedCharts, "%s", note))
-	}
+	e.report(finding.FromTexts(sitecheck.UnpinnedCharts, finding.Note, e.stack.UnpinnedNotes(tool))...)
 	return deployers[tool.Name].addFiles(e)
 }
 
@@ -76,13 +72,13 @@ func (e *export) reportRemovals(before state) {
 
 // uninstalls is the question about one release.
 func uninstalls(name, format string, args ...any) finding.Finding {
-	return finding.Warningf(plan.Uninstalls, "once applied, "+format, args...).About(name).Asking()
+	return finding.Warningf(change.Uninstalls, "once applied, "+format, args...).About(name).Asking()
 }
 
 // reinstalls is for a controller, which does not upgrade a release to another chart or namespace.
 func reinstalls(was release, c *desired.Component) []finding.Finding {
-	if reason := c.ReinstallFrom(was.Chart.Name, was.Namespace); reason != "" {
-		return []finding.Finding{uninstalls(c.Name, "%s", desired.UninstallSentence(c.Name, reason))}
+	if f, found := change.Reinstall(*c, was.Chart.Name, was.Namespace); found {
+		return []finding.Finding{f}
 	}
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"aicr.example/aicr/internal/command/export"
-	"aicr.example/aicr/internal/engine/plan"
+	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/format/deployer"
 	"aicr.example/aicr/internal/test/fixture"
 	"aicr.example/aicr/internal/test/testenv"
@@ -29,7 +29,7 @@ func TestAnExportSwitchesToPoolsInOrder(t *testing.T) {
 			assert.True(t, has(mustRun(t, export.Request{Bundle: next}, pool), export.StartsPools))
 
 			bumped := mustRun(t, export.Request{Bundle: next}, "drivers: [{nodes: pool=a, version: 580.2.0}]")
-			assert.True(t, has(bumped, plan.RestartsDriver))
+			assert.True(t, has(bumped, change.EvictsWorkloads))
 			assert.False(t, has(bumped, export.StartsPools))
 
 			_, err = run(t, export.Request{Bundle: next}, "drivers: []")

@@ -1,4 +1,4 @@
-// Package export writes a filled bundle as files, for Flux, Argo CD or plain Helm to apply. It never talks to a cluster.
+// Package export writes a filled bundle as files, for Flux, Argo CD or plain Helm to apply. It changes no cluster.
 package export
 
 import (
@@ -18,23 +18,18 @@ import (
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/deploy/siteedit"
+	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
-	"aicr.example/aicr/internal/engine/plan"
+	"aicr.example/aicr/internal/engine/sitecheck"
 	"aicr.example/aicr/internal/format/bundlefiles"
 	"aicr.example/aicr/internal/format/deployer"
-	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/pkg/oci"
 )
 
-const (
-	// FirstExport is a folder that holds no earlier export.
-	FirstExport finding.Kind = "first-export"
-	// ChangesBundle is an export of another bundle than the folder had.
-	ChangesBundle finding.Kind = "changes-bundle"
-	// SecretInClear is a likely secret that the export's files show.
-	SecretInClear finding.Kind = "secret-in-clear"
-)
+// FirstExport is a folder that holds no earlier export.
+const FirstExport finding.Kind = "first-export"
 
 // Request is one run of install --export.
 type Request struct {
@@ -43,8 +38,10 @@ type Request struct {
 	Deployer, Namespace string
 	// KubeVersion picks the API version of the admission policies. It is "" for that of the earlier export, or else v1.
 	KubeVersion string
-	// ClusterVersion, unless "", stands in for KubeVersion where the site has policies.
-	ClusterVersion string
+	// Target is what is known of the cluster. Its version stands in for KubeVersion where the site has policies.
+	Target command.Target
+	// Recorded is the record that the Target's client has read there. Where it exists, the export is compared with it.
+	Recorded record.Record
 	// Kubeconfig and Context, unless "", pick the cluster in the commands that are left to the user.
 	Kubeconfig, Context string
 	// Bundle is nil for the one that was exported before.
@@ -53,7 +50,7 @@ type Request struct {
 	Registry *oci.Client
 	// Confirm stands between the findings and the first write.
 	Confirm command.Confirm
-	// DryRun leaves the folder as it is.
+	// DryRun leaves the folder as it is, and asks nothing.
 	DryRun bool
 }
 
@@ -63,6 +60,7 @@ type Result struct {
 	Bundle   bundlesource.Origin `json:"bundle"`
 	Deployer string              `json:"deployer"`
 	Changes  []desired.Change    `json:"changes"`
+	Drivers  *change.Drivers     `json:"drivers,omitempty"`
 	Files    []File              `json:"files"`
 	// Next is what is left for the user to do.
 	Next []string `json:"next"`
@@ -131,7 +129,7 @@ func Run(ctx context.Context, req Request) (*Result, error) {
 	if req.Bundle, err = chooseBundle(ctx, req, folder); err != nil {
 		return nil, err
 	}
-	edited, err := req.Flags.Apply(folder.recorded(), req.Bundle.Bundle)
+	edited, err := editSite(req, folder)
 	if err != nil {
 		return nil, err
 	}
@@ -150,47 +148,36 @@ func Run(ctx context.Context, req Request) (*Result, error) {
 		return nil, bundlefiles.BakedIn(place, err)
 	}
 	if edited.Site.Enforce {
-		e.KubeVersion = cmp.Or(e.KubeVersion, e.ClusterVersion)
+		e.KubeVersion = cmp.Or(e.KubeVersion, e.Target.KubeVersion)
 	}
 	if err := e.addPolicies(); err != nil {
 		return nil, err
 	}
-	if err := e.checkDriverSwitch(folder); err != nil {
+	result, err := e.judge(ctx, folder, edited)
+	if err != nil {
 		return nil, err
 	}
 	e.addRecord(folder)
 	if err := e.addFiles(); err != nil {
 		return nil, err
 	}
-	result := &Result{Bundle: req.Bundle.Origin, Deployer: e.state.Deployer, Changes: e.changes(folder), Next: e.next, stack: e.stack}
-	if len(edited.Dropped) > 0 {
-		dropped := siteedit.Strings(edited.Dropped)
-		f := finding.Warningf(plan.DropsEntries, "%s drops from the exported site: %s", strings.Join(req.Flags.Files, " with "),
-			strings.Join(dropped, ", "))
-		e.report(f.About("", dropped...).Asking())
-	}
-	if edited.Weakens != "" {
-		e.report(finding.Warningf(plan.WeakensVerify, "%s", edited.Weakens).Asking())
-	}
+	result.Next = e.next
 	e.reportRemovals(folder.state)
-	if folder.state.Deployer == "" && folder.siteData == nil {
+	if folder.state.Deployer == "" && folder.siteData == nil && !req.Recorded.Exists() {
 		e.report(finding.Notef(FirstExport, "%s holds no earlier export, so its site has only what this command gives", req.Dir))
 	}
-	for _, warning := range e.stack.Warnings {
-		e.report(finding.Warningf(plan.SiteWarning, "%s", warning))
-	}
-	for _, warning := range e.stack.SecretWarnings("the export", e.record != nil || !e.state.tool().FetchesBundle) {
-		e.report(finding.Warningf(SecretInClear, "%s", warning))
-	}
+	e.report(sitecheck.Warnings(e.stack)...)
+	inClear := e.stack.SecretWarnings("the export", e.record != nil || !e.state.tool().FetchesBundle)
+	e.report(finding.FromTexts(sitecheck.SecretInClear, finding.Warning, inClear)...)
 	e.addSiteFile(folder)
-	result.Add(e.findings...)
-	if err := req.Confirm(ctx, result.Findings); err != nil {
-		return nil, err
-	}
+	result.Add(finding.At(e.place(), e.findings)...)
 	e.state.remember(e.stack)
 	if req.DryRun {
 		result.Files, _, err = folder.compare(e.files)
 		return result, err
+	}
+	if err := req.Confirm(ctx, result.Findings); err != nil {
+		return nil, err
 	}
 	result.Files, err = folder.write(e.files, e.state)
 	return result, err
@@ -210,37 +197,6 @@ func chooseBundle(ctx context.Context, req Request, folder *folder) (*bundlesour
 		return nil, bundlesource.ErrNone
 	}
 	return bundlesource.Open(ctx, req.Registry, before.Reference)
-}
-
-// changes compares with the folder's earlier site on this bundle, and warns of what applying the export restarts.
-func (e *export) changes(folder *folder) (changes []desired.Change) {
-	was := folder.state.Bundle
-	if was.Identity != "" && was.Identity != e.Bundle.Identity {
-		e.report(finding.Warningf(ChangesBundle, "the bundle changes from %s; aicr diff shows what that restarts", was))
-	}
-	earlier := folder.state.Site // not site.yaml, which may have been edited since
-	before, err := desired.New(e.Bundle.Bundle, earlier, e.state.Namespace)
-	if err != nil { // the earlier site does not fit this bundle, so there is nothing to compare with
-		return nil
-	}
-	for _, c := range e.stack.Components {
-		if was := before.Component(c.Name); was != nil {
-			changes = append(changes, c.ChangesFrom(was.Tree())...)
-		}
-	}
-	operator := before.Operator
-	if operator != nil && e.stack.Operator != nil && folder.state.Releases[operator.Component].Namespace != "" {
-		for _, sentence := range e.stack.DriverChangeFrom(folder.state.Releases[operator.Component].Chart, operator.Values).Sentences() {
-			e.report(finding.Warningf(plan.RestartsDriver, "once applied, %s", sentence))
-		}
-	}
-	for _, client := range e.stack.Site.GPUClients {
-		if !gpuoperator.IsWorkload(client) && !slices.Contains(earlier.GPUClients, client) {
-			const format = "%s will run only on nodes with %s; on a running cluster, apply this after the operator has set that label"
-			e.report(finding.Warningf(plan.ClientWarning, format, client, gpuoperator.ClientLabel).About(client))
-		}
-	}
-	return changes
 }
 
 // resources lists the files that a kustomization.yaml in the folder applies. A manifests folder has a Kustomization of its own.

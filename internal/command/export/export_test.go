@@ -16,6 +16,7 @@ import (
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/deploy/siteedit"
+	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/plan"
 	"aicr.example/aicr/internal/test/clitest"
@@ -67,7 +68,7 @@ func has(result *export.Result, kind finding.Kind) bool {
 
 // removals returns the findings about releases that go or stay behind, each as its kind, its component and whether it asks.
 func removals(result *export.Result) (list []string) {
-	some, _ := finding.Split(result.Findings, finding.OfKind(plan.Uninstalls, plan.Leftover, export.ChangesDeployer))
+	some, _ := finding.Split(result.Findings, finding.OfKind(change.Uninstalls, plan.Leftover, export.ChangesDeployer))
 	for _, f := range some {
 		text := strings.TrimSpace(string(f.Kind) + " " + f.Component)
 		if f.NeedsConsent {

@@ -1,25 +1,22 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"runtime"
 	"slices"
 	"sync"
 
-	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/values"
+	"aicr.example/aicr/internal/cluster/observe"
+	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/check"
 	"aicr.example/aicr/internal/command/diff"
+	"aicr.example/aicr/internal/command/export"
 	"aicr.example/aicr/internal/deploy/bundlesource"
-	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/record"
-	"aicr.example/aicr/internal/deploy/siteedit"
+	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
-	"aicr.example/aicr/internal/engine/impact"
 	"aicr.example/aicr/internal/engine/node"
-	"aicr.example/aicr/internal/format/bundlefiles"
 	"aicr.example/aicr/internal/format/fleetfile"
 	"aicr.example/aicr/internal/render/chart"
 )
@@ -33,7 +30,38 @@ type ForecastOptions struct {
 	// KubeVersion, unless "", is the one that the user gave for those.
 	KubeVersion string
 	// Live connects even to a cluster whose files would do.
-	Live, Strict bool
+	Live bool
+}
+
+// NotChecked is a cluster that could not be checked or compared.
+const NotChecked finding.Kind = "cluster-not-checked"
+
+// Forecast is the report of fleet check and fleet diff. Each finding's place names its cluster.
+type Forecast struct {
+	Totals   Totals            `json:"totals"`
+	Clusters []ClusterForecast `json:"clusters"`
+	finding.Report
+}
+
+// ClusterForecast is one cluster's. Check or Diff is the report of the command for one cluster, unless it could not be checked.
+type ClusterForecast struct {
+	Name  string `json:"name"`
+	Nodes int    `json:"nodes"`
+	// Drivers is nil where nothing says what the cluster runs.
+	Drivers *change.Drivers `json:"drivers,omitempty"`
+	Check   *check.Report   `json:"check,omitempty"`
+	Diff    *diff.Report    `json:"diff,omitempty"`
+	finding.Report
+}
+
+// WasChecked reports whether the cluster has a report. Otherwise its finding says why not.
+func (c ClusterForecast) WasChecked() bool { return c.Check != nil || c.Diff != nil }
+
+// Fails reports whether the exit status is 1, as it would be for any one cluster.
+func (f *Forecast) Fails(strict bool) bool {
+	return slices.ContainsFunc(f.Clusters, func(c ClusterForecast) bool {
+		return c.Check != nil && c.Check.Fails(strict) || c.Diff != nil && c.Diff.Fails(strict)
+	})
 }
 
 // forecaster is one run.
@@ -51,7 +79,6 @@ type view struct {
 	renderer chart.Renderer
 	// kubeVersion is "" where the nodes have to tell.
 	kubeVersion string
-	ui          *quietUI
 }
 
 // Check is aicr check for each cluster.
@@ -76,33 +103,51 @@ func (r *forecaster) run(ctx context.Context, f *Fleet, judge func(context.Conte
 	if slices.ContainsFunc(members, func(m *member) bool { return m.client != nil }) {
 		limit = readers
 	}
-	clusters, done := make([]ClusterForecast, len(members)), f.UI.Counter("clusters", len(members))
+	out := &Forecast{Clusters: make([]ClusterForecast, len(members))}
+	done := f.Progress.Counter("clusters", len(members))
 	each(members, limit, func(i int, m *member) {
 		defer done()
-		c := &clusters[i]
+		c := &out.Clusters[i]
 		v, err := r.view(ctx, m)
 		if err == nil {
 			err = judge(ctx, v, c)
 		}
 		if err != nil {
-			*c = ClusterForecast{Error: withOpenings(err, f.Printer).Error()}
+			*c = ClusterForecast{}
+			c.Add(finding.Errorf(NotChecked, "not checked: %s", err).WithFix(command.Refusal(err).Fix))
+		} else if m.client == nil && m.Export != "" && len(siteFiles(m.Cluster)) == 0 {
+			c.Add(finding.Notef(export.FirstExport, "its export has no site file yet, so it was judged with an empty site"))
 		}
-		c.Name, c.Nodes, c.notes = m.Name, len(v.nodes), append(v.ui.messages, c.notes...)
+		c.Name = m.Name
+		c.Nodes = len(v.nodes)
+		c.Findings = finding.At(m.place(), finding.At(command.PlaceOf(v.recorded), c.Findings))
 	})
-	return newForecast(clusters, r.New.Bundle.Index, r.Strict), ctx.Err()
+	for _, c := range out.Clusters {
+		out.Add(c.Findings...)
+		out.Totals.Clusters++
+		out.Totals.Nodes += c.Nodes
+		out.Totals.add(c.Drivers)
+		if !c.WasChecked() {
+			out.Totals.NotChecked++
+		}
+	}
+	return out, ctx.Err()
 }
 
 func (r *forecaster) view(ctx context.Context, m *member) (v view, err error) {
-	v = view{member: m, renderer: r.Renderer, kubeVersion: r.KubeVersion, ui: &quietUI{}}
-	if m.client == nil && m.Export != "" && len(siteFiles(m.Cluster)) == 0 {
-		v.ui.Warn("its export has no site file yet, so it was judged with an empty site")
-	}
-	if v.recorded, v.nodes, err = m.look(ctx); err != nil || m.client == nil {
+	v = view{member: m, renderer: r.Renderer, kubeVersion: r.KubeVersion}
+	v.recorded, v.nodes, err = m.look(ctx)
+	if err != nil || m.client == nil {
 		return v, err
 	}
-	v.renderer, v.kubeVersion = chart.Renderer{Finder: r.Renderer.Finder, Cluster: chart.Cluster{Version: m.version}}, m.version
+	v.kubeVersion = m.version
+	v.renderer = chart.Renderer{Finder: r.Renderer.Finder, Cluster: chart.Cluster{Version: m.version}}
 	v.renderer.Cluster.APIs, err = m.client.APIs(ctx)
 	return v, err
+}
+
+func (v view) target() command.Target {
+	return command.Target{Client: v.client, Nodes: v.nodes, KubeVersion: v.kubeVersion}
 }
 
 func (r *forecaster) check(ctx context.Context, v view, out *ClusterForecast) error {
@@ -111,49 +156,42 @@ func (r *forecaster) check(ctx context.Context, v view, out *ClusterForecast) er
 		return err
 	}
 	options := check.For(filled, v.recorded)
-	options.Place.Export = cmp.Or(v.Export, options.Place.Export)
-	options.Client, options.Nodes, options.Renderer, options.Renderings = v.client, v.nodes, v.renderer, &r.renderings
-	options.KubeVersion, options.UseNodesVersion = v.kubeVersion, v.kubeVersion == ""
+	options.Target = v.target()
+	options.Renderer = v.renderer
+	options.Renderings = &r.renderings
+	options.UseNodesVersion = v.kubeVersion == ""
 	if out.Check, err = check.Run(ctx, options); err != nil {
 		return err
 	}
-	notes, problems := finding.Split(out.Check.Findings, finding.OfSeverity(finding.Note))
-	out.addProblems(problems, v.printer(v.Sites), r.New.Bundle)
-	out.notes = v.printer(v.Sites).Texts(notes)
-	out.Drivers = impactOnRecord(v.recorded, filled.Stack, v.nodes)
-	return nil
-}
-
-// impactOnRecord returns nil where nothing says what the cluster runs now.
-func impactOnRecord(recorded record.Record, next *desired.Stack, nodes []node.Node) *impact.Drivers {
-	running, err := recorded.Fill(nil, &siteedit.Flags{})
-	if err != nil {
+	out.Add(out.Check.Findings...)
+	if !v.recorded.Exists() {
 		return nil
 	}
-	return new(impact.Of(running.Stack, next, nodes))
+	before, err := observe.Before(ctx, v.client, v.recorded, filled.Stack)
+	if err != nil {
+		return err
+	}
+	judgement, err := v.target().Judge(ctx, change.Input{Before: before, After: filled.Stack, Prune: true})
+	out.Drivers = judgement.Drivers
+	return err
 }
 
 func (r *forecaster) diff(ctx context.Context, v view, out *ClusterForecast) (err error) {
 	var sides diff.Sides
 	if flags := v.siteFlags(siteFiles(v.Cluster)); r.Old == nil {
-		cluster := v.cluster(v.ui)
-		cluster.Namespace = v.recorded.Namespace
-		sides, err = diff.ClusterSides(ctx, cluster, v.recorded, r.New, flags)
+		sides, err = diff.ClusterSides(ctx, v.client, v.recorded, r.New, flags)
 	} else {
 		sides, err = diff.FillSides(v.recorded, r.Old, r.New, flags, flags)
 	}
 	if err != nil {
 		return err
 	}
-	before, after := sides.Old.Stack, sides.New.Stack
-	v.ui.Warn(after.Warnings...)
 	if r.Old != nil && len(siteFiles(v.Cluster)) > 0 {
-		v.ui.Note("both sides have today's site files, so a change to those is not counted; aicr fleet diff NEW compares with what runs")
+		out.Add(finding.Notef(diff.Compared,
+			"both sides have today's site files, so a change to those is not counted; aicr fleet diff NEW compares with what runs"))
 	}
-	if sides.OldIsBare {
-		v.ui.Note("the site does not fit the old bundle, which is compared without it")
-	}
-	compare := func() (*diff.Report, error) { return diff.Run(ctx, v.renderer, before, after) }
+	before, after := sides.Old.Stack, sides.New.Stack
+	compare := func() (*diff.Report, error) { return diff.Compare(ctx, v.renderer, before, after) }
 	if r.Old != nil || v.recorded.Exists() { // otherwise the old side is this cluster's own releases
 		key := values.Digest([]any{before.Bundle.Identity(), before.Site, after.Bundle.Identity(), after.Site, v.renderer.Cluster})
 		once, _ := r.renderings.LoadOrStore(key, sync.OnceValues(compare))
@@ -163,27 +201,11 @@ func (r *forecaster) diff(ctx context.Context, v view, out *ClusterForecast) (er
 	if err != nil {
 		return err
 	}
-	out.Diff = new(*compared)
-	target := diff.Target{Client: v.client, Nodes: v.nodes, KubeVersion: v.kubeVersion, Printer: v.printer(v.Sites)}
-	target.Printer.Export, target.Printer.Fetched = cmp.Or(v.Export, v.recorded.Export.Folder), v.recorded.Fetched()
-	if err := out.Diff.AddCompatibility(ctx, target, before, after); err != nil {
+	if out.Diff, err = diff.Judged(ctx, compared, sides, v.target()); err != nil {
 		return err
 	}
-	if sides.Refusal != nil {
-		out.Diff.AddRefusal(withOpenings(sides.Refusal, v.fleet.Printer))
-	}
-	out.addProblems(out.Diff.Problems(), target.Printer, r.New.Bundle)
-	out.addChanges(out.Diff)
-	out.Drivers, out.notes = out.Diff.Drivers, out.Diff.Notes
+	out.Add(out.Diff.Findings...)
+	out.Drivers = out.Diff.Drivers
+	out.Diff.Drivers = nil // the JSON has them once
 	return nil
-}
-
-// withOpenings adds to an error about a baked bundle the command that opens what the site needs.
-func withOpenings(err error, printer finding.Printer) error {
-	baked, isBaked := errors.AsType[*bundlefiles.BakedError](err)
-	if !isBaked {
-		return err
-	}
-	fix := finding.Open(baked)
-	return hint.Wrap(err).WithHint("fix: %s", printer.Print([]finding.Finding{{Fix: fix}})[0].Fix.BundleCommand)
 }

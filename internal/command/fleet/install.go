@@ -4,14 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/report"
+	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/export"
 	"aicr.example/aicr/internal/command/install"
@@ -19,10 +19,17 @@ import (
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/deploy/siteedit"
+	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
-	"aicr.example/aicr/internal/engine/impact"
 	"aicr.example/aicr/pkg/oci"
 	"aicr.example/aicr/pkg/site"
+)
+
+const (
+	// RollsOut is the rollout as a whole, which always needs consent.
+	RollsOut finding.Kind = "rolls-out"
+	// NotPlanned is a cluster that did not answer before the first wave.
+	NotPlanned finding.Kind = "not-planned"
 )
 
 // InstallOptions are those of fleet install.
@@ -36,8 +43,11 @@ type InstallOptions struct {
 	// Timeout is how long one cluster may take to become healthy.
 	Timeout time.Duration
 	// Soak, unless nil, takes the place of each wave's.
-	Soak               *time.Duration
-	Yes, DryRun, Prune bool
+	Soak          *time.Duration
+	DryRun, Prune bool
+	// Confirm gets the findings of all clusters, once. Yes also agrees to what only a later plan shows.
+	Confirm command.Confirm
+	Yes     bool
 	// Again are the flags by which another fleet install finds the same file and registry.
 	Again []string
 }
@@ -47,6 +57,8 @@ type rollout struct {
 	InstallOptions
 	*Fleet
 	steps []*step
+	// consent is what the user has agreed to before the first wave.
+	consent finding.Consent
 	// ids has each cluster's name by its ID, for one that answers late.
 	ids sync.Map
 }
@@ -58,14 +70,13 @@ type step struct {
 	// flags keep the site files as they were planned, whatever happens to them during a soak.
 	flags *siteedit.Flags
 
-	// said is what planning warned of and would ask, and agreed are the kinds of those consequences.
-	said   quietUI
-	agreed []finding.Kind
+	// findings are those of its latest plan, and then what explains its failure.
+	findings []finding.Finding
 	// writes says that the cluster, or its folder, does not have this bundle and site yet.
 	writes bool
 	// begun says that the cluster or its folder had them when the run began, healthy or not.
 	begun   bool
-	drivers *impact.Drivers
+	drivers *change.Drivers
 	// before is the bundle to go back to, and runs the one that the cluster was last seen with.
 	before record.Previous
 	runs   bundlesource.Origin
@@ -99,20 +110,25 @@ func (f *Fleet) Install(ctx context.Context, options InstallOptions) (*Rollout, 
 	if err := r.planAll(ctx); err != nil {
 		return nil, err
 	}
-	question := r.question()
-	if err := f.UI.Confirm(ctx, options.Yes || options.DryRun, question); err != nil {
+	summary := r.summary()
+	shown := slices.Concat(summary, r.findings())
+	if err := options.Confirm(ctx, shown); err != nil {
 		return nil, err
 	}
+	r.consent.Give(shown)
 	state := Planned
 	if !options.DryRun {
 		state = r.runWaves(ctx)
 	}
-	return r.result(state, question), ctx.Err()
+	result := r.result(state)
+	result.Add(slices.Concat(summary, r.findings())...)
+	return result, ctx.Err()
 }
 
 // planAll fails if any cluster that answers would refuse the install.
 func (r *rollout) planAll(ctx context.Context) error {
-	errs, done := make([]error, len(r.steps)), r.UI.Counter("planning", len(r.steps))
+	errs := make([]error, len(r.steps))
+	done := r.Progress.Counter("planning", len(r.steps))
 	each(r.steps, readers, func(i int, s *step) {
 		defer done()
 		if s.client == nil { // a mistake in the files, which no waiting cures
@@ -121,29 +137,27 @@ func (r *rollout) planAll(ctx context.Context) error {
 			errs[i] = r.plan(ctx, s)
 		}
 	})
-	var refusals, warnings shared
+	var refusals []finding.Finding
 	for i, s := range r.steps {
-		switch {
-		case errs[i] != nil:
-			refusals.add(s.Name, withOpenings(errs[i], r.Printer).Error())
-		case s.wave < r.FirstWave && s.writes && !s.begun:
-			refusals.add(s.Name, "it is in an earlier wave, and does not have this bundle and site yet; roll that out first")
-		case s.unreachable != nil:
+		if errs[i] == nil && s.wave < r.FirstWave && s.writes && !s.begun {
+			errs[i] = errors.New("it is in an earlier wave, and does not have this bundle and site yet; roll that out first")
+		}
+		if errs[i] != nil {
+			refusals = append(refusals, finding.At(s.place(), []finding.Finding{command.Refusal(errs[i])})...)
+		} else if s.unreachable != nil {
 			s.detail = "unreachable: " + s.unreachable.Error()
-			warnings.add(s.Name, "it was not planned, and fails its wave unless it answers by then: "+s.unreachable.Error())
-		case s.writes:
-			warnings.add(s.Name, s.said.messages...)
+			s.findings = append(s.findings,
+				finding.Warningf(NotPlanned, "it was not planned, and fails its wave unless it answers by then: %s", s.unreachable))
 		}
 	}
-	if lines := refusals.lines(); len(lines) > 0 {
-		return cmp.Or[error](ctx.Err(), hint.Errorf("%s", strings.Join(lines, "\n")).WithHint("no cluster was changed"))
+	if len(refusals) > 0 {
+		return cmp.Or[error](ctx.Err(), &finding.ExplainedError{Err: errors.New("no cluster was changed"), Findings: refusals})
 	}
-	r.UI.Warn(warnings.lines()...)
 	return nil
 }
 
 func (r *rollout) plan(ctx context.Context, s *step) error {
-	recorded, nodes, err := s.look(ctx)
+	recorded, err := observe.FindRecord(ctx, s.client, s.Namespace)
 	if err != nil {
 		return err
 	}
@@ -156,55 +170,80 @@ func (r *rollout) plan(ctx context.Context, s *step) error {
 	if err != nil {
 		return err
 	}
-	s.drivers, s.runs, s.before = impactOnRecord(recorded, next, nodes), recorded.Bundle, record.Previous{Origin: recorded.Bundle}
+	if !s.writes || s.wave < r.FirstWave {
+		s.findings = nil
+	}
+	s.runs = recorded.Bundle
+	s.before = record.Previous{Origin: recorded.Bundle}
 	if recorded.Bundle.Identity == r.Bundle.Identity && bytes.Equal(recorded.Site.Marshal(), next.Site.Marshal()) {
-		s.before, s.begun = recorded.Previous, true
+		s.before = recorded.Previous
+		s.begun = true
 	}
 	return nil
 }
 
 func (r *rollout) installOptions(s *step) install.Options {
 	return install.Options{
-		Change: command.Change{Timeout: r.Timeout, Yes: r.Yes, Agreed: s.agreed},
-		Bundle: r.Bundle, Site: s.flags, Registry: r.Registry, Wait: true, Prune: r.Prune,
+		WriteOptions: command.WriteOptions{Timeout: r.Timeout, Confirm: r.withinConsent(s)},
+		Bundle:       r.Bundle, Site: s.flags, Registry: r.Registry, Wait: true, Prune: r.Prune,
 	}
 }
 
+// withinConsent stands in for the question once the waves run. A cluster whose plan has come to do more than the user saw stops there.
+func (r *rollout) withinConsent(s *step) command.Confirm {
+	return func(_ context.Context, findings []finding.Finding) error {
+		findings = askingOfRemovals(findings)
+		unseen := r.consent.Missing(finding.At(finding.Place{Cluster: s.Name}, findings))
+		if len(unseen) > 0 && !r.Yes {
+			err := hint.Errorf("it was left as it is, since its plan has changed to what you were not asked about").
+				WithHint("run the command again to be asked")
+			return &finding.ExplainedError{Err: err, Findings: unseen}
+		}
+		s.findings = findings
+		s.touched = true
+		return nil
+	}
+}
+
+// askingOfRemovals also wants consent for an idle node. Its wave may come hours after the user has looked at what the selector matches.
+func askingOfRemovals(findings []finding.Finding) []finding.Finding {
+	findings = slices.Clone(findings)
+	for i, f := range findings {
+		if f.Kind == change.RemovesDriver {
+			findings[i] = f.Asking()
+		}
+	}
+	return findings
+}
+
 func (r *rollout) planDirect(ctx context.Context, s *step) (*desired.Stack, error) {
-	p, err := install.Preview(ctx, s.cluster(&s.said), r.installOptions(s))
+	p, err := install.Prepare(ctx, s.cluster(), r.installOptions(s))
 	if err != nil {
 		return nil, err
 	}
-	for _, f := range p.Consequences {
-		s.agreed = append(s.agreed, f.Kind)
-	}
+	s.findings = askingOfRemovals(p.Shown)
+	s.drivers = p.Drivers
 	s.writes = p.Writes()
 	return p.Stack, nil
 }
 
 func (r *rollout) planExport(ctx context.Context, s *step, recorded record.Record) (*desired.Stack, error) {
-	if len(siteFiles(s.Cluster)) == 0 && len(siteedit.Entries(recorded.Site)) > 0 {
-		return nil, hint.Errorf("the cluster has a site on record, which an export to %s would lose", s.Export).
-			WithHint("save it with aicr status --print-site, and list that file under the entry's sites")
-	}
-	exported, err := r.export(ctx, s, &s.said, true)
+	exported, err := r.export(ctx, s, recorded, true)
 	if err != nil {
 		return nil, err
 	}
+	s.findings = askingOfRemovals(exported.Findings)
+	s.drivers = exported.Drivers
 	s.writes = exported.Wrote() || !s.isDelivered(recorded, r.Bundle.Identity)
 	s.begun = !exported.Wrote()
 	return exported.Stack(), nil
 }
 
-func (r *rollout) export(ctx context.Context, s *step, ui command.UI, dryRun bool) (*export.Result, error) {
+func (r *rollout) export(ctx context.Context, s *step, recorded record.Record, dryRun bool) (*export.Result, error) {
 	result, err := export.Run(ctx, export.Request{
-		Dir: s.Export, Deployer: s.Deployer, Namespace: s.Namespace, ClusterVersion: s.version,
+		Dir: s.Export, Deployer: s.Deployer, Namespace: s.Namespace, Bundle: r.Bundle, Flags: s.flags, Registry: r.Registry,
 		Kubeconfig: s.Kubeconfig, Context: s.Context,
-		Bundle: r.Bundle, Flags: s.flags, Registry: r.Registry, DryRun: dryRun,
-		Confirm: func(ctx context.Context, findings []finding.Finding) error {
-			asked, rest := finding.Split(findings, func(f finding.Finding) bool { return f.NeedsConsent })
-			return command.Cluster{UI: ui}.Confirm(ctx, command.Change{Yes: r.Yes}, rest, asked)
-		},
+		Target: command.Target{Client: s.client, KubeVersion: s.version}, Recorded: recorded, Confirm: r.withinConsent(s), DryRun: dryRun,
 	})
 	if err == nil {
 		s.exportedSite = result.Stack().Site.Marshal()
@@ -218,26 +257,31 @@ func (s *step) isDelivered(recorded record.Record, identity string) bool {
 	return recorded.Bundle.Identity == identity && (s.Export == "" || fromGit)
 }
 
-// question returns all that the user has to agree to. It is empty where nothing is left to write.
-func (r *rollout) question() []string {
+// summary is the question about the rollout as a whole. There is none where nothing is left to write.
+func (r *rollout) summary() []finding.Finding {
 	var names []string
 	var totals DriverTotals
-	var consequences shared
 	for _, s := range r.steps {
 		if (s.writes || s.unreachable != nil) && s.wave >= r.FirstWave {
 			names = append(names, s.Name)
 			totals.add(s.drivers)
-			consequences.add(s.Name, s.said.question...)
 		}
 	}
 	if len(names) == 0 {
 		return nil
 	}
-	lines := []string{fmt.Sprintf("this installs %s on %s, in this order: %s",
-		r.Bundle.Short(), report.Count(len(names), "cluster"), report.Some(names, 10))}
+	f := finding.Warningf(RollsOut, "this installs %s on %s, in this order: %s",
+		r.Bundle.Short(), report.Count(len(names), "cluster"), report.Some(names, 10))
 	if totals.Restarts.Total+totals.Lost.Total > 0 {
-		lines = append(lines, fmt.Sprintf("driver restarts: %s; evictions: %s; left without a driver: %s",
-			totals.Restarts.of("node"), totals.Evictions.of("node"), totals.Lost.of("node")))
+		f.Message = finding.Messagef("%s\ndriver restarts: %s; evictions: %s; left without a driver: %s",
+			f.Message, totals.Restarts.Of("node"), totals.Evictions.Of("node"), totals.Lost.Of("node"))
 	}
-	return append(lines, consequences.lines()...)
+	return []finding.Finding{f.About("", names...).Asking()}
+}
+
+func (r *rollout) findings() (findings []finding.Finding) {
+	for _, s := range r.steps {
+		findings = append(findings, finding.At(s.place(), s.findings)...)
+	}
+	return findings
 }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/cluster/nodefile"
 	"aicr.example/aicr/internal/cluster/observe"
@@ -32,9 +33,9 @@ type Fleet struct {
 	File *fleetfile.Fleet
 	// Clusters are those of File that were selected, in its order.
 	Clusters []fleetfile.Cluster
-	UI       command.UI
-	// Printer has the bundle and the secrets. Each cluster adds its own flags.
-	Printer finding.Printer
+	Progress command.Progress
+	// Secrets learns those of the site files.
+	Secrets *redact.Secrets
 }
 
 // member is one cluster during a run.
@@ -124,12 +125,17 @@ func each[T any](items []T, limit int, f func(int, T)) {
 }
 
 // cluster returns the member as the commands for one cluster take it.
-func (m *member) cluster(ui command.UI) command.Cluster {
-	return command.Cluster{
-		Client: m.client, UI: ui, Printer: m.printer(m.Sites),
-		Namespace: cmp.Or(m.Namespace, flux.DefaultNamespace), NamedNamespace: m.Namespace,
-	}
+func (m *member) cluster() command.Cluster {
+	return command.Cluster{Client: m.client, Progress: m, Namespace: cmp.Or(m.Namespace, flux.DefaultNamespace), NamedNamespace: m.Namespace}
 }
+
+// Step puts the cluster's name before a line of progress.
+func (m *member) Step(format string, args ...any) {
+	m.fleet.Progress.Step("%s: %s", m.Name, fmt.Sprintf(format, args...))
+}
+
+// Counter shows nothing, as the clusters of a wave would write over each other's line.
+func (m *member) Counter(string, int) func() { return func() {} }
 
 // place says how a fix picks this cluster alone.
 func (m *member) place() finding.Place {
@@ -143,25 +149,8 @@ func (m *member) place() finding.Place {
 	return finding.Place{Cluster: m.Name, Flags: flags, Export: m.Export}
 }
 
-// printer words fixes for this cluster alone.
-func (m *member) printer(sites []string) finding.Printer {
-	printer := m.fleet.Printer
-	flags := []finding.Flag{{Name: "--context", Value: m.Context}, {Name: "--kubeconfig", Value: m.Kubeconfig}}
-	flags = slices.DeleteFunc(append(flags, finding.Flag{Name: "--namespace", Value: m.Namespace}), func(f finding.Flag) bool {
-		return f.Value == ""
-	})
-	if printer.Bundle == "" {
-		printer.From = append([]finding.Flag{finding.FromCluster}, flags...)
-	}
-	for _, file := range sites {
-		flags = append(flags, finding.Flag{Name: "--site", Value: file})
-	}
-	printer.Flags, printer.Export = slices.Concat(printer.Flags, flags), m.Export
-	return printer
-}
-
 func (m *member) siteFlags(files []string) *siteedit.Flags {
-	return &siteedit.Flags{Files: files, Secrets: m.fleet.Printer.Secrets}
+	return &siteedit.Flags{Files: files, Secrets: m.fleet.Secrets}
 }
 
 // siteFiles returns the entry's, or else the one in its export. With none, the site on record counts.

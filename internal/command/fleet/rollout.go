@@ -8,6 +8,8 @@ import (
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/deploy/bundlesource"
+	"aicr.example/aicr/internal/engine/change"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/fleetfile"
 )
 
@@ -17,11 +19,10 @@ type Rollout struct {
 	// State is done, failed, awaits-git, or for a dry run planned.
 	State    State            `json:"state"`
 	Clusters []ClusterRollout `json:"clusters"`
-	// Consequences are what the user has agreed to, or in a dry run would be asked about.
-	Consequences []string `json:"consequences"`
 	// Next is what is left for the user to do, and GoBack how to undo a rollout in which a cluster failed.
 	Next   []string `json:"next"`
 	GoBack []string `json:"goBack"`
+	finding.Report
 }
 
 // ClusterRollout is where one cluster stands.
@@ -32,15 +33,18 @@ type ClusterRollout struct {
 	// Bundle is the one on the cluster's record.
 	Bundle bundlesource.Origin `json:"bundle,omitzero"`
 	// Changes says that it did not have this bundle and site when the run began.
-	Changes bool   `json:"changes"`
-	Detail  string `json:"detail,omitempty"`
+	Changes bool            `json:"changes"`
+	Drivers *change.Drivers `json:"drivers,omitempty"`
+	// Detail says why it has failed.
+	Detail string `json:"detail,omitempty"`
 }
 
-func (r *rollout) result(state State, question []string) *Rollout {
-	out := &Rollout{Bundle: r.Bundle.Origin, State: state, Consequences: question}
+func (r *rollout) result(state State) *Rollout {
+	out := &Rollout{Bundle: r.Bundle.Origin, State: state}
 	for _, s := range r.steps {
 		out.Clusters = append(out.Clusters, ClusterRollout{
-			Name: s.Name, Wave: r.File.Waves[s.wave].Name, State: s.state, Bundle: s.runs, Changes: s.writes, Detail: s.detail,
+			Name: s.Name, Wave: r.File.Waves[s.wave].Name, State: s.state, Bundle: s.runs, Changes: s.writes,
+			Drivers: s.drivers, Detail: s.detail,
 		})
 		if s.state == AwaitsGit {
 			out.Next = append(out.Next, s.next...)
@@ -61,26 +65,26 @@ func (r *rollout) result(state State, question []string) *Rollout {
 
 // goBack returns a command for each bundle that the changed clusters had before, and says where there is none.
 func goBack(steps []*step, current bundlesource.Origin, flags []string) (lines []string) {
-	var changed, earlier, others shared
+	var changed, earlier, others ByCluster
 	for _, s := range steps {
 		overwritten := s.before.Overwritten || s.before.Reference == current.Reference
 		switch {
 		case s.unreachable != nil:
-			others.add(s.Name, "it does not answer, so what it runs is not known")
+			others.Add(s.Name, "it does not answer, so what it runs is not known")
 		case !s.touched && !s.begun:
 		case s.before.Identity == current.Identity:
-			others.add(s.Name, "only the site has changed; restore its site files, and run the same command again")
+			others.Add(s.Name, "only the site has changed; restore its site files, and run the same command again")
 		case s.before.Identity == "":
-			others.add(s.Name, "it had no bundle before; aicr uninstall removes this one")
+			others.Add(s.Name, "it had no bundle before; aicr uninstall removes this one")
 		case overwritten:
-			others.add(s.Name, fmt.Sprintf("the folder of %s has been overwritten; build that again, and install it", s.before.Short()))
+			others.Add(s.Name, fmt.Sprintf("the folder of %s has been overwritten; build that again, and install it", s.before.Short()))
 		case s.begun: // perhaps for months
-			earlier.add(s.Name, s.before.Reference)
+			earlier.Add(s.Name, s.before.Reference)
 		default:
-			changed.add(s.Name, s.before.Reference)
+			changed.Add(s.Name, s.before.Reference)
 		}
 	}
-	commands := func(byReference shared) (commands []string) {
+	commands := func(byReference ByCluster) (commands []string) {
 		for _, reference := range byReference.order {
 			selector := fmt.Sprintf("%s in (%s)", fleetfile.NameLabel, strings.Join(byReference.clusters[reference], ","))
 			words := []string{"aicr", "fleet", "install", reference, "-l", selector, "--soak", "0s", "--prune"}
@@ -92,11 +96,11 @@ func goBack(steps []*step, current bundlesource.Origin, flags []string) (lines [
 	if len(earlier.order) > 0 {
 		lines = append(lines, "# These had the bundle when this run began. If they are to go back too:")
 	}
-	return slices.Concat(lines, prefixed("# ", commands(earlier)), prefixed("# ", others.lines()))
+	return slices.Concat(lines, prefixed("# ", commands(earlier)), prefixed("# ", others.Lines()))
 }
 
-// HasFindings reports whether the exit status is 1: some cluster does not run the bundle yet.
-func (r *Rollout) HasFindings() bool {
+// Fails reports whether the exit status is 1: some cluster does not run the bundle yet.
+func (r *Rollout) Fails(bool) bool {
 	return r.State != Planned && slices.ContainsFunc(r.Clusters, func(c ClusterRollout) bool { return c.State != Done })
 }
 
@@ -106,7 +110,7 @@ func (r *Rollout) Describe(doc *report.Doc) {
 	header := []string{"cluster", "wave", "state", "bundle identity"}
 	grid := report.Grid{Columns: header}
 	var rows [][]string
-	var details shared
+	var details ByCluster
 	done := 0
 	for _, c := range r.Clusters {
 		state := report.Cell{Level: levels[c.State], Text: string(c.State)}
@@ -118,7 +122,7 @@ func (r *Rollout) Describe(doc *report.Doc) {
 		}
 		if c.Detail != "" {
 			state.Details = []string{c.Detail}
-			details.add(c.Name, c.Detail)
+			details.Add(c.Name, c.Detail)
 		}
 		if c.State == Done {
 			done++
@@ -131,13 +135,21 @@ func (r *Rollout) Describe(doc *report.Doc) {
 	} else {
 		doc.Text(fmt.Sprintf("%d of %s done with %s.", done, report.Count(len(r.Clusters), "cluster"), r.Bundle.Short()))
 	}
-	if doc.Grid(grid); !doc.ForPage {
+	doc.Grid(grid)
+	if !doc.ForPage {
 		doc.Table(header, rows)
 	}
-	doc.Section("Failures", command.Capped(details.lines()))
+	doc.Section("Failures", command.Capped(details.Lines()))
 	doc.Section("Next", r.Next)
 	if len(r.GoBack) > 0 {
 		doc.Heading("To go back")
 		doc.Code(strings.Join(r.GoBack, "\n"))
 	}
+}
+
+func prefixed(prefix string, texts []string) (out []string) {
+	for _, text := range texts {
+		out = append(out, prefix+text)
+	}
+	return out
 }

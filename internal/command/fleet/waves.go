@@ -1,12 +1,10 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -14,7 +12,6 @@ import (
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/cluster/observe"
-	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/install"
 	"aicr.example/aicr/internal/command/status"
 	"aicr.example/aicr/internal/deploy/record"
@@ -44,7 +41,7 @@ func (r *rollout) runWaves(ctx context.Context) State {
 		if len(steps) == 0 {
 			continue
 		}
-		r.UI.Step("wave %s: %s", wave.Name, report.Count(len(steps), "cluster"))
+		r.Progress.Step("wave %s: %s", wave.Name, report.Count(len(steps), "cluster"))
 		r.runWave(ctx, wave, steps)
 		if waveState(steps, wave.MaxFailed) == Done {
 			r.soak(ctx, wave, steps)
@@ -90,7 +87,8 @@ func (r *rollout) runWave(ctx context.Context, wave fleetfile.Wave, steps []*ste
 		if failed.Load() > int64(wave.MaxFailed) || ctx.Err() != nil {
 			return
 		}
-		if r.finish(s, r.roll(ctx, s)); s.state == Failed {
+		r.finish(s, r.roll(ctx, s))
+		if s.state == Failed {
 			failed.Add(1)
 		}
 	}
@@ -103,23 +101,31 @@ func (r *rollout) runWave(ctx context.Context, wave fleetfile.Wave, steps []*ste
 var errAwaitsGit = errors.New("the cluster does not have its folder's content yet")
 
 func (r *rollout) finish(s *step, err error) {
+	s.detail = ""
 	switch {
 	case err == nil:
-		s.state, s.detail = Done, ""
-		r.UI.Step("%s: healthy", s.Name)
+		s.state = Done
+		r.Progress.Step("%s: healthy", s.Name)
 	case errors.Is(err, errAwaitsGit):
-		s.state, s.detail = AwaitsGit, ""
-		r.UI.Step("%s: %s is written, and waits for Git", s.Name, s.Export)
+		s.state = AwaitsGit
+		r.Progress.Step("%s: %s is written, and waits for Git", s.Name, s.Export)
 	default:
-		s.state, s.detail = Failed, err.Error()
-		r.UI.Step("%s: failed: %s", s.Name, hint.Cause(err))
+		s.state = Failed
+		s.detail = err.Error()
+		if explained, hasCauses := errors.AsType[*finding.ExplainedError](err); hasCauses {
+			for _, cause := range explained.Findings {
+				s.findings = append(s.findings, cause.As(finding.Error))
+			}
+		}
+		r.Progress.Step("%s: failed: %s", s.Name, hint.Cause(err))
 	}
 }
 
 // roll brings one cluster to the bundle, and waits until it is healthy.
 func (r *rollout) roll(ctx context.Context, s *step) error {
 	if s.unreachable != nil {
-		if s.greet(ctx, answerTimeout); s.unreachable != nil {
+		s.greet(ctx, answerTimeout)
+		if s.unreachable != nil {
 			return fmt.Errorf("unreachable: %w", s.unreachable)
 		}
 		if other, taken := r.ids.LoadOrStore(s.id, s.Name); taken {
@@ -128,35 +134,35 @@ func (r *rollout) roll(ctx context.Context, s *step) error {
 		if err := r.plan(ctx, s); err != nil {
 			return err
 		}
-		s.agreed, s.said.question, s.said.messages = nil, nil, nil // the user has seen none of it
 	}
 	deadline := time.Now().Add(r.Timeout)
-	ui := progressUI{UI: r.UI, name: s.Name, planned: &s.said}
 	switch {
 	case !s.writes:
 	case s.wave < r.FirstWave:
 		return errors.New("it is in an earlier wave, and is not done")
 	case s.Export != "":
-		s.touched = true
-		exported, err := r.export(ctx, s, ui, false)
+		recorded, err := observe.FindRecord(ctx, s.client, s.Namespace)
 		if err != nil {
 			return err
 		}
-		recorded, err := observe.FindRecord(ctx, s.client, s.Namespace)
-		if s.next = exported.Next; err != nil || exported.Wrote() || !s.isDelivered(recorded, r.Bundle.Identity) {
-			return cmp.Or(err, errAwaitsGit)
+		exported, err := r.export(ctx, s, recorded, false)
+		if err != nil {
+			return err
+		}
+		s.next = exported.Next
+		if exported.Wrote() || !s.isDelivered(recorded, r.Bundle.Identity) {
+			return errAwaitsGit
 		}
 	default:
-		s.touched = true
-		ui.Step("installing")
-		if _, err := install.Run(ctx, s.cluster(ui), r.installOptions(s)); err != nil {
+		s.Step("installing")
+		if _, err := install.Run(ctx, s.cluster(), r.installOptions(s)); err != nil {
 			if recorded, readErr := observe.FindRecord(ctx, s.client, s.Namespace); readErr == nil {
 				s.runs = recorded.Bundle
 			}
 			return err
 		}
 	}
-	return r.awaitHealth(ctx, s, ui, deadline)
+	return r.awaitHealth(ctx, s, deadline)
 }
 
 // verdict is one look at a cluster.
@@ -168,16 +174,16 @@ type verdict struct {
 }
 
 func (r *rollout) look(ctx context.Context, s *step) (v verdict, recorded record.Record) {
-	seen, err := status.Run(ctx, s.cluster(&quietUI{}))
+	seen, err := status.Run(ctx, s.cluster())
 	if err != nil {
 		return verdict{problem: err, final: kube.IsForbidden(err), unread: true}, recorded
 	}
 	s.runs = seen.Bundle
-	return judge(s.isDelivered(seen.Record(), r.Bundle.Identity), seen.Releases, seen.Findings, s.printer(s.Sites)), seen.Record()
+	return judge(s.isDelivered(seen.Record(), r.Bundle.Identity), seen.Releases, seen.Findings), seen.Record()
 }
 
 // judge takes what aicr status has found. That already counts a Ready from before the change as not ready.
-func judge(delivered bool, releases []status.Release, problems []finding.Finding, printer finding.Printer) verdict {
+func judge(delivered bool, releases []status.Release, problems []finding.Finding) verdict {
 	if !delivered {
 		return verdict{problem: errors.New("something else has changed its record since"), final: true}
 	}
@@ -188,10 +194,11 @@ func judge(delivered bool, releases []status.Release, problems []finding.Finding
 	// While Git's objects are still arriving, a release's failure may be that of the bundle before.
 	arriving := slices.ContainsFunc(failures, finding.OfKind(plan.Drifted))
 	hasFailed := slices.ContainsFunc(releases, func(r status.Release) bool { return r.State == flux.Failed })
-	return verdict{problem: errors.New(strings.Join(printer.Brief(failures), "\n")), final: hasFailed && !arriving}
+	problem := &finding.ExplainedError{Err: errors.New(failures[0].Message.String()), Findings: failures}
+	return verdict{problem: problem, final: hasFailed && !arriving}
 }
 
-func (r *rollout) awaitHealth(ctx context.Context, s *step, ui command.UI, deadline time.Time) error {
+func (r *rollout) awaitHealth(ctx context.Context, s *step, deadline time.Time) error {
 	mayHaveSoaked := !s.writes && r.isPast(s.wave)
 	for pause := 250 * time.Millisecond; ; pause = min(2*pause, 10*time.Second) {
 		v, recorded := r.look(ctx, s)
@@ -210,8 +217,7 @@ func (r *rollout) awaitHealth(ctx context.Context, s *step, ui command.UI, deadl
 			return fmt.Errorf("not healthy after %s: %w", r.Timeout, v.problem)
 		}
 		mayHaveSoaked = false
-		first, _, _ := strings.Cut(v.problem.Error(), "\n")
-		ui.Step("waiting: %s", first)
+		s.Step("waiting: %s", hint.Cause(v.problem))
 		if err := sleep(ctx, min(pause, time.Until(deadline))); err != nil {
 			return err
 		}
@@ -242,7 +248,7 @@ func (r *rollout) soak(ctx context.Context, wave fleetfile.Wave, steps []*step) 
 		}
 	}
 	if left := time.Until(end); left > 0 {
-		r.UI.Step("wave %s: soaking for %s more", wave.Name, left.Round(time.Second))
+		r.Progress.Step("wave %s: soaking for %s more", wave.Name, left.Round(time.Second))
 	}
 	for isLast := false; !isLast && waveState(steps, wave.MaxFailed) == Done; {
 		interrupted := sleep(ctx, min(time.Until(end), length/10, 30*time.Second))
@@ -253,7 +259,8 @@ func (r *rollout) soak(ctx context.Context, wave fleetfile.Wave, steps []*step) 
 			}
 			const maxMissed = 2 // in a row; the last look has to succeed
 			v, _ := r.look(ctx, s)
-			if s.missed++; !v.unread {
+			s.missed++
+			if !v.unread {
 				s.missed = 0
 			}
 			if v.problem != nil && (isLast || !v.unread || s.missed > maxMissed) {

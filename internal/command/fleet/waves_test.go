@@ -49,7 +49,7 @@ func TestJudge(t *testing.T) {
 		"failed":                        {release: flux.Failed, problems: []finding.Finding{notReady}, final: true},
 		"failed, with Git still coming": {release: flux.Failed, problems: []finding.Finding{notReady, drift}},
 	} {
-		v := judge(!c.undelivered, []status.Release{{State: c.release}}, c.problems, finding.Printer{})
+		v := judge(!c.undelivered, []status.Release{{State: c.release}}, c.problems)
 		assert.Equal(t, [2]bool{c.healthy, c.final}, [2]bool{v.problem == nil, v.final}, name)
 	}
 }

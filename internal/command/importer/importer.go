@@ -10,6 +10,8 @@ import (
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/deploy/bundlesource"
+	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/unmanaged"
 )
@@ -53,6 +55,7 @@ func Run(ctx context.Context, cluster command.Cluster, given *bundlesource.Sourc
 		r.Add(finding.Notef(NotRunning, "not running here, and new with aicr install: %s", strings.Join(absent, ", ")).About("", absent...))
 	}
 	r.Add(imported.Gaps...)
+	r.Add(driverEffects(state, imported.Stack)...)
 	if recorded.Exists() {
 		f := finding.Errorf(unmanaged.NotReproduced, "a site is on record here, and this one has only what Helm's values show")
 		r.Add(f.WithFix(finding.Advise("start from: aicr status --print-site")))
@@ -71,4 +74,18 @@ func Run(ctx context.Context, cluster command.Cluster, given *bundlesource.Sourc
 		r.Add(f.About("", paths...))
 	}
 	return r, nil
+}
+
+// driverEffects says what adopting the releases with the imported site does to the drivers.
+func driverEffects(running *unmanaged.Inventory, stack *desired.Stack) (effects []finding.Finding) {
+	if stack == nil {
+		return nil
+	}
+	before := change.Before(change.Sources{Helm: running}, stack)
+	for _, f := range change.Judge(change.Input{Before: before, After: stack, NodesUnknown: true}).Findings {
+		if change.IsEffect(f) {
+			effects = append(effects, finding.Errorf(unmanaged.NotReproduced, "with this site alone, %s", f.Message).About(stack.Operator.Component))
+		}
+	}
+	return effects
 }

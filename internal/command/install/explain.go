@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/cluster/apply"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/status"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/plan"
 )
 
@@ -19,9 +19,5 @@ func explain(ctx context.Context, cluster command.Cluster, p *plan.Plan, err err
 	ctx, cancel := context.WithTimeout(ctx, command.ExplainTimeout)
 	defer cancel()
 	causes, readErr := status.Causes(ctx, cluster, p)
-	explained := hint.Wrap(err)
-	for _, cause := range cluster.Printer.Indented(causes) {
-		explained = explained.WithHint("%s", cause)
-	}
-	return errors.Join(explained, readErr)
+	return &finding.ExplainedError{Err: errors.Join(err, readErr), Findings: causes}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"path"
+	"reflect"
 	"slices"
 	"time"
 
@@ -18,17 +19,18 @@ import (
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/deploy/siteedit"
-	"aicr.example/aicr/internal/engine/compat"
+	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/placement"
 	"aicr.example/aicr/internal/engine/plan"
+	"aicr.example/aicr/internal/engine/sitecheck"
 	"aicr.example/aicr/internal/format/deployer"
 	"aicr.example/aicr/pkg/oci"
 )
 
 // Options are one run's.
 type Options struct {
-	command.Change
+	command.WriteOptions
 	// Bundle is nil for the recorded one.
 	Bundle             *bundlesource.Source
 	Site               *siteedit.Flags
@@ -42,19 +44,30 @@ type Options struct {
 // rounds bounds how often a run starts over because another one got in between.
 const rounds = 8
 
+// Prepared is a plan that the cluster takes, with all that the user has to see before it is applied.
+type Prepared struct {
+	*plan.Plan
+	Drivers *change.Drivers
+	// Shown are the plan's findings and the judgement's.
+	Shown []finding.Finding
+}
+
 // Run checks everything, writes the record, and then brings the cluster in line with it.
 // The same command completes an interrupted run.
-func Run(ctx context.Context, cluster command.Cluster, options Options) (*command.Result, error) {
-	applier := cluster.Applier(options.Change)
+func Run(ctx context.Context, cluster command.Cluster, options Options) (*command.Applied, error) {
+	result := &command.Applied{DryRun: options.DryRun}
+	var unchecked []finding.Finding
+	applier := cluster.Applier(options.WriteOptions)
 	applier.Wait = options.Wait
-	applier.Running = func(ctx context.Context, p *plan.Plan) ([]apply.State, error) {
-		states, unchecked, err := status.Progress(ctx, cluster, p)
-		cluster.UI.Warn(cluster.Printer.Indented(unchecked)...)
+	applier.Running = func(ctx context.Context, p *plan.Plan) (states []apply.State, err error) {
+		states, unchecked, err = status.Progress(ctx, cluster, p)
 		return states, err
 	}
-	result := &command.Result{DryRun: options.DryRun}
 	for range rounds {
-		p, err := prepare(ctx, cluster, options)
+		p, err := Prepare(ctx, cluster, options)
+		if err == nil {
+			err = options.Confirm(ctx, p.Shown)
+		}
 		if err == nil && !options.DryRun {
 			p.Record, err = applier.SaveRecord(ctx, p.Record)
 		}
@@ -67,38 +80,37 @@ func Run(ctx context.Context, cluster command.Cluster, options Options) (*comman
 		if result.Objects == nil {
 			applier.Started = time.Now() // the time that the user took to answer does not count
 		}
-		addRound(result, p, cluster.Printer)
-		if options.DryRun {
-			return result, nil
-		}
-		overtaken, err := applier.Install(ctx, p)
-		if err != nil {
-			return nil, hint.Wrap(explain(ctx, cluster, p, err)).WithHint("the site is recorded; run the same command again to finish")
+		addRound(result, p)
+
+		overtaken := false
+		if !options.DryRun {
+			if overtaken, err = applier.Install(ctx, p.Plan); err != nil {
+				return nil, hint.Wrap(explain(ctx, cluster, p.Plan, err)).WithHint("the site is recorded; run the same command again to finish")
+			}
 		}
 		// What waited for the operator's labels may go ahead, now that the operator is ready.
 		unblocked := options.Wait && len(p.Pending) > 0 && slices.ContainsFunc(p.Releases, (*plan.Release).Changed)
-		if !overtaken && !unblocked {
+		if options.DryRun || !overtaken && !unblocked {
+			result.Add(slices.Concat(command.AsWarnings(p.Pending), unchecked)...)
 			return result, nil
 		}
 		// Follow the record from here on. It has this run's changes, unless a later one removed them.
-		options = Options{Change: options.Change, Site: &siteedit.Flags{}, Registry: options.Registry, Wait: options.Wait, Adopt: options.Adopt}
+		options = Options{
+			WriteOptions: options.WriteOptions, Site: &siteedit.Flags{}, Registry: options.Registry, Wait: options.Wait, Adopt: options.Adopt,
+		}
 	}
 	return nil, hint.Errorf("another aicr install keeps changing the record").WithHint("wait for it to end, and run this again")
 }
 
-// Preview returns the plan that Run would start with. It writes nothing and asks nothing.
-func Preview(ctx context.Context, cluster command.Cluster, options Options) (*plan.Plan, error) {
-	options.DryRun = true
-	return prepare(ctx, cluster, options)
-}
-
-// prepare returns a plan that the cluster takes and the user agrees to. It writes nothing.
-func prepare(ctx context.Context, cluster command.Cluster, options Options) (*plan.Plan, error) {
+// Prepare plans and judges an install. It writes nothing and asks nothing.
+func Prepare(ctx context.Context, cluster command.Cluster, options Options) (*Prepared, error) {
 	var observed plan.Observed
+	var notices []finding.Finding
+	target := command.Target{Client: cluster.Client}
 	err := parallel.All(ctx,
 		func(ctx context.Context) error { return observe.CheckFlux(ctx, cluster.Client) },
 		func(ctx context.Context) (err error) {
-			observed.Record, err = readRecord(ctx, cluster, options.Adopt)
+			observed.Record, notices, err = readRecord(ctx, cluster, options.Adopt)
 			return err
 		},
 		func(ctx context.Context) (err error) {
@@ -106,7 +118,7 @@ func prepare(ctx context.Context, cluster command.Cluster, options Options) (*pl
 			return err
 		},
 		func(ctx context.Context) (err error) {
-			observed.KubeVersion, err = cluster.Client.Version(ctx)
+			target.KubeVersion, err = cluster.Client.Version(ctx)
 			return err
 		})
 	if err != nil {
@@ -123,8 +135,10 @@ func prepare(ctx context.Context, cluster command.Cluster, options Options) (*pl
 	if err != nil {
 		return nil, err
 	}
-	if p.Refusal != nil {
-		return nil, p.Refusal
+	target.Nodes = observed.Nodes
+	judgement, err := target.Judge(ctx, p.Change)
+	if err := errors.Join(err, p.Refusal, judgement.Refusal); err != nil {
+		return nil, err
 	}
 	hasManifests := slices.ContainsFunc(p.Releases, func(r *plan.Release) bool { return len(r.Manifests) > 0 })
 	if options.TimeoutGiven && !options.Wait && !options.Prune && !hasManifests {
@@ -133,56 +147,48 @@ func prepare(ctx context.Context, cluster command.Cluster, options Options) (*pl
 	if err := apply.DryRunInstall(ctx, cluster.Client.DryRun(), p); err != nil {
 		return nil, err
 	}
+
 	if p.Record.Changed() {
-		cluster.UI.Warn(p.Stack.SecretWarnings("the cluster's record", true)...)
+		notices = append(notices, finding.FromTexts(sitecheck.SecretInClear, finding.Warning, p.Stack.SecretWarnings("the cluster's record", true))...)
 	}
-	_, warnings := splitPlacement(p)
-	return p, cluster.Confirm(ctx, options.Change, slices.Concat(p.Findings, warnings), p.Consequences)
+	notices = append(notices, finding.FromTexts(sitecheck.UnpinnedCharts, finding.Note, p.Stack.UnpinnedNotes(deployer.Direct))...)
+	// Only these make install exit 1. The rest of placement goes by the values alone.
+	failures, unplaced := finding.Split(p.Placement, finding.OfKind(placement.PodSecurity))
+	shown := command.AsWarnings(slices.Concat(judgement.Findings, p.Findings, unplaced, notices))
+	return &Prepared{Plan: p, Drivers: judgement.Drivers, Shown: append(shown, failures...)}, nil
 }
 
 // readRecord also finds the record of an export in its deployer's namespace, for which the plan then refuses.
 // Plain Helm undoes nothing by itself, so --adopt may take over its releases, with a record of its own.
-func readRecord(ctx context.Context, cluster command.Cluster, adopt bool) (record.Record, error) {
+func readRecord(ctx context.Context, cluster command.Cluster, adopt bool) (recorded record.Record, notices []finding.Finding, err error) {
 	found, err := observe.FindRecord(ctx, cluster.Client, cluster.NamedNamespace)
 	if err != nil || !adopt || found.Namespace == cluster.Namespace || found.IsExported() && found.Deployer().RunsInCluster() {
-		return found, err
+		return found, nil, err
 	}
 	if found.IsExported() {
-		cluster.UI.Warn("once the releases are adopted, stop running " + path.Join(found.Export.Folder, found.Deployer().Script) +
-			", and delete the export's record: kubectl delete configmap " + record.Ref(found.Namespace).Name + " -n " + found.Namespace)
+		const format = "once the releases are adopted, stop running %s, and delete the export's record"
+		f := finding.Warningf(plan.Adopts, format, path.Join(found.Export.Folder, found.Deployer().Script))
+		notices = append(notices, f.WithFix(finding.Run("kubectl", "delete", "configmap", record.Ref(found.Namespace).Name, "-n", found.Namespace)))
 	}
-	return observe.Record(ctx, cluster.Client, cluster.Namespace)
+	recorded, err = observe.Record(ctx, cluster.Client, cluster.Namespace)
+	return recorded, notices, err
 }
 
-// splitPlacement picks what makes install exit 1. The rest goes by the values alone, and is for check and status to fail on.
-func splitPlacement(p *plan.Plan) (failures, warnings []finding.Finding) {
-	failures, warnings = finding.Split(p.Placement, finding.OfKind(placement.PodSecurity))
-	_, unsuited := finding.Split(p.Compatibility, finding.OfKind(compat.NotChecked))
-	return failures, append(unsuited, warnings...)
-}
-
-func addRound(result *command.Result, p *plan.Plan, printer finding.Printer) {
+func addRound(result *command.Applied, p *Prepared) {
 	isFirst := result.Objects == nil
 	for _, action := range p.Actions() {
 		if isFirst || action.Verb != plan.Unchanged && action.Verb != plan.Reconciled {
 			result.Objects = append(result.Objects, action)
 		}
 	}
-	failures, warnings := splitPlacement(p)
-	result.Consequences = appendNew(result.Consequences, printer.Texts(p.Consequences))
-	result.Warnings = appendNew(result.Warnings, printer.Texts(slices.Concat(p.Findings, warnings)))
 	if isFirst {
-		losses, _ := finding.Split(p.Consequences, finding.OfKind(compat.BreaksDriver))
-		unchecked, unsuited := finding.Split(p.Compatibility, finding.OfKind(compat.NotChecked))
-		result.Compatibility = printer.Print(append(losses, unsuited...))
-		result.Notes = slices.Concat(printer.Texts(unchecked), p.Stack.UnpinnedNotes(deployer.Direct))
+		result.Drivers = p.Drivers
+	}
+	for _, f := range p.Shown {
+		if !slices.ContainsFunc(result.Findings, func(earlier finding.Finding) bool { return reflect.DeepEqual(earlier, f) }) {
+			result.Add(f)
+		}
 	}
 	result.Bundle = p.Record.Bundle
 	result.Changes = append(result.Changes, p.Changes...)
-	result.Pending = printer.Texts(p.Pending)
-	result.Findings = printer.Texts(failures)
-}
-
-func appendNew(list, more []string) []string {
-	return append(list, slices.DeleteFunc(more, func(text string) bool { return slices.Contains(list, text) })...)
 }

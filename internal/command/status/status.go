@@ -63,15 +63,10 @@ func Run(ctx context.Context, cluster command.Cluster) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	findings = slices.Concat(findings, pods.Findings(nodes), live.unready, live.placement, p.Drift(), notesOf(p))
-	r.Add(finding.At(finding.Place{Export: recorded.Export.Folder, Fetched: recorded.Fetched()}, finding.Distinct(findings))...)
+	findings = slices.Concat(findings, pods.Findings(nodes), live.unready, live.placement, p.Drift(), p.Findings)
+	r.Add(finding.At(command.PlaceOf(recorded), finding.Distinct(findings))...)
 	r.hideSecrets(redact.From(ctx))
 	return r, nil
-}
-
-// notesOf leaves out what a plan says about its own writes, since status makes none.
-func notesOf(p *plan.Plan) []finding.Finding {
-	return slices.DeleteFunc(slices.Clone(p.Findings), finding.OfKind(plan.RestartsDriver, plan.RemovesDriver, plan.ReplacesPods))
 }
 
 func planRecord(ctx context.Context, cluster command.Cluster, recorded record.Record, nodes []node.Node) (*plan.Plan, error) {
@@ -84,8 +79,7 @@ func planRecord(ctx context.Context, cluster command.Cluster, recorded record.Re
 	if err != nil {
 		return nil, err
 	}
-	// Only a plan that is applied needs to know what is in its way, or whose pods it stops.
-	observed := plan.Observed{Record: recorded, Nodes: nodes, Helm: &plan.HelmState{}, GPUPods: &plan.GPUPods{Forbidden: true}}
+	observed := plan.Observed{Record: recorded, Nodes: nodes}
 	return observe.Plan(ctx, cluster.Client, plan.Request{Filled: filled, AsRecorded: true}, observed)
 }
 

@@ -8,12 +8,13 @@ import (
 	"aicr.example/aicr/internal/cluster/apply"
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/command"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/engine/plan"
 )
 
 // Run removes all that the record lists, last first, and restores node labels and patched workloads.
-func Run(ctx context.Context, cluster command.Cluster, change command.Change) (*command.Result, error) {
+func Run(ctx context.Context, cluster command.Cluster, options command.WriteOptions) (*command.Applied, error) {
 	listNodes := func(ctx context.Context) ([]node.Node, error) { return observe.Nodes(ctx, cluster.Client) }
 	recorded, err := cluster.InstalledRecord(ctx)
 	if err != nil {
@@ -38,17 +39,17 @@ func Run(ctx context.Context, cluster command.Cluster, change command.Change) (*
 	if err := apply.DryRunUninstall(ctx, cluster.Client.DryRun(), removal); err != nil {
 		return nil, hint.Wrap(err).WithHint("nothing was removed")
 	}
-	if err := cluster.Confirm(ctx, change, removal.Findings, removal.Consequences); err != nil {
+	findings := command.AsWarnings(removal.Findings)
+	if err := options.Confirm(ctx, findings); err != nil {
 		return nil, err
 	}
-	if !change.DryRun {
-		if err := cluster.Applier(change).Uninstall(ctx, removal, listNodes); err != nil {
+	if !options.DryRun {
+		if err := cluster.Applier(options).Uninstall(ctx, removal, listNodes); err != nil {
 			return nil, hint.Wrap(cluster.ExplainStuck(ctx, err)).WithHint("run aicr uninstall again to finish")
 		}
 	}
-	return &command.Result{
-		Bundle: recorded.Bundle, DryRun: change.DryRun, Objects: removal.Actions(),
-		Consequences: cluster.Printer.Texts(removal.Consequences), Warnings: cluster.Printer.Texts(removal.Findings),
-		Notes: []string{"CRDs and namespaces stay: deleting them would delete what others keep in them."},
-	}, nil
+	result := &command.Applied{Bundle: recorded.Bundle, DryRun: options.DryRun, Objects: removal.Actions()}
+	result.Add(findings...)
+	result.Add(finding.Notef(plan.Leftover, "CRDs and namespaces stay: deleting them would delete what others keep in them"))
+	return result, nil
 }

@@ -17,15 +17,13 @@ type Change struct {
 	Component string `json:"component"`
 	Path      string `json:"path"`
 	Change    string `json:"change"`
-
-	path values.Path
 }
 
 // ChangesFrom compares the component's values and manifests with an earlier tree. It shows no secret.
 func (c Component) ChangesFrom(before values.Map) []Change {
 	var out []Change
 	add := func(path values.Path, change string) {
-		out = append(out, Change{Component: c.Name, Path: path.String(), Change: change, path: path})
+		out = append(out, Change{Component: c.Name, Path: path.String(), Change: change})
 	}
 	before = values.DeepCopy(before)
 	after := values.DeepCopy(c.Tree())
@@ -88,20 +86,12 @@ func ListChanges(before, after []scheduling.Toleration) (out []string) {
 	return out
 }
 
-// ReinstallFrom says why Flux would uninstall a release that had this chart and namespace, or "".
-func (c Component) ReinstallFrom(chart, namespace string) string {
-	switch {
-	case chart != c.Chart.Name:
-		return fmt.Sprintf("its chart changes from %s to %s", chart, c.Chart.Name)
-	case namespace != c.Namespace:
-		return fmt.Sprintf("its namespace changes from %s to %s", namespace, c.Namespace)
+// ReinstallFrom says why Flux would uninstall a release that had this chart and namespace. A chart of "" is not known.
+func (c Component) ReinstallFrom(chart, namespace string) (reason string, reinstalls bool) {
+	if chart != "" && chart != c.Chart.Name {
+		return fmt.Sprintf("its chart changes from %s to %s", chart, c.Chart.Name), true
 	}
-	return ""
-}
-
-// UninstallSentence describes what ReinstallFrom found.
-func UninstallSentence(component, reason string) string {
-	return fmt.Sprintf("this uninstalls %s and installs it afresh, as %s", component, reason)
+	return fmt.Sprintf("its namespace changes from %s to %s", namespace, c.Namespace), namespace != c.Namespace
 }
 
 // DescribeChanges adds one line for each change to doc.

@@ -1,13 +1,17 @@
 package desired
 
 import (
+	"slices"
+
 	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/base/values"
+	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
-// Drivers lists the drivers that the stack's operator acts on.
+// Drivers lists the drivers that the stack's operator acts on. A nil Stack has none.
 func (st *Stack) Drivers() []gpuoperator.Driver {
-	if st.Operator == nil {
+	if st == nil || st.Operator == nil {
 		return nil
 	}
 	return st.Operator.Drivers(st.manifests()...)
@@ -20,12 +24,17 @@ func (st *Stack) manifests() (manifests []object.Object) {
 	return manifests
 }
 
-// DriverFor returns the driver of a GPU node with these labels. It has none where none claims it, or several do.
-func (st *Stack) DriverFor(nodeLabels map[string]string) (driver gpuoperator.Driver, found bool) {
-	if st.Operator != nil {
-		if claiming := st.Operator.DriversFor(st.Drivers(), nodeLabels); len(claiming) == 1 {
-			return claiming[0], true
-		}
+// WithOperator returns a copy of the stack whose GPU Operator has another chart and, unless tree is nil, other values.
+func (st *Stack) WithOperator(chart componentspec.Chart, tree values.Map) *Stack {
+	other := *st
+	other.Components = slices.Clone(st.Components)
+	c := other.Component(st.Operator.Component)
+	c.Chart = chart
+	if tree != nil {
+		c.Values = tree
 	}
-	return driver, false
+	other.Operator = new(*st.Operator)
+	other.Operator.Version = chart.Version
+	other.Operator.Values = c.Values
+	return &other
 }

@@ -99,9 +99,10 @@ func TestChangesFrom(t *testing.T) {
 	}
 }
 
-func TestReinstallFrom(t *testing.T) {
-	agent := stack(t, fixture.Agent, "").Component("agent")
-	assert.Empty(t, agent.ReinstallFrom("agent", "agent"))
-	assert.Equal(t, "its chart changes from old to agent", agent.ReinstallFrom("old", "agent"))
-	assert.Equal(t, "its namespace changes from old to agent", agent.ReinstallFrom("agent", "old"))
+// stack fills the default recipe, with components laid over it, for a site with the given fields.
+func stack(t *testing.T, components, siteFields string) *desired.Stack {
+	t.Helper()
+	st, err := desired.New(fixture.Bundle(t, components, fixture.Open()), fixture.Site(t, siteFields), "")
+	require.NoError(t, err)
+	return st
 }

@@ -80,6 +80,15 @@ func (r Edited) SignerToCheck(bundleIsOnRecord bool) site.Signer {
 	return r.Site.Verify
 }
 
+// AlsoReplacing returns the edit as it is when it takes the place of a second site too, of which no flag has named anything.
+func (r Edited) AlsoReplacing(other Recorded) Edited {
+	r.Site.Gates = slices.Concat(r.Site.Gates, other.Site.Gates, without(other.OtherGates, r.OtherGates)).Added()
+	r.Weakens = cmp.Or(weakening(other.Site.Verify, r.Site.Verify), r.Weakens)
+	other.Site.Verify = r.Site.Verify // Weakens has that
+	r.Dropped = slices.Concat(r.Dropped, without(without(Entries(other.Site), Entries(r.Site)), r.Dropped))
+	return r
+}
+
 func weakening(before, after site.Signer) string {
 	switch {
 	case before == after || before == site.Signer{}:

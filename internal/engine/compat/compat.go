@@ -1,5 +1,5 @@
 // Package compat says whether a stack suits a cluster: its nodes' systems and GPUs, its Kubernetes, and the operator that it runs now.
-// What suits what is data, in recipes/compat. It does no I/O.
+// What suits what is data, in recipes/nodes. It does no I/O.
 package compat
 
 import (
@@ -12,12 +12,8 @@ import (
 	"aicr.example/aicr/internal/engine/node"
 )
 
-const (
-	// NotChecked says what aicr had too few facts to judge. It is a note, and fails no command, even with --strict.
-	NotChecked finding.Kind = "compatibility-unknown"
-	// BreaksDriver is a change that replaces a working driver with one that cannot run.
-	BreaksDriver finding.Kind = "breaks-driver"
-)
+// NotChecked says what aicr had too few facts to judge. It is a note, and fails no command, even with --strict.
+const NotChecked finding.Kind = "compatibility-unknown"
 
 // Input is what is judged.
 type Input struct {
@@ -35,26 +31,9 @@ type Input struct {
 
 // Check returns all that does not suit, and a finding of the kind NotChecked for what it could not judge.
 func Check(in Input) []finding.Finding {
-	_, findings := Preview(in, nil)
-	return findings
-}
-
-// Preview is Check for a change from before, which is nil for a first install. It sets apart the losses: the findings by which the
-// change takes a working driver from a node.
-func Preview(in Input, before *desired.Stack) (losses, rest []finding.Finding) {
 	if in.Stack.Operator == nil {
-		return nil, nil
-	}
-	if before != nil && before.Operator != nil {
-		in.InstalledOperator = before.Operator.Version
+		return nil
 	}
 	in.Nodes, _ = node.WithGPUsSettled(in.Nodes, in.GPUNodes, in.GuessGPUNodes)
-	losses, rest = checkDrivers(in, before)
-	return losses, slices.Concat(
-		checkPlatform(in),
-		checkFollowing(in),
-		rest,
-		checkKubernetes(in),
-		checkUpgrade(in),
-	)
+	return slices.Concat(checkPlatform(in), checkFollowing(in), checkDrivers(in), checkKubernetes(in), checkUpgrade(in))
 }

@@ -224,44 +224,6 @@ func TestGPUNodesMayBeNamedOrGuessed(t *testing.T) {
 	assert.Equal(t, []string{"error no-driver-image a"}, brief(compat.Check(in)))
 }
 
-func TestLosses(t *testing.T) {
-	const old = set + "version=580.173.02"
-	for name, c := range map[string]struct {
-		before, after string
-		nodes         []string
-		losing, rest  []string
-	}{
-		"a newer driver":         {before: old, nodes: []string{"a" + noble + volta, "b" + noble + hopper}, losing: []string{"a"}},
-		"a pool goes":            {before: "--driver pool=a:580.173.02", nodes: []string{"a pool=a" + noble + volta}, losing: []string{"a"}},
-		"other modules":          {after: set + "kernelModuleType=proprietary", nodes: []string{"a" + noble + b200}, losing: []string{"a"}},
-		"an image that may work": {before: old, nodes: []string{"a" + focal + hopper}, losing: []string{"a"}},
-		"a guess":                {before: old, nodes: []string{"a" + noble + machine + "p3.2xlarge"}, losing: []string{"a"}},
-		"a node with no driver yet": {
-			before: old, nodes: []string{"a" + machine + "p3.2xlarge"}, rest: []string{"a"},
-		},
-		"a fault from before": {after: set + "version=610.57.04", nodes: []string{"a" + noble + volta}, rest: []string{"a"}},
-		"another system is let in": {
-			before: "--exclude-nodes pool=b", nodes: []string{"a" + noble, "b pool=b" + jammy}, losing: []string{"a"}, rest: []string{"b"},
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			in := compat.Input{Stack: stack(t, "", c.after), Nodes: enginetest.Nodes(t, c.nodes...)}
-			losses, rest := compat.Preview(in, stack(t, "", c.before))
-			var losing, others []string
-			for _, f := range losses {
-				assert.Equal(t, compat.BreaksDriver, f.Kind)
-				losing = append(losing, f.Nodes...)
-			}
-			_, rest = finding.Split(rest, finding.OfKind(compat.NotChecked))
-			for _, f := range rest {
-				others = append(others, f.Nodes...)
-			}
-			assert.Equal(t, c.losing, losing)
-			assert.Equal(t, c.rest, others)
-		})
-	}
-}
-
 func TestVersions(t *testing.T) {
 	for name, c := range map[string]struct {
 		operator, installed, cluster, kubelet string

@@ -177,7 +177,7 @@ func Indent(texts []string) (indented []string) {
 }
 
 func (p Printer) wrap(s string) string {
-	if p.Width == 0 {
+	if p.Width == 0 || strings.Contains(s, "\n") { // the further lines of an error hold commands
 		return s
 	}
 	return report.Wrap(s, p.Width)

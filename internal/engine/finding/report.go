@@ -16,9 +16,11 @@ func (r *Report) Add(findings ...Finding) { r.Findings = append(r.Findings, find
 // All returns the findings.
 func (r *Report) All() []Finding { return r.Findings }
 
-// Fails reports whether the exit status is 1: there is an error, or with strict a warning.
+// Fails reports whether the exit status is 1: there is an error, or with strict a warning, that the user has not agreed to.
 func (r *Report) Fails(strict bool) bool {
-	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity == Error || strict && f.Severity == Warning })
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool {
+		return !f.NeedsConsent && (f.Severity == Error || strict && f.Severity == Warning)
+	})
 }
 
 // ExplainedError is an error with the findings that say why. cli prints them below it.

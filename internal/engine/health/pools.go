@@ -40,7 +40,7 @@ func AwaitsPools(stack *desired.Stack, live []object.Object, nodes []node.Node) 
 		owner := n.Labels[gpuoperator.OwnerLabel]
 		claiming := stack.Operator.DriversFor(drivers, n.Labels)
 		inPlay := owner != "" || len(stack.Site.Drivers) > 0
-		if inPlay && n.Labels[gpuoperator.DeployPrefix+"driver"] == "true" && len(claiming) == 1 &&
+		if inPlay && n.Labels[gpuoperator.DriverLabel] == "true" && len(claiming) == 1 &&
 			(owner != claiming[0].Name || !hasDaemonSet[owner]) {
 			names = append(names, n.Name)
 		}

@@ -157,7 +157,7 @@ func operandOf(ds appsv1.DaemonSet, operator gpuoperator.Operator, policy Policy
 	case o.pool == "":
 		current = policy.showsIn(ds)
 	case i < 0: // its NVIDIADriver could not be read
-		upgrades = operator.UpgradesDrivers()
+		upgrades = operator.Upgrades(gpuoperator.Driver{Name: o.pool, FromChart: true})
 	case operator.PoolsUpgradeThemselves():
 		current = pools[i].showsIn(ds)
 		upgrades = pools[i].upgradesDrivers()

@@ -39,7 +39,7 @@ func (e *evaluation) checkDriverPools() {
 		switch owners := e.poolsOf(pools, i); {
 		case len(owners) > 1:
 			e.hasTwoDrivers(owners, i)
-		case len(owners) == 0 && g.now.HasGPU && g.later.Labels[gpuoperator.DeployPrefix+"driver"] == "true" && operator.ManagesDriver():
+		case len(owners) == 0 && g.now.HasGPU && g.later.Labels[gpuoperator.DriverLabel] == "true" && operator.ManagesDriver():
 			f := finding.Errorf(NoDriver, "no NVIDIADriver selects these GPU nodes, so they get no driver, and no operand starts there")
 			f.Fix = finding.Advise("add an NVIDIADriver for them; for a driver on the host, use --deploy-label SELECTOR:driver=false")
 			if !g.now.HasNFDLabels() && slices.ContainsFunc(pools, func(r *row) bool { return r.maySelectOnceDiscovered(g) }) {

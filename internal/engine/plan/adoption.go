@@ -125,7 +125,7 @@ func (p *planner) adopt(r *Release, other *unmanaged.Release) error {
 		}
 		return refusal.WithHint("to go ahead, add --adopt")
 	}
-	if reason := r.ReinstallFrom(cmp.Or(other.Chart.Metadata.Name, r.Chart.Name), r.Namespace); reason != "" {
+	if reason, reinstalls := r.ReinstallFrom(other.Chart.Metadata.Name, r.Namespace); reinstalls {
 		return hint.Errorf("the Helm release %s cannot be adopted: %s", r.Name, reason).
 			WithHint("remove it first: helm uninstall %s -n %s", r.Name, other.Storage())
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"aicr.example/aicr/internal/base/values"
-	"aicr.example/aicr/internal/engine/plan"
 	"aicr.example/aicr/internal/format/flux"
 	"aicr.example/aicr/internal/format/helm"
 	"aicr.example/aicr/internal/test/enginetest"
@@ -77,7 +76,7 @@ func TestAdoptingKeepsTheOrderOfTolerations(t *testing.T) {
 	cluster := clusterRunning(t, "daemonsets: {tolerations: "+list+"}", "")
 	file := " --site " + testenv.Write(t, filepath.Join(t.TempDir(), "site.yaml"),
 		fixture.SiteFile("accelerated: {tolerations: [a:NoSchedule, b=x:NoSchedule]}"))
-	operands := func(p *plan.Plan) []any {
+	operands := func(p *enginetest.Judged) []any {
 		return values.At[[]any](p.Stack.Operator.Values, "daemonsets", "tolerations")
 	}
 	want := enginetest.Object(t, "list: "+list)["list"].([]any)

@@ -1,13 +1,8 @@
 package plan
 
 import (
-	"cmp"
 	"maps"
-	"path"
 	"slices"
-	"strings"
-
-	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
@@ -15,7 +10,6 @@ import (
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/format/flux"
-	"aicr.example/aicr/pkg/oci"
 )
 
 // liveChart reads the HelmRelease and its source. The record fills in where the source is gone or of another kind.
@@ -23,36 +17,17 @@ func (p *planner) liveChart(r *Release) (chart componentspec.Chart) {
 	if !r.HasChart() {
 		return chart
 	}
-	var source sourcev1.OCIRepository     // a HelmRepository has its URL in the same place
-	_ = values.To(r.Source.Live, &source) // the API server has validated it
-	if template := flux.ReadRelease(r.Live()).Spec.Chart; template != nil {
-		return componentspec.Chart{Repository: source.Spec.URL, Name: template.Spec.Chart, Version: template.Spec.Version}
-	}
-	if ref := source.Spec.Reference; ref != nil && ref.Tag != "" {
-		repository, name := path.Split(source.Spec.URL)
-		chart = componentspec.Chart{Repository: strings.TrimSuffix(repository, "/"), Name: name, Version: strings.ReplaceAll(ref.Tag, "_", "+")}
-		_, fetched, _ := strings.Cut(r.Source.Live.Text("status", "artifact", "revision"), "@")
-		chart.Lock.Manifest = cmp.Or(ref.Digest, fetched)
-		return chart
-	}
 	if recorded := p.observed.Record; recorded.Exists() {
 		component, _ := recorded.Content.Component(r.Name) // without it, the chart is unknown
 		chart = component.Chart
 	}
-	chart.Repository = oci.Scheme
-	return chart
+	return flux.ChartOf(r.Live(), r.Source.Live, chart)
 }
 
-// valuesMaps names the ConfigMaps that a component's release may read in the cluster. A new bundle may have neither,
-// and the old values are still in them.
-func valuesMaps(namespace, component string) []object.Ref {
-	return []object.Ref{object.ConfigMap.In(namespace, flux.DefaultsName(component)), object.ConfigMap.In(namespace, flux.SiteName(component))}
-}
-
-// recordedValuesMaps returns those of valuesMaps that an earlier install made for the stack's components.
+// recordedValuesMaps returns the ConfigMaps of values that an earlier install made for the stack's components.
 func recordedValuesMaps(st *desired.Stack, recorded record.Record) (refs []object.Ref) {
 	for _, owned := range recorded.Objects {
-		if st.Component(owned.Component) != nil && slices.Contains(valuesMaps(st.Namespace, owned.Component), owned.Ref) {
+		if st.Component(owned.Component) != nil && slices.Contains(flux.ValuesMaps(st.Namespace, owned.Component), owned.Ref) {
 			refs = append(refs, owned.Ref)
 		}
 	}
@@ -62,7 +37,7 @@ func recordedValuesMaps(st *desired.Stack, recorded record.Record) (refs []objec
 // liveMaps returns a component's live ConfigMaps by name.
 func (p *planner) liveMaps(component string) map[string]object.Object {
 	live := map[string]object.Object{}
-	for _, ref := range valuesMaps(p.Stack.Namespace, component) {
+	for _, ref := range flux.ValuesMaps(p.Stack.Namespace, component) {
 		live[ref.Name] = p.observed.Objects[ref]
 	}
 	return live

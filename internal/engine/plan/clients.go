@@ -78,11 +78,6 @@ func (p *planner) planClients() {
 	dropped := slices.DeleteFunc(patchedWorkloads(p.observed.Record), func(ref object.Ref) bool { return slices.Contains(wanted, ref) })
 	patches, findings := releaseClients(dropped, p.owner(), p.observed)
 	p.Clients, p.Findings = append(p.Clients, patches...), append(p.Findings, findings...)
-	for _, c := range p.Clients {
-		if c.Relabel {
-			p.checkReplacedPods(p.observed.Objects[c.Ref])
-		}
-	}
 }
 
 func (p *planner) planClient(ref object.Ref) {

@@ -2,61 +2,48 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"aicr.example/aicr/internal/deploy/desired"
-	"aicr.example/aicr/internal/deploy/siteedit"
+	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/flux"
 )
 
-const (
-	// DropsEntries is a site file that lacks entries of the recorded site.
-	DropsEntries finding.Kind = "drops-entries"
-	// WeakensVerify is a site that drops or changes the signer that it asks for.
-	WeakensVerify finding.Kind = "weakens-verify"
-	// ReadmitsDriver is a node that gets the driver back although no rule was removed.
-	ReadmitsDriver finding.Kind = "readmits-driver"
-)
+// ReadmitsDriver is a node that gets the driver back although no rule was removed.
+const ReadmitsDriver finding.Kind = "readmits-driver"
 
 func (p *planner) findConsequences() {
-	if dropped := p.request.Edit.Dropped; len(dropped) > 0 {
-		// The user agrees to each entry, so this list is never cut short.
-		p.ask(finding.Warningf(DropsEntries, "the site file drops from the recorded site: %s", strings.Join(siteedit.Strings(dropped), ", ")))
-	}
-	if weakens := p.request.Edit.Weakens; weakens != "" {
-		p.ask(finding.Warningf(WeakensVerify, "%s", weakens))
-	}
 	for _, r := range p.Releases {
-		if reason := r.reinstallReason(); reason != "" {
-			p.ask(finding.Warningf(Uninstalls, "%s", desired.UninstallSentence(r.Name, reason)).About(r.Name, ""))
+		if f, reinstalls := r.reinstall(); reinstalls {
+			p.report(f)
+		}
+	}
+	for _, c := range p.Clients {
+		if c.Relabel {
+			p.checkReplacedPods(p.observed.Objects[c.Ref])
 		}
 	}
 	p.checkReadmittedNodes()
 	p.checkHandMadeChanges()
-	p.checkLostDrivers()
-	p.checkDriverRestart()
-	p.checkPoolOverlaps()
 }
 
-// reinstallReason says why Flux would uninstall the release and install it afresh, or "".
-func (r *Release) reinstallReason() string {
+// reinstall says why Flux would uninstall the release and install it afresh.
+func (r *Release) reinstall() (f finding.Finding, reinstalls bool) {
 	if r.Live() == nil {
-		return ""
+		return f, false
 	}
 	live := flux.ReadRelease(r.Live())
-	if live.Spec.ReleaseName != r.Name {
-		return fmt.Sprintf("its release name changes from %s to %s", cmp.Or(live.Spec.ReleaseName, "Flux's default"), r.Name)
+	if name := live.Spec.ReleaseName; name != r.Name {
+		const format = "this uninstalls %s and installs it afresh, as its release name changes from %s"
+		return finding.Warningf(change.Uninstalls, format, r.Name, cmp.Or(name, "Flux's default")).About(r.Name).Asking(), true
 	}
 	namespace := live.Spec.TargetNamespace
 	if namespace == r.Namespace {
 		namespace = live.GetStorageNamespace()
 	}
-	return r.ReinstallFrom(cmp.Or(r.LiveChart.Name, r.Chart.Name), namespace)
+	return change.Reinstall(r.Component, r.LiveChart.Name, namespace)
 }
 
 // checkReadmittedNodes asks about each node that gets the driver back although the user has removed no rule that matches it.

@@ -6,16 +6,13 @@ import (
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/deploy/record"
+	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/flux"
 )
 
-const (
-	// Leftover is what has left the bundle or was disabled, and keeps running.
-	Leftover finding.Kind = "leftover"
-	// Uninstalls is the removal of a release.
-	Uninstalls finding.Kind = "uninstalls"
-)
+// Leftover is what has left the bundle or was disabled, and keeps running.
+const Leftover finding.Kind = "leftover"
 
 // planDeletes takes the inventory for the next record, and finds what the last one has beyond it.
 func (p *planner) planDeletes() {
@@ -39,8 +36,13 @@ func (p *planner) planDeletes() {
 	switch names := p.leftoverNames(); {
 	case len(names) == 0:
 	case p.request.Prune:
-		for _, name := range names { // one each, so that no list that the user agrees to is cut short
-			p.ask(finding.Warningf(Uninstalls, "this uninstalls what has left the stack: %s", name))
+		for _, owned := range p.Leftovers { // one each, so that no list that the user agrees to is cut short
+			f := finding.Warningf(change.Uninstalls, "this uninstalls what has left the stack: %s", leftoverName(owned))
+			if owned.Kind == flux.HelmRelease.Kind {
+				p.ask(f.About(owned.Component))
+			} else if owned.Namespace != p.Stack.Namespace {
+				p.ask(f.About(owned.Component, owned.String()))
+			}
 		}
 	default:
 		f := finding.Warningf(Leftover, "no longer in the stack, and removed only with --prune: %s", names)
@@ -58,17 +60,21 @@ func (p *planner) isInputOfARelease(owned record.Owned) bool {
 	return isValues || owned.Group() == flux.OCIRepository.Group()
 }
 
-// leftoverNames names a release by its component, and any other object by itself.
+// leftoverNames leaves out the sources and the ConfigMaps that go with a release.
 func (p *planner) leftoverNames() (names []string) {
 	for _, owned := range p.Leftovers {
-		switch {
-		case owned.Kind == flux.HelmRelease.Kind:
-			names = append(names, "the release "+owned.Name)
-		case owned.Namespace != p.Stack.Namespace:
-			names = append(names, owned.String())
+		if owned.Kind == flux.HelmRelease.Kind || owned.Namespace != p.Stack.Namespace {
+			names = append(names, leftoverName(owned))
 		}
 	}
 	return names
+}
+
+func leftoverName(owned record.Owned) string {
+	if owned.Kind == flux.HelmRelease.Kind {
+		return "the release " + owned.Name
+	}
+	return owned.String()
 }
 
 // checkDeletable refuses what a deletion would not really remove.

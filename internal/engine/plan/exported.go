@@ -10,6 +10,7 @@ import (
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/sitecheck"
 	"aicr.example/aicr/internal/format/bundlefiles"
 	"aicr.example/aicr/internal/format/flux"
 )
@@ -42,9 +43,7 @@ func (p *planner) planExported() (err error) {
 	if p.request.ObjectsOnly {
 		return nil
 	}
-	for _, warning := range p.Stack.Warnings {
-		p.report(finding.Warningf(SiteWarning, "%s", warning))
-	}
+	p.Findings = append(p.Findings, sitecheck.Warnings(p.Stack)...)
 	p.planNodes()
 	p.planClients()
 	for _, r := range p.Releases {

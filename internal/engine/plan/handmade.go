@@ -16,6 +16,7 @@ import (
 	"aicr.example/aicr/internal/engine/placement"
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/format/flux"
+	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/pkg/scheduling"
 )
 
@@ -76,7 +77,9 @@ func (p *planner) checkHandPatchedPolicy() {
 	if r == nil || r.Live() == nil || !r.Reconcile {
 		return
 	}
-	t := r.operandTolerations()
+	t, _ := r.Scheduling.TolerationAt(gpuoperator.TolerationsPath) // its registry entry may lack the path
+	t.Path = gpuoperator.TolerationsPath
+	t.Class = scheduling.Accelerated
 	everything := []scheduling.Toleration{{Operator: corev1.TolerationOpExists}}
 	if nodes, _ := p.nodesNeeding(everything, r, t); len(nodes) == 0 {
 		return
@@ -162,4 +165,14 @@ func (p *planner) checkHandValues(r *Release, live values.Map, writer string) {
 		const format = "this undoes %s, which %s set on the running release; to keep it, record it in the site"
 		p.ask(finding.Warningf(UndoesHandChange, format, name, writer).About(r.Name, path.String()).WithFix(fix))
 	}
+}
+
+// operatorRelease returns the GPU Operator's release, or nil.
+func (p *planner) operatorRelease() *Release {
+	for _, r := range p.Releases {
+		if p.Stack.Operator != nil && r.Name == p.Stack.Operator.Component {
+			return r
+		}
+	}
+	return nil
 }

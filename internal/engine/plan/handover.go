@@ -93,7 +93,7 @@ func (p *planner) guardAgainstPruning() {
 func (p *planner) liftPruneGuards() {
 	for _, o := range p.Objects() {
 		namespace, name, isGuarded := strings.Cut(o.Live.Annotation(takenFromAnnotation), "/")
-		if isGuarded && !p.request.AsRecorded && !flux.Lists(p.read(flux.Kustomization.In(namespace, name)), o.Ref) {
+		if isGuarded && !flux.Lists(p.read(flux.Kustomization.In(namespace, name)), o.Ref) {
 			o.Annotate = values.Map{takenFromAnnotation: nil, flux.PruneAnnotation: nil}
 			if wanted := o.Want.Annotation(flux.PruneAnnotation); wanted != "" {
 				delete(o.Annotate, flux.PruneAnnotation)

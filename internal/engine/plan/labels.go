@@ -1,6 +1,10 @@
 package plan
 
-import "slices"
+import (
+	"slices"
+
+	"aicr.example/aicr/internal/engine/change"
+)
 
 // planLabels plans the nodes and the GPU clients as an install does. No release changes, so only a label can take a driver away.
 func (p *planner) planLabels() {
@@ -8,6 +12,6 @@ func (p *planner) planLabels() {
 	p.Record.Patched = slices.Clone(p.Record.Patched)
 	p.planNodes()
 	p.planClients()
-	p.checkReadmittedNodes()
-	p.checkLostDrivers()
+	p.findConsequences()
+	p.Change = change.Input{Before: change.Baseline{Stack: p.Stack, Live: true}, After: p.Stack}
 }

@@ -136,15 +136,6 @@ func (p *planner) planNodes() {
 
 const labelsPendingFormat = "the deploy labels of %s are left for a later run: %s"
 
-// PendingLabels returns the findings for patches that have to wait.
-func PendingLabels(patches []NodePatch) []finding.Finding {
-	waiting := nodesByReason{}
-	for _, n := range patches {
-		waiting.add(n.Waiting, n.Node.Name)
-	}
-	return waiting.findings(finding.Errorf, LabelsPending, labelsPendingFormat)
-}
-
 type nodesByReason map[string][]string
 
 func (m nodesByReason) add(reason, name string) {

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"aicr.example/aicr/internal/base/object"
-	"aicr.example/aicr/internal/engine/plan"
+	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/test/enginetest"
 	"aicr.example/aicr/internal/test/fixture"
 	"aicr.example/aicr/internal/test/testenv"
@@ -20,7 +20,7 @@ func TestNodeRules(t *testing.T) {
 	emptySite := testenv.Write(t, filepath.Join(t.TempDir(), "site.yaml"), "{apiVersion: aicr/v1, kind: Site}")
 	for name, c := range map[string]struct {
 		node, installed, edit, flags string
-		pods                         plan.GPUPods
+		pods                         change.GPUPods
 
 		writes, consequences, findings, pending []string
 		drift                                   string
@@ -30,11 +30,11 @@ func TestNodeRules(t *testing.T) {
 			drift: "a: an exclusion covers the node, but it lacks " + deploy + "operands=false",
 		},
 		"with GPU pods there": {
-			node: old, flags: exclude, pods: plan.GPUPods{ByNode: map[string][]string{"a": {"default/training"}}},
+			node: old, flags: exclude, pods: change.GPUPods{ByNode: map[string][]string{"a": {"default/training"}}},
 			writes: []string{excluded}, consequences: []string{"removes-driver a"},
 		},
 		"where pods cannot be listed": {
-			node: old, flags: exclude, pods: plan.GPUPods{Forbidden: true},
+			node: old, flags: exclude, pods: change.GPUPods{Forbidden: true},
 			writes: []string{excluded}, consequences: []string{"removes-driver a"},
 		},
 		"before the driver is there": {node: "a pool=old " + enginetest.NewGPU, flags: exclude, writes: []string{excluded}},

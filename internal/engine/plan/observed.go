@@ -5,6 +5,7 @@ import (
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/deploy/record"
+	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/engine/unmanaged"
 	"aicr.example/aicr/internal/format/gpuoperator"
@@ -14,8 +15,6 @@ import (
 type Observed struct {
 	Record record.Record
 	Nodes  []node.Node
-	// KubeVersion is the API server's, or "".
-	KubeVersion string
 	// Objects has those of Reads that exist.
 	Objects map[object.Ref]object.Object
 	// Admission is read only for a site with --enforce, and where HasPolicies.
@@ -26,7 +25,6 @@ type Observed struct {
 	// Previews holds what a server-side apply would make of each object, or nil where it would change nothing.
 	Previews map[object.Ref]object.Object
 	Helm     *HelmState
-	GPUPods  *GPUPods
 	Policies *[]object.Object
 	Secrets  map[object.Ref]Secret
 }
@@ -38,8 +36,6 @@ type Questions struct {
 	// Previews are the objects to send as a dry run.
 	Previews []object.Object
 	Helm     bool
-	// GPUPodsOn are the nodes whose GPU workloads matter.
-	GPUPodsOn []string
 	// Policies are the ClusterPolicies.
 	Policies bool
 	// Secrets are those that values come from.
@@ -48,18 +44,11 @@ type Questions struct {
 
 // Any reports whether there is a question.
 func (q Questions) Any() bool {
-	return q.Helm || q.Policies || len(q.Objects) > 0 || len(q.Previews) > 0 || len(q.GPUPodsOn) > 0 || len(q.Secrets) > 0
+	return q.Helm || q.Policies || len(q.Objects) > 0 || len(q.Previews) > 0 || len(q.Secrets) > 0
 }
 
 // HelmState is the cluster's Helm releases, and the HelmReleases of any namespace that may manage them.
 type HelmState = unmanaged.Inventory
-
-// GPUPods are the running pods that hold a GPU.
-type GPUPods struct {
-	// ByNode has each as NAMESPACE/NAME.
-	ByNode    map[string][]string
-	Forbidden bool
-}
 
 // Reads lists the objects that Install has to see.
 func Reads(request Request, recorded record.Record) (refs []object.Ref) {
@@ -73,7 +62,8 @@ func Reads(request Request, recorded record.Record) (refs []object.Ref) {
 		return refs
 	}
 	refs = append(refs, record.CopyRef(recorded.Namespace))
-	more := slices.Concat(request.Stack.ExternalClients(), patchedWorkloads(recorded), recordedValuesMaps(request.Stack, recorded))
+	more := slices.Concat(request.Stack.ExternalClients(), patchedWorkloads(recorded), recordedValuesMaps(request.Stack, recorded),
+		change.Reads(recorded, request.Stack))
 	if request.Prune {
 		more = append(more, record.Refs(recorded.Objects)...)
 	}

@@ -1,5 +1,5 @@
 // Package plan decides what install and uninstall write. It takes a filled bundle and what was observed in the cluster, and
-// returns the writes, their consequences and the findings as data. It has no client, no flags and no terminal.
+// returns the writes and the findings as data. What they do to drivers is for package change to say. It does no I/O.
 package plan
 
 import (
@@ -9,8 +9,10 @@ import (
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/record"
+	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/placement"
+	"aicr.example/aicr/internal/engine/sitecheck"
 	"aicr.example/aicr/internal/engine/workload"
 	"aicr.example/aicr/internal/format/deployer"
 	"aicr.example/aicr/pkg/oci"
@@ -25,7 +27,7 @@ type Request struct {
 	ObjectsOnly bool
 	// LabelsOnly plans no more than the nodes and the GPU clients.
 	LabelsOnly bool
-	// AsRecorded compares an exported stack with what its deployer applies, where a plan would otherwise take it over.
+	// AsRecorded plans only to see how the cluster differs from its record, whoever deploys that. Such a plan is not for applying either.
 	AsRecorded bool
 }
 
@@ -62,12 +64,12 @@ type Plan struct {
 
 	// Refusal, unless nil, says why this plan must not be applied.
 	Refusal error
-	// Consequences need the user's consent.
-	Consequences []finding.Finding
-	// Findings are about this plan. Placement is where pods are scheduled once it is applied, as far as the values tell.
-	Findings, Placement []finding.Finding
-	// Compatibility is what does not suit the nodes or the cluster, apart from what is among the Consequences.
-	Compatibility []finding.Finding
+	// Change is what the judgement of this change needs to know of the plan.
+	Change change.Input
+	// Findings are about this plan, and some need the user's consent.
+	Findings []finding.Finding
+	// Placement is where pods are scheduled once it is applied, as far as the values tell.
+	Placement []finding.Finding
 	// Pending is what only a later run can do.
 	Pending []finding.Finding
 	// Questions are what the plan had to assume the worst about. Once observed has the answers, plan again.
@@ -82,9 +84,6 @@ type planner struct {
 	// everyNode has a patch for each node, most of them empty.
 	everyNode []NodePatch
 }
-
-// SiteWarning is a site entry that reaches only part of the bundle.
-const SiteWarning finding.Kind = "site"
 
 // Install plans an install, an upgrade or a rerun. It changes neither argument.
 func Install(request Request, observed Observed) (*Plan, error) {
@@ -105,9 +104,7 @@ func Install(request Request, observed Observed) (*Plan, error) {
 	if err := p.prepareAdoption(); err != nil {
 		return nil, err
 	}
-	for _, warning := range p.Stack.Warnings {
-		p.report(finding.Warningf(SiteWarning, "%s", warning))
-	}
+	p.Findings = append(p.Findings, sitecheck.Warnings(p.Stack)...)
 	p.refuse(p.Stack.CheckFetchable())
 	p.refuse(p.Stack.CheckFluxSettings(deployer.Direct))
 	p.startRecord()
@@ -120,6 +117,9 @@ func Install(request Request, observed Observed) (*Plan, error) {
 	p.planPolicies()
 	p.planReleases()
 	p.planDeletes()
+	if request.AsRecorded {
+		return &p.Plan, nil
+	}
 	p.CopyIsStale = !p.Finished().IsCopiedIn(observed.Objects[record.CopyRef(p.Record.Namespace)])
 	p.checkRecordIsNotLost()
 	p.planHandover()
@@ -127,7 +127,10 @@ func Install(request Request, observed Observed) (*Plan, error) {
 	p.checkSecrets()
 	p.checkHelmReleases()
 	p.findConsequences()
-	p.checkCompatibility()
+	p.Change = change.Input{
+		Before: change.Before(change.Sources{Record: observed.Record, Objects: p.observed.Objects, Helm: observed.Helm}, p.Stack),
+		After:  p.Stack, Edit: p.request.Edit, Prune: request.Prune,
+	}
 	p.Placement = placement.Evaluate(placement.Input{
 		Stack: p.Stack, Workloads: workload.OfStack(p.Stack, nil), Nodes: observed.Nodes,
 		Live: observed.Objects, HasLeftovers: len(p.Leftovers) > 0 && !request.Prune,
@@ -136,7 +139,7 @@ func Install(request Request, observed Observed) (*Plan, error) {
 }
 
 func (p *planner) report(f finding.Finding) { p.Findings = append(p.Findings, f) }
-func (p *planner) ask(f finding.Finding)    { p.Consequences = append(p.Consequences, f) }
+func (p *planner) ask(f finding.Finding)    { p.report(f.Asking()) }
 func (p *planner) refuse(err error)         { p.Refusal = errors.Join(p.Refusal, err) }
 
 func (p *planner) startRecord() {

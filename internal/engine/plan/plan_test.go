@@ -211,7 +211,6 @@ func TestAPlanAsksForWhatItCannotKnow(t *testing.T) {
 	cluster.Install(source, "")
 	assert.False(t, cluster.Plan(nil, "").Questions.Any())
 	p := cluster.Plan(nil, "--exclude-nodes pool=a")
-	assert.Equal(t, []string{"gpu"}, p.Questions.GPUPodsOn)
 	assert.Equal(t, []string{"removes-driver gpu"}, brief(p.Consequences), "without the answer it assumes the worst")
 
 	cluster.Edit(operatorRelease, "spec: {interval: 10m}")
@@ -222,8 +221,8 @@ func TestAPlanAsksForWhatItCannotKnow(t *testing.T) {
 	filled, err := observed.Record.Fill(nil, enginetest.SiteFlags(t, ""))
 	require.NoError(t, err)
 	before := values.JSON(observed.Objects[operatorRelease])
-	p, err = plan.Install(plan.Request{Filled: filled}, observed)
+	previewed, err := plan.Install(plan.Request{Filled: filled}, observed)
 	require.NoError(t, err)
-	assert.Empty(t, writes(p), "the server says that the spelling means the same")
+	assert.Empty(t, writes(previewed), "the server says that the spelling means the same")
 	assert.Equal(t, before, values.JSON(observed.Objects[operatorRelease]))
 }

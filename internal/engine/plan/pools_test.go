@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"aicr.example/aicr/internal/engine/plan"
+	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/format/flux"
 	"aicr.example/aicr/internal/test/enginetest"
 	"aicr.example/aicr/internal/test/fixture"
@@ -44,8 +44,8 @@ func TestANodeThatLosesItsPoolsTolerationLosesItsDriver(t *testing.T) {
 	site := fixture.SiteFile("drivers: [{nodes: pool=a, version: x, spec: {tolerations: [{key: own, operator: Exists}]}}]")
 	c := poolCluster(t, "--driver pool=b:1 --site "+testenv.Write(t, filepath.Join(t.TempDir(), "site.yaml"), site))
 	c.GPUPods.ByNode = map[string][]string{"a": {"default/training"}}
-	assert.NotContains(t, texts(c.Plan(nil, "--driver pool=a:z").Consequences), "takes the driver pod off")
-	assert.Equal(t, plan.RemovesDriver, c.Plan(nil, "--driver pool=a-").Consequences[0].Kind)
+	assert.Equal(t, []string{"evicts-workloads a"}, brief(c.Plan(nil, "--driver pool=a:z").Consequences))
+	assert.Equal(t, change.RemovesDriver, c.Plan(nil, "--driver pool=a-").Consequences[0].Kind)
 }
 
 func TestTheFirstPoolWaitsForFluxToUpgradeTheOperator(t *testing.T) {

@@ -20,9 +20,6 @@ type Secret struct {
 
 // checkSecrets looks at each value that Flux is to read from a Secret.
 func (p *planner) checkSecrets() {
-	if p.request.AsRecorded { // status has Flux's own verdict, and needs no permission to read Secrets
-		return
-	}
 	p.checkPullSecret()
 	for _, c := range p.Stack.Components {
 		for _, v := range c.SecretValues {

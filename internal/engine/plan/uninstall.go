@@ -8,6 +8,7 @@ import (
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/deploy/siteedit"
+	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/placement"
 	"aicr.example/aicr/internal/format/flux"
@@ -28,9 +29,8 @@ type Removal struct {
 	// Record goes last, so that a rerun finishes an interrupted one.
 	Record record.Record
 
-	Refusal      error
-	Consequences []finding.Finding
-	Findings     []finding.Finding
+	Refusal  error
+	Findings []finding.Finding
 }
 
 // Uninstall plans to remove all that the record lists, and to restore node labels and patched workloads.
@@ -57,6 +57,6 @@ func Uninstall(observed Observed) *Removal {
 		}
 	}
 	const format = "this uninstalls %s, and forgets the site (aicr status --print-site saves it)"
-	r.Consequences = append(r.Consequences, finding.Warningf(Uninstalls, format, strings.Join(releases, ", ")))
+	r.Findings = append(r.Findings, finding.Warningf(change.Uninstalls, format, strings.Join(releases, ", ")).About("", releases...).Asking())
 	return r
 }

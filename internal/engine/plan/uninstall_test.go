@@ -26,7 +26,7 @@ func TestUninstallUndoesWhatInstallDid(t *testing.T) {
 		"deleted ResourceQuota/aicr-critical-pods", "deleted ConfigMap/aicr-record",
 		"patched Node/old - nvidia.com/gpu.deploy.operands", "patched DaemonSet/health - " + clientLabel,
 	}, writes(removal))
-	assert.Contains(t, texts(removal.Consequences), "this uninstalls gpu-operator, skyhook-operator")
-	assert.Equal(t, []string{"stranded-gate raw"}, brief(removal.Findings))
+	assert.Equal(t, []string{"stranded-gate raw", "uninstalls gpu-operator skyhook-operator"}, brief(removal.Findings))
+	assert.True(t, removal.Findings[1].NeedsConsent)
 	assert.Contains(t, plan.UninstallReads(observed), daemonRef)
 }

@@ -9,6 +9,10 @@ import (
 const (
 	// SiteEntry is an entry of a site that does less than it says.
 	SiteEntry finding.Kind = "site"
+	// SecretInClear is a likely secret that the record or an export shows.
+	SecretInClear finding.Kind = "secret-in-clear"
+	// UnpinnedCharts are locked, and fetched by their version all the same.
+	UnpinnedCharts finding.Kind = "unpinned-charts"
 	// FromSecret is a value that a chart was rendered without, as it comes from a Secret.
 	FromSecret finding.Kind = "value-from-secret"
 )

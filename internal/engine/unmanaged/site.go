@@ -23,6 +23,8 @@ type Imported struct {
 	Found, Absent []string
 	// Closed are the paths that the bundle has to open, and Secrets the values that the site leaves out, as COMPONENT:PATH.
 	Closed, Secrets []string
+	// Stack is the bundle filled with Site, or nil where that cannot be.
+	Stack *desired.Stack
 	// Gaps are what no site can reproduce.
 	Gaps []finding.Finding
 }
@@ -75,7 +77,7 @@ func (s *Inventory) Import(b *bundle.Bundle) (*Imported, error) {
 		im.addValues(m)
 	}
 	im.addTolerations(matches)
-	im.tryOut(b, matches)
+	im.tryOut(b)
 	return &im.Imported, nil
 }
 
@@ -155,7 +157,7 @@ func (im *importer) addValues(m match) {
 }
 
 // tryOut fills the bundle as install will, which it can once nothing is left to open.
-func (im *importer) tryOut(b *bundle.Bundle, matches []match) {
+func (im *importer) tryOut(b *bundle.Bundle) {
 	if len(im.Closed) > 0 {
 		return
 	}
@@ -164,13 +166,5 @@ func (im *importer) tryOut(b *bundle.Bundle, matches []match) {
 		im.Gaps = append(im.Gaps, finding.Errorf(NotReproduced, "install would refuse this site: %s", err))
 		return
 	}
-	for _, m := range matches {
-		if stack.Operator == nil || stack.Operator.Component != m.Name {
-			continue
-		}
-		before := m.release.ValuesBeside(m.Component, stack.Operator.Values)
-		for _, sentence := range stack.DriverChangeFrom(m.release.ChartRun(), before).Sentences() {
-			im.gap(m, "with this site alone, %s", sentence)
-		}
-	}
+	im.Stack = stack
 }

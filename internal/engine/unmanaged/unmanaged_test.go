@@ -102,7 +102,6 @@ func TestImport(t *testing.T) {
 			release: "config: {operator: {tolerations: []}}", closed: "operator.tolerations",
 			site: "tolerationLists gpu-operator:operator.tolerations",
 		},
-		"no list for the operands": {release: "config: {daemonsets: {tolerations: []}}", gap: "with this site alone"},
 		"a wildcard": {
 			bundle: fixture.Open(), release: "config: {daemonsets: {tolerations: [{operator: Exists}]}}", gap: "*:* passes the gate",
 		},

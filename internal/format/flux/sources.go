@@ -3,12 +3,15 @@ package flux
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"strings"
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/base/values"
+	"aicr.example/aicr/internal/format/componentspec"
 )
 
 // HelmChart is what helm-controller makes to ask source-controller for a chart from a HelmRepository.
@@ -52,4 +55,31 @@ func SourceFault(ref object.Ref, live object.Object) string {
 		return fmt.Sprintf("%s is suspended", ref)
 	}
 	return ""
+}
+
+// ChartOf returns the chart that a live HelmRelease gets through source. known fills in where that is gone, or does not tell.
+func ChartOf(release, source object.Object, known componentspec.Chart) componentspec.Chart {
+	var typed sourcev1.OCIRepository // a HelmRepository has its URL in the same place
+	_ = values.To(source, &typed)    // the API server has validated it
+	if template := ReadRelease(release).Spec.Chart; template != nil {
+		repository := cmp.Or(typed.Spec.URL, known.Repository)
+		return componentspec.Chart{Repository: repository, Name: template.Spec.Chart, Version: template.Spec.Version}
+	}
+	ref := typed.Spec.Reference
+	if ref == nil || ref.Tag == "" {
+		if !known.IsOCI() {
+			known.Repository = "oci://"
+		}
+		return known
+	}
+	repository, name := path.Split(typed.Spec.URL)
+	chart := componentspec.Chart{Repository: strings.TrimSuffix(repository, "/"), Name: name, Version: strings.ReplaceAll(ref.Tag, "_", "+")}
+	_, fetched, _ := strings.Cut(source.Text("status", "artifact", "revision"), "@")
+	chart.Lock.Manifest = cmp.Or(ref.Digest, fetched)
+	return chart
+}
+
+// ValuesMaps names the ConfigMaps that a component's release may read.
+func ValuesMaps(namespace, component string) []object.Ref {
+	return []object.Ref{object.ConfigMap.In(namespace, DefaultsName(component)), object.ConfigMap.In(namespace, SiteName(component))}
 }

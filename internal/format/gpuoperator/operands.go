@@ -27,50 +27,51 @@ type Operand struct {
 	Also string
 	// Validated says that its pods wait for the validator's verdict before they start.
 	Validated bool
+	// Section is its key in the values, or "" if it cannot be turned off.
+	Section string
 
-	section string // in the values; "" if it cannot be turned off
-	on      bool   // the chart's default
-	modes   mode
-	since   string
+	on    bool // the chart's default
+	modes mode
+	since string
 }
 
-var driverOperand = Operand{Label: "driver", DaemonSet: "nvidia-driver-daemonset", section: "driver", on: true, modes: container | dra}
+var driverOperand = Operand{Label: "driver", DaemonSet: "nvidia-driver-daemonset", Section: "driver", on: true, modes: container | dra}
 
 var operands = []Operand{
 	driverOperand,
-	{Label: "container-toolkit", DaemonSet: "nvidia-container-toolkit-daemonset", section: "toolkit", on: true, modes: container},
+	{Label: "container-toolkit", DaemonSet: "nvidia-container-toolkit-daemonset", Section: "toolkit", on: true, modes: container},
 	{Label: "operator-validator", DaemonSet: "nvidia-operator-validator", on: true, modes: container},
 	{
 		Label: "device-plugin", DaemonSet: "nvidia-device-plugin-daemonset", Validated: true,
-		section: "devicePlugin", on: true, modes: container,
+		Section: "devicePlugin", on: true, modes: container,
 	},
 	{
 		Label: "device-plugin", DaemonSet: "nvidia-device-plugin-mps-control-daemon", Also: "nvidia.com/mps.capable", Validated: true,
-		section: "devicePlugin", on: true, modes: container,
+		Section: "devicePlugin", on: true, modes: container,
 	},
-	{Label: "gpu-feature-discovery", DaemonSet: "gpu-feature-discovery", Validated: true, section: "gfd", on: true, modes: container},
-	{Label: "dcgm", DaemonSet: "nvidia-dcgm", Validated: true, section: "dcgm", modes: container},
-	{Label: "dcgm-exporter", DaemonSet: "nvidia-dcgm-exporter", Validated: true, section: "dcgmExporter", on: true, modes: container},
-	{Label: "mig-manager", DaemonSet: "nvidia-mig-manager", Validated: true, section: "migManager", on: true, modes: container},
-	{Label: "node-status-exporter", DaemonSet: "nvidia-node-status-exporter", section: "nodeStatusExporter", modes: container},
+	{Label: "gpu-feature-discovery", DaemonSet: "gpu-feature-discovery", Validated: true, Section: "gfd", on: true, modes: container},
+	{Label: "dcgm", DaemonSet: "nvidia-dcgm", Validated: true, Section: "dcgm", modes: container},
+	{Label: "dcgm-exporter", DaemonSet: "nvidia-dcgm-exporter", Validated: true, Section: "dcgmExporter", on: true, modes: container},
+	{Label: "mig-manager", DaemonSet: "nvidia-mig-manager", Validated: true, Section: "migManager", on: true, modes: container},
+	{Label: "node-status-exporter", DaemonSet: "nvidia-node-status-exporter", Section: "nodeStatusExporter", modes: container},
 	{
 		Label: "sandbox-device-plugin", DaemonSet: "nvidia-sandbox-device-plugin-daemonset",
-		section: "sandboxDevicePlugin", on: true, modes: passthrough | vgpu,
+		Section: "sandboxDevicePlugin", on: true, modes: passthrough | vgpu,
 	},
 	{Label: "sandbox-validator", DaemonSet: "nvidia-sandbox-validator", on: true, modes: passthrough | vgpu},
-	{Label: "vfio-manager", DaemonSet: "nvidia-vfio-manager", section: "vfioManager", on: true, modes: passthrough},
-	{Label: "vgpu-manager", DaemonSet: "nvidia-vgpu-manager-daemonset", section: "vgpuManager", modes: vgpu},
-	{Label: "vgpu-device-manager", DaemonSet: "nvidia-vgpu-device-manager", section: "vgpuDeviceManager", on: true, modes: vgpu},
-	{Label: "cc-manager", DaemonSet: "nvidia-cc-manager", section: "ccManager", modes: passthrough | vgpu},
+	{Label: "vfio-manager", DaemonSet: "nvidia-vfio-manager", Section: "vfioManager", on: true, modes: passthrough},
+	{Label: "vgpu-manager", DaemonSet: "nvidia-vgpu-manager-daemonset", Section: "vgpuManager", modes: vgpu},
+	{Label: "vgpu-device-manager", DaemonSet: "nvidia-vgpu-device-manager", Section: "vgpuDeviceManager", on: true, modes: vgpu},
+	{Label: "cc-manager", DaemonSet: "nvidia-cc-manager", Section: "ccManager", modes: passthrough | vgpu},
 	{Label: "kata-manager", modes: passthrough},
 	{
 		Label: "kata-sandbox-device-plugin", DaemonSet: "nvidia-kata-sandbox-device-plugin-daemonset",
-		section: "kataSandboxDevicePlugin", on: true, modes: passthrough, since: "v26.3.0",
+		Section: "kataSandboxDevicePlugin", on: true, modes: passthrough, since: "v26.3.0",
 	},
 	{Label: "dra-driver", DaemonSet: "nvidia-dra-driver-kubelet-plugin", on: true, modes: dra, since: "v26.7.0"},
 	{Label: "dra-validator", DaemonSet: "nvidia-dra-validator", on: true, modes: dra, since: "v26.7.0"},
-	{Label: "dcgm-dra", DaemonSet: "nvidia-dcgm-dra", section: "dcgm", modes: dra, since: "v26.7.0"},
-	{Label: "dcgm-exporter-dra", DaemonSet: "nvidia-dcgm-exporter-dra", section: "dcgmExporter", on: true, modes: dra, since: "v26.7.0"},
+	{Label: "dcgm-dra", DaemonSet: "nvidia-dcgm-dra", Section: "dcgm", modes: dra, since: "v26.7.0"},
+	{Label: "dcgm-exporter-dra", DaemonSet: "nvidia-dcgm-exporter-dra", Section: "dcgmExporter", on: true, modes: dra, since: "v26.7.0"},
 }
 
 func labelsOf(keep func(Operand) bool) (names []string) {
@@ -88,7 +89,7 @@ func OperandNames() []string { return labelsOf(func(Operand) bool { return true 
 // OperandSwitchedBy returns the operand that a path like toolkit.enabled turns on and off, or "".
 func OperandSwitchedBy(path string) string {
 	for _, operand := range operands {
-		if path == operand.section+".enabled" {
+		if path == operand.Section+".enabled" {
 			return operand.Label
 		}
 	}
@@ -123,7 +124,7 @@ func (o Operator) Operands(spec values.Map) (out []Operand) {
 		modes |= passthrough | vgpu
 	}
 	for _, operand := range operands {
-		enabled := values.Path{operand.section, "enabled"}
+		enabled := values.Path{operand.Section, "enabled"}
 		isEnabled := values.Flag(spec, enabled, values.Flag(o.Values, enabled, operand.on))
 		if isEnabled && operand.DaemonSet != "" && o.has(operand, modes) && !o.isUnusedSandboxPlugin(operand) {
 			out = append(out, operand)

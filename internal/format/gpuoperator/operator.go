@@ -19,6 +19,7 @@ import (
 const (
 	DeployPrefix  = "nvidia.com/gpu.deploy."
 	PresentLabel  = "nvidia.com/gpu.present"
+	DriverLabel   = DeployPrefix + "driver"
 	ClientLabel   = DeployPrefix + "client"
 	OperandsLabel = DeployPrefix + "operands"
 	// DiscoveredLabel is how NFD tells the operator of an NVIDIA device.

@@ -22,6 +22,8 @@ import (
 // OwnerLabel is how the operator gives a node to one NVIDIADriver.
 const OwnerLabel = "nvidia.com/gpu-operator.driver.owner"
 
+var driverCRDSection = values.Path{"driver", "nvidiaDriverCRD"}
+
 // The values that a site's pools bear on, besides ExtraObjectsPath.
 var (
 	UsePoolsPath      = driverCRDSection.Child("enabled")

@@ -63,7 +63,7 @@ func (i Incomplete) Finding(consequence string) finding.Finding {
 
 // AddStack puts in a stack's images, with the tags that the nodes will pull.
 func (l *List) AddStack(st *desired.Stack, found []Image, nodes []node.Node) {
-	byDriver := compat.NodesByDriver(st, nodes)
+	byDriver := nodesByDriver(st, nodes)
 	for _, image := range found {
 		if image.Driver == nil {
 			l.Images = append(l.Images, image.Name)
@@ -101,3 +101,17 @@ func suffixFor(n node.Node, operator gpuoperator.Operator, driver Driver) (suffi
 
 // Describe lays the list out, one image a line.
 func (l *List) Describe(doc *report.Doc) { doc.Code(strings.Join(l.Images, "\n")) }
+
+// nodesByDriver goes by the NVIDIADriver's name, or by "" for the ClusterPolicy's driver. Where no node shows a GPU yet,
+// any worker may have one.
+func nodesByDriver(st *desired.Stack, nodes []node.Node) map[string][]node.Node {
+	nodes, _ = node.WithGPUsSettled(nodes, nil, true)
+	claims := node.Claims(st, nodes)
+	byDriver := map[string][]node.Node{}
+	for _, n := range nodes {
+		if driver, found := claims[n.Name].Driver(); found {
+			byDriver[driver.Name] = append(byDriver[driver.Name], n)
+		}
+	}
+	return byDriver
+}

@@ -14,7 +14,6 @@ import (
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
-	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/check"
 	"aicr.example/aicr/internal/engine/placement"
 	"aicr.example/aicr/internal/format/flux"
@@ -131,11 +130,11 @@ func TestThePodsThatAppearAreThoseThatCheckPredicted(t *testing.T) {
 		})
 		c.create(nodes)
 		testenv.Eventually(t, func() error {
-			again := clitest.JSON[command.Result](t, run("install --yes")) // a deploy label waits for the operator
+			again := run("install --yes") // a deploy label waits for the operator
 			actual, err := c.settledPods()
 			if err == nil && !reflect.DeepEqual(predicted, actual) {
 				err = fmt.Errorf("round %d: predicted %v\nactual %v\npending %v\n%s\n%s",
-					round, predicted, actual, again.Pending, testenv.Read(t, "site.yaml"), testenv.Read(t, "nodes.json"))
+					round, predicted, actual, again.Out, testenv.Read(t, "site.yaml"), testenv.Read(t, "nodes.json"))
 			}
 			return err
 		})

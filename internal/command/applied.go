@@ -9,35 +9,24 @@ import (
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/plan"
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
-// Result is what install or uninstall did, or with DryRun would do.
-type Result struct {
+// Applied is what a command has written to a cluster, or with DryRun would write.
+type Applied struct {
 	Bundle  bundlesource.Origin `json:"bundle"`
 	DryRun  bool                `json:"dryRun"`
 	Changes []desired.Change    `json:"changes"`
 	Objects []plan.Action       `json:"objects"`
-	// Consequences are what the user has agreed to, or with DryRun would be asked about. They and Warnings go to standard error too.
-	Consequences []string `json:"consequences"`
-	Warnings     []string `json:"warnings"`
-	// Compatibility has, with their kinds and nodes, those of Consequences and Warnings that say what does not suit the cluster.
-	Compatibility []finding.Printed `json:"compatibility,omitempty"`
-	// Pending is what a later run will do.
-	Pending []string `json:"pending"`
-	// Findings are problems that remain, and make the exit status 1.
-	Findings []string `json:"findings"`
-	Notes    []string `json:"notes"`
+	Drivers *change.Drivers     `json:"drivers,omitempty"`
+	finding.Report
 }
 
-// HasFindings reports whether the exit status is 1.
-func (r *Result) HasFindings() bool { return len(r.Findings) > 0 }
-
 // Describe lays the result out.
-func (r *Result) Describe(doc *report.Doc) {
-	doc.Section("Findings", Capped(r.Findings))
+func (r *Applied) Describe(doc *report.Doc) {
 	desired.DescribeChanges(doc, r.Changes)
 	var rows [][]string
 	nodesByDetail := map[string][]string{}
@@ -66,8 +55,6 @@ func (r *Result) Describe(doc *report.Doc) {
 	case r.DryRun:
 		doc.Text("This was a dry run: nothing was written.")
 	}
-	doc.Section("Notes", r.Notes)
-	doc.Section("Pending: run aicr install again later", Capped(r.Pending))
 }
 
 // itemsShown is how many items of a list a report shows before it counts the rest.

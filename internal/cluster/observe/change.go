@@ -1,0 +1,95 @@
+package observe
+
+import (
+	"context"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/cluster/kube"
+	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/deploy/record"
+	"aicr.example/aicr/internal/engine/change"
+	"aicr.example/aicr/internal/engine/workload"
+	"aicr.example/aicr/internal/format/gpuoperator"
+)
+
+// Before reads what runs, for the judgement of a change to after. Where the releases may not be read, it goes by the record.
+func Before(ctx context.Context, client *kube.Client, recorded record.Record, after *desired.Stack) (change.Baseline, error) {
+	objects, err := Objects(ctx, client, change.Reads(recorded, after))
+	if kube.IsForbidden(err) {
+		return change.Before(change.Sources{Record: recorded}, after), nil
+	}
+	sources := change.Sources{Record: recorded, Objects: objects}
+	before := change.Before(sources, after)
+	if err != nil || before.Stack != nil || after.Operator == nil {
+		return before, err
+	}
+	sources.Helm, err = HelmState(ctx, client, after.Bundle)
+	return change.Before(sources, after), err
+}
+
+// Judge judges a change. Where the judgement has questions, it reads the answers and judges again.
+func Judge(ctx context.Context, client *kube.Client, in change.Input) (judgement change.Judgement, err error) {
+	judgement = change.Judge(in)
+	if judgement.Questions.DriverPods && in.Before.Live {
+		if in.DriverPods, err = driverPods(ctx, client, in.Before.Stack.Operator.Namespace); err != nil {
+			return judgement, err
+		}
+		judgement = change.Judge(in)
+	}
+	if nodes := judgement.Questions.GPUPodsOn; len(nodes) > 0 && !in.NodesUnknown {
+		if in.GPUPods, err = gpuPods(ctx, client, nodes); err != nil {
+			return judgement, err
+		}
+		judgement = change.Judge(in)
+	}
+	return judgement, nil
+}
+
+func driverPods(ctx context.Context, client *kube.Client, namespace string) (*change.DriverPods, error) {
+	filter := kube.Filter{Labels: gpuoperator.DriverPodSelector}
+	kind := object.Ref{APIVersion: "apps/v1", Kind: "ControllerRevision", Namespace: namespace}
+	revisions, err := kube.ListAs[appsv1.ControllerRevision](ctx, client, kind, filter)
+	if err != nil && !kube.IsForbidden(err) {
+		return nil, err
+	}
+	found := &change.DriverPods{SawRevisions: err == nil}
+	history := change.NewHistory(revisions)
+	filter.Fields = "metadata.namespace=" + namespace
+	pods, err := kube.Pods(ctx, client, filter, history.Read)
+	if kube.IsForbidden(err) {
+		return &change.DriverPods{Forbidden: true}, nil
+	}
+	found.ByNode = map[string]change.DriverPod{}
+	for _, pod := range pods {
+		found.ByNode[pod.Node] = pod
+	}
+	return found, err
+}
+
+// gpuPods counts a pod that is still Pending on its node, as the operator does.
+func gpuPods(ctx context.Context, client *kube.Client, nodes []string) (*change.GPUPods, error) {
+	filter := kube.Filter{Fields: "status.phase!=Succeeded,status.phase!=Failed"}
+	if len(nodes) == 1 {
+		filter.Fields += ",spec.nodeName=" + nodes[0]
+	}
+	type boundPod struct {
+		name, node string
+		holdsGPU   bool
+	}
+	pods, err := kube.Pods(ctx, client, filter, func(pod *corev1.Pod) boundPod {
+		return boundPod{name: pod.Namespace + "/" + pod.Name, node: pod.Spec.NodeName, holdsGPU: workload.RequestsGPU(pod.Spec)}
+	})
+	if kube.IsForbidden(err) {
+		return &change.GPUPods{Forbidden: true}, nil
+	}
+	found := &change.GPUPods{ByNode: map[string][]string{}}
+	for _, pod := range pods {
+		if pod.holdsGPU {
+			found.ByNode[pod.node] = append(found.ByNode[pod.node], pod.name)
+		}
+	}
+	return found, err
+}

@@ -1,0 +1,35 @@
+package fleet
+
+import (
+	"slices"
+	"strings"
+
+	"aicr.example/aicr/internal/base/report"
+)
+
+// ByCluster collects texts from many clusters, to show each text once.
+type ByCluster struct {
+	order    []string
+	clusters map[string][]string
+}
+
+// Add notes that a cluster has a text. With "" for the cluster, the text is about none.
+func (b *ByCluster) Add(cluster, text string) {
+	if b.clusters == nil {
+		b.clusters = map[string][]string{}
+	}
+	if b.clusters[text] == nil {
+		b.order = append(b.order, text)
+	}
+	if !slices.Contains(b.clusters[text], cluster) {
+		b.clusters[text] = append(b.clusters[text], cluster)
+	}
+}
+
+// Lines starts each text with its clusters.
+func (b *ByCluster) Lines() (lines []string) {
+	for _, text := range b.order {
+		lines = append(lines, strings.TrimPrefix(report.Some(b.clusters[text], 3)+": ", ": ")+text)
+	}
+	return lines
+}

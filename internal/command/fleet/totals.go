@@ -1,0 +1,56 @@
+package fleet
+
+import (
+	"aicr.example/aicr/internal/base/report"
+	"aicr.example/aicr/internal/engine/change"
+)
+
+// Totals are over all clusters.
+type Totals struct {
+	Clusters int `json:"clusters"`
+	Nodes    int `json:"nodes"`
+	DriverTotals
+	// NotChecked counts the clusters with an error.
+	NotChecked int `json:"notChecked"`
+}
+
+// DriverTotals count nodes.
+type DriverTotals struct {
+	Pending   Count `json:"pending"`
+	Restarts  Count `json:"restarts"`
+	Evictions Count `json:"evictions"`
+	Lost      Count `json:"lost"`
+	// Unknown counts the clusters that those leave out, since nothing says what they run now.
+	Unknown int `json:"unknown"`
+}
+
+func (t *DriverTotals) add(d *change.Drivers) {
+	if d == nil || len(d.Unknown) > 0 {
+		t.Unknown++
+		return
+	}
+	t.Pending.Add(len(d.Pending))
+	t.Restarts.Add(len(d.Restarts))
+	t.Evictions.Add(len(d.Evictions))
+	t.Lost.Add(len(d.Lost))
+}
+
+// Count is a number of things, and of the clusters that have any.
+type Count struct {
+	Total    int `json:"total"`
+	Clusters int `json:"clusters"`
+}
+
+// Add counts one cluster's things.
+func (c *Count) Add(n int) {
+	c.Total += n
+	c.Clusters += min(n, 1)
+}
+
+// Of words the count, like "3 nodes in 2 clusters".
+func (c Count) Of(noun string) string {
+	if c.Total == 0 {
+		return "none"
+	}
+	return report.Count(c.Total, noun) + " in " + report.Count(c.Clusters, "cluster")
+}

@@ -1,0 +1,127 @@
+// Package change is the one judgement of a change: it compares what runs with the stack that is to replace it, and gives each node
+// one effect with its cause. diff, install, exports and fleets all go by it. It does no I/O.
+package change
+
+import (
+	"slices"
+
+	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/deploy/siteedit"
+	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/node"
+)
+
+// Effect is what a change does to one node's driver.
+type Effect string
+
+// The effects. The user is asked before Evict, Remove and Stall.
+const (
+	// None leaves the driver pod as it is. A node that gets its first driver has it too.
+	None Effect = ""
+	// Pending waits until someone deletes the pod.
+	Pending Effect = "pending"
+	// Restart replaces the pod. The node is cordoned meanwhile, and its workloads stay.
+	Restart Effect = "restart"
+	// Evict is a Restart for which the GPU workloads are evicted.
+	Evict Effect = "evict"
+	// Remove leaves the node without a working driver, or takes its pod outside the upgrade flow.
+	Remove Effect = "remove"
+	// Stall is an upgrade that fails on the node, or never reaches it. No rule gives it yet.
+	Stall Effect = "stall"
+	// Unknown is for lack of a "before" to compare with.
+	Unknown Effect = "unknown"
+)
+
+// Input is a change, and all that is known of the cluster.
+type Input struct {
+	Before Baseline
+	After  *desired.Stack
+	// Edit is how After's site came from the earlier one.
+	Edit siteedit.Edited
+	// Prune says that what has left the stack is uninstalled.
+	Prune bool
+
+	Nodes []node.Node
+	// NodesUnknown has one imagined node stand for each pool, in place of Nodes.
+	NodesUnknown bool
+	// KubeVersion is the cluster's. Where it is "", the nodes' kubelets tell.
+	KubeVersion string
+	// These two are nil where the cluster has not been asked for them.
+	DriverPods *DriverPods
+	GPUPods    *GPUPods
+}
+
+// Judgement is what a change does.
+type Judgement struct {
+	// Drivers is nil where the nodes are not known.
+	Drivers *Drivers
+	// Findings are the effects with their causes, what the site gives up, and what does not suit the nodes.
+	Findings []finding.Finding
+	// Refusal, unless nil, says why the change must not be made. No node has an effect then.
+	Refusal error
+	// Questions are what the judgement had to assume the worst about. With the answers in its Input, judge again.
+	Questions Questions
+}
+
+// Questions are what is costly to read, and what most changes can do without.
+type Questions struct {
+	DriverPods bool
+	// GPUPodsOn are the nodes whose GPU workloads matter.
+	GPUPodsOn []string
+}
+
+// Drivers lists the nodes by their effects. An evicted node is among the Restarts too, and any other is in one list at most.
+type Drivers struct {
+	Pending   []string `json:"pending"`
+	Restarts  []string `json:"restarts"`
+	Evictions []string `json:"evictions"`
+	Lost      []string `json:"lost"`
+	Stalled   []string `json:"stalled"`
+	Unknown   []string `json:"unknown"`
+}
+
+func (d *Drivers) add(name string, effect Effect) {
+	switch effect {
+	case None:
+	case Pending:
+		d.Pending = append(d.Pending, name)
+	case Restart:
+		d.Restarts = append(d.Restarts, name)
+	case Evict:
+		d.Restarts = append(d.Restarts, name)
+		d.Evictions = append(d.Evictions, name)
+	case Remove:
+		d.Lost = append(d.Lost, name)
+	case Stall:
+		d.Stalled = append(d.Stalled, name)
+	case Unknown:
+		d.Unknown = append(d.Unknown, name)
+	}
+}
+
+// Judge changes no part of its input.
+func Judge(in Input) Judgement {
+	c := newComparison(in)
+	out := Judgement{Findings: OfSite(in.Edit), Refusal: c.refusal()}
+	broken, unsuited := c.checkFit()
+	drivers := &Drivers{}
+	if out.Refusal == nil {
+		var groups []*group
+		for _, n := range c.nodes {
+			o := c.outcomeOn(n)
+			if slices.ContainsFunc(broken, func(f finding.Finding) bool { return slices.Contains(f.Nodes, n.Name) }) {
+				drivers.add(n.Name, Remove) // that finding is its cause
+			} else if o.effect != None {
+				drivers.add(n.Name, o.effect)
+				groups = addToGroup(groups, o, n.Name)
+			}
+		}
+		out.Findings = slices.Concat(broken, c.describe(groups), out.Findings)
+		out.Questions = c.questions
+	}
+	out.Findings = append(out.Findings, unsuited...)
+	if !in.NodesUnknown {
+		out.Drivers = drivers
+	}
+	return out
+}

@@ -1,0 +1,132 @@
+package change
+
+import (
+	"slices"
+	"strings"
+
+	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/deploy/siteedit"
+	"aicr.example/aicr/internal/engine/finding"
+)
+
+// The kinds of the effects.
+const (
+	PendingDriver   finding.Kind = "pending-driver"
+	RestartsDriver  finding.Kind = "restarts-driver"
+	EvictsWorkloads finding.Kind = "evicts-workloads"
+	RemovesDriver   finding.Kind = "removes-driver"
+	// BreaksDriver is the removal in which a working driver gives way to one that cannot run.
+	BreaksDriver  finding.Kind = "breaks-driver"
+	UnknownEffect finding.Kind = "unknown-effect"
+)
+
+// The kinds of the other consequences that every way of installing asks about.
+const (
+	// DropsEntries is a site file that lacks entries of the earlier site.
+	DropsEntries finding.Kind = "drops-entries"
+	// WeakensVerify is a site that drops or changes the signer that it asks for.
+	WeakensVerify finding.Kind = "weakens-verify"
+	// Uninstalls is the removal of a release.
+	Uninstalls finding.Kind = "uninstalls"
+)
+
+// IsEffect reports whether f says that the change does something to a driver.
+func IsEffect(f finding.Finding) bool {
+	return finding.OfKind(PendingDriver, RestartsDriver, EvictsWorkloads, RemovesDriver, BreaksDriver)(f)
+}
+
+// group is the nodes with one outcome.
+type group struct {
+	outcome
+	nodes []string
+}
+
+func addToGroup(groups []*group, o outcome, name string) []*group {
+	if i := slices.IndexFunc(groups, func(g *group) bool { return g.outcome == o }); i >= 0 {
+		groups[i].nodes = append(groups[i].nodes, name)
+		return groups
+	}
+	return append(groups, &group{outcome: o, nodes: []string{name}})
+}
+
+// describe returns a finding for each group, the gravest first.
+func (c *comparison) describe(groups []*group) (findings []finding.Finding) {
+	order := []Effect{Remove, Stall, Evict, Restart, Pending, Unknown}
+	slices.SortStableFunc(groups, func(a, b *group) int { return slices.Index(order, a.effect) - slices.Index(order, b.effect) })
+	for _, g := range groups {
+		var where any = g.nodes
+		if c.NodesUnknown && len(g.nodes) == len(c.nodes) {
+			where = "every GPU node"
+		}
+		f := c.finding(g, where)
+		if c.NodesUnknown {
+			f.Subjects = g.nodes
+		} else {
+			f.Nodes = g.nodes
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+func (c *comparison) finding(g *group, where any) finding.Finding {
+	switch g.effect {
+	case Pending:
+		const format = "%s, which reaches the driver pod on %s only once you delete it: the operator does not upgrade it by itself"
+		return finding.Warningf(PendingDriver, format, g.cause, where)
+	case Restart:
+		return finding.Warningf(RestartsDriver, "this restarts the driver pod on %s, as %s", where, g.cause)
+	case Evict:
+		const format = "this restarts the driver pod on %s and evicts their GPU workloads, as %s"
+		return finding.Warningf(EvictsWorkloads, format, where, g.cause).Asking()
+	case Remove:
+		return c.removal(g, where)
+	default:
+		return finding.Notef(UnknownEffect, "what this does to the driver on %s is not known, as %s", where, g.cause)
+	}
+}
+
+// removal asks in every case but one: the user has named the nodes, and the cluster shows that no pod uses a GPU there.
+func (c *comparison) removal(g *group, where any) finding.Finding {
+	what := finding.Messagef("this leaves %s without a driver, as %s", where, g.cause)
+	if g.comesBack {
+		what = finding.Messagef("this replaces the driver pod on %s all at once, outside the upgrade flow, as %s", where, g.cause)
+	}
+	f := finding.Warningf(RemovesDriver, "%s; that stops any GPU workload there", what).Asking()
+	if c.GPUPods == nil {
+		c.questions.GPUPodsOn = append(c.questions.GPUPodsOn, g.nodes...)
+	} else if !c.GPUPods.Forbidden {
+		for _, name := range g.nodes {
+			f.Workloads = append(f.Workloads, c.GPUPods.ByNode[name]...)
+		}
+		if len(f.Workloads) == 0 {
+			f.Message = finding.Messagef("%s; no pod uses a GPU there now", what)
+			f.NeedsConsent = !g.keptOff
+		}
+	}
+	if g.taint != "" {
+		f.Severity = finding.Error
+		f.Taint = g.taint
+		f.Fix = finding.Advise("to keep the driver there, tolerate that taint again")
+	}
+	return f
+}
+
+// OfSite returns what an edit gives up of the earlier site, without the user having named it.
+func OfSite(edit siteedit.Edited) (findings []finding.Finding) {
+	if dropped := siteedit.Strings(edit.Dropped); len(dropped) > 0 {
+		// The user agrees to each entry, so this list is never cut short.
+		f := finding.Warningf(DropsEntries, "the site file drops from the recorded site: %s", strings.Join(dropped, ", "))
+		findings = append(findings, f.About("", dropped...).Asking())
+	}
+	if edit.Weakens != "" {
+		findings = append(findings, finding.Warningf(WeakensVerify, "%s", edit.Weakens).About("", edit.Weakens).Asking())
+	}
+	return findings
+}
+
+// Reinstall is the finding for a release that had another chart or namespace, and that is therefore installed afresh.
+func Reinstall(c desired.Component, chart, namespace string) (f finding.Finding, reinstalls bool) {
+	reason, reinstalls := c.ReinstallFrom(chart, namespace)
+	return finding.Warningf(Uninstalls, "this uninstalls %s and installs it afresh, as %s", c.Name, reason).About(c.Name).Asking(), reinstalls
+}

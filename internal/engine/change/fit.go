@@ -1,0 +1,99 @@
+package change
+
+import (
+	"slices"
+
+	"aicr.example/aicr/internal/base/values"
+	"aicr.example/aicr/internal/engine/compat"
+	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/node"
+	"aicr.example/aicr/internal/format/gpuoperator"
+)
+
+// checkFit holds the new stack against the nodes. It sets apart, as broken, the faults that are new on a node whose driver works.
+func (c *comparison) checkFit() (broken, unsuited []finding.Finding) {
+	in := compat.Input{Stack: c.After, Nodes: c.Nodes, KubeVersion: c.KubeVersion}
+	if before := c.Before.Stack; before != nil && before.Operator != nil {
+		in.InstalledOperator = before.Operator.Version
+	}
+	unchecked, found := finding.Split(compat.Check(in), finding.OfKind(compat.NotChecked))
+	faults, unsuited := finding.Split(found, compat.IsDriverFault)
+
+	var earlier map[string][]finding.Finding
+	if len(faults) > 0 {
+		earlier = c.workingDrivers()
+	}
+	for _, f := range faults {
+		var losing, others []string
+		for _, name := range f.Nodes {
+			had, works := earlier[name]
+			if works && !slices.ContainsFunc(had, func(old finding.Finding) bool { return old.Kind == f.Kind && old.Severity == f.Severity }) {
+				losing = append(losing, name)
+			} else {
+				others = append(others, name)
+			}
+		}
+		if len(losing) > 0 {
+			broken = append(broken, breaksDriver(f.OnNodes(losing)))
+		}
+		if len(others) > 0 {
+			unsuited = append(unsuited, f.OnNodes(others))
+		}
+	}
+
+	switch {
+	case !c.changesOperator(): // what could not be checked stays as it is
+	case c.NodesUnknown:
+		const text = "whether the GPU Operator and its driver suit the nodes was not checked: name them with --nodes FILE"
+		unsuited = append(unsuited, finding.Notef(compat.NotChecked, text))
+	default:
+		unsuited = append(unsuited, unchecked...)
+	}
+	return broken, unsuited
+}
+
+// workingDrivers returns the nodes whose driver works, each with the faults that it has all the same. A driver counts as working where
+// GFD has seen the GPU, or where the operator has labelled the node and no error is known.
+func (c *comparison) workingDrivers() map[string][]finding.Finding {
+	if c.Before.Stack == nil {
+		return nil
+	}
+	faults := map[string][]finding.Finding{}
+	for _, f := range compat.Check(compat.Input{Stack: c.Before.Stack, Nodes: c.Nodes}) {
+		for _, name := range f.Nodes {
+			if compat.IsDriverFault(f) {
+				faults[name] = append(faults[name], f)
+			}
+		}
+	}
+	working := map[string][]finding.Finding{}
+	for _, n := range c.nodes {
+		if _, has := c.was[n.Name].Driver(); has && hasWorked(n, faults[n.Name]) {
+			working[n.Name] = faults[n.Name]
+		}
+	}
+	return working
+}
+
+func hasWorked(n node.Node, faults []finding.Finding) bool {
+	return n.HasRunADriver() || n.Labels[gpuoperator.PresentLabel] == "true" && !slices.ContainsFunc(faults, finding.IsError)
+}
+
+func breaksDriver(fault finding.Finding) finding.Finding {
+	verb := "takes"
+	if !finding.IsError(fault) || fault.Kind == compat.MixedSystems {
+		verb = "may take"
+	}
+	fault.Kind = BreaksDriver
+	fault.Message = finding.Messagef("this %s a working driver from %s: %s", verb, fault.Nodes, fault.Message)
+	return fault.Asking()
+}
+
+func (c *comparison) changesOperator() bool {
+	before, after := c.Before.Stack, c.After.Operator
+	if after == nil {
+		return false
+	}
+	return before == nil || before.Operator == nil || before.Operator.Version != after.Version ||
+		!values.Equal(before.Operator.Values, after.Values)
+}

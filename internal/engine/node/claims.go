@@ -1,0 +1,91 @@
+package node
+
+import (
+	"fmt"
+	"strings"
+
+	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/format/gpuoperator"
+)
+
+// Claim says which driver a GPU node has under a stack, once the site's rules and the operator have labelled it.
+type Claim struct {
+	// Drivers are those that select the node.
+	Drivers []gpuoperator.Driver
+	// Deploys says that the deploy labels let a driver pod onto the node, and KeptOff that one of them is false.
+	Deploys, KeptOff bool
+}
+
+// Driver returns the one that the node gets. The operator gives none to a node that several select.
+func (c Claim) Driver() (driver gpuoperator.Driver, found bool) {
+	if !c.Deploys || len(c.Drivers) != 1 {
+		return driver, false
+	}
+	return c.Drivers[0], true
+}
+
+// Claims returns the claim of each GPU node by its name, and none for a stack that is nil or has no GPU Operator.
+// It works one out for all the nodes that are alike, as a cluster may have thousands.
+func Claims(stack *desired.Stack, nodes []Node) map[string]Claim {
+	if stack == nil || stack.Operator == nil {
+		return nil
+	}
+	drivers, rules := stack.Drivers(), stack.NodeRules()
+	selected := selectedKeys(drivers, rules)
+	byLikeness := map[string]Claim{}
+	claims := map[string]Claim{}
+	for _, n := range nodes {
+		if !n.HasGPU {
+			continue
+		}
+		deciding := map[string]string{}
+		for key, value := range n.Labels {
+			if selected[key] || strings.HasPrefix(key, "nvidia.com/") {
+				deciding[key] = value
+			}
+		}
+		if system, known := n.System(); known { // NFD may have yet to write these
+			deciding[SystemIDLabel] = system.ID
+			deciding[SystemVersionLabel] = system.Version
+		}
+		likeness := fmt.Sprint(deciding, n.Annotations)
+		if _, seen := byLikeness[likeness]; !seen {
+			byLikeness[likeness] = claimOf(*stack.Operator, deciding, n.Annotations, drivers, rules)
+		}
+		claims[n.Name] = byLikeness[likeness]
+	}
+	return claims
+}
+
+// selectedKeys returns the keys of the labels that the drivers and the site's rules select on.
+func selectedKeys(drivers []gpuoperator.Driver, rules []gpuoperator.NodeRule) map[string]bool {
+	keys := map[string]bool{}
+	for _, d := range drivers {
+		for key := range d.Selector {
+			keys[key] = true
+		}
+	}
+	for _, rule := range rules {
+		requirements, _ := rule.Selector.Requirements()
+		for _, requirement := range requirements {
+			keys[requirement.Key()] = true
+		}
+	}
+	return keys
+}
+
+// claimOf changes a GPU node's labels as the site and the operator will.
+func claimOf(
+	operator gpuoperator.Operator, labels, annotations map[string]string, drivers []gpuoperator.Driver, rules []gpuoperator.NodeRule,
+) Claim {
+	gpuoperator.EndUpgrade(labels)
+	operator.PlanNode(labels, annotations, rules).ApplyTo(labels)
+	operator.LabelNode(labels)
+	operator.PlanNode(labels, nil, rules).ApplyTo(labels) // what had to wait for the operator
+	deploys := labels[gpuoperator.DriverLabel] == "true"
+	return Claim{
+		Drivers: operator.DriversFor(drivers, labels),
+		Deploys: deploys,
+		KeptOff: !deploys && (labels[gpuoperator.DriverLabel] == "false" || labels[gpuoperator.OperandsLabel] == "false"),
+	}
+}
