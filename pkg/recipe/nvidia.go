@@ -43,7 +43,8 @@ type nvidiaEntry struct {
 	dir   string // NVIDIA's recipes folder
 	known Chart
 	dead  []componentspec.Refusal
-	idle  []string
+	// switchedOff are its paths of workloads that are off by default.
+	switchedOff []string
 }
 
 type manifestEntry struct {
@@ -90,7 +91,7 @@ func (r *Registry) adopt(e entry, dir string) entry {
 	for _, off := range known.Switches {
 		for _, p := range slices.Concat(s.System.TolerationPaths, s.System.NodeSelectorPaths) {
 			if !off.Default && off.Paths.Covers(p) {
-				e.idle = append(e.idle, p.String())
+				e.switchedOff = append(e.switchedOff, p.String())
 			}
 		}
 	}

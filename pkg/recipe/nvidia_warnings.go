@@ -43,6 +43,6 @@ func (w *warnings) ignoreIn(e entry) {
 		"podScheduling": e.PodScheduling != nil && e.Helm.DefaultRepository != "",
 		"validations":   e.Validations != nil,
 		"taintPaths":    len(s.Accelerated.TaintPaths)+len(s.System.TaintPaths) > 0,
-		paths:           len(e.idle)+len(e.dead) > 0,
+		paths:           len(e.switchedOff)+len(e.dead) > 0,
 	})
 }

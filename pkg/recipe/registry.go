@@ -102,8 +102,8 @@ func LoadRegistry(file string) (*Registry, error) {
 		return nil, err
 	}
 	reader := yamlfile.Reader{Name: file}
-	foreign := isNVIDIA(reader, data, "ComponentRegistry")
-	if foreign {
+	fromNVIDIA := isNVIDIA(reader, data, "ComponentRegistry")
+	if fromNVIDIA {
 		err = reader.Decode(data, &user)
 	} else {
 		err = reader.DecodeKind(data, "ComponentRegistry", &user)
@@ -121,7 +121,7 @@ func LoadRegistry(file string) (*Registry, error) {
 		}
 		seen[e.Name] = true
 		r.own = append(r.own, e.Name)
-		if foreign {
+		if fromNVIDIA {
 			user.Components[i] = r.adopt(e, filepath.Dir(file))
 		}
 	}
@@ -150,9 +150,10 @@ func (r *Registry) Names() []string {
 
 // Lacking lists the built-in components that have no counterpart in NVIDIA's registry, if that is the user's file.
 func (r *Registry) Lacking() (names []string) {
-	foreign := slices.DeleteFunc(slices.Clone(r.entries), func(e entry) bool { return e.dir == "" })
+	nvidias := slices.DeleteFunc(slices.Clone(r.entries), func(e entry) bool { return e.dir == "" })
 	for _, e := range r.entries {
-		if len(foreign) > 0 && e.dir == "" && !slices.ContainsFunc(foreign, func(f entry) bool { return f.known.Name == e.Helm.DefaultChart }) {
+		hasCounterpart := slices.ContainsFunc(nvidias, func(other entry) bool { return other.known.Name == e.Helm.DefaultChart })
+		if len(nvidias) > 0 && e.dir == "" && !hasCounterpart {
 			names = append(names, e.Name)
 		}
 	}

@@ -47,14 +47,8 @@ func (e Entry) MarshalText() ([]byte, error) { return []byte(e.String()), nil }
 
 // UnmarshalText reads what MarshalText wrote.
 func (e *Entry) UnmarshalText(text []byte) error {
-	*e = ParseEntry(string(text))
+	e.Flag, e.Value, _ = strings.Cut(string(text), " ")
 	return nil
-}
-
-// ParseEntry reads what String wrote.
-func ParseEntry(text string) (e Entry) {
-	e.Flag, e.Value, _ = strings.Cut(text, " ")
-	return e
 }
 
 // Strings returns each entry as it would be typed.

@@ -29,18 +29,19 @@ func (n Node) HasNFDLabels() bool {
 }
 
 // NFDFoundNVIDIA reports whether NFD has labelled an NVIDIA device, in whatever form.
-func (n Node) NFDFoundNVIDIA() bool { return n.NVIDIALabel() != "" }
+func (n Node) NFDFoundNVIDIA() bool { return len(n.NVIDIALabels()) > 0 }
 
-// NVIDIALabel returns NFD's label for an NVIDIA device, or "". Of several it returns the first by name.
-func (n Node) NVIDIALabel() (label string) {
+// NVIDIALabels returns NFD's labels for NVIDIA devices, sorted.
+func (n Node) NVIDIALabels() (keys []string) {
 	for key, value := range n.Labels {
 		device, isPCI := strings.CutPrefix(key, NFDPrefix+"pci-")
 		device, isPresent := strings.CutSuffix(device, ".present")
-		if isPCI && isPresent && value == "true" && slices.Contains(strings.Split(device, "_"), nvidiaVendor) && (label == "" || key < label) {
-			label = key
+		if isPCI && isPresent && value == "true" && slices.Contains(strings.Split(device, "_"), nvidiaVendor) {
+			keys = append(keys, key)
 		}
 	}
-	return label
+	slices.Sort(keys)
+	return keys
 }
 
 type pciSource struct {

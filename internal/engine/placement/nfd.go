@@ -86,7 +86,7 @@ func (e *evaluation) checkDiscovery(g *group) {
 		f := finding.Errorf(NotLabelled, "%s, and with %s it writes %s", needs, setting, cmp.Or(w.label, "none"))
 		g.lacks = e.gpuCause(setting, f.WithFix(finding.Advise("remove that value")))
 	case g.now.NFDFoundNVIDIA():
-		f := finding.Errorf(NotLabelled, "%s, and the cluster's NFD writes another form, like %s", needs, g.now.NVIDIALabel())
+		f := finding.Errorf(NotLabelled, "%s, and the cluster's NFD writes another form, like %s", needs, g.now.NVIDIALabels()[0])
 		g.lacks = e.gpuCause("form", f.WithFix(finding.Advise("set that NFD's sources.pci.deviceLabelFields to [vendor]")))
 	case len(e.nfdWorkers) > 0:
 		f := finding.Errorf(NotLabelled, "%s, and %s does not select these nodes", needs, e.nfdWorkers[0].Name)

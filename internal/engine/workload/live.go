@@ -28,16 +28,18 @@ func OfStack(stack *desired.Stack, live []object.Object) (workloads []Workload) 
 }
 
 func (w Workload) isSameSort(other Workload) bool {
+	manifest, _ := w.manifest()
+	otherManifest, _ := other.manifest()
 	return w.Daemon == other.Daemon && (w.Operand == nil) == (other.Operand == nil) && (w.Pool == nil) == (other.Pool == nil) &&
-		w.manifest() == other.manifest()
+		manifest == otherManifest
 }
 
-// manifest returns the KIND/NAME of the recipe's manifest that w comes from, or "".
-func (w Workload) manifest() string {
+// manifest returns the KIND/NAME of the recipe's manifest that w comes from.
+func (w Workload) manifest() (key string, found bool) {
 	if w.TolerationPath != nil && componentspec.IsManifestPath(w.TolerationPath.Path) {
-		return w.TolerationPath.Path[0]
+		return w.TolerationPath.Path[0], true
 	}
-	return ""
+	return "", false
 }
 
 // fromLive returns the workloads that o stands for if it belongs to c.

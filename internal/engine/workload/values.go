@@ -93,7 +93,10 @@ func selectorIn(c desired.Component, daemonSet Workload) *componentspec.Selector
 // loneSelectors makes a workload of each selector for GPU nodes that is set, and has no toleration path beside it.
 // It gets the tolerations of the first DaemonSet in found.
 func loneSelectors(c desired.Component, found []Workload) (workloads []Workload) {
-	daemonSet := slices.IndexFunc(found, func(w Workload) bool { return w.Daemon && w.Operand == nil && w.manifest() == "" })
+	daemonSet := slices.IndexFunc(found, func(w Workload) bool {
+		_, isManifest := w.manifest()
+		return w.Daemon && w.Operand == nil && !isManifest
+	})
 	for i, s := range c.Scheduling.Selectors {
 		path := &c.Scheduling.Selectors[i]
 		selector := selectorAt(c.Tree(), s.Path)

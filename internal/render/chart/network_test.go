@@ -19,7 +19,7 @@ import (
 	"aicr.example/aicr/pkg/oci"
 )
 
-func impatientFinder() *Finder {
+func finderWithShortTimeout() *Finder {
 	return &Finder{Registry: &oci.Client{IdleTimeout: 500 * time.Millisecond}}
 }
 
@@ -52,7 +52,7 @@ func TestOneFaultIsRiddenOut(t *testing.T) {
 					tc.fault(w, r)
 				}
 			}))
-			_, err := impatientFinder().Find(t.Context(), addRepository(t, server, ""))
+			_, err := finderWithShortTimeout().Find(t.Context(), addRepository(t, server, ""))
 			assert.NoError(t, err)
 		})
 	}
@@ -64,7 +64,7 @@ func TestASilentRepositoryIsWaitedForOnce(t *testing.T) {
 		requests.Add(1)
 		stall(w, r)
 	})), "")
-	finder := impatientFinder()
+	finder := finderWithShortTimeout()
 	for _, ref.Name = range []string{"agent", "other"} {
 		_, err := finder.Find(t.Context(), ref)
 		require.ErrorIs(t, err, transfer.ErrStalled)

@@ -114,13 +114,13 @@ func (r repository) entries(ctx context.Context, ref componentspec.Chart) ([]*re
 	if err != nil {
 		return nil, err
 	}
-	// repo.LoadIndexFile reads only from disk, and logs every flawed entry of other charts to standard error.
+	// repo.LoadIndexFile reads only from disk, and logs every invalid entry of other charts to standard error.
 	var index repo.IndexFile
 	if err := yaml.Unmarshal(data, &index); err != nil {
 		return nil, fmt.Errorf("%s/index.yaml is not a chart repository's index: %w", ref.Repository, err)
 	}
-	isFlawed := func(v *repo.ChartVersion) bool { return v == nil || v.Metadata == nil || len(v.URLs) == 0 }
-	return slices.DeleteFunc(index.Entries[ref.Name], isFlawed), nil
+	isInvalid := func(v *repo.ChartVersion) bool { return v == nil || v.Metadata == nil || len(v.URLs) == 0 }
+	return slices.DeleteFunc(index.Entries[ref.Name], isInvalid), nil
 }
 
 // lookUp returns the entry for ref.
