@@ -121,6 +121,9 @@ func workspace(t testing.TB) (repository string) {
 		testenv.Setenv(t, name, "")
 	}
 	testenv.Setenv(t, "KUBECONFIG", noKubeconfig())
+	if _, isBenchmark := t.(*testing.B); !isBenchmark {
+		testenv.Setenv(t, "GOGC", "400") // a short run of aicr then takes a quarter less time
+	}
 	server := httptest.NewServer(http.FileServer(http.Dir(filepath.Join(shared, "charts"))))
 	t.Cleanup(server.Close)
 	useRepository(t, server.URL)

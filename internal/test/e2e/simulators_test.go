@@ -144,26 +144,31 @@ func (c *cluster) startRealFlux(dir string, applierFlags ...string) (stop map[st
 func (c *cluster) startOperator() (installed func()) {
 	if realOperator == "" {
 		c.startSimulatedOperator()
-		return func() {}
+		return func() { c.awaitOperatorDeployment() }
 	}
 	c.useRealOperatorChart()
 	c.simulator.StartNFD()
 	return func() {
 		var env []string
-		testenv.Eventually(c.t, func() error {
-			deployment := c.get(object.Ref{APIVersion: "apps/v1", Kind: "Deployment"}.In("gpu-operator", "gpu-operator"))
-			if deployment == nil {
-				return fmt.Errorf("Flux has not installed the operator: %v", c.release("gpu-operator")["status"])
-			}
-			for _, variable := range deployment.Items("spec", "template", "spec", "containers")[0].Items("env") {
-				env = append(env, variable.Text("name")+"="+variable.Text("value"))
-			}
-			return nil
-		})
+		for _, variable := range c.awaitOperatorDeployment().Items("spec", "template", "spec", "containers")[0].Items("env") {
+			env = append(env, variable.Text("name")+"="+variable.Text("value"))
+		}
 		c.operatorMetrics = testenv.Address(c.t)
 		testenv.Start(c.t, append(env, "OPERATOR_NAMESPACE=gpu-operator"), realOperator,
 			"--metrics-bind-address", c.operatorMetrics, "--health-probe-bind-address", testenv.Address(c.t))
 	}
+}
+
+func (c *cluster) awaitOperatorDeployment() (deployment object.Object) {
+	c.t.Helper()
+	testenv.Eventually(c.t, func() error {
+		deployment = c.get(deploymentKind.In("gpu-operator", "gpu-operator"))
+		if deployment == nil {
+			return fmt.Errorf("Flux has not installed the operator: %v", c.release("gpu-operator")["status"])
+		}
+		return nil
+	})
+	return deployment
 }
 
 // useRealOperatorChart points registry.yaml at a repository in which the real gpu-operator v26.7.0 replaces the fixture.
