@@ -19,7 +19,7 @@ import (
 
 // shellWords has a shell split the printed command, as it would for someone who pastes it.
 func shellWords(t *testing.T, command string) []string {
-	out, err := exec.Command("sh", "-c", `printf '%s\n' `+command).Output()
+	out, err := exec.Command(testenv.Tool(t, "sh"), "-c", `printf '%s\n' `+command).Output()
 	require.NoError(t, err)
 	return strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
 }

@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"aicr.example/aicr/internal/test/testenv"
 )
 
 func TestTablesLineUp(t *testing.T) {
@@ -39,7 +41,7 @@ func TestHeadingsAreBoldOnlyWithColor(t *testing.T) {
 func TestAShellReadsACommandBack(t *testing.T) {
 	t.Parallel()
 	const text = `it's $(a) "b" ` + "`c`\n!d *"
-	out, err := exec.Command("sh", "-c", Command("printf", "%s", text)).Output()
+	out, err := exec.Command(testenv.Tool(t, "sh"), "-c", Command("printf", "%s", text)).Output()
 	require.NoError(t, err)
 	assert.Equal(t, text, string(out))
 }
