@@ -109,7 +109,7 @@ func (r *forecastReport) sharedText(f finding.Finding) string {
 	}
 	switch {
 	case len(fix.InstallFlags) > 0:
-		lines = append(lines, "fix: "+asSiteLines(fix.InstallFlags, r.bundle, report.Command(printed.InstallFlags...)))
+		lines = append(lines, "fix: "+printer.Secrets.Hide(asSiteLines(fix.InstallFlags, r.bundle, report.Command(printed.InstallFlags...))))
 	case fix.Install:
 		lines = append(lines, "fix: aicr fleet install")
 	}

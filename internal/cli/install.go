@@ -17,6 +17,7 @@ import (
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/deploy/siteedit"
 	"aicr.example/aicr/internal/engine/plan"
+	"aicr.example/aicr/internal/engine/sitecheck"
 	"aicr.example/aicr/internal/format/admission"
 	"aicr.example/aicr/internal/format/deployer"
 	"aicr.example/aicr/internal/format/gpuoperator"
@@ -176,7 +177,7 @@ func (o *installOptions) printObjects(cmd *cobra.Command, given *bundlesource.So
 		return err
 	}
 	policies := st.Policies(served.APIVersion, gpuoperator.Owner{Namespace: st.Namespace})
-	o.Warn(st.Warnings...)
+	o.say(sitecheck.Warnings(st))
 	var beyond []string
 	for _, rule := range st.NodeRules() {
 		beyond = append(beyond, rule.String())

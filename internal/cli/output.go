@@ -78,7 +78,7 @@ type result interface {
 	Fails(strict bool) bool
 }
 
-// print writes the report without any secret, and returns errFindings for one that fails the command.
+// print writes the report, and returns errFindings for one that fails the command.
 func (o *output) print(r describer) error {
 	var findings []finding.Finding
 	fails := false
@@ -144,7 +144,6 @@ func (o *output) render(r describer, findings []finding.Finding) ([]byte, error)
 		if err != nil {
 			return nil, err
 		}
-		data = o.Secrets.HideInJSON(data)
 		if o.format.value == "yaml" {
 			return yamlfile.Marshal(json.RawMessage(data)), nil
 		}
@@ -152,7 +151,6 @@ func (o *output) render(r describer, findings []finding.Finding) ([]byte, error)
 	}
 	doc := report.Doc{ForPage: o.format.value == "html"}
 	o.layOut(&doc, r, findings)
-	doc.MapText(o.Secrets.Hide)
 	if doc.ForPage {
 		return doc.HTML(o.title)
 	}

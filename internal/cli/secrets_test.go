@@ -3,12 +3,16 @@ package cli_test
 import (
 	"errors"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"aicr.example/aicr/internal/format/fleetfile"
 	"aicr.example/aicr/internal/format/flux"
+	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/internal/test/clitest"
 	"aicr.example/aicr/internal/test/enginetest"
 	"aicr.example/aicr/internal/test/fixture"
@@ -123,5 +127,75 @@ func TestWritingASecretWarnsAndKeepsItWhole(t *testing.T) {
 	}
 	for _, line := range []string{"install", "diff bundle", "check", "status"} {
 		assert.NotRegexp(t, "LEAK|in clear", clitest.Try(t.Context(), strings.Fields(line)...).String(), line)
+	}
+}
+
+func TestAPasswordThatIsOneOfOurWordsChangesNoReport(t *testing.T) {
+	cluster := fakeCluster(t, "gpu-worker-1 team=x:NoSchedule "+enginetest.GPU)
+	clitest.Run(t, 0, openPassword, clitest.Fixture()...)
+	reports := func(password string) (texts []string) {
+		clitest.Run(t, 0, "install --yes --set", "gpu-operator:db.password="+password)
+		becomeReady(cluster)
+		for _, line := range []string{"check", "check --format json", "status", "status --format json"} {
+			texts = append(texts, clitest.Run(t, 1, line).Out)
+		}
+		return texts
+	}
+	want := reports(password)
+	require.Contains(t, want[1], `"severity": "error"`)
+	for name, word := range map[string]string{
+		"a severity":       "error",
+		"another severity": "warning",
+		"a kind":           "blocked",
+		"a state":          "not-selected",
+		"a node's part":    "worker",
+		"a message's part": "off GPU nodes",
+		"a heading":        "Findings",
+	} {
+		t.Run(name, func(t *testing.T) { assert.Equal(t, want, reports(word)) })
+	}
+}
+
+func TestACopyOfASecretShowsInNoReport(t *testing.T) {
+	fakeCluster(t, "a "+enginetest.GPU)
+	clitest.Run(t, 0, openPassword)
+	clitest.Run(t, 0, "install")
+	writeFleet(t, []fleetfile.Cluster{{Name: "only", Kubeconfig: os.Getenv("KUBECONFIG"), Sites: []string{"site.yaml"}}})
+	const copied = "{db: {password: '" + password + "', login: 'me " + password + "'}}"
+	testenv.Write(t, "site.yaml", fixture.SiteFile("values: {gpu-operator: "+copied+"}"))
+	testenv.Write(t, "r.yaml", "{apiVersion: aicr/v1, kind: Recipe, name: r, components: [{name: gpu-operator, values: "+copied+"}]}")
+	clitest.Run(t, 0, "install --export out")
+	for _, line := range []string{
+		"recipe show r.yaml", "diff bundle --site site.yaml", "fleet diff bundle", "fleet install bundle --dry-run",
+		"install --dry-run=server --site site.yaml", "install --export out --site site.yaml",
+	} {
+		t.Run(line, func(t *testing.T) {
+			for _, format := range allFormats {
+				r := clitest.Try(t.Context(), strings.Fields(line+" --format "+format)...)
+				require.Less(t, r.Status, 2, r)
+				assert.NotContains(t, r.String(), "LEAK", format)
+			}
+		})
+	}
+}
+
+func TestAControllersMessageShowsNoSecretInAFleet(t *testing.T) {
+	cluster := fakeCluster(t, "a "+enginetest.GPU)
+	clitest.Run(t, 0, "bundle"+setPassword, clitest.Fixture()...)
+	clitest.Run(t, 0, "install")
+	becomeReady(cluster)
+	writeFleet(t, []fleetfile.Cluster{{Name: "only", Kubeconfig: os.Getenv("KUBECONFIG")}})
+	const says = `message: 'cannot log in with ` + password + `'`
+	cluster.Patch(operatorRelease, `status: {conditions: [{type: Ready, status: "False", reason: UpgradeFailed, `+says+`}]}`)
+	cluster.Patch(gpuoperator.ClusterPolicy.In("", "cluster-policy"),
+		`status: {state: notReady, conditions: [{type: Error, status: "True", reason: Failed, `+says+`}]}`)
+	for _, line := range []string{"status", "fleet status", "fleet install bundle --yes --timeout 1s"} {
+		t.Run(line, func(t *testing.T) {
+			for _, format := range allFormats {
+				r := clitest.Run(t, 1, line+" --format "+format)
+				assert.Contains(t, r.String(), "cannot log in with (hidden)", format)
+				assert.NotContains(t, r.String(), "LEAK", format)
+			}
+		})
 	}
 }

@@ -330,7 +330,7 @@ func (b *build) guard() error {
 func (b *build) warnOfSecrets() {
 	for _, p := range b.parts {
 		for _, path := range redact.Paths(p.tree) {
-			b.Warnings = append(b.Warnings, redact.InClear(p.Name+":"+path, "the bundle"))
+			b.Warnings = append(b.Warnings, fmt.Sprintf(redact.InClearFormat, p.Name+":"+path, "the bundle"))
 		}
 	}
 }

@@ -142,7 +142,7 @@ func (b *build) checkCarried() error {
 				}
 			}
 			for _, path := range redact.Paths(tree) {
-				b.Warnings = append(b.Warnings, redact.InClear(name+":"+path+" of the platform "+carried.Name, "the bundle"))
+				b.Warnings = append(b.Warnings, fmt.Sprintf(redact.InClearFormat, name+":"+path+" of the platform "+carried.Name, "the bundle"))
 			}
 		}
 	}

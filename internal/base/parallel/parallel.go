@@ -34,3 +34,16 @@ func Limited[T any](ctx context.Context, limit int, list []T, f func(context.Con
 func All(ctx context.Context, steps ...func(context.Context) error) error {
 	return Each(ctx, steps, func(ctx context.Context, step func(context.Context) error) error { return step(ctx) })
 }
+
+// Map is Limited for calls that each have a result. It returns those in the order of list.
+func Map[T, R any](ctx context.Context, limit int, list []T, f func(context.Context, T) (R, error)) ([]R, error) {
+	results := make([]R, len(list))
+	indexes := make([]int, len(list))
+	for i := range indexes {
+		indexes[i] = i
+	}
+	return results, Limited(ctx, limit, indexes, func(ctx context.Context, i int) (err error) {
+		results[i], err = f(ctx, list[i])
+		return err
+	})
+}

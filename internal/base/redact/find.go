@@ -1,7 +1,6 @@
 package redact
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 
@@ -34,8 +33,5 @@ func Paths(tree values.Map) (paths []string) {
 	return slices.Compact(paths)
 }
 
-// InClear is the warning that the secret called name is written to place.
-func InClear(name, place string) string {
-	return fmt.Sprintf("%s looks like a secret, and is written in clear to %s; keep it in a Secret, and give the chart that Secret's name",
-		name, place)
-}
+// InClearFormat is the warning that a secret, by its name, is written to a place.
+const InClearFormat = "%s looks like a secret, and is written in clear to %s; keep it in a Secret, and give the chart that Secret's name"

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/url"
@@ -214,20 +213,4 @@ func (s *Secrets) isPublic(text string) bool {
 		}
 	}
 	return false
-}
-
-var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*":?`)
-
-// HideInJSON is Hide for each string value in what encoding/json wrote. The keys, and so the document's shape, stay.
-func (s *Secrets) HideInJSON(data []byte) []byte {
-	return jsonString.ReplaceAllFunc(data, func(token []byte) []byte {
-		var text string
-		if json.Unmarshal(token, &text) != nil { // a key has its colon
-			return token
-		}
-		if hidden := s.Hide(text); hidden != text {
-			return values.JSON(hidden)
-		}
-		return token
-	})
 }

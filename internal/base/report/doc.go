@@ -79,23 +79,6 @@ func (d *Doc) Table(header []string, rows [][]string) {
 	}
 }
 
-// MapText passes every line and cell through f. It comes before the layout, which pads, escapes and cuts text.
-func (d *Doc) MapText(f func(string) string) {
-	mapped := func(texts []string) []string {
-		texts = slices.Clone(texts) // a table shares them with its caller
-		for i, text := range texts {
-			texts[i] = f(text)
-		}
-		return texts
-	}
-	for i, b := range d.blocks {
-		d.blocks[i] = block{kind: b.kind, lines: mapped(b.lines), grid: b.grid.mapped(mapped)}
-		for _, row := range b.rows {
-			d.blocks[i].rows = append(d.blocks[i].rows, mapped(row))
-		}
-	}
-}
-
 // Terminal returns the report as plain text, with bold headings if color is set.
 func (d *Doc) Terminal(color bool) string {
 	var out strings.Builder

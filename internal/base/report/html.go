@@ -4,7 +4,6 @@ import (
 	"bytes"
 	_ "embed"
 	"html/template"
-	"slices"
 )
 
 // Level is how good or bad a cell is. Each has a sign as well as a colour.
@@ -38,19 +37,6 @@ type Grid struct {
 	Rows    [][]Cell
 }
 
-func (g Grid) mapped(f func([]string) []string) Grid {
-	out := Grid{Columns: f(g.Columns)}
-	for _, row := range g.Rows {
-		row = slices.Clone(row)
-		for i, cell := range row {
-			row[i].Text = f([]string{cell.Text})[0]
-			row[i].Details = f(cell.Details)
-		}
-		out.Rows = append(out.Rows, row)
-	}
-	return out
-}
-
 // Grid adds g to a page, unless it has no rows. The other forms leave it out.
 func (d *Doc) Grid(g Grid) {
 	if d.ForPage && len(g.Rows) > 0 {
@@ -73,7 +59,6 @@ type pageBlock struct {
 func (d *Doc) HTML(name string) ([]byte, error) {
 	kinds := map[kind]string{title: "heading", heading: "heading", text: "text", list: "list", code: "code", table: "table", grid: "grid"}
 	var blocks []pageBlock
-	d.MapText(Printable)
 	for _, b := range d.blocks {
 		blocks = append(blocks, pageBlock{kinds[b.kind], b.lines, b.rows, b.grid})
 	}
@@ -86,5 +71,5 @@ func (d *Doc) HTML(name string) ([]byte, error) {
 		Title  string
 		Blocks []pageBlock
 	}{name, blocks})
-	return out.Bytes(), err
+	return []byte(Printable(out.String())), err
 }

@@ -25,7 +25,7 @@ type UI struct {
 	// Interactive says that someone is there to answer, and to watch progress.
 	Interactive        bool
 	ColorOut, ColorErr bool
-	// Secrets show in no message and no report.
+	// Secrets are the run's. Step and Error hide them; a warning or a note comes without them.
 	Secrets redact.Secrets
 
 	mu   sync.Mutex
@@ -66,7 +66,7 @@ func (u *UI) say(label, color, message string) {
 	if u.ColorErr && color != "" {
 		label = "\x1b[" + color + "m" + label + "\x1b[0m"
 	}
-	fmt.Fprintln(u.Err, label+report.Printable(u.Secrets.Hide(message)))
+	fmt.Fprintln(u.Err, label+report.Printable(message))
 }
 
 // Warn reports problems that do not stop the command.
@@ -84,10 +84,10 @@ func (u *UI) Note(messages ...string) {
 }
 
 // Step reports progress.
-func (u *UI) Step(format string, args ...any) { u.say("", "", fmt.Sprintf(format, args...)) }
+func (u *UI) Step(format string, args ...any) { u.say("", "", u.Secrets.Sprintf(format, args...)) }
 
-// Error reports what stopped the command.
-func (u *UI) Error(err error) { u.say("error: ", red, err.Error()) }
+// Error reports what stopped the command. Any part of an error may be a library's or a server's, so all of it is searched.
+func (u *UI) Error(err error) { u.say("error: ", red, u.Secrets.Hide(err.Error())) }
 
 // Counter returns a function to call for each of total things done. It keeps one line up to date on a terminal.
 func (u *UI) Counter(what string, total int) func() {

@@ -104,7 +104,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	r := &Report{Matrix: verdict.Matrix}
 	r.Add(finding.At(options.Place, slices.Concat(
 		rendered.findings, unenforced, unsuited, verdict.Findings, unread, sitecheck.Warnings(options.Stack),
-		waiting(verdict.Holds), options.unchecked(),
+		verdict.Holds, options.unchecked(),
 	))...)
 	return r, nil
 }

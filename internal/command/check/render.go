@@ -7,9 +7,8 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"aicr.example/aicr/internal/base/hint"
+	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/workload"
@@ -44,56 +43,60 @@ func (o Options) renderOnce(ctx context.Context) (r rendering, err error) {
 }
 
 func (o Options) render(ctx context.Context) (r rendering, err error) {
-	components := o.Stack.Components
-	scans := make([]*scan.Scan, len(components))
-	skipped := make([]error, len(components))
 	renderer := o.Renderer.With(ctx, scan.Charts(o.Stack))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, c := range components {
-		group.Go(func() (err error) {
-			scans[i], err = scan.Run(ctx, renderer, scan.Subject(c), c.Scheduling)
-			if errors.Is(err, chart.ErrUnavailable) || errors.As(err, new(*chart.VersionError)) {
-				skipped[i] = err
-				return nil
-			}
-			return err
+	components, err := parallel.Map(ctx, runtime.GOMAXPROCS(0), o.Stack.Components,
+		func(ctx context.Context, c desired.Component) (component, error) {
+			return o.renderComponent(ctx, renderer, c)
 		})
-	}
-	if err := group.Wait(); err != nil {
+	if err != nil {
 		return r, err
 	}
 	var rendered []validate.Rendered
-	for i, c := range components {
-		if skipped[i] != nil {
-			r.findings = append(r.findings, notRendered(c, skipped[i]))
-			r.workloads = append(r.workloads, workload.FromValues(c, o.Stack.Operator)...)
-			continue
+	for _, c := range components {
+		r.workloads = append(r.workloads, c.workloads...)
+		r.findings = append(r.findings, c.findings...)
+		if c.rendered.Scan != nil {
+			rendered = append(rendered, c.rendered)
 		}
-		if settings := o.Stack.Site.Images; settings != (site.Images{}) && len(scans[i].Problems) == 0 {
-			objects, err := images.Render(ctx, renderer, scan.Subject(c))
-			if err != nil {
-				return r, err
-			}
-			r.findings = append(r.findings, images.Check(c.Component, objects, settings)...)
-		}
-		rendered = append(rendered, validate.Rendered{Component: c, Scan: scans[i]})
-		r.workloads = append(r.workloads, scans[i].Workloads...)
-		r.findings = append(r.findings, scan.Findings(scan.Subject(c), scans[i].Problems)...)
 	}
 	target := validate.Target{Cluster: renderer.Cluster, Incomplete: len(rendered) < len(components)}
 	if o.Client != nil {
 		target.LiveCRD = o.Client.CRD
 	}
 	refusals, err := validate.Stack(ctx, renderer, target, rendered)
-	r.findings = slices.Concat(r.findings, refusals, unused.InStack(ctx, renderer, o.Stack))
+	r.findings = slices.Concat(r.findings, refusals)
 	return r, err
 }
 
-func notRendered(c desired.Component, err error) finding.Finding {
-	if wrong, ok := errors.AsType[*chart.VersionError](err); ok {
-		return validate.WrongVersion(c, wrong)
+// component is what one chart shows. It has no scan where the values have to tell.
+type component struct {
+	rendering
+	rendered validate.Rendered
+}
+
+func (o Options) renderComponent(ctx context.Context, renderer chart.Renderer, c desired.Component) (component, error) {
+	subject := scan.Subject(c)
+	fromValues := func(why finding.Finding) (component, error) {
+		return component{rendering: rendering{workload.FromValues(c, o.Stack.Operator), []finding.Finding{why}}}, nil
 	}
-	const format = "%s was checked from the registry and values alone, without the chart's hooks, selectors and affinities: %s"
-	return finding.Warningf(scan.ChartUnavailable, format, c.Name, hint.Cause(err)).About(c.Name)
+	scanned, err := scan.Run(ctx, renderer, subject, c.Scheduling)
+	if wrong, ok := errors.AsType[*chart.VersionError](err); ok {
+		return fromValues(validate.WrongVersion(c, wrong))
+	}
+	if errors.Is(err, chart.ErrUnavailable) {
+		const format = "%s was checked from the registry and values alone, without the chart's hooks, selectors and affinities: %s"
+		return fromValues(finding.Warningf(scan.ChartUnavailable, format, c.Name, hint.Cause(err)).About(c.Name))
+	}
+	if err != nil {
+		return component{}, err
+	}
+	findings := slices.Concat(scan.Findings(subject, scanned.Problems), unused.Find(ctx, renderer, subject, c.Scheduling))
+	if settings := o.Stack.Site.Images; settings != (site.Images{}) && len(scanned.Problems) == 0 {
+		objects, err := images.Render(ctx, renderer, subject)
+		if err != nil {
+			return component{}, err
+		}
+		findings = append(findings, images.Check(c.Component, objects, settings)...)
+	}
+	return component{rendering{scanned.Workloads, findings}, validate.Rendered{Component: c, Scan: scanned}}, nil
 }

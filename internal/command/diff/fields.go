@@ -86,6 +86,9 @@ func (p *pair) compareFields() error {
 		if err != nil {
 			return fmt.Errorf("%s: %s: %w", p.name, key, err)
 		}
+		for i, f := range fields { // a chart may also write a value as a key, or as a number
+			fields[i] = FieldDiff{Path: p.runSecrets.Hide(f.Path), From: p.runSecrets.Hide(f.From), To: p.runSecrets.Hide(f.To)}
+		}
 		if len(fields) > 0 {
 			p.out.Fields = append(p.out.Fields, ObjectDiff{p.name, key, fields})
 		}

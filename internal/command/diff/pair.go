@@ -2,7 +2,6 @@ package diff
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
@@ -41,10 +41,12 @@ type pair struct {
 	old, new side
 	out      Report
 	rendered bool
+	// runSecrets are those that the run has read.
+	runSecrets *redact.Secrets
 }
 
 func (p *pair) add(kind Kind, format string, args ...any) {
-	p.out.Changes = append(p.out.Changes, Change{Kind: kind, Component: p.name, Text: fmt.Sprintf(format, args...)})
+	p.out.Changes = append(p.out.Changes, Change{Kind: kind, Component: p.name, Text: p.runSecrets.Sprintf(format, args...)})
 }
 
 func (p *pair) uninstalls(format string) {
@@ -57,6 +59,7 @@ func (p *pair) immutable(key, field string) {
 }
 
 func (p *pair) compare(ctx context.Context) error {
+	p.runSecrets = redact.From(ctx)
 	old, next := p.old.component, p.new.component
 	switch {
 	case next == nil:

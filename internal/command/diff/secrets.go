@@ -10,9 +10,9 @@ import (
 	"aicr.example/aicr/internal/base/values"
 )
 
-// secrets collects what the values and the rendered Secrets of both sides hold.
+// secrets adds to the run's what the values and the rendered Secrets of both sides hold.
 func (p *pair) secrets() *redact.Secrets {
-	known := &redact.Secrets{}
+	known := p.runSecrets.Copy()
 	collect := func(tree values.Map) {
 		redact.Replace(nil, tree, func(secret string) string {
 			known.Add(secret)

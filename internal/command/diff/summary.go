@@ -36,7 +36,7 @@ func (p *pair) summarize(ctx context.Context) error {
 			if old.MayHoldSecrets && !strings.HasPrefix(change.Change, "+") {
 				change.Change = redact.Hidden
 			}
-			p.add(Values, "%s  %s", change.Path, known.Replace(change.Change, func(string) string { return redact.Hidden }))
+			p.add(Values, "%s  %s", change.Path, known.Hide(change.Change))
 		}
 	}
 	changesValues := slices.ContainsFunc(p.out.Changes, func(c Change) bool { return c.Kind == Values })

@@ -46,7 +46,7 @@ func (e *export) addFiles() error {
 	if namespaces := e.stack.PullSecretNamespaces(); len(namespaces) > 0 {
 		e.next = append(e.next, "put the pull secret "+e.stack.Site.Images.PullSecret+" in "+strings.Join(namespaces, ", "))
 	}
-	e.report(finding.FromTexts(sitecheck.UnpinnedCharts, finding.Note, e.stack.UnpinnedNotes(tool))...)
+	e.report(sitecheck.Unpinned(e.stack, tool)...)
 	return deployers[tool.Name].addFiles(e)
 }
 

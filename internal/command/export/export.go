@@ -167,8 +167,7 @@ func Run(ctx context.Context, req Request) (*Result, error) {
 		e.report(finding.Notef(FirstExport, "%s holds no earlier export, so its site has only what this command gives", req.Dir))
 	}
 	e.report(sitecheck.Warnings(e.stack)...)
-	inClear := e.stack.SecretWarnings("the export", e.record != nil || !e.state.tool().FetchesBundle)
-	e.report(finding.FromTexts(sitecheck.SecretInClear, finding.Warning, inClear)...)
+	e.report(sitecheck.InClear(e.stack, "the export", e.record != nil || !e.state.tool().FetchesBundle)...)
 	e.addSiteFile(folder)
 	result.Add(finding.At(e.place(), e.findings)...)
 	e.state.remember(e.stack)

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"slices"
 
+	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/deploy/bundlesource"
+	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/deploy/siteedit"
 	"aicr.example/aicr/internal/engine/change"
@@ -53,7 +55,7 @@ func (e *export) judge(ctx context.Context, folder *folder, edited siteedit.Edit
 	result := &Result{Bundle: e.Bundle.Origin, Deployer: e.state.Deployer, Drivers: judgement.Drivers, stack: e.stack}
 	for _, c := range e.stack.Components {
 		if was := before.Stack.Component(c.Name); was != nil && !was.MayHoldSecrets {
-			result.Changes = append(result.Changes, c.ChangesFrom(was.Tree())...)
+			result.Changes = append(result.Changes, desired.WithoutSecrets(c.ChangesFrom(was.Tree()), redact.From(ctx))...)
 		}
 	}
 	return result, nil

@@ -44,7 +44,7 @@ func (r *rollout) result(state State) *Rollout {
 	for _, s := range r.steps {
 		out.Clusters = append(out.Clusters, ClusterRollout{
 			Name: s.Name, Wave: r.File.Waves[s.wave].Name, State: s.state, Bundle: s.runs, Changes: s.writes,
-			Drivers: s.drivers, Detail: s.detail,
+			Drivers: s.drivers, Detail: r.Secrets.Hide(s.detail),
 		})
 		if s.state == AwaitsGit {
 			out.Next = append(out.Next, s.next...)

@@ -11,12 +11,14 @@ import (
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/parallel"
+	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/cluster/apply"
 	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/status"
 	"aicr.example/aicr/internal/deploy/bundlesource"
+	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/deploy/siteedit"
 	"aicr.example/aicr/internal/engine/change"
@@ -80,7 +82,7 @@ func Run(ctx context.Context, cluster command.Cluster, options Options) (*comman
 		if result.Objects == nil {
 			applier.Started = time.Now() // the time that the user took to answer does not count
 		}
-		addRound(result, p)
+		addRound(result, p, redact.From(ctx))
 
 		overtaken := false
 		if !options.DryRun {
@@ -149,9 +151,9 @@ func Prepare(ctx context.Context, cluster command.Cluster, options Options) (*Pr
 	}
 
 	if p.Record.Changed() {
-		notices = append(notices, finding.FromTexts(sitecheck.SecretInClear, finding.Warning, p.Stack.SecretWarnings("the cluster's record", true))...)
+		notices = append(notices, sitecheck.InClear(p.Stack, "the cluster's record", true)...)
 	}
-	notices = append(notices, finding.FromTexts(sitecheck.UnpinnedCharts, finding.Note, p.Stack.UnpinnedNotes(deployer.Direct))...)
+	notices = append(notices, sitecheck.Unpinned(p.Stack, deployer.Direct)...)
 	// Only these make install exit 1. The rest of placement goes by the values alone.
 	failures, unplaced := finding.Split(p.Placement, finding.OfKind(placement.PodSecurity))
 	shown := command.AsWarnings(slices.Concat(judgement.Findings, p.Findings, unplaced, notices))
@@ -174,7 +176,7 @@ func readRecord(ctx context.Context, cluster command.Cluster, adopt bool) (recor
 	return recorded, notices, err
 }
 
-func addRound(result *command.Applied, p *Prepared) {
+func addRound(result *command.Applied, p *Prepared, secrets *redact.Secrets) {
 	isFirst := result.Objects == nil
 	for _, action := range p.Actions() {
 		if isFirst || action.Verb != plan.Unchanged && action.Verb != plan.Reconciled {
@@ -190,5 +192,5 @@ func addRound(result *command.Applied, p *Prepared) {
 		}
 	}
 	result.Bundle = p.Record.Bundle
-	result.Changes = append(result.Changes, p.Changes...)
+	result.Changes = append(result.Changes, desired.WithoutSecrets(p.Changes, secrets)...)
 }

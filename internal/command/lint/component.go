@@ -16,8 +16,8 @@ import (
 )
 
 // lint checks the component as the recipe has it, and again with its optional workloads switched on.
-func (o *outcome) lint(ctx context.Context, renderer chart.Renderer) error {
-	o.substituteChart(ctx, renderer)
+func (o *outcome) lint(ctx context.Context) error {
+	o.substituteChart(ctx)
 	c := o.component
 	traits := c.Traits
 	traits.Dead = nil // lint reports those too
@@ -31,26 +31,26 @@ func (o *outcome) lint(ctx context.Context, renderer chart.Renderer) error {
 	}
 	for i, tree := range trees {
 		subject := chart.Subject{Name: c.Name, Namespace: c.Namespace, Chart: c.Chart, Tree: tree, Manifests: c.Manifests}
-		v := variant{outcome: o, renderer: renderer, subject: subject, rules: traits.Active(tree, nil)}
+		v := variant{outcome: o, subject: subject, rules: traits.Active(tree, nil)}
 		if err := v.lint(ctx); err != nil {
 			return err
 		}
 		if i == 0 { // the switches that lint turns on are not the user's values
-			o.findings = append(o.findings, unused.Find(ctx, renderer, subject, traits.Rules)...)
-			o.checkPlatforms(ctx, renderer, subject)
+			o.findings = append(o.findings, unused.Find(ctx, o.renderer, subject, traits.Rules)...)
+			o.checkPlatforms(ctx, subject)
 		}
 	}
 	return nil
 }
 
 // substituteChart takes the built-in chart where an entry of NVIDIA's names a version that cannot be had.
-func (o *outcome) substituteChart(ctx context.Context, renderer chart.Renderer) {
+func (o *outcome) substituteChart(ctx context.Context) {
 	named := o.component.Chart
 	builtin := o.component.Traits.Known
 	if named.Name == "" || builtin.Name == "" || builtin == named {
 		return
 	}
-	if _, err := renderer.Finder.Find(ctx, named); errors.Is(err, chart.ErrUnavailable) {
+	if _, err := o.renderer.Finder.Find(ctx, named); errors.Is(err, chart.ErrUnavailable) {
 		f := finding.Notef(Substituted, "%s: %s %s could not be had, so %s %s was checked in its place",
 			o.component.Name, named.Name, named.Version, builtin.Name, builtin.Version)
 		o.findings = append(o.findings, f.About(o.component.Name, named.Name))
@@ -87,9 +87,8 @@ func withSwitchesOn(tree values.Map, traits componentspec.Traits) values.Map {
 // variant is a component under one set of values.
 type variant struct {
 	*outcome
-	renderer chart.Renderer
-	subject  chart.Subject
-	rules    componentspec.Rules
+	subject chart.Subject
+	rules   componentspec.Rules
 }
 
 // report adds a finding about subject, with the registry lines that fix it.

@@ -8,8 +8,7 @@ import (
 	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
+	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/command/lock"
@@ -40,6 +39,7 @@ type Report struct {
 
 type outcome struct {
 	component recipe.Component
+	renderer  chart.Renderer
 	findings  []finding.Finding
 	proven    []string
 	err       error
@@ -104,8 +104,6 @@ func Run(ctx context.Context, renderer chart.Renderer, scope Scope) (*Report, er
 		return nil, err
 	}
 	var outcomes []*outcome
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
 	seen := map[string]bool{}
 	for _, r := range recipes {
 		var charts []componentspec.Chart
@@ -116,20 +114,20 @@ func Run(ctx context.Context, renderer chart.Renderer, scope Scope) (*Report, er
 		for _, c := range r.Components {
 			if key := string(values.JSON([]any{c.Name, c.Chart, c.Values})); !seen[key] && cmp.Or(scope.only, c.Name) == c.Name {
 				seen[key] = true
-				o := &outcome{component: c}
+				o := &outcome{component: c, renderer: withCRDs}
 				if chartKey := string(values.JSON([]any{c.Name, c.Chart})); !seen[chartKey] {
 					seen[chartKey] = true
 					o.platforms = scope.platformsOf(c)
 				}
 				outcomes = append(outcomes, o)
-				group.Go(func() error {
-					o.err = o.lint(ctx, withCRDs)
-					return ctx.Err()
-				})
 			}
 		}
 	}
-	if err := group.Wait(); err != nil {
+	err = parallel.Limited(ctx, runtime.GOMAXPROCS(0), outcomes, func(ctx context.Context, o *outcome) error {
+		o.err = o.lint(ctx)
+		return ctx.Err()
+	})
+	if err != nil {
 		return nil, err
 	}
 	proven := map[string]bool{}

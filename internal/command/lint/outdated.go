@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
-	"golang.org/x/sync/errgroup"
 
 	"aicr.example/aicr/internal/base/hint"
+	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/componentspec"
@@ -38,8 +38,6 @@ type Update struct {
 	PathsHold bool `json:"pathsHold"`
 
 	findings []finding.Finding
-	// err says why the versions, or the newest chart, could not be had.
-	err error
 }
 
 // FindOutdated asks each chart's repository for newer versions, and lints the component at the newest.
@@ -57,25 +55,19 @@ func FindOutdated(ctx context.Context, renderer chart.Renderer, scope Scope) (*O
 			}
 		}
 	}
-	out := &Outdated{Charts: make([]Update, len(components))}
-	var group errgroup.Group
-	group.SetLimit(4)
-	for i, c := range components {
-		group.Go(func() error {
-			u := &out.Charts[i]
-			*u = Update{Component: c.Name, Version: c.Chart.Version}
-			u.err = u.find(ctx, renderer, scope, c.Chart.Unlocked())
-			return ctx.Err()
-		})
-	}
-	if err := group.Wait(); err != nil {
+	out := &Outdated{}
+	out.Charts, err = parallel.Map(ctx, 4, components, func(ctx context.Context, c recipe.Component) (Update, error) {
+		u := Update{Component: c.Name, Version: c.Chart.Version}
+		if err := u.find(ctx, renderer, scope, c.Chart.Unlocked()); err != nil {
+			u.findings = append(u.findings, finding.Errorf(scan.ChartUnavailable, "%s: %s", c.Name, hint.Cause(err)).About(c.Name))
+		}
+		return u, ctx.Err()
+	})
+	if err != nil {
 		return nil, err
 	}
 	for _, u := range out.Charts {
 		out.Add(u.findings...)
-		if u.err != nil {
-			out.Add(finding.Errorf(scan.ChartUnavailable, "%s: %s", u.Component, hint.Cause(u.err)).About(u.Component))
-		}
 	}
 	unresolved, _ := finding.Split(leftOut.Findings, finding.IsError)
 	for _, f := range unresolved {
@@ -146,7 +138,7 @@ func (o *Outdated) Describe(doc *report.Doc) {
 		slices.Reverse(newestFirst)
 		newer := report.Some(newestFirst, 3)
 		switch {
-		case u.err != nil || slices.ContainsFunc(u.findings, finding.OfKind(scan.ChartUnavailable)):
+		case slices.ContainsFunc(u.findings, finding.OfKind(scan.ChartUnavailable)):
 			rows = append(rows, []string{u.Component, u.Version, cmp.Or(newer, "not known"), "not checked"})
 		case len(u.Newer) == 0:
 			rows = append(rows, []string{u.Component, u.Version, "none", "-"})

@@ -19,7 +19,16 @@ type Change struct {
 	Change    string `json:"change"`
 }
 
-// ChangesFrom compares the component's values and manifests with an earlier tree. It shows no secret.
+// WithoutSecrets returns the changes without the copies of a secret that stand under other keys.
+func WithoutSecrets(changes []Change, secrets *redact.Secrets) (hidden []Change) {
+	for _, c := range changes {
+		c.Change = secrets.Hide(c.Change)
+		hidden = append(hidden, c)
+	}
+	return hidden
+}
+
+// ChangesFrom compares the component's values and manifests with an earlier tree. It hides a secret by its path.
 func (c Component) ChangesFrom(before values.Map) []Change {
 	var out []Change
 	add := func(path values.Path, change string) {

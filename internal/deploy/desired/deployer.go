@@ -33,22 +33,3 @@ func (st *Stack) CheckFluxSettings(tool deployer.Tool) error {
 	}
 	return nil
 }
-
-// UnpinnedNotes names the locked charts that tool fetches by their version all the same.
-func (st *Stack) UnpinnedNotes(tool deployer.Tool) []string {
-	var names []string
-	for _, c := range st.Components {
-		if c.Chart.IsLocked() && (!tool.MakesHelmReleases() || c.Chart.Lock.Manifest == "") {
-			names = append(names, c.Name)
-		}
-	}
-	switch list := strings.Join(names, ", "); {
-	case len(names) == 0:
-		return nil
-	case tool.MakesHelmReleases():
-		return []string{"Flux fetches the charts of " + list + " by version, as it can pin a digest only in an OCI registry; " +
-			"aicr check verifies them against the lock, and with flux.chartMirror Flux pins them too"}
-	default:
-		return []string{"this deployer fetches the charts of " + list + " by version; aicr check verifies them against the lock"}
-	}
-}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"aicr.example/aicr/internal/base/hint"
-	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/format/requires"
@@ -50,27 +49,4 @@ func checkStorable(s site.Site) error {
 			WithHint("move large values into the bundle")
 	}
 	return nil
-}
-
-// SecretWarnings names each likely secret that storing the site in place writes in clear.
-// withBundle says that the bundle's values go there too.
-func (st *Stack) SecretWarnings(place string, withBundle bool) (warnings []string) {
-	for _, c := range st.Components {
-		tree := st.Site.Values[c.Name]
-		if withBundle {
-			tree = c.Tree()
-		}
-		for _, path := range redact.Paths(tree) {
-			warnings = append(warnings, redact.InClear(c.Name+":"+path, place))
-		}
-	}
-	for _, d := range st.Site.Drivers {
-		for _, path := range redact.Paths(d.Spec) {
-			warnings = append(warnings, redact.InClear("drivers: "+d.Nodes+": spec."+path, place))
-		}
-	}
-	if len(redact.Paths(values.Map{"chartMirror": st.Site.Flux.ChartMirror})) > 0 {
-		warnings = append(warnings, redact.InClear("flux.chartMirror", place))
-	}
-	return warnings
 }

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/pkg/scheduling"
@@ -63,12 +64,8 @@ type Cell struct {
 	Fault bool `json:"fault"`
 }
 
-// Hold is the nodes that one gate or transient taint keeps pods off for now.
-type Hold struct {
-	Taint  string
-	IsGate bool
-	Nodes  []string
-}
+// Held are nodes that a gate or a transient taint keeps pods off for now.
+const Held finding.Kind = "waiting"
 
 // matrix merges the groups that came out alike into columns.
 func (e *evaluation) matrix() (m Matrix) {
@@ -144,20 +141,24 @@ func spell(taint corev1.Taint) string {
 	return taint.ToString()
 }
 
-func (e *evaluation) holds() (holds []Hold) {
+func (e *evaluation) holds() (notes []finding.Finding) {
 	for _, g := range e.groups {
 		for _, taint := range g.now.Taints {
-			isGate := !node.IsTransient(taint)
-			if isGate && (!e.Stack.Gates.Has(taint) || e.Stack.IsStrandedGate(taint)) {
-				continue
+			format := "%s: %s: a transient taint, which no fix tolerates"
+			if !node.IsTransient(taint) {
+				if !e.Stack.Gates.Has(taint) || e.Stack.IsStrandedGate(taint) {
+					continue
+				}
+				format = "%s: %s: gated until hardened"
 			}
-			i := slices.IndexFunc(holds, func(h Hold) bool { return h.Taint == spell(taint) })
+			i := slices.IndexFunc(notes, func(f finding.Finding) bool { return f.Taint == spell(taint) })
 			if i < 0 {
-				i = len(holds)
-				holds = append(holds, Hold{Taint: spell(taint), IsGate: isGate})
+				i = len(notes)
+				notes = append(notes, finding.Finding{Kind: Held, Severity: finding.Note, Taint: spell(taint)})
 			}
-			holds[i].Nodes = append(holds[i].Nodes, g.names...)
+			notes[i].Nodes = append(notes[i].Nodes, g.names...)
+			notes[i].Message = finding.Messagef(format, notes[i].Nodes, notes[i].Taint)
 		}
 	}
-	return holds
+	return notes
 }

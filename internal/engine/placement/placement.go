@@ -38,8 +38,8 @@ type Input struct {
 type Result struct {
 	Matrix
 	Findings []finding.Finding
-	// Holds are no fault: the nodes wait for a gate or a transient taint to go.
-	Holds []Hold
+	// Holds are the notes of the kind Held.
+	Holds []finding.Finding
 	// Unlabelled are the GPU nodes that get a driver as soon as NFD and the operator have labelled them.
 	Unlabelled []string
 }

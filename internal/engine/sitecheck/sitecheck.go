@@ -2,8 +2,11 @@
 package sitecheck
 
 import (
+	"aicr.example/aicr/internal/base/redact"
+	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/format/deployer"
 )
 
 const (
@@ -26,9 +29,49 @@ func Warnings(st *desired.Stack) []finding.Finding {
 func SecretValues(st *desired.Stack) (notes []finding.Finding) {
 	for _, c := range st.Components {
 		for _, secret := range c.SecretValues {
-			f := finding.Notef(FromSecret, "%s:%s comes from the Secret %s, and was rendered with a placeholder", c.Name, secret.Path, secret.Secret)
+			f := finding.Notef(FromSecret, "%s:%s comes from the Secret %s, and was rendered with a marker", c.Name, secret.Path, secret.Secret)
 			notes = append(notes, f.About(c.Name, secret.Path.String()))
 		}
 	}
 	return notes
+}
+
+// InClear names each likely secret that storing the site in place writes in clear. withBundle says that the bundle's values go there too.
+func InClear(st *desired.Stack, place string, withBundle bool) (warnings []finding.Finding) {
+	warn := func(component, prefix string, tree values.Map) {
+		for _, path := range redact.Paths(tree) {
+			warnings = append(warnings, finding.Warningf(SecretInClear, redact.InClearFormat, prefix+path, place).About(component, prefix+path))
+		}
+	}
+	for _, c := range st.Components {
+		tree := st.Site.Values[c.Name]
+		if withBundle {
+			tree = c.Tree()
+		}
+		warn(c.Name, c.Name+":", tree)
+	}
+	for _, d := range st.Site.Drivers {
+		warn("", "drivers: "+d.Nodes+": spec.", d.Spec)
+	}
+	warn("", "flux.", values.Map{"chartMirror": st.Site.Flux.ChartMirror})
+	return warnings
+}
+
+// Unpinned names the locked charts that tool fetches by their version all the same.
+func Unpinned(st *desired.Stack, tool deployer.Tool) []finding.Finding {
+	var names []string
+	for _, c := range st.Components {
+		if c.Chart.IsLocked() && (!tool.MakesHelmReleases() || c.Chart.Lock.Manifest == "") {
+			names = append(names, c.Name)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	format := "this deployer fetches the charts of %s by version; aicr check verifies them against the lock"
+	if tool.MakesHelmReleases() {
+		format = "Flux fetches the charts of %s by version, as it can pin a digest only in an OCI registry; " +
+			"aicr check verifies them against the lock, and with flux.chartMirror Flux pins them too"
+	}
+	return []finding.Finding{finding.Notef(UnpinnedCharts, format, names).About("", names...)}
 }

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/workload"
@@ -117,16 +116,9 @@ func In(component string, objects []object.Object) (found []Image) {
 // OfStack renders a stack and returns every image in it. A chart that cannot be rendered is an error.
 func OfStack(ctx context.Context, renderer chart.Renderer, st *desired.Stack) ([]Image, error) {
 	renderer = renderer.With(ctx, scan.Charts(st))
-	found := make([][]Image, len(st.Components))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, c := range st.Components {
-		group.Go(func() error {
-			objects, err := Render(ctx, renderer, scan.Subject(c))
-			found[i] = In(c.Name, objects)
-			return err
-		})
-	}
-	err := group.Wait()
+	found, err := parallel.Map(ctx, runtime.GOMAXPROCS(0), st.Components, func(ctx context.Context, c desired.Component) ([]Image, error) {
+		objects, err := Render(ctx, renderer, scan.Subject(c))
+		return In(c.Name, objects), err
+	})
 	return slices.Concat(found...), err
 }

@@ -5,29 +5,15 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync"
 
 	"aicr.example/aicr/internal/base/values"
-	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/render/chart"
-	"aicr.example/aicr/internal/render/scan"
 )
 
 // Value is a value that has no effect.
 const Value finding.Kind = "unused-value"
-
-// InStack is Find for each component of a stack, with the site's values.
-func InStack(ctx context.Context, renderer chart.Renderer, stack *desired.Stack) []finding.Finding {
-	found := make([][]finding.Finding, len(stack.Components))
-	var group sync.WaitGroup
-	for i, c := range stack.Components {
-		group.Go(func() { found[i] = Find(ctx, renderer, scan.Subject(c), c.Scheduling) })
-	}
-	group.Wait()
-	return slices.Concat(found...)
-}
 
 // Find returns a warning for each value of s that has no effect. It renders only if the chart does not know some key.
 // A chart that cannot be had or does not render gives none: that is for the caller's own rendering to report.
@@ -42,15 +28,20 @@ func Find(ctx context.Context, renderer chart.Renderer, s chart.Subject, rules c
 	keys := c.Keys()
 	judgedElsewhere := registered(s, rules)
 	candidates := slices.DeleteFunc(unknownKeys(s.Tree, keys, nil), func(p values.Path) bool { return values.Covered(judgedElsewhere, p) })
+	for _, path := range Among(ctx, renderer, s, candidates) {
+		findings = append(findings, warning(s, keys, path))
+	}
+	return findings
+}
+
+// Among returns those of paths whose values in s can be altered and removed with no change to the rendering.
+func Among(ctx context.Context, renderer chart.Renderer, s chart.Subject, paths []values.Path) []values.Path {
 	render := func(tree values.Map) ([]*chart.Doc, error) {
 		changed := s
 		changed.Tree = tree
 		return renderer.Render(ctx, changed)
 	}
-	for _, path := range newExperiment(s.Tree, render).withoutEffect(candidates) {
-		findings = append(findings, warning(s, keys, path))
-	}
-	return findings
+	return newExperiment(s.Tree, render).withoutEffect(paths)
 }
 
 // registered returns the manifests, which no chart reads, and the scheduling paths, which lint proves with markers.

@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/workload"
@@ -64,29 +63,20 @@ func Stack(ctx context.Context, renderer chart.Renderer, target Target, all []Re
 		docs = append(docs, c.Docs...)
 	}
 	v := New(target, docs)
-	outcomes := make([]outcome, len(all))
-	findings := make([][]finding.Finding, len(all))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, c := range all {
-		group.Go(func() (err error) {
-			if outcomes[i], err = v.docs(ctx, c.Docs); err == nil {
-				t := &tracer{validator: v, renderer: renderer, component: c.Component, before: outcomes[i].problems}
-				findings[i] = append(chartURL(ctx, renderer, c.Component), findingsOf(ctx, t, c.Scan)...)
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	for i, c := range all {
-		for _, kind := range slices.Sorted(maps.Keys(outcomes[i].unchecked)) {
-			f := finding.Notef(NotValidated, "%s: %s was not fully validated: %s", c.Name, kind, outcomes[i].unchecked[kind])
-			findings[i] = append(findings[i], f.About(c.Name, kind))
+	found, err := parallel.Map(ctx, runtime.GOMAXPROCS(0), all, func(ctx context.Context, c Rendered) ([]finding.Finding, error) {
+		out, err := v.docs(ctx, c.Docs)
+		if err != nil {
+			return nil, err
 		}
-	}
-	return slices.Concat(findings...), ctx.Err()
+		t := &tracer{validator: v, renderer: renderer, component: c.Component, before: out.problems}
+		findings := append(chartURL(ctx, renderer, c.Component), findingsOf(ctx, t, c.Scan)...)
+		for _, kind := range slices.Sorted(maps.Keys(out.unchecked)) {
+			f := finding.Notef(NotValidated, "%s: %s was not fully validated: %s", c.Name, kind, out.unchecked[kind])
+			findings = append(findings, f.About(c.Name, kind))
+		}
+		return findings, ctx.Err()
+	})
+	return slices.Concat(found...), err
 }
 
 func (v *Validator) docs(ctx context.Context, docs []*chart.Doc) (outcome, error) {
