@@ -35,6 +35,7 @@ func TestAMissingRecordIsReadFromItsCopy(t *testing.T) {
 	cluster := installSite(t)
 	becomeReady(cluster)
 	before := clitest.Run(t, 0, "status --print-site").Out
+	compared := clitest.Exec(t, "diff", "bundle")
 	cluster.Remove(recordRef)
 	cluster.TakeWrites()
 
@@ -42,7 +43,7 @@ func TestAMissingRecordIsReadFromItsCopy(t *testing.T) {
 	drift := clitest.Errors(t, clitest.Run(t, 1, "status --format json"))
 	require.Len(t, drift, 1)
 	assert.Equal(t, []string{recordRef.String()}, drift[0].Subjects)
-	clitest.Run(t, 0, "diff bundle")
+	assert.Equal(t, compared, clitest.Exec(t, "diff", "bundle"))
 	clitest.Run(t, 2, "install --toleration b:NoSchedule")
 	assert.Empty(t, cluster.TakeWrites())
 

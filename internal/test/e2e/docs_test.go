@@ -64,7 +64,7 @@ func TestEveryCommandInTheDocs(t *testing.T) {
 				aicr(t, "uninstall --yes")
 			}
 			c.kubectl("uncordon", "k8s-gpu")           // the page may have ended in the middle of a driver upgrade
-			c.kubectl("delete", "node", "k8s-cluster") // an exported script may have labelled it
+			c.kubectl("delete", "node", "k8s-cluster") // the page may have labelled it
 			c.addNode("k8s-cluster", append(labelled, "legacy-gpu=true")...)
 		})
 	}
