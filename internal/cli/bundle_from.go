@@ -14,6 +14,7 @@ import (
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/cli/terminal"
+	"aicr.example/aicr/internal/cli/wording"
 	"aicr.example/aicr/internal/command/export"
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/engine/finding"
@@ -113,7 +114,7 @@ func fromFlags(cmd *cobra.Command, found string) []finding.Flag {
 		place = bundlesource.Default
 	}
 	if place == "" {
-		return append([]finding.Flag{finding.FromCluster}, typed(cmd, recordFlagNames...)...)
+		return append([]finding.Flag{wording.FromCluster}, typed(cmd, recordFlagNames...)...)
 	}
 	flags := []finding.Flag{{Name: "--from", Value: place}}
 	if oci.IsReference(place) {
@@ -133,7 +134,7 @@ func withWayOut(cmd *cobra.Command, u *terminal.UI, err error) error {
 		cmd.Flags().Visit(func(f *pflag.Flag) { repeated = append(repeated, f.Name) })
 	}
 	fix := finding.Open(baked)
-	printer := finding.Printer{From: fromFlags(cmd, baked.Reference), Flags: typed(cmd, repeated...), Secrets: &u.Secrets}
+	printer := wording.Printer{From: fromFlags(cmd, baked.Reference), Flags: typed(cmd, repeated...), Secrets: &u.Secrets}
 	if cmd.Name() != "install" || cmd.Flags().Changed("export") { // a direct install stays one
 		printer.Export = baked.Export
 		printer.Fetched = baked.Fetched

@@ -85,7 +85,7 @@ func (o *checkOptions) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	o.printer = o.fixPrinter(cmd, optional(args))
-	page := o.wording()
+	page := o.words()
 	o.printer.Width = listWidth
 	o.counts = true
 	return o.print(&checkReport{Report: result, printer: page})

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"aicr.example/aicr/internal/base/report"
+	"aicr.example/aicr/internal/cli/wording"
 	"aicr.example/aicr/internal/command/check"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/placement"
@@ -14,7 +15,7 @@ import (
 // checkReport lays a check out.
 type checkReport struct {
 	*check.Report
-	printer finding.Printer
+	printer wording.Printer
 }
 
 // The report fits 100 characters. In the matrix that is a name, then as many cells as there is room for.

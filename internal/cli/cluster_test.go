@@ -16,6 +16,7 @@ import (
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/flux"
 	"aicr.example/aicr/internal/test/clitest"
 	"aicr.example/aicr/internal/test/enginetest"
@@ -114,7 +115,7 @@ func TestInstallAsksBeforeItStopsGPUPods(t *testing.T) {
 	cluster := fakeCluster(t, "a pool=old "+enginetest.GPU)
 	cluster.Add(`{apiVersion: v1, kind: Pod, metadata: {name: training, namespace: default}, status: {phase: Running},
 		spec: {nodeName: a, containers: [{resources: {limits: {nvidia.com/gpu: 1}}}]}}`)
-	assert.Contains(t, clitest.Run(t, 2, "install --exclude-nodes pool=old").Stderr, "stops the GPU workloads default/training")
+	assert.Contains(t, clitest.Run(t, 2, "install --exclude-nodes pool=old").Stderr, "pods: default/training")
 	cluster.Forbid("pods", "secrets")
 	stderr := clitest.Run(t, 2, "install --exclude-nodes pool=old").Stderr
 	assert.Contains(t, stderr, "stops any GPU workload there")
@@ -140,7 +141,9 @@ func TestStatusAndDiffSeeAnEditByHand(t *testing.T) {
 	cluster.Patch(operatorRelease, "spec: {interval: 1s}")
 
 	assert.Regexp(t, `gpu-operator was edited by hand\s+fix: aicr install -n flux-system`, clitest.Run(t, 1, "status -n flux-system").Out)
-	assert.Contains(t, clitest.Run(t, 0, "diff bundle").Stderr, "the cluster differs from it in "+operatorRelease.String())
+	drift := clitest.Findings(t, clitest.Run(t, 0, "diff bundle --format json"), finding.Warning)
+	require.Len(t, drift, 1)
+	assert.Equal(t, []string{operatorRelease.String()}, drift[0].Subjects)
 }
 
 func TestStatusSaysWhyPodsAreMissing(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"aicr.example/aicr/internal/base/values"
+	"aicr.example/aicr/internal/cli/wording"
 	"aicr.example/aicr/internal/engine/compat"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/render/chart"
@@ -25,7 +26,7 @@ const voltaNodes = `items:
   status: {nodeInfo: {osImage: Ubuntu 24.04.1 LTS, kubeletVersion: v1.34.1}}
 `
 
-func kindsAndNodes(findings []finding.Printed) (lines []string) {
+func kindsAndNodes(findings []wording.Printed) (lines []string) {
 	for _, f := range findings {
 		lines = append(lines, strings.Join(append([]string{string(f.Kind)}, f.Nodes...), " "))
 	}

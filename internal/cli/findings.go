@@ -9,6 +9,7 @@ import (
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/report"
+	"aicr.example/aicr/internal/cli/wording"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/fleet"
 	"aicr.example/aicr/internal/engine/finding"
@@ -17,7 +18,7 @@ import (
 // proseWidth is where the text of a finding in a report wraps.
 const proseWidth = 130
 
-func (o *output) wording() finding.Printer {
+func (o *output) words() wording.Printer {
 	printer := o.printer
 	printer.Secrets = &o.Secrets
 	return printer
@@ -32,7 +33,7 @@ func (o *output) layOut(doc *report.Doc, r describer, findings []finding.Finding
 		r.Describe(doc)
 		return
 	}
-	printer := o.wording()
+	printer := o.words()
 	printer.Width = cmp.Or(printer.Width, proseWidth)
 	texts := func(findings []finding.Finding) []string { return brief(printer, findings) }
 	if doc.ForPage {
@@ -69,8 +70,8 @@ func (o *output) say(findings []finding.Finding) {
 	_, findings = finding.Split(findings, func(f finding.Finding) bool { return f.NeedsConsent })
 	notes, _ := finding.Split(findings, finding.OfSeverity(finding.Note))
 	warnings, _ := finding.Split(findings, finding.OfSeverity(finding.Warning))
-	o.Note(finding.Indent(brief(o.wording(), notes))...)
-	o.Warn(finding.Indent(brief(o.wording(), warnings))...)
+	o.Note(wording.Indent(brief(o.words(), notes))...)
+	o.Warn(wording.Indent(brief(o.words(), warnings))...)
 }
 
 // confirm returns the function through which a command shows what it is about to do, and gets the user's consent.
@@ -80,7 +81,7 @@ func (o *output) confirm(yes bool) command.Confirm {
 	return func(ctx context.Context, findings []finding.Finding) error {
 		o.say(findings)
 		// The user agrees to each, so none is left out.
-		question := finding.Indent(byCluster(o.wording(), consent.Missing(findings)))
+		question := wording.Indent(byCluster(o.words(), consent.Missing(findings)))
 		if err := o.Confirm(ctx, yes, question); err != nil {
 			return err
 		}
@@ -95,7 +96,7 @@ func (o *output) explain(err error) error {
 	if !hasCauses {
 		return err
 	}
-	lines := finding.Indent(brief(o.wording(), explained.Findings))
+	lines := wording.Indent(brief(o.words(), explained.Findings))
 	hinted := hint.Wrap(explained)
 	if outer, isHinted := errors.AsType[*hint.Error](err); isHinted && errors.Is(outer.Err, explained) {
 		lines = append(lines, outer.Hint)
@@ -104,7 +105,7 @@ func (o *output) explain(err error) error {
 }
 
 // byCluster words each finding once, after the clusters of a fleet that have it.
-func byCluster(printer finding.Printer, findings []finding.Finding) []string {
+func byCluster(printer wording.Printer, findings []finding.Finding) []string {
 	var texts fleet.ByCluster
 	for _, f := range findings {
 		texts.Add(f.Place.Cluster, printer.Text(f))
@@ -113,7 +114,7 @@ func byCluster(printer finding.Printer, findings []finding.Finding) []string {
 }
 
 // brief cuts a long list short: one cluster's within each kind, and a fleet's as a whole.
-func brief(printer finding.Printer, findings []finding.Finding) []string {
+func brief(printer wording.Printer, findings []finding.Finding) []string {
 	if slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Place.Cluster != "" }) {
 		return command.Capped(byCluster(printer, findings))
 	}

@@ -9,14 +9,14 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"aicr.example/aicr/internal/cli/terminal"
+	"aicr.example/aicr/internal/cli/wording"
 	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/flux"
 )
 
-var clusterFlagNames = finding.ClusterFlags
+var clusterFlagNames = wording.ClusterFlags
 
 // clusterFlags are kubectl's.
 type clusterFlags struct {
@@ -35,16 +35,15 @@ func (c *clusterFlags) bind(cmd *cobra.Command) {
 		"`NAMESPACE` of the Flux objects and the record (default "+flux.DefaultNamespace+")")
 }
 
-// open returns the cluster that the flags pick.
-func (c *clusterFlags) open(u *terminal.UI) (command.Cluster, error) {
-	client, err := c.connect()
-	cluster := command.Cluster{Client: client, UI: u, Progress: u, Namespace: c.fluxNamespace(), NamedNamespace: c.namespace}
-	cluster.Printer.Flags = c.given()
+// open returns the cluster that the flags pick, and has out word fixes that pick it again.
+func (c *clusterFlags) open(out *output) (command.Cluster, error) {
+	out.printer.Flags = c.given()
 	if c.namespace != "" {
-		cluster.Printer.Flags = append(cluster.Printer.Flags, finding.Flag{Name: "-n", Value: c.namespace})
+		out.printer.Flags = append(out.printer.Flags, finding.Flag{Name: "-n", Value: c.namespace})
 	}
-	cluster.Printer.From = append([]finding.Flag{finding.FromCluster}, cluster.Printer.Flags...)
-	return cluster, err
+	out.printer.From = append([]finding.Flag{wording.FromCluster}, out.printer.Flags...)
+	client, err := c.connect()
+	return command.Cluster{Client: client, Progress: out.UI, Namespace: c.fluxNamespace(), NamedNamespace: c.namespace}, err
 }
 
 // given returns the connection flags that the user typed.

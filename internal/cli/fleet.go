@@ -146,7 +146,7 @@ func (o *forecastOptions) run(cmd *cobra.Command, args []string, forecast foreca
 	if err != nil {
 		return err
 	}
-	err = o.print(newForecastReport(result, options.New.Bundle, o.wording()))
+	err = o.print(newForecastReport(result, options.New.Bundle, o.words()))
 	if n := result.Totals.NotChecked; n > 0 && (err == nil || errors.Is(err, errFindings)) {
 		return fmt.Errorf("%s could not be checked; the report says why", report.Count(n, "cluster"))
 	}

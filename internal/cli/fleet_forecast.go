@@ -8,6 +8,7 @@ import (
 
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/base/yamlfile"
+	"aicr.example/aicr/internal/cli/wording"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/diff"
 	"aicr.example/aicr/internal/command/fleet"
@@ -20,7 +21,7 @@ import (
 type forecastReport struct {
 	*fleet.Forecast
 	bundle  *bundle.Bundle
-	printer finding.Printer
+	printer wording.Printer
 	// outcomes are in the order of their gravity.
 	outcomes []*outcome
 }
@@ -36,7 +37,7 @@ type outcome struct {
 
 func (*forecastReport) placesFindings() {}
 
-func newForecastReport(forecast *fleet.Forecast, b *bundle.Bundle, printer finding.Printer) *forecastReport {
+func newForecastReport(forecast *fleet.Forecast, b *bundle.Bundle, printer wording.Printer) *forecastReport {
 	r := &forecastReport{Forecast: forecast, bundle: b, printer: printer}
 	byText := map[string]*outcome{}
 	for _, c := range forecast.Clusters {
@@ -72,7 +73,7 @@ func (r *forecastReport) outcomeOf(c fleet.ClusterForecast) *outcome {
 		for _, name := range f.Nodes {
 			o.nodes[text] = append(o.nodes[text], c.Name+"/"+name)
 		}
-		o.level = max(o.level, f.Level())
+		o.level = max(o.level, wording.Level(f))
 	}
 	isMajor := func(c diff.Change) bool { return slices.Contains(majorChanges, c.Kind) }
 	for _, change := range changesOf(c) {

@@ -12,6 +12,7 @@ import (
 
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/cli/terminal"
+	"aicr.example/aicr/internal/cli/wording"
 	"aicr.example/aicr/internal/command/fleet"
 	"aicr.example/aicr/internal/engine/finding"
 )
@@ -37,7 +38,7 @@ func newFleetStatus(u *terminal.UI) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return out.print(&fleetStatusReport{Status: result, printer: out.wording()})
+			return out.print(&fleetStatusReport{Status: result, printer: out.words()})
 		},
 	}
 	flags.bind(cmd)
@@ -51,7 +52,7 @@ func newFleetStatus(u *terminal.UI) *cobra.Command {
 // fleetStatusReport lays a fleet's status out.
 type fleetStatusReport struct {
 	*fleet.Status
-	printer finding.Printer
+	printer wording.Printer
 }
 
 func (*fleetStatusReport) placesFindings() {}
@@ -132,7 +133,7 @@ func (s *fleetStatusReport) grid() report.Grid {
 }
 
 // findingsCell counts the errors, or else the warnings, and with neither says calm.
-func findingsCell(printer finding.Printer, findings []finding.Finding, calm string) report.Cell {
+func findingsCell(printer wording.Printer, findings []finding.Finding, calm string) report.Cell {
 	cell := report.Cell{Level: report.Fine, Text: calm, Details: printer.Texts(findings)}
 	failures, _ := finding.Split(findings, finding.IsError)
 	warnings, _ := finding.Split(findings, finding.OfSeverity(finding.Warning))

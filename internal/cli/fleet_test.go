@@ -19,9 +19,9 @@ import (
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/base/values"
+	"aicr.example/aicr/internal/cli/wording"
 	"aicr.example/aicr/internal/command/fleet"
 	"aicr.example/aicr/internal/engine/change"
-	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/fleetfile"
 	"aicr.example/aicr/internal/test/clitest"
 	"aicr.example/aicr/internal/test/enginetest"
@@ -71,7 +71,7 @@ func TestEachClusterOfAFleetGetsWhatItWouldAlone(t *testing.T) {
 			whole := clitest.Try(t.Context(), strings.Fields("fleet "+command+" --format json")...)
 			got := clitest.JSON[struct {
 				Clusters []fields
-				Findings []finding.Printed
+				Findings []wording.Printed
 			}](t, whole)
 			require.Len(t, got.Clusters, len(clusters), whole)
 			worst, restarts := 0, 0
@@ -85,7 +85,7 @@ func TestEachClusterOfAFleetGetsWhatItWouldAlone(t *testing.T) {
 
 				own := clitest.JSON[struct {
 					Drivers  change.Drivers
-					Findings []finding.Printed
+					Findings []wording.Printed
 				}](t, alone)
 				for _, f := range own.Findings {
 					f.Cluster = c.Name

@@ -37,7 +37,8 @@ func (o *importOptions) run(cmd *cobra.Command, u *terminal.UI, arg string) erro
 	if err != nil {
 		return err
 	}
-	cluster, err := o.cluster.open(u)
+	out := output{UI: u}
+	cluster, err := o.cluster.open(&out)
 	if err != nil {
 		return err
 	}
@@ -45,7 +46,6 @@ func (o *importOptions) run(cmd *cobra.Command, u *terminal.UI, arg string) erro
 	if err != nil {
 		return err
 	}
-	out := output{UI: u}
 	out.printer = out.fixPrinter(cmd, arg)
 	return out.printFile(result.SiteFile, result.Findings)
 }

@@ -138,11 +138,10 @@ func (o *installOptions) install(cmd *cobra.Command, given *bundlesource.Source)
 	if options.WriteOptions, err = o.change.options(&o.output); err != nil {
 		return nil, err
 	}
-	cluster, err := o.change.open(o.UI)
+	cluster, err := o.change.open(&o.output)
 	if err != nil {
 		return nil, err
 	}
-	o.printer = cluster.Printer
 	o.printer.From = fromFlags(cmd, "")
 	options.TimeoutGiven = cmd.Flags().Changed("timeout")
 	options.Bundle = given

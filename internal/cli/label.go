@@ -54,7 +54,7 @@ func (o *labelOptions) run(cmd *cobra.Command, dir string) error {
 	if err := cmp.Or(unused, o.registry.onlyFor(o.bundle)); err != nil {
 		return err
 	}
-	cluster, err := o.cluster.open(o.UI)
+	cluster, err := o.cluster.open(&o.output)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,6 @@ func (o *labelOptions) run(cmd *cobra.Command, dir string) error {
 	if err != nil {
 		return err
 	}
-	o.printer = cluster.Printer
 	o.acts = true
 	dryRun := o.dryRun.value != "none"
 	result, err := label.Run(cmd.Context(), cluster, recorded, command.WriteOptions{DryRun: dryRun, Confirm: o.confirm(o.yes || dryRun)})

@@ -73,7 +73,7 @@ func (o *mirrorOptions) run(cmd *cobra.Command, from, to string) error {
 		return err
 	}
 	options := mirror.Options{
-		Source: src, To: to, Renderer: renderer, UI: o.UI, Force: o.force, Images: o.images, AllArchitectures: o.allArchitectures,
+		Source: src, To: to, Renderer: renderer, Progress: o.UI, Force: o.force, Images: o.images, AllArchitectures: o.allArchitectures,
 	}
 	if options.Clusters, err = o.clusters(src); err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"aicr.example/aicr/internal/base/suggest"
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/cli/terminal"
+	"aicr.example/aicr/internal/cli/wording"
 	"aicr.example/aicr/internal/engine/finding"
 )
 
@@ -47,7 +48,7 @@ type output struct {
 	// title is the page's.
 	title string
 	// printer words findings, with fixes that repeat what the user typed.
-	printer finding.Printer
+	printer wording.Printer
 	// strict makes a warning fail the command.
 	strict bool
 	// counts ends the report with the number of its findings.
@@ -106,7 +107,7 @@ func (o *output) print(r describer) error {
 func (o *output) printFile(data []byte, findings []finding.Finding) error {
 	o.say(findings)
 	failures, _ := finding.Split(findings, finding.IsError)
-	o.Warn(o.wording().Indented(failures)...)
+	o.Warn(wording.Indent(o.words().Brief(failures))...)
 	if _, err := o.Out.Write(data); err != nil || len(failures) == 0 {
 		return err
 	}
@@ -120,8 +121,8 @@ func (o *output) encode(r describer, findings []finding.Finding) ([]byte, error)
 		return own, err
 	}
 	last, err := marshal(&struct {
-		Findings []finding.Printed `json:"findings"`
-	}{o.wording().Print(findings)})
+		Findings []wording.Printed `json:"findings"`
+	}{o.words().Print(findings)})
 	if string(own) == "{}\n" {
 		return last, err
 	}

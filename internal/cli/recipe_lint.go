@@ -8,6 +8,7 @@ import (
 
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/cli/terminal"
+	"aicr.example/aicr/internal/cli/wording"
 	"aicr.example/aicr/internal/command/lint"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/render/chart"
@@ -75,7 +76,7 @@ It exits 1 on an error, with --strict on a warning too, and when a chart cannot 
 			if err != nil {
 				return err
 			}
-			return flags.print(&lintReport{Report: result, printer: flags.wording()})
+			return flags.print(&lintReport{Report: result, printer: flags.words()})
 		},
 	}
 	flags.bind(cmd, u)
@@ -86,7 +87,7 @@ It exits 1 on an error, with --strict on a warning too, and when a chart cannot 
 // lintReport lays a lint out, with each finding's lines ready to paste.
 type lintReport struct {
 	*lint.Report
-	printer finding.Printer
+	printer wording.Printer
 }
 
 func (*lintReport) placesFindings() {}

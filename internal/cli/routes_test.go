@@ -14,6 +14,7 @@ import (
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/cli"
 	"aicr.example/aicr/internal/cli/terminal"
+	"aicr.example/aicr/internal/cli/wording"
 	"aicr.example/aicr/internal/command/fleet"
 	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
@@ -38,7 +39,7 @@ func verdictOf(t *testing.T, r clitest.Result) (v verdict) {
 	report := clitest.JSON[struct {
 		withDrivers
 		Clusters []withDrivers
-		Findings []finding.Printed
+		Findings []wording.Printed
 	}](t, r)
 	if len(report.Clusters) > 0 {
 		report.withDrivers = report.Clusters[0]

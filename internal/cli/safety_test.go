@@ -13,6 +13,7 @@ import (
 
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/deploy/record"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/test/clitest"
 	"aicr.example/aicr/internal/test/enginetest"
 	"aicr.example/aicr/internal/test/fakeapi"
@@ -128,11 +129,11 @@ func TestTheJSONHasWhatStandardErrorSays(t *testing.T) {
 	cluster := fakeCluster(t, "a "+enginetest.GPU)
 	clitest.Run(t, 0, "install")
 	clitest.Run(t, 0, "bundle -o next --set gpu-operator:driver.version=590.1.1", clitest.Fixture()...)
-	var result struct{ Consequences []string }
-	out := clitest.Run(t, 0, "install next --dry-run=server --format json").Out
-	require.NoError(t, json.Unmarshal([]byte(out), &result))
-	require.Len(t, result.Consequences, 1)
-	assert.Contains(t, result.Consequences[0], "1 GPU node")
+	planned := clitest.Run(t, 0, "install next --dry-run=server --format json")
+	asked := clitest.Findings(t, planned, finding.Warning)[0]
+	assert.True(t, asked.NeedsConsent)
+	assert.Equal(t, []string{"a"}, asked.Nodes)
+	assert.Contains(t, planned.Stderr, asked.Message)
 
 	clitest.Run(t, 0, "bundle --dynamic-tolerations all", clitest.Fixture()...)
 	clitest.Run(t, 0, "install bundle --yes")

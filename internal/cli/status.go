@@ -23,11 +23,10 @@ func newStatus(u *terminal.UI) *cobra.Command {
   aicr status --print-site > site.yaml`,
 		Args: arguments(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			cluster, err := flags.open(u)
+			cluster, err := flags.open(&out)
 			if err != nil {
 				return err
 			}
-			out.printer = cluster.Printer
 			out.printer.Width = math.MaxInt // a controller's message stays on one line, for grep
 			if !printSite {
 				result, err := status.Run(cmd.Context(), cluster)

@@ -25,11 +25,10 @@ func newUninstall(u *terminal.UI) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			cluster, err := flags.open(u)
+			cluster, err := flags.open(&out)
 			if err != nil {
 				return err
 			}
-			out.printer = cluster.Printer
 			result, err := uninstall.Run(cmd.Context(), cluster, options)
 			if err != nil {
 				return err

@@ -11,7 +11,6 @@ import (
 	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/deploy/record"
-	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/flux"
 )
 
@@ -22,10 +21,7 @@ type Cluster struct {
 	Namespace string
 	// NamedNamespace is the same if the user chose it, and otherwise "".
 	NamedNamespace string
-	UI             UI
 	Progress       Progress
-	// Printer words findings, with fixes that pick this cluster and namespace again.
-	Printer finding.Printer
 }
 
 // WriteOptions say how a command that writes goes about it.

@@ -54,9 +54,11 @@ func (e *export) judge(ctx context.Context, folder *folder, edited siteedit.Edit
 
 	result := &Result{Bundle: e.Bundle.Origin, Deployer: e.state.Deployer, Drivers: judgement.Drivers, stack: e.stack}
 	for _, c := range e.stack.Components {
+		earlier, _ := c.Bundled.Tree() // desired.New has read it
 		if was := before.Stack.Component(c.Name); was != nil && !was.MayHoldSecrets {
-			result.Changes = append(result.Changes, desired.WithoutSecrets(c.ChangesFrom(was.Tree()), redact.From(ctx))...)
+			earlier = was.Tree()
 		}
+		result.Changes = append(result.Changes, desired.WithoutSecrets(c.ChangesFrom(earlier), redact.From(ctx))...)
 	}
 	return result, nil
 }

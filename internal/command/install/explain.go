@@ -19,5 +19,8 @@ func explain(ctx context.Context, cluster command.Cluster, p *plan.Plan, err err
 	ctx, cancel := context.WithTimeout(ctx, command.ExplainTimeout)
 	defer cancel()
 	causes, readErr := status.Causes(ctx, cluster, p)
-	return &finding.ExplainedError{Err: errors.Join(err, readErr), Findings: causes}
+	if readErr != nil {
+		causes = append(causes, finding.Notef(plan.NotChecked, "other causes could not be looked for: %s", readErr))
+	}
+	return &finding.ExplainedError{Err: err, Findings: causes}
 }

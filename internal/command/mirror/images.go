@@ -210,7 +210,7 @@ func (r *Report) copyImages(ctx context.Context, o Options, plan *ocirepo.Plan) 
 		}
 		isFirst := told.CompareAndSwap(before, step)
 		if isFirst {
-			o.UI.Step("images: %d%% of %s", step*100/steps, size(total))
+			o.Progress.Step("images: %d%% of %s", step*100/steps, size(total))
 		}
 	})
 	if err != nil {

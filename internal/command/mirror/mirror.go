@@ -46,7 +46,7 @@ type Options struct {
 	// To is a folder, or oci://PREFIX.
 	To       string
 	Renderer chart.Renderer
-	UI       command.UI
+	Progress command.Progress
 	// Force replaces other content.
 	Force bool
 	// Images copies the images that Clusters pull, or without any, those of the bundle as it is.

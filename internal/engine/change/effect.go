@@ -53,21 +53,31 @@ func newComparison(in Input) *comparison {
 	return c
 }
 
-// trustDeployLabels counts a node that has the driver's label as one with a driver, although a rule of the earlier site has come
-// to match it since. Applying that same site takes the driver off.
+// trustDeployLabels goes by the labels that the nodes have, where the earlier site would give them others: a rule may have come to
+// match a node since, and the operator may have yet to find a new one.
 func (c *comparison) trustDeployLabels() {
 	for _, n := range c.nodes {
-		if claim, found := c.was[n.Name]; found && n.Labels[gpuoperator.DriverLabel] == "true" {
-			claim.Deploys = true
+		if claim, found := c.was[n.Name]; found {
+			claim.Deploys = isLabelledForDriver(n) || claim.Deploys && n.Labels[gpuoperator.PresentLabel] == "true"
 			c.was[n.Name] = claim
 		}
 	}
 }
 
+func isLabelledForDriver(n node.Node) bool {
+	return n.Labels[gpuoperator.DriverLabel] == "true" && n.Labels[gpuoperator.OperandsLabel] != "false"
+}
+
+// keptOff is the outcome of a deploy label that the site sets to false.
+var keptOff = outcome{effect: Remove, cause: "the site keeps the driver off", keptOff: true}
+
 // outcomeOn goes from what takes a driver away to what only replaces its pod.
 func (c *comparison) outcomeOn(n node.Node) outcome {
+	if c.Before.Stack == nil && c.now[n.Name].KeptOff && isLabelledForDriver(n) { // whichever operator runs there obeys the label
+		return keptOff
+	}
 	if c.Before.Unknown != nil {
-		if !c.now[n.Name].Deploys && n.Labels[gpuoperator.DriverLabel] != "true" {
+		if !c.now[n.Name].Deploys && !isLabelledForDriver(n) {
 			return outcome{}
 		}
 		return outcome{effect: Unknown, cause: c.Before.Unknown.Error()}
@@ -130,7 +140,7 @@ func (c *comparison) compare(n node.Node, was gpuoperator.Driver) outcome {
 	}
 	switch {
 	case claim.KeptOff:
-		return outcome{effect: Remove, cause: "the site keeps the driver off", keptOff: true}
+		return keptOff
 	case !claim.Deploys:
 		return outcome{effect: Remove, cause: "sandboxWorkloads gives the GPUs to virtual machines"}
 	case len(claim.Drivers) > 1: // the operator refuses them all, and leaves the pod

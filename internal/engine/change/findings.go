@@ -88,11 +88,11 @@ func (c *comparison) finding(g *group, where any) finding.Finding {
 
 // removal asks in every case but one: the user has named the nodes, and the cluster shows that no pod uses a GPU there.
 func (c *comparison) removal(g *group, where any) finding.Finding {
-	what := finding.Messagef("this leaves %s without a driver, as %s", where, g.cause)
+	format := "this leaves %s without a driver, as %s; "
 	if g.comesBack {
-		what = finding.Messagef("this replaces the driver pod on %s all at once, outside the upgrade flow, as %s", where, g.cause)
+		format = "this replaces the driver pod on %s all at once, outside the upgrade flow, as %s; "
 	}
-	f := finding.Warningf(RemovesDriver, "%s; that stops any GPU workload there", what).Asking()
+	f := finding.Warningf(RemovesDriver, format+"that stops any GPU workload there", where, g.cause).Asking()
 	if c.GPUPods == nil {
 		c.questions.GPUPodsOn = append(c.questions.GPUPodsOn, g.nodes...)
 	} else if !c.GPUPods.Forbidden {
@@ -100,7 +100,7 @@ func (c *comparison) removal(g *group, where any) finding.Finding {
 			f.Workloads = append(f.Workloads, c.GPUPods.ByNode[name]...)
 		}
 		if len(f.Workloads) == 0 {
-			f.Message = finding.Messagef("%s; no pod uses a GPU there now", what)
+			f.Message = finding.Messagef(format+"no pod uses a GPU there now", where, g.cause)
 			f.NeedsConsent = !g.keptOff
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"aicr.example/aicr/internal/cli/wording"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/compat"
 	"aicr.example/aicr/internal/engine/finding"
@@ -49,7 +50,7 @@ func stack(t *testing.T, operator, site string) *desired.Stack {
 // brief words each finding but the notes as "SEVERITY KIND NODES...: FLAGS".
 func brief(findings []finding.Finding) (lines []string) {
 	_, findings = finding.Split(findings, finding.OfKind(compat.NotChecked))
-	for _, f := range (finding.Printer{}).Print(findings) {
+	for _, f := range (wording.Printer{}).Print(findings) {
 		subject := strings.Join(append([]string{string(f.Severity), string(f.Kind)}, f.Nodes...), " ")
 		lines = append(lines, strings.TrimSuffix(subject+": "+strings.Join(append(f.Fix.BundleFlags, f.Fix.InstallFlags...), " "), ": "))
 	}
@@ -57,7 +58,7 @@ func brief(findings []finding.Finding) (lines []string) {
 }
 
 func text(findings []finding.Finding) string {
-	return strings.Join(finding.Printer{}.Texts(findings), "\n")
+	return strings.Join(wording.Printer{}.Texts(findings), "\n")
 }
 
 func TestDriversAgainstNodes(t *testing.T) {

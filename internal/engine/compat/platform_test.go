@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"aicr.example/aicr/internal/cli/wording"
 	"aicr.example/aicr/internal/engine/compat"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
@@ -90,7 +91,7 @@ func assertPlatformFinding(t *testing.T, in compat.Input, pattern string) {
 	t.Helper()
 	kinds := finding.OfKind(compat.UnnamedPlatform, compat.WrongPlatform, compat.UnsupportedPlatform, compat.StaleValue)
 	found, _ := finding.Split(compat.Check(in), kinds)
-	texts := finding.Printer{}.Texts(found)
+	texts := wording.Printer{}.Texts(found)
 	if pattern == "" {
 		assert.Empty(t, texts)
 	} else if assert.Len(t, found, 1, strings.Join(texts, "\n")) {

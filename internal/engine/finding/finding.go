@@ -4,10 +4,7 @@ package finding
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-
-	"aicr.example/aicr/internal/base/report"
 )
 
 // Kind names a class of problem. It is part of the JSON output, so a released one never changes.
@@ -119,74 +116,6 @@ func (f Finding) WithFix(fix Fix) Finding {
 	f.Fix = fix
 	return f
 }
-
-// Message is a sentence that is not printed yet.
-type Message struct {
-	format string
-	args   []any
-}
-
-// Messagef takes a format as fmt.Sprintf does. The printer caps an argument that is a []string, and quotes a Command.
-func Messagef(format string, args ...any) Message { return Message{format, args} }
-
-// IsZero reports whether there is no message.
-func (m Message) IsZero() bool { return m.format == "" }
-
-// namesInMessage is how many names a list in a sentence shows before it counts the rest.
-const namesInMessage = 5
-
-// String words the message as it stands, for a line of progress or a key. A report's printer also knows the cluster and the secrets.
-func (m Message) String() string { return m.Words(func(arg any) any { return arg }) }
-
-// Words is String with each argument passed through adapt first.
-func (m Message) Words(adapt func(arg any) any) string {
-	args := make([]any, len(m.args))
-	for i, arg := range m.args {
-		switch arg := adapt(arg).(type) {
-		case []string:
-			args[i] = report.Some(arg, namesInMessage)
-		case Command:
-			args[i] = report.Command(arg...)
-		case Message:
-			args[i] = arg.Words(adapt)
-		default:
-			args[i] = arg
-		}
-	}
-	return fmt.Sprintf(m.format, args...)
-}
-
-// Command is a program and its arguments, unquoted.
-type Command []string
-
-// Flag is a flag of aicr with its value, which is "" for a switch.
-type Flag struct{ Name, Value string }
-
-// Fix is the smallest change that removes a finding. Its parts apply in this order.
-type Fix struct {
-	// Advice is given where no command does it.
-	Advice Message
-	// Registry holds the lines to put in the component's registry entry.
-	Registry string
-	// BundleFlags are for aicr bundle --from. The new bundle is then installed, whatever Install says.
-	BundleFlags []Flag
-	// Install says to run aicr install, with InstallFlags added.
-	Install      bool
-	InstallFlags []Flag
-	// SiteField is the list in a site file that takes the finding's taint, like accelerated.tolerations.
-	SiteField string
-	// Command is another program's.
-	Command Command
-}
-
-// Install returns the fix that is to run aicr install with flags.
-func Install(flags ...Flag) Fix { return Fix{Install: true, InstallFlags: flags} }
-
-// Run returns the fix that is to run another program.
-func Run(command ...string) Fix { return Fix{Command: command} }
-
-// Advise returns a fix in words. Its arguments are those of Messagef.
-func Advise(format string, args ...any) Fix { return Fix{Advice: Messagef(format, args...)} }
 
 // Split divides findings into those that match and the rest.
 func Split(findings []Finding, match func(Finding) bool) (matching, rest []Finding) {

@@ -9,8 +9,8 @@ import (
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/base/yamlfile"
+	"aicr.example/aicr/internal/cli/wording"
 	"aicr.example/aicr/internal/deploy/desired"
-	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/health"
 	"aicr.example/aicr/internal/format/argo"
 	"aicr.example/aicr/internal/format/flux"
@@ -57,7 +57,7 @@ func TestDelivery(t *testing.T) {
 		if c.want == "" {
 			assert.Empty(t, findings)
 		} else if assert.Len(t, findings, 1, c.want) {
-			assert.Contains(t, fmt.Sprint(findings[0].Severity, " ", finding.Printer{}.Text(findings[0])), c.want)
+			assert.Contains(t, fmt.Sprint(findings[0].Severity, " ", wording.Printer{}.Text(findings[0])), c.want)
 		}
 	}
 }
@@ -81,7 +81,7 @@ func TestDeliveryByArgoCD(t *testing.T) {
 			if want == "" {
 				assert.Empty(t, findings)
 			} else if assert.Len(t, findings, 1, want) {
-				assert.Contains(t, fmt.Sprint(findings[0].Severity, " ", finding.Printer{}.Text(findings[0])), want)
+				assert.Contains(t, fmt.Sprint(findings[0].Severity, " ", wording.Printer{}.Text(findings[0])), want)
 			}
 		})
 	}

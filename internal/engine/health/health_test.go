@@ -8,7 +8,7 @@ import (
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
-	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/cli/wording"
 	"aicr.example/aicr/internal/engine/health"
 	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/internal/test/enginetest"
@@ -59,7 +59,7 @@ status: {observedGeneration: 2, desiredNumberScheduled: 2, updatedNumberSchedule
 	assert.Equal(t, "the cluster has no ClusterPolicy", summary(health.RolloutOf(gpuoperator.Operator{}, nil, nil, nil)))
 }
 
-func summary(rollout health.Rollout) string { return finding.Printer{}.Sentence(rollout.Summary()) }
+func summary(rollout health.Rollout) string { return wording.Printer{}.Sentence(rollout.Summary()) }
 
 func TestAFailedCreateCountsWhileItsWorkloadLacksPods(t *testing.T) {
 	t.Parallel()
@@ -83,7 +83,7 @@ func TestAFailedCreateCountsWhileItsWorkloadLacksPods(t *testing.T) {
 			assert.Equal(t, lacksPods, len(pods.Findings(nil)) == 1, owner)
 		})
 	}
-	assert.Equal(t, []string{"K/a: FailedCreate: no quota"}, finding.Printer{}.Texts(health.Pods{FailedCreates: events}.Findings(nil)))
+	assert.Equal(t, []string{"K/a: FailedCreate: no quota"}, wording.Printer{}.Texts(health.Pods{FailedCreates: events}.Findings(nil)))
 }
 
 func TestAPendingPodNamesTheTaintsOfTheNodesThatItSelects(t *testing.T) {
@@ -92,6 +92,6 @@ func TestAPendingPodNamesTheTaintsOfTheNodesThatItSelects(t *testing.T) {
 		status: {conditions: [{type: PodScheduled, status: "False", message: 0/2 nodes}]}}`))
 	pods := health.Pods{Unbound: []corev1.Pod{pod, {}}}
 	assert.Equal(t, []string{"Pod/b/a is Pending: it does not tolerate infra:NoSchedule; 0/2 nodes"},
-		finding.Printer{}.Texts(pods.Findings(enginetest.Nodes(t, "x pool=infra infra:NoSchedule", "y other:NoSchedule"))))
-	assert.Equal(t, []string{"Pod/b/a is Pending: 0/2 nodes"}, finding.Printer{}.Texts(pods.Findings(nil)))
+		wording.Printer{}.Texts(pods.Findings(enginetest.Nodes(t, "x pool=infra infra:NoSchedule", "y other:NoSchedule"))))
+	assert.Equal(t, []string{"Pod/b/a is Pending: 0/2 nodes"}, wording.Printer{}.Texts(pods.Findings(nil)))
 }

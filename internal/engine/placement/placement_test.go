@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/cli/wording"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/placement"
 	"aicr.example/aicr/internal/engine/workload"
@@ -18,7 +19,7 @@ import (
 // verdict words each finding as "SEVERITY KIND NODES...: FIX".
 func verdict(in placement.Input) (lines []string) {
 	for _, f := range placement.Evaluate(in).Findings {
-		fix := finding.Printer{}.Print([]finding.Finding{f})[0].Fix
+		fix := wording.Printer{}.Print([]finding.Finding{f})[0].Fix
 		if len(fix.BundleFlags) > 0 && !f.Fix.Install { // it only installs the new bundle
 			fix.Command = ""
 		}

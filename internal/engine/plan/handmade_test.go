@@ -83,5 +83,5 @@ func TestAnInterruptedRemovalIsNotTakenForAChangeByHand(t *testing.T) {
 	cluster.Install(enginetest.Bundle(t, fixture.Open()), "--toleration team:NoSchedule")
 	_, err := cluster.Applier().SaveRecord(t.Context(), cluster.Plan(nil, "--toleration team:NoSchedule-").Record)
 	require.NoError(t, err)
-	assert.Empty(t, cluster.Plan(nil, "").Consequences)
+	assert.Equal(t, []string{"removes-driver a"}, brief(cluster.Plan(nil, "").Consequences))
 }

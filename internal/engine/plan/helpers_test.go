@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/cli/wording"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/plan"
 	"aicr.example/aicr/internal/format/flux"
@@ -36,5 +37,5 @@ func brief(findings []finding.Finding) (lines []string) {
 }
 
 func texts(findings []finding.Finding) string {
-	return strings.Join(finding.Printer{}.Texts(findings), "\n")
+	return strings.Join(wording.Printer{}.Texts(findings), "\n")
 }

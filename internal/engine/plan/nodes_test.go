@@ -43,7 +43,7 @@ func TestNodeRules(t *testing.T) {
 		},
 		"a site file without it": {
 			node: old, installed: exclude, flags: "--site " + emptySite,
-			writes: []string{"patched Node/a - " + deploy + "operands"}, consequences: []string{"drops-entries"},
+			writes: []string{"patched Node/a - " + deploy + "operands"}, consequences: []string{"drops-entries --exclude-nodes pool=old"},
 		},
 		"a node that stopped matching": {
 			node: old, installed: exclude, edit: "metadata: {labels: {pool: new}}",
@@ -66,7 +66,8 @@ func TestNodeRules(t *testing.T) {
 			node: "a pool=old feature.node.kubernetes.io/cpu=true", flags: "--deploy-label pool=old:dcgm=false",
 		},
 		"in a driver upgrade": {
-			node: old + " " + deploy + "dcgm=paused-for-driver-upgrade", flags: exclude, pending: []string{"labels-pending a"},
+			node: old + " " + deploy + "dcgm=paused-for-driver-upgrade", flags: exclude,
+			pending: []string{"labels-pending a"}, findings: []string{"removes-driver a"},
 		},
 		"a driver from the image": {
 			node: old + " " + deploy + "driver=pre-installed", flags: "--deploy-label pool=old:driver=true", findings: []string{"labels-kept a"},
@@ -86,31 +87,6 @@ func TestNodeRules(t *testing.T) {
 			assert.Equal(t, c.findings, brief(p.Findings))
 			assert.Equal(t, c.pending, brief(p.Pending))
 			assert.Contains(t, texts(p.Drift()), c.drift)
-		})
-	}
-}
-
-func TestWhatAChangeDoesToTheDrivers(t *testing.T) {
-	const team = "--toleration team:NoSchedule"
-	for name, c := range map[string]struct {
-		version, installed, flags string
-		consequences, findings    []string
-	}{
-		"a toleration restarts them in place": {version: "v26.7.0", flags: team, findings: []string{"restarts-driver plain tainted"}},
-		"an older operator evicts":            {version: "v26.3.3", flags: team, consequences: []string{"restarts-driver plain tainted"}},
-		"a lost toleration takes one away": {
-			version: "v26.7.0", installed: team, flags: team + "-",
-			consequences: []string{"removes-driver tainted"}, findings: []string{"restarts-driver plain tainted"},
-		},
-		"a controller's toleration leaves them alone": {version: "v26.3.3", flags: "--system-toleration team:NoSchedule"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			cluster := enginetest.NewCluster(t, "cpu", "plain "+enginetest.GPU, "tainted team=a:NoSchedule "+enginetest.GPU)
-			cluster.GPUPods.ByNode = map[string][]string{"tainted": {"default/training"}}
-			cluster.Install(enginetest.Bundle(t, fixture.Open(), "{name: gpu-operator, version: "+c.version+"}"), c.installed)
-			p := cluster.Plan(nil, c.flags)
-			assert.Equal(t, c.consequences, brief(p.Consequences))
-			assert.Equal(t, c.findings, brief(p.Findings))
 		})
 	}
 }

@@ -63,7 +63,7 @@ func TestPlansForAnInstalledStack(t *testing.T) {
 		"an upgrade": {
 			components:   []string{"{name: gpu-operator, version: v26.7.1}", fixture.Agent},
 			writes:       []string{"configured HelmRelease/gpu-operator"},
-			consequences: []string{"restarts-driver gpu"},
+			consequences: []string{"evicts-workloads gpu"},
 		},
 		"another namespace": {
 			components:   []string{"{name: agent, namespace: other, dependsOn: [gpu-operator]}"},
@@ -72,7 +72,7 @@ func TestPlansForAnInstalledStack(t *testing.T) {
 		},
 		"a component leaves": {components: []string{}, findings: []string{"leftover"}},
 		"and is pruned": {
-			components: []string{}, flags: "--prune", consequences: []string{"uninstalls"},
+			components: []string{}, flags: "--prune", consequences: []string{"uninstalls agent"},
 			writes: []string{
 				"deleted HelmRelease/agent", "deleted ConfigMap/agent-site", "deleted ConfigMap/agent-defaults", "deleted HelmRepository/agent",
 			},

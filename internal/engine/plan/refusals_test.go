@@ -91,7 +91,7 @@ func TestHelmReleasesThatAreInTheWay(t *testing.T) {
 		"adopted": {helm: plan.HelmState{Releases: same}, flags: "--adopt", findings: []string{"adopts gpu-operator"}},
 		"adopted at another version": {
 			helm: plan.HelmState{Releases: release("gpu-operator", "gpu-operator", "v26.3.3", "")}, flags: "--adopt",
-			findings: []string{"adopts gpu-operator"}, consequences: []string{"restarts-driver gpu"},
+			findings: []string{"adopts gpu-operator"}, consequences: []string{"evicts-workloads gpu"},
 		},
 		"of another chart": {
 			helm: plan.HelmState{Releases: release("gpu-operator", "fork", "v26.7.0", "")}, flags: "--adopt", refusal: "cannot be adopted",

@@ -1,4 +1,5 @@
-package finding
+// Package wording makes text and JSON of findings, with fixes that work where the user pastes them.
+package wording
 
 import (
 	"cmp"
@@ -8,6 +9,7 @@ import (
 
 	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/base/report"
+	"aicr.example/aicr/internal/engine/finding"
 )
 
 // namesInLine is how many names a list on a line of its own shows before it counts the rest.
@@ -20,9 +22,9 @@ const findingsOfAKind = 6
 type Printer struct {
 	// Bundle and Flags are what the user typed, and a fix has to repeat to install the same thing on the same cluster.
 	Bundle string
-	Flags  []Flag
+	Flags  []finding.Flag
 	// From are the flags by which aicr bundle finds this bundle again: --from or --from-cluster, and then how to connect.
-	From []Flag
+	From []finding.Flag
 	// Fetched is the bundle's oci://HOST/NAME@DIGEST, where Flux fetches it from there. A new bundle then goes to the same repository,
 	// since moving an export from a registry to files can uninstall its releases.
 	Fetched string
@@ -38,12 +40,12 @@ type Printer struct {
 }
 
 // Sentence words a message. An argument may be others' text or a value, so it is searched for secrets. The format is not.
-func (p Printer) Sentence(m Message) string {
+func (p Printer) Sentence(m finding.Message) string {
 	return m.Words(func(arg any) any {
 		switch arg := arg.(type) {
-		case Message:
+		case finding.Message:
 			return arg
-		case Command:
+		case finding.Command:
 			return p.onThisCluster(p.hidden(arg))
 		case []string:
 			return p.hidden(arg)
@@ -66,24 +68,24 @@ func (p Printer) hidden(words []string) []string {
 	return words
 }
 
-func (p Printer) hiddenFlags(flags []Flag) (hidden []Flag) {
+func (p Printer) hiddenFlags(flags []finding.Flag) (hidden []finding.Flag) {
 	for _, flag := range flags {
-		hidden = append(hidden, Flag{Name: flag.Name, Value: p.Secrets.Hide(flag.Value)})
+		hidden = append(hidden, finding.Flag{Name: flag.Name, Value: p.Secrets.Hide(flag.Value)})
 	}
 	return hidden
 }
 
 // about returns the printer for one finding.
-func (p Printer) about(f Finding) Printer {
+func (p Printer) about(f finding.Finding) Printer {
 	p.names = slices.Concat([]string{f.Component}, f.Nodes, f.Workloads, f.Indirect)
 	return p.at(f.Place)
 }
 
 // at returns the printer for a finding's own cluster and export.
-func (p Printer) at(place Place) Printer {
+func (p Printer) at(place finding.Place) Printer {
 	if p.Bundle == "" && place.Cluster != "" {
-		picksCluster := slices.DeleteFunc(slices.Clone(place.Flags), func(flag Flag) bool { return !flag.picksCluster() })
-		p.From = append([]Flag{FromCluster}, picksCluster...)
+		picksCluster := slices.DeleteFunc(slices.Clone(place.Flags), func(flag finding.Flag) bool { return !picksCluster(flag) })
+		p.From = append([]finding.Flag{FromCluster}, picksCluster...)
 	}
 	p.Flags = slices.Concat(p.Flags, place.Flags)
 	p.Export = cmp.Or(place.Export, p.Export)
@@ -92,21 +94,21 @@ func (p Printer) at(place Place) Printer {
 }
 
 // Text words a finding: its message, then its subjects and its fix on lines of their own.
-func (p Printer) Text(f Finding) string {
+func (p Printer) Text(f finding.Finding) string {
 	p = p.about(f)
 	lines := []string{p.wrap(p.Sentence(f.Message))}
 	for _, subjects := range []struct {
 		label string
 		names []string
 	}{{"nodes", f.Nodes}, {"pods", f.Workloads}, {"and through those", f.Indirect}} {
-		if len(subjects.names) > 0 && !f.Message.lists(subjects.names) {
+		if len(subjects.names) > 0 && !f.Message.Lists(subjects.names) {
 			lines = append(lines, p.wrap(subjects.label+": "+report.Some(subjects.names, namesInLine)))
 		}
 	}
 	return strings.Join(append(lines, p.fixLines(f)...), "\n")
 }
 
-func (p Printer) fixLines(f Finding) (lines []string) {
+func (p Printer) fixLines(f finding.Finding) (lines []string) {
 	fix := p.fix(f)
 	if fix.Advice != "" {
 		lines = append(lines, p.wrap("fix: "+fix.Advice))
@@ -130,7 +132,7 @@ func (p Printer) fixLines(f Finding) (lines []string) {
 }
 
 // Texts is Text for each finding.
-func (p Printer) Texts(findings []Finding) (texts []string) {
+func (p Printer) Texts(findings []finding.Finding) (texts []string) {
 	for _, f := range findings {
 		texts = append(texts, p.Text(f))
 	}
@@ -138,15 +140,15 @@ func (p Printer) Texts(findings []Finding) (texts []string) {
 }
 
 // Brief is Texts for people: it shows the first few findings of each kind, and counts the rest.
-func (p Printer) Brief(findings []Finding) (texts []string) {
-	total, shown := map[Kind]int{}, map[Kind]int{}
+func (p Printer) Brief(findings []finding.Finding) (texts []string) {
+	total, shown := map[finding.Kind]int{}, map[finding.Kind]int{}
 	for _, f := range findings {
-		if !f.isAboutWholeComponent() {
+		if !isAboutWholeComponent(f) {
 			total[f.Kind]++
 		}
 	}
 	for _, f := range findings {
-		if f.isAboutWholeComponent() { // there are few, and any one's reason may be what holds up the rest
+		if isAboutWholeComponent(f) { // there are few, and any one's reason may be what holds up the rest
 			texts = append(texts, p.Text(f))
 			continue
 		}
@@ -161,12 +163,9 @@ func (p Printer) Brief(findings []Finding) (texts []string) {
 	return texts
 }
 
-func (f Finding) isAboutWholeComponent() bool {
+func isAboutWholeComponent(f finding.Finding) bool {
 	return f.Component != "" && len(f.Subjects)+len(f.Nodes)+len(f.Workloads) == 0
 }
-
-// Indented is Brief for standard error, where no list indents the further lines.
-func (p Printer) Indented(findings []Finding) []string { return Indent(p.Brief(findings)) }
 
 // Indent indents the further lines of each text.
 func Indent(texts []string) (indented []string) {
@@ -183,41 +182,12 @@ func (p Printer) wrap(s string) string {
 	return report.Wrap(s, p.Width)
 }
 
-// lists reports whether the sentence itself names these subjects.
-func (m Message) lists(names []string) bool {
-	return slices.ContainsFunc(m.args, func(arg any) bool {
-		list, isList := arg.([]string)
-		return isList && slices.Equal(list, names)
-	})
-}
-
-// WithoutNodes returns f as it reads for any cluster that has the same problem.
-func (f Finding) WithoutNodes() Finding {
-	f.Message, f.Fix.Advice, f.Nodes = f.Message.without(f.Nodes), f.Fix.Advice.without(f.Nodes), nil
-	return f
-}
-
-func (m Message) without(nodes []string) Message {
-	m.args = slices.Clone(m.args)
-	for i, arg := range m.args {
-		switch arg := arg.(type) {
-		case []string:
-			if len(nodes) > 0 && slices.Equal(arg, nodes) {
-				m.args[i] = "some nodes"
-			}
-		case Message:
-			m.args[i] = arg.without(nodes)
-		}
-	}
-	return m
-}
-
 // Level is how a page shows the finding.
-func (f Finding) Level() report.Level {
+func Level(f finding.Finding) report.Level {
 	switch f.Severity {
-	case Error:
+	case finding.Error:
 		return report.Failure
-	case Warning:
+	case finding.Warning:
 		return report.Warning
 	default:
 		return report.Fine

@@ -1,6 +1,10 @@
-package finding
+package wording
 
-import "slices"
+import (
+	"slices"
+
+	"aicr.example/aicr/internal/engine/finding"
+)
 
 // clusterFlagsOf gives each program's names for aicr's flags that pick a cluster. "sh" runs an export's install.sh.
 var clusterFlagsOf = map[string]map[string]string{
@@ -17,7 +21,7 @@ var clusterFlagsOf = map[string]map[string]string{
 var kubectlFlags = map[string]string{"--kubeconfig": "--kubeconfig", "--context": "--context", "--as": "--as", "--as-group": "--as-group"}
 
 // onThisCluster adds the flags by which the user picked the cluster, so that a pasted command does not change another one.
-func (p Printer) onThisCluster(command Command) Command {
+func (p Printer) onThisCluster(command finding.Command) finding.Command {
 	if len(command) == 0 {
 		return nil
 	}

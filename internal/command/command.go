@@ -18,10 +18,3 @@ type Progress interface {
 	// Counter returns a function to call for each of total things done.
 	Counter(what string, total int) func()
 }
-
-// UI is for what has yet to become findings.
-type UI interface {
-	Progress
-	Warn(messages ...string)
-	Note(messages ...string)
-}

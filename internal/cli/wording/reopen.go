@@ -1,4 +1,4 @@
-package finding
+package wording
 
 import (
 	"fmt"
@@ -8,33 +8,33 @@ import (
 
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/base/values"
-	"aicr.example/aicr/internal/format/bundlefiles"
+	"aicr.example/aicr/internal/engine/finding"
 )
 
 // FromCluster starts a Printer's From where the bundle is the one on record.
-var FromCluster = Flag{Name: "--from-cluster"}
+var FromCluster = finding.Flag{Name: "--from-cluster"}
 
 // reopened is where a fix writes its bundle. It is not ./bundle, which may be the only copy of another.
 const reopened = "bundle-open"
 
 // reopen words the command that makes a new bundle from the one in use, with flags.
 // It returns the printer for the install that follows.
-func (p Printer) reopen(flags []Flag) (command string, next Printer) {
+func (p Printer) reopen(flags []finding.Flag) (command string, next Printer) {
 	from := p.From
 	if len(from) == 0 {
-		from = []Flag{FromCluster}
+		from = []finding.Flag{FromCluster}
 	}
 	next = p
 	next.Bundle = p.placeOfNew(from[0], flags)
 	if from[0] != FromCluster && p.Fetched == "" { // the rest are a registry's flags, and the new bundle is a folder
-		next.Flags = slices.DeleteFunc(slices.Clone(p.Flags), func(typed Flag) bool { return slices.Contains(from, typed) })
+		next.Flags = slices.DeleteFunc(slices.Clone(p.Flags), func(typed finding.Flag) bool { return slices.Contains(from, typed) })
 	}
-	flags = slices.Concat(from, flags, []Flag{{"--output", next.Bundle}})
+	flags = slices.Concat(from, flags, []finding.Flag{{Name: "--output", Value: next.Bundle}})
 	return report.Command(append([]string{"aicr", "bundle"}, words(flags)...)...), next
 }
 
 // placeOfNew is never the place of the bundle that the new one is made from. A tag is named after what it holds, so none has to move.
-func (p Printer) placeOfNew(from Flag, flags []Flag) string {
+func (p Printer) placeOfNew(from finding.Flag, flags []finding.Flag) string {
 	switch {
 	case p.Fetched != "":
 		repository, _, _ := strings.Cut(p.Fetched, "@")
@@ -46,12 +46,4 @@ func (p Printer) placeOfNew(from Flag, flags []Flag) string {
 }
 
 // FixLines words a fix alone, for an error that has one.
-func (p Printer) FixLines(fix Fix) []string { return p.fixLines(Finding{Fix: fix}) }
-
-// Open is the fix for a bundle that has baked in what a site needs.
-func Open(baked *bundlefiles.BakedError) (fix Fix) {
-	for _, opening := range baked.Openings {
-		fix.BundleFlags = append(fix.BundleFlags, Flag(opening))
-	}
-	return fix
-}
+func (p Printer) FixLines(fix finding.Fix) []string { return p.fixLines(finding.Finding{Fix: fix}) }

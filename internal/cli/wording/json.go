@@ -1,4 +1,4 @@
-package finding
+package wording
 
 import (
 	"fmt"
@@ -8,23 +8,24 @@ import (
 	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/base/values"
+	"aicr.example/aicr/internal/engine/finding"
 )
 
 // Printed is a finding as JSON has it. Its lists are whole.
 type Printed struct {
-	Kind         Kind       `json:"kind"`
-	Severity     Severity   `json:"severity"`
-	NeedsConsent bool       `json:"needsConsent,omitempty"`
-	Cluster      string     `json:"cluster,omitempty"`
-	Component    string     `json:"component,omitempty"`
-	Subjects     []string   `json:"subjects"`
-	Message      string     `json:"message"`
-	Taint        string     `json:"taint,omitempty"`
-	Label        string     `json:"label,omitempty"`
-	Workloads    []string   `json:"workloads"`
-	Indirect     []string   `json:"indirect"`
-	Nodes        []string   `json:"nodes"`
-	Fix          PrintedFix `json:"fix"`
+	Kind         finding.Kind     `json:"kind"`
+	Severity     finding.Severity `json:"severity"`
+	NeedsConsent bool             `json:"needsConsent,omitempty"`
+	Cluster      string           `json:"cluster,omitempty"`
+	Component    string           `json:"component,omitempty"`
+	Subjects     []string         `json:"subjects"`
+	Message      string           `json:"message"`
+	Taint        string           `json:"taint,omitempty"`
+	Label        string           `json:"label,omitempty"`
+	Workloads    []string         `json:"workloads"`
+	Indirect     []string         `json:"indirect"`
+	Nodes        []string         `json:"nodes"`
+	Fix          PrintedFix       `json:"fix"`
 }
 
 // PrintedFix is a Fix as JSON has it.
@@ -45,7 +46,7 @@ type PrintedFix struct {
 }
 
 // Print returns findings for JSON.
-func (p Printer) Print(findings []Finding) (printed []Printed) {
+func (p Printer) Print(findings []finding.Finding) (printed []Printed) {
 	for _, f := range findings {
 		here := p.about(f)
 		printed = append(printed, Printed{
@@ -57,7 +58,7 @@ func (p Printer) Print(findings []Finding) (printed []Printed) {
 	return printed
 }
 
-func (p Printer) fix(f Finding) PrintedFix {
+func (p Printer) fix(f finding.Finding) PrintedFix {
 	f.Fix.BundleFlags = p.hiddenFlags(f.Fix.BundleFlags)
 	f.Fix.InstallFlags = p.hiddenFlags(f.Fix.InstallFlags)
 	fix := PrintedFix{
@@ -79,7 +80,7 @@ func (p Printer) fix(f Finding) PrintedFix {
 			siteFile = flag.Value
 		}
 	}
-	typedAlready := slices.ContainsFunc(p.Flags, func(flag Flag) bool { return flag.Value == f.Taint })
+	typedAlready := slices.ContainsFunc(p.Flags, func(flag finding.Flag) bool { return flag.Value == f.Taint })
 	if f.Fix.SiteField != "" && siteFile != "" && !typedAlready {
 		fix.SiteFile = fmt.Sprintf("in %s, add %s to %s", siteFile, f.Taint, f.Fix.SiteField)
 	}
@@ -88,16 +89,18 @@ func (p Printer) fix(f Finding) PrintedFix {
 
 // installCommand words the aicr install that repeats what the user typed, with flags added.
 // It leaves out a flag with a secret, since pasting the command would otherwise set the password to "(hidden)".
-func (p Printer) installCommand(flags []Flag) (text string, leftOut []string) {
+func (p Printer) installCommand(flags []finding.Flag) (text string, leftOut []string) {
 	command := []string{"aicr", "install"}
 	if p.Bundle != "" {
 		command = append(command, p.Bundle)
 	}
-	repeated := slices.DeleteFunc(slices.Clone(p.Flags), func(typed Flag) bool { return slices.ContainsFunc(flags, typed.isReplacedBy) })
-	var shown []Flag
+	repeated := slices.DeleteFunc(slices.Clone(p.Flags), func(typed finding.Flag) bool {
+		return slices.ContainsFunc(flags, func(added finding.Flag) bool { return isReplacedBy(typed, added) })
+	})
+	var shown []finding.Flag
 	if p.Export != "" {
-		shown = append(shown, Flag{Name: "--export", Value: p.Export})
-		repeated = slices.DeleteFunc(repeated, Flag.picksCluster)
+		shown = append(shown, finding.Flag{Name: "--export", Value: p.Export})
+		repeated = slices.DeleteFunc(repeated, picksCluster)
 	}
 	for _, flag := range repeated {
 		if p.holdsSecret(flag) {
@@ -111,7 +114,7 @@ func (p Printer) installCommand(flags []Flag) (text string, leftOut []string) {
 }
 
 // holdsSecret goes by the run's secrets, and by the flag's own path for one that is too short to be among those.
-func (p Printer) holdsSecret(flag Flag) bool {
+func (p Printer) holdsSecret(flag finding.Flag) bool {
 	if p.Secrets.Hide(flag.Value) != flag.Value {
 		return true
 	}
@@ -127,18 +130,18 @@ func (p Printer) holdsSecret(flag Flag) bool {
 var ClusterFlags = []string{"kubeconfig", "context", "as", "as-group", "request-timeout"}
 
 // picksCluster also counts the namespace, which an export remembers.
-func (f Flag) picksCluster() bool {
+func picksCluster(f finding.Flag) bool {
 	name := strings.TrimLeft(f.Name, "-")
 	return slices.Contains(ClusterFlags, name) || name == "n" || name == "namespace"
 }
 
 // isReplacedBy reports whether other repeats f or removes it. In one command, an addition would beat its removal.
-func (f Flag) isReplacedBy(other Flag) bool {
+func isReplacedBy(f finding.Flag, other finding.Flag) bool {
 	key, removes := strings.CutSuffix(other.Value, "-")
 	return f == other || f.Name == other.Name && removes && strings.HasPrefix(f.Value, key+"=")
 }
 
-func words(flags []Flag) (out []string) {
+func words(flags []finding.Flag) (out []string) {
 	for _, flag := range flags {
 		out = append(out, flag.Name)
 		if flag.Value != "" {

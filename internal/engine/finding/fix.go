@@ -1,0 +1,43 @@
+package finding
+
+import "aicr.example/aicr/internal/format/bundlefiles"
+
+// Command is a program and its arguments, unquoted.
+type Command []string
+
+// Flag is a flag of aicr with its value, which is "" for a switch.
+type Flag struct{ Name, Value string }
+
+// Fix is the smallest change that removes a finding. Its parts apply in this order.
+type Fix struct {
+	// Advice is given where no command does it.
+	Advice Message
+	// Registry holds the lines to put in the component's registry entry.
+	Registry string
+	// BundleFlags are for aicr bundle --from. The new bundle is then installed, whatever Install says.
+	BundleFlags []Flag
+	// Install says to run aicr install, with InstallFlags added.
+	Install      bool
+	InstallFlags []Flag
+	// SiteField is the list in a site file that takes the finding's taint, like accelerated.tolerations.
+	SiteField string
+	// Command is another program's.
+	Command Command
+}
+
+// Install returns the fix that is to run aicr install with flags.
+func Install(flags ...Flag) Fix { return Fix{Install: true, InstallFlags: flags} }
+
+// Run returns the fix that is to run another program.
+func Run(command ...string) Fix { return Fix{Command: command} }
+
+// Advise returns a fix in words. Its arguments are those of Messagef.
+func Advise(format string, args ...any) Fix { return Fix{Advice: Messagef(format, args...)} }
+
+// Open is the fix for a bundle that has baked in what a site needs.
+func Open(baked *bundlefiles.BakedError) (fix Fix) {
+	for _, opening := range baked.Openings {
+		fix.BundleFlags = append(fix.BundleFlags, Flag(opening))
+	}
+	return fix
+}
