@@ -57,7 +57,7 @@ func (r *checkReport) describePage(doc *report.Doc) {
 	doc.Section("Node groups", r.legend(all))
 }
 
-var placementLevels = map[placement.State]report.Level{placement.Lands: report.Fine, placement.Waiting: report.Warning}
+var placementLevels = map[placement.Outcome]report.Level{placement.Lands: report.Fine, placement.Waiting: report.Warning}
 
 func (r *checkReport) pageCell(w placement.Row, g placement.Group, cell placement.Cell) report.Cell {
 	if !cell.Fault {
@@ -145,7 +145,7 @@ func (r *checkReport) describeMatrix(doc *report.Doc, shown []int) {
 	}
 }
 
-var stateWords = map[placement.State]string{
+var stateWords = map[placement.Outcome]string{
 	placement.Lands: "yes", placement.NotSelected: "-", placement.Blocked: "no", placement.Waiting: "waiting", placement.Needs: "needs",
 }
 

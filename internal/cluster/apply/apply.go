@@ -41,11 +41,11 @@ type Applier struct {
 	PolicyDelay time.Duration
 	// Wait makes Install go on until every release is ready, and Running says that what Flux does not wait for is too.
 	Wait    bool
-	Running func(context.Context, *plan.Plan) ([]State, error)
+	Running func(context.Context, *plan.Plan) ([]Readiness, error)
 }
 
-// State is how far a component's pods are.
-type State struct {
+// Readiness is how far a component's pods are.
+type Readiness struct {
 	Component, Text string
 	Done            bool
 }

@@ -54,7 +54,7 @@ func (a Applier) dryRunRecord(ctx context.Context, r record.Record) error {
 }
 
 func (a Applier) dryRunObject(ctx context.Context, p *plan.Plan, o *plan.Object) error {
-	isManifest := slices.ContainsFunc(p.Releases, func(r *plan.Release) bool { return slices.Contains(r.Manifests, o) })
+	isManifest := slices.ContainsFunc(p.Releases, func(r *plan.ReleasePlan) bool { return slices.Contains(r.Manifests, o) })
 	if slices.Contains(p.Retires, o.Ref) {
 		o = underFreeName(o)
 	}

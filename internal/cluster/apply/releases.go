@@ -15,8 +15,8 @@ import (
 )
 
 // writeReleases suspends, writes the inputs, and then writes and resumes each HelmRelease in dependency order.
-func (a Applier) writeReleases(ctx context.Context, all []*plan.Release) error {
-	releases := slices.DeleteFunc(slices.Clone(all), func(r *plan.Release) bool { return !r.HasChart() })
+func (a Applier) writeReleases(ctx context.Context, all []*plan.ReleasePlan) error {
+	releases := slices.DeleteFunc(slices.Clone(all), func(r *plan.ReleasePlan) bool { return !r.HasChart() })
 	if err := parallel.Each(ctx, releases, a.suspend); err != nil {
 		return err
 	}
@@ -27,7 +27,7 @@ func (a Applier) writeReleases(ctx context.Context, all []*plan.Release) error {
 	if err := parallel.Each(ctx, inputs, a.write); err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(releases, func(r *plan.Release) bool { return r.Live() != nil }) {
+	if !slices.ContainsFunc(releases, func(r *plan.ReleasePlan) bool { return r.Live() != nil }) {
 		return parallel.Each(ctx, releases, a.writeRelease) // on a first install, dependsOn alone keeps the order
 	}
 	for _, r := range releases {
@@ -38,14 +38,14 @@ func (a Applier) writeReleases(ctx context.Context, all []*plan.Release) error {
 	return nil
 }
 
-func (a Applier) suspend(ctx context.Context, r *plan.Release) error {
+func (a Applier) suspend(ctx context.Context, r *plan.ReleasePlan) error {
 	if !r.Suspend {
 		return nil
 	}
 	return a.Cluster.Patch(ctx, r.Helm.Ref, r.SuspendPatch())
 }
 
-func (a Applier) writeRelease(ctx context.Context, r *plan.Release) error {
+func (a Applier) writeRelease(ctx context.Context, r *plan.ReleasePlan) error {
 	if r.Live() == nil {
 		return a.Cluster.Apply(ctx, values.Merge(r.Helm.Want, r.ReconcilePatch(time.Now())))
 	}
@@ -62,7 +62,7 @@ func (a Applier) writeRelease(ctx context.Context, r *plan.Release) error {
 
 // awaitSource gives source-controller time to see a new chart. helm-controller reads sources from a cache,
 // and resumed too early it could upgrade once with the old chart and the new values.
-func (a Applier) awaitSource(ctx context.Context, r *plan.Release) error {
+func (a Applier) awaitSource(ctx context.Context, r *plan.ReleasePlan) error {
 	if flux.Read(r.Source.Live).Status.ObservedGeneration <= 0 { // it is new, or no controller has ever looked at it
 		return nil
 	}

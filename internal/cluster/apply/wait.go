@@ -114,7 +114,7 @@ func (w *waiter) note(component, state string, done bool) {
 // The wait asks for each try itself, since Flux's own may be minutes away.
 const crdRetries = 3
 
-func (w *waiter) isReady(ctx context.Context, r *plan.Release) (bool, error) {
+func (w *waiter) isReady(ctx context.Context, r *plan.ReleasePlan) (bool, error) {
 	live, err := w.Cluster.Get(ctx, r.Helm.Ref)
 	if err != nil {
 		return false, err
@@ -138,7 +138,7 @@ func (w *waiter) isReady(ctx context.Context, r *plan.Release) (bool, error) {
 	return state == flux.Ready, nil
 }
 
-func (w *waiter) writeManifests(ctx context.Context, r *plan.Release) error {
+func (w *waiter) writeManifests(ctx context.Context, r *plan.ReleasePlan) error {
 	for _, o := range r.Manifests {
 		if w.written[o] {
 			continue

@@ -35,11 +35,11 @@ func TestWait(t *testing.T) {
 	source := enginetest.Bundle(t, fixture.Open())
 	for name, c := range map[string]struct {
 		condition string
-		pods      apply.State
+		pods      apply.Readiness
 		want      string
 	}{
-		"all is ready":           {condition: ready, pods: apply.State{Done: true}},
-		"the drivers still roll": {condition: ready, pods: apply.State{Text: "1 of 2 updated"}, want: "1 of 2 updated"},
+		"all is ready":           {condition: ready, pods: apply.Readiness{Done: true}},
+		"the drivers still roll": {condition: ready, pods: apply.Readiness{Text: "1 of 2 updated"}, want: "1 of 2 updated"},
 		"a release is under way": {condition: `{type: Ready, status: Unknown, message: installing}`, want: "Progressing: installing"},
 		"a release fails":        {condition: `{type: Ready, status: "False", reason: UpgradeFailed, message: bad}`, want: "Failed: bad"},
 	} {
@@ -50,7 +50,7 @@ func TestWait(t *testing.T) {
 			reconcile(cluster, c.condition)
 			applier := cluster.Applier()
 			applier.Wait = true
-			applier.Running = func(context.Context, *plan.Plan) ([]apply.State, error) { return []apply.State{c.pods}, nil }
+			applier.Running = func(context.Context, *plan.Plan) ([]apply.Readiness, error) { return []apply.Readiness{c.pods}, nil }
 
 			_, err := applier.Install(t.Context(), p.Plan)
 			if c.want == "" {
@@ -89,7 +89,7 @@ func TestAWaitRetriesAReleaseWhoseCRDWasTooNew(t *testing.T) {
 		reconcile(cluster, noKind)
 		applier := cluster.Applier()
 		applier.Cluster, applier.Wait, applier.Timeout = failing{cluster, &failures}, true, time.Minute
-		applier.Running = func(context.Context, *plan.Plan) ([]apply.State, error) { return nil, nil }
+		applier.Running = func(context.Context, *plan.Plan) ([]apply.Readiness, error) { return nil, nil }
 		if _, err := applier.Install(t.Context(), p.Plan); passes {
 			assert.NoError(t, err)
 		} else {

@@ -27,7 +27,7 @@ func releaseSides(
 	if state.Forbidden != nil {
 		return sides, hint.Errorf("the namespace %s has no record, and Helm's releases cannot be read: %w", namespace, state.Forbidden)
 	}
-	var running []*unmanaged.Release
+	var running []*unmanaged.RunningRelease
 	for _, c := range next.Bundle.Components {
 		if r := state.Find(c); r != nil {
 			running = append(running, r)

@@ -17,7 +17,7 @@ import (
 )
 
 // forArgo exports the default recipe with the given entries of its components list.
-func forArgo(t *testing.T, components string) *export.Result {
+func forArgo(t *testing.T, components string) *export.Report {
 	return mustRun(t, export.Request{Bundle: local(fixture.Bundle(t, components, fixture.Open())), Deployer: "argocd"}, "")
 }
 

@@ -54,8 +54,8 @@ type Request struct {
 	DryRun bool
 }
 
-// Result is what an export wrote.
-type Result struct {
+// Report is what an export wrote.
+type Report struct {
 	finding.Report
 	Bundle   bundlesource.Origin `json:"bundle"`
 	Deployer string              `json:"deployer"`
@@ -69,10 +69,10 @@ type Result struct {
 }
 
 // Stack returns what was exported.
-func (r *Result) Stack() *desired.Stack { return r.stack }
+func (r *Report) Stack() *desired.Stack { return r.stack }
 
 // Wrote reports whether any file changed.
-func (r *Result) Wrote() bool {
+func (r *Report) Wrote() bool {
 	return slices.ContainsFunc(r.Files, func(f File) bool { return f.Action != "unchanged" })
 }
 
@@ -108,7 +108,7 @@ type export struct {
 func (e *export) report(findings ...finding.Finding) { e.findings = append(e.findings, findings...) }
 
 // Run writes the export. The folder keeps the site, so that flags add to it as they do to a cluster's record.
-func Run(ctx context.Context, req Request) (*Result, error) {
+func Run(ctx context.Context, req Request) (*Report, error) {
 	if req.Deployer != "" && !slices.Contains(deployer.Names(), req.Deployer) {
 		return nil, fmt.Errorf("--deployer: %w", suggest.Unknown("deployer", req.Deployer, deployer.Names()))
 	}
@@ -209,7 +209,7 @@ func (e *export) resources() (names []string) {
 }
 
 // Describe lays the result out.
-func (r *Result) Describe(doc *report.Doc) {
+func (r *Report) Describe(doc *report.Doc) {
 	desired.DescribeChanges(doc, r.Changes)
 	var rows [][]string
 	for _, f := range r.Files {

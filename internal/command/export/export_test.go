@@ -42,7 +42,7 @@ func pushed(t *testing.T, b *bundle.Bundle) *bundlesource.Source {
 }
 
 // run exports to the folder out, with the given fields of a site file unless they are "". It agrees to everything.
-func run(t *testing.T, req export.Request, siteFields string) (*export.Result, error) {
+func run(t *testing.T, req export.Request, siteFields string) (*export.Report, error) {
 	req.Dir = "out"
 	req.Registry = new(oci.Client)
 	if req.Confirm == nil {
@@ -55,19 +55,19 @@ func run(t *testing.T, req export.Request, siteFields string) (*export.Result, e
 	return export.Run(t.Context(), req)
 }
 
-func mustRun(t *testing.T, req export.Request, siteFields string) *export.Result {
+func mustRun(t *testing.T, req export.Request, siteFields string) *export.Report {
 	t.Helper()
 	result, err := run(t, req, siteFields)
 	require.NoError(t, err)
 	return result
 }
 
-func has(result *export.Result, kind finding.Kind) bool {
+func has(result *export.Report, kind finding.Kind) bool {
 	return slices.ContainsFunc(result.Findings, finding.OfKind(kind))
 }
 
 // removals returns the findings about releases that go or stay behind, each as its kind, its component and whether it asks.
-func removals(result *export.Result) (list []string) {
+func removals(result *export.Report) (list []string) {
 	some, _ := finding.Split(result.Findings, finding.OfKind(change.Uninstalls, plan.Leftover, export.ChangesDeployer))
 	for _, f := range some {
 		text := strings.TrimSpace(string(f.Kind) + " " + f.Component)

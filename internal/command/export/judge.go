@@ -40,7 +40,7 @@ func editSite(req Request, folder *folder) (siteedit.Edited, error) {
 }
 
 // judge puts the export through the judgement that a direct install gets.
-func (e *export) judge(ctx context.Context, folder *folder, edited siteedit.Edited) (*Result, error) {
+func (e *export) judge(ctx context.Context, folder *folder, edited siteedit.Edited) (*Report, error) {
 	before, err := e.before(ctx, folder)
 	if err != nil {
 		return nil, err
@@ -52,7 +52,7 @@ func (e *export) judge(ctx context.Context, folder *folder, edited siteedit.Edit
 	e.report(command.AsWarnings(judgement.Findings)...)
 	e.reportOrder(before)
 
-	result := &Result{Bundle: e.Bundle.Origin, Deployer: e.state.Deployer, Drivers: judgement.Drivers, stack: e.stack}
+	result := &Report{Bundle: e.Bundle.Origin, Deployer: e.state.Deployer, Drivers: judgement.Drivers, stack: e.stack}
 	for _, c := range e.stack.Components {
 		earlier, _ := c.Bundled.Tree() // desired.New has read it
 		if was := before.Stack.Component(c.Name); was != nil && !was.MayHoldSecrets {

@@ -83,7 +83,7 @@ type step struct {
 	// exportedSite is what Git has to deliver.
 	exportedSite []byte
 
-	state   State
+	state   Phase
 	detail  string
 	next    []string
 	touched bool
@@ -239,7 +239,7 @@ func (r *rollout) planExport(ctx context.Context, s *step, recorded record.Recor
 	return exported.Stack(), nil
 }
 
-func (r *rollout) export(ctx context.Context, s *step, recorded record.Record, dryRun bool) (*export.Result, error) {
+func (r *rollout) export(ctx context.Context, s *step, recorded record.Record, dryRun bool) (*export.Report, error) {
 	result, err := export.Run(ctx, export.Request{
 		Dir: s.Export, Deployer: s.Deployer, Namespace: s.Namespace, Bundle: r.Bundle, Flags: s.flags, Registry: r.Registry,
 		Kubeconfig: s.Kubeconfig, Context: s.Context,

@@ -17,7 +17,7 @@ import (
 type Rollout struct {
 	Bundle bundlesource.Origin `json:"bundle"`
 	// State is done, failed, awaits-git, or for a dry run planned.
-	State    State            `json:"state"`
+	State    Phase            `json:"state"`
 	Clusters []ClusterRollout `json:"clusters"`
 	// Next is what is left for the user to do, and GoBack how to undo a rollout in which a cluster failed.
 	Next   []string `json:"next"`
@@ -29,7 +29,7 @@ type Rollout struct {
 type ClusterRollout struct {
 	Name  string `json:"name"`
 	Wave  string `json:"wave"`
-	State State  `json:"state"`
+	State Phase  `json:"state"`
 	// Bundle is the one on the cluster's record.
 	Bundle bundlesource.Origin `json:"bundle,omitzero"`
 	// Changes says that it did not have this bundle and site when the run began.
@@ -39,7 +39,7 @@ type ClusterRollout struct {
 	Detail string `json:"detail,omitempty"`
 }
 
-func (r *rollout) result(state State) *Rollout {
+func (r *rollout) result(state Phase) *Rollout {
 	out := &Rollout{Bundle: r.Bundle.Origin, State: state}
 	for _, s := range r.steps {
 		out.Clusters = append(out.Clusters, ClusterRollout{
@@ -106,7 +106,7 @@ func (r *Rollout) Fails(bool) bool {
 
 // Describe lays the report out.
 func (r *Rollout) Describe(doc *report.Doc) {
-	levels := map[State]report.Level{Done: report.Fine, AwaitsGit: report.Changed, Failed: report.Failure}
+	levels := map[Phase]report.Level{Done: report.Fine, AwaitsGit: report.Changed, Failed: report.Failure}
 	header := []string{"cluster", "wave", "state", "bundle identity"}
 	grid := report.Grid{Columns: header}
 	var rows [][]string

@@ -16,26 +16,27 @@ import (
 	"aicr.example/aicr/internal/command/status"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/health"
 	"aicr.example/aicr/internal/engine/plan"
 	"aicr.example/aicr/internal/format/fleetfile"
 	"aicr.example/aicr/internal/format/flux"
 )
 
-// State is where a cluster stands in a rollout, or the rollout itself.
-type State string
+// Phase is where a cluster stands in a rollout, or the rollout itself.
+type Phase string
 
 // The states.
 const (
-	NotStarted State = "not-started"
+	NotStarted Phase = "not-started"
 	// Planned is a dry run.
-	Planned State = "planned"
+	Planned Phase = "planned"
 	// AwaitsGit is a folder that has been written, and that the cluster does not have yet.
-	AwaitsGit State = "awaits-git"
-	Failed    State = "failed"
-	Done      State = "done"
+	AwaitsGit Phase = "awaits-git"
+	Failed    Phase = "failed"
+	Done      Phase = "done"
 )
 
-func (r *rollout) runWaves(ctx context.Context) State {
+func (r *rollout) runWaves(ctx context.Context) Phase {
 	for i, wave := range r.File.Waves {
 		steps := slices.DeleteFunc(slices.Clone(r.steps), func(s *step) bool { return s.wave != i })
 		if len(steps) == 0 {
@@ -54,8 +55,8 @@ func (r *rollout) runWaves(ctx context.Context) State {
 }
 
 // waveState is Done once the next wave may start. A wave in which no cluster succeeds has proved nothing, whatever maxFailed allows.
-func waveState(steps []*step, maxFailed int) State {
-	counts := map[State]int{}
+func waveState(steps []*step, maxFailed int) Phase {
+	counts := map[Phase]int{}
 	for _, s := range steps {
 		counts[s.state]++
 	}
@@ -183,7 +184,7 @@ func (r *rollout) look(ctx context.Context, s *step) (v verdict, recorded record
 }
 
 // judge takes what aicr status has found. That already counts a Ready from before the change as not ready.
-func judge(delivered bool, releases []status.Release, problems []finding.Finding) verdict {
+func judge(delivered bool, releases []health.ReleaseStatus, problems []finding.Finding) verdict {
 	if !delivered {
 		return verdict{problem: errors.New("something else has changed its record since"), final: true}
 	}
@@ -193,7 +194,7 @@ func judge(delivered bool, releases []status.Release, problems []finding.Finding
 	}
 	// While Git's objects are still arriving, a release's failure may be that of the bundle before.
 	arriving := slices.ContainsFunc(failures, finding.OfKind(plan.Drifted))
-	hasFailed := slices.ContainsFunc(releases, func(r status.Release) bool { return r.State == flux.Failed })
+	hasFailed := slices.ContainsFunc(releases, func(r health.ReleaseStatus) bool { return r.State == flux.Failed })
 	problem := &finding.ExplainedError{Err: errors.New(failures[0].Message.String()), Findings: failures}
 	return verdict{problem: problem, final: hasFailed && !arriving}
 }

@@ -5,10 +5,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"aicr.example/aicr/internal/command/status"
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/health"
 	"aicr.example/aicr/internal/engine/plan"
 	"aicr.example/aicr/internal/format/fleetfile"
 	"aicr.example/aicr/internal/format/flux"
@@ -16,17 +16,17 @@ import (
 
 func TestWaveState(t *testing.T) {
 	for _, c := range []struct {
-		states    []State
+		states    []Phase
 		maxFailed int
-		want      State
+		want      Phase
 	}{
-		{[]State{Done, Done}, 0, Done},
-		{[]State{Done, Failed}, 0, Failed},
-		{[]State{Done, Failed}, 1, Done},
-		{[]State{Failed}, 1, Failed},
-		{[]State{Done, NotStarted}, 1, Failed},
-		{[]State{Done, AwaitsGit}, 0, AwaitsGit},
-		{[]State{AwaitsGit, Failed}, 0, Failed},
+		{[]Phase{Done, Done}, 0, Done},
+		{[]Phase{Done, Failed}, 0, Failed},
+		{[]Phase{Done, Failed}, 1, Done},
+		{[]Phase{Failed}, 1, Failed},
+		{[]Phase{Done, NotStarted}, 1, Failed},
+		{[]Phase{Done, AwaitsGit}, 0, AwaitsGit},
+		{[]Phase{AwaitsGit, Failed}, 0, Failed},
 	} {
 		var steps []*step
 		for _, state := range c.states {
@@ -49,7 +49,7 @@ func TestJudge(t *testing.T) {
 		"failed":                        {release: flux.Failed, problems: []finding.Finding{notReady}, final: true},
 		"failed, with Git still coming": {release: flux.Failed, problems: []finding.Finding{notReady, drift}},
 	} {
-		v := judge(!c.undelivered, []status.Release{{State: c.release}}, c.problems)
+		v := judge(!c.undelivered, []health.ReleaseStatus{{State: c.release}}, c.problems)
 		assert.Equal(t, [2]bool{c.healthy, c.final}, [2]bool{v.problem == nil, v.final}, name)
 	}
 }

@@ -61,7 +61,7 @@ func Run(ctx context.Context, cluster command.Cluster, options Options) (*comman
 	var unchecked []finding.Finding
 	applier := cluster.Applier(options.WriteOptions)
 	applier.Wait = options.Wait
-	applier.Running = func(ctx context.Context, p *plan.Plan) (states []apply.State, err error) {
+	applier.Running = func(ctx context.Context, p *plan.Plan) (states []apply.Readiness, err error) {
 		states, unchecked, err = status.Progress(ctx, cluster, p)
 		return states, err
 	}
@@ -91,7 +91,7 @@ func Run(ctx context.Context, cluster command.Cluster, options Options) (*comman
 			}
 		}
 		// What waited for the operator's labels may go ahead, now that the operator is ready.
-		unblocked := options.Wait && len(p.Pending) > 0 && slices.ContainsFunc(p.Releases, (*plan.Release).Changed)
+		unblocked := options.Wait && len(p.Pending) > 0 && slices.ContainsFunc(p.Releases, (*plan.ReleasePlan).Changed)
 		if options.DryRun || !overtaken && !unblocked {
 			result.Add(slices.Concat(command.AsWarnings(p.Pending), unchecked)...)
 			return result, nil
@@ -142,7 +142,7 @@ func Prepare(ctx context.Context, cluster command.Cluster, options Options) (*Pr
 	if err := errors.Join(err, p.Refusal, judgement.Refusal); err != nil {
 		return nil, err
 	}
-	hasManifests := slices.ContainsFunc(p.Releases, func(r *plan.Release) bool { return len(r.Manifests) > 0 })
+	hasManifests := slices.ContainsFunc(p.Releases, func(r *plan.ReleasePlan) bool { return len(r.Manifests) > 0 })
 	if options.TimeoutGiven && !options.Wait && !options.Prune && !hasManifests {
 		return nil, errors.New("--timeout has no effect, as this run waits for nothing: add --wait")
 	}

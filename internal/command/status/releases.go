@@ -26,17 +26,18 @@ func (r *Report) addReleases(ctx context.Context, cluster command.Cluster, p *pl
 		if err != nil {
 			return nil, err
 		}
-		version := cmp.Or(live.Version, release.Chart.Version)
-		r.Releases = append(r.Releases, Release{Name: release.Name, Version: version, State: live.State, Message: live.Message})
+		live.Name = release.Name
+		live.Version = cmp.Or(live.Version, release.Chart.Version)
+		r.Releases = append(r.Releases, live)
 		if live.Drift != "" {
 			f := finding.Errorf(plan.Drifted, "the release %s %s", release.Name, live.Drift)
-			findings = append(findings, f.About(release.Name, "").WithFix(plan.Reapply(p.Record)))
+			findings = append(findings, f.About(release.Name).WithFix(plan.Reapply(p.Record)))
 		}
 		switch source := release.Source; {
 		case live.State == flux.Missing: // that is drift
 		case live.State != flux.Ready:
 			notReady := finding.Errorf(health.NotReady, "%s is %s: %s", release.Name, live.State, live.Message)
-			findings = append(findings, notReady.About(release.Name, ""))
+			findings = append(findings, notReady.About(release.Name))
 		case source != nil && flux.IsFailing(source.Live):
 			f := finding.Warningf(health.NotReady, "%s runs, but %s", release.Name, flux.SourceFault(source.Ref, source.Live))
 			findings = append(findings, f.About(release.Name, source.String()))
@@ -45,13 +46,13 @@ func (r *Report) addReleases(ctx context.Context, cluster command.Cluster, p *pl
 	return findings, nil
 }
 
-func readRelease(ctx context.Context, client *kube.Client, recorded record.Record, release *plan.Release) (health.Release, error) {
-	switch recorded.Deployer().Release {
+func readRelease(ctx context.Context, client *kube.Client, r record.Record, release *plan.ReleasePlan) (health.ReleaseStatus, error) {
+	switch r.Deployer().Release {
 	case flux.HelmRelease:
 		state, message, err := observe.ReleaseState(ctx, client, release.Live())
-		return health.Release{Version: release.LiveChart.Version, State: state, Message: message}, err
+		return health.ReleaseStatus{Version: release.LiveChart.Version, State: state, Message: message}, err
 	case argo.Application:
-		application, err := client.Get(ctx, argo.Application.In(recorded.Namespace, release.Name))
+		application, err := client.Get(ctx, argo.Application.In(r.Namespace, release.Name))
 		return health.OfApplication(release.Component, application), err
 	default:
 		installed, err := observe.HelmReleases(ctx, client, release.Namespace)

@@ -11,7 +11,6 @@ import (
 	"aicr.example/aicr/internal/deploy/siteedit"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/health"
-	"aicr.example/aicr/internal/format/flux"
 )
 
 // Report is how a cluster stands against its record.
@@ -20,9 +19,9 @@ type Report struct {
 	// Previous is the bundle to install in order to go back.
 	Previous record.Previous `json:"previous,omitzero"`
 	// Export says who deploys the stack from which folder, and Delivery how the deployer's objects on that way stand.
-	Export   record.Export  `json:"export,omitzero"`
-	Delivery []health.Stage `json:"delivery,omitempty"`
-	Releases []Release      `json:"releases"`
+	Export   record.Export          `json:"export,omitzero"`
+	Delivery []health.Stage         `json:"delivery,omitempty"`
+	Releases []health.ReleaseStatus `json:"releases"`
 	// Policy is nil without a GPU Operator.
 	Policy   *Policy          `json:"policy,omitempty"`
 	Operands []health.Operand `json:"operandDetails"`
@@ -92,14 +91,6 @@ func (r *Report) hideSecrets(secrets *redact.Secrets) {
 
 // Record returns the record that the cluster was held against.
 func (r *Report) Record() record.Record { return r.recorded }
-
-// Release is one release's state.
-type Release struct {
-	Name    string     `json:"name"`
-	Version string     `json:"version"`
-	State   flux.State `json:"state"`
-	Message string     `json:"message"`
-}
 
 // Describe lays the report out.
 func (r *Report) Describe(doc *report.Doc) {

@@ -58,7 +58,7 @@ func (r running) rollout(ctx context.Context, cluster command.Cluster, operator 
 }
 
 // Progress says how far the pods are that Flux does not wait for, and what the user's permissions left unchecked.
-func Progress(ctx context.Context, cluster command.Cluster, p *plan.Plan) (states []apply.State, unchecked []finding.Finding, err error) {
+func Progress(ctx context.Context, cluster command.Cluster, p *plan.Plan) ([]apply.Readiness, []finding.Finding, error) {
 	nodes, err := observe.Nodes(ctx, cluster.Client)
 	if err != nil {
 		return nil, nil, err
@@ -67,16 +67,18 @@ func Progress(ctx context.Context, cluster command.Cluster, p *plan.Plan) (state
 	if err != nil {
 		return nil, nil, err
 	}
-	unchecked, _ = finding.Split(live.placement, finding.OfKind(plan.NotChecked))
+	var states []apply.Readiness
+	unchecked, _ := finding.Split(live.placement, finding.OfKind(plan.NotChecked))
 	for _, f := range live.unready {
-		states = append(states, apply.State{Component: f.Component, Text: f.Message.String(), Done: !finding.IsError(f)})
+		states = append(states, apply.Readiness{Component: f.Component, Text: f.Message.String(), Done: !finding.IsError(f)})
 	}
 	operator := p.Stack.Operator
 	if operator == nil {
 		return states, unchecked, nil
 	}
 	rollout, err := live.rollout(ctx, cluster, *operator)
-	return append(states, apply.State{Component: operator.Component, Text: rollout.Summary().String(), Done: rollout.Done}), unchecked, err
+	states = append(states, apply.Readiness{Component: operator.Component, Text: rollout.Summary().String(), Done: rollout.Done})
+	return states, unchecked, err
 }
 
 // Causes returns what keeps a stack's pods from running, for a wait that has failed. With an error it still returns what it has found.

@@ -14,22 +14,23 @@ import (
 	"aicr.example/aicr/internal/format/helm"
 )
 
-// Release is how a release stands under any deployer, in Flux's words for the states.
-type Release struct {
-	Version string
-	State   flux.State
-	Message string
+// ReleaseStatus is how a release stands under any deployer, in Flux's words for the states.
+type ReleaseStatus struct {
+	Name    string     `json:"name"`
+	Version string     `json:"version"`
+	State   flux.State `json:"state"`
+	Message string     `json:"message"`
 	// Drift, unless "", completes "the release NAME ..." with how it differs from the record.
-	Drift string
+	Drift string `json:"-"`
 }
 
 // OfApplication judges a component by its Argo CD Application, which is nil if it does not exist.
-func OfApplication(c desired.Component, application object.Object) Release {
+func OfApplication(c desired.Component, application object.Object) ReleaseStatus {
 	state := argo.Read(application)
-	r := Release{Version: application.Text("spec", "source", "targetRevision"), State: flux.Progressing, Message: state.Message}
+	r := ReleaseStatus{Version: application.Text("spec", "source", "targetRevision"), State: flux.Progressing, Message: state.Message}
 	switch {
 	case application == nil:
-		return Release{State: flux.Missing, Message: state.Message, Drift: "has no Application"}
+		return ReleaseStatus{State: flux.Missing, Message: state.Message, Drift: "has no Application"}
 	case state.Ready:
 		r.State = flux.Ready
 	case state.Failed:
@@ -43,13 +44,13 @@ func OfApplication(c desired.Component, application object.Object) Release {
 }
 
 // OfHelmRelease judges a component by plain Helm's releases in its namespace.
-func OfHelmRelease(c desired.Component, installed []helm.Release) Release {
+func OfHelmRelease(c desired.Component, installed []helm.Release) ReleaseStatus {
 	i := slices.IndexFunc(installed, func(r helm.Release) bool { return r.Name == c.Name })
 	if i < 0 {
-		return Release{State: flux.Missing, Message: "Helm has no such release", Drift: "is not installed"}
+		return ReleaseStatus{State: flux.Missing, Message: "Helm has no such release", Drift: "is not installed"}
 	}
 	live := installed[i]
-	r := Release{Version: live.Chart.Metadata.Version, State: flux.Progressing, Message: live.Info.Status + ": " + live.Info.Description}
+	r := ReleaseStatus{Version: live.Chart.Metadata.Version, State: flux.Progressing, Message: live.Info.Status + ": " + live.Info.Description}
 	switch live.Info.Status {
 	case "deployed":
 		r.State = flux.Ready

@@ -13,20 +13,20 @@ import (
 	"aicr.example/aicr/pkg/scheduling"
 )
 
-// State is what becomes of a workload's pod on a group of nodes.
-type State string
+// Outcome is what becomes of a workload's pod on a group of nodes.
+type Outcome string
 
 const (
 	// Lands says that the pod can be scheduled there.
-	Lands State = "lands"
+	Lands Outcome = "lands"
 	// NotSelected says that its selector or affinity does not ask for these nodes.
-	NotSelected State = "not-selected"
+	NotSelected Outcome = "not-selected"
 	// Blocked is by a lasting taint.
-	Blocked State = "blocked"
+	Blocked Outcome = "blocked"
 	// Waiting is for a gate, a transient taint or a paused driver upgrade.
-	Waiting State = "waiting"
+	Waiting Outcome = "waiting"
 	// Needs is an operand that could be scheduled, if something else were.
-	Needs State = "needs"
+	Needs Outcome = "needs"
 )
 
 // Matrix is every workload on every group of nodes.
@@ -59,7 +59,7 @@ type Row struct {
 
 // Cell is one workload on one group.
 type Cell struct {
-	State State `json:"state"`
+	State Outcome `json:"state"`
 	// Fault says that a finding is about this cell.
 	Fault bool `json:"fault"`
 }

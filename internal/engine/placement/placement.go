@@ -34,8 +34,8 @@ type Input struct {
 	HasLeftovers bool
 }
 
-// Result is the verdict.
-type Result struct {
+// Verdict is where the pods go, and what is wrong with that.
+type Verdict struct {
 	Matrix
 	Findings []finding.Finding
 	// Holds are the notes of the kind Held.
@@ -80,7 +80,7 @@ type cell struct {
 func (c cell) schedulable() bool { return c.State == Lands || c.State == Waiting }
 
 // Evaluate matches every workload against every node.
-func Evaluate(in Input) Result {
+func Evaluate(in Input) Verdict {
 	e := &evaluation{Input: in, byKey: map[causeKey]*cause{}, needed: map[[2]*row]bool{}}
 	e.addRows()
 	e.findNFDWorkers()
@@ -106,7 +106,7 @@ func Evaluate(in Input) Result {
 	e.checkStrandedGates()
 	e.checkGuessedTaints()
 	e.softenGuesses()
-	return Result{Matrix: e.matrix(), Findings: e.findings(), Holds: e.holds(), Unlabelled: e.unlabelled()}
+	return Verdict{Matrix: e.matrix(), Findings: e.findings(), Holds: e.holds(), Unlabelled: e.unlabelled()}
 }
 
 func (e *evaluation) addRows() {

@@ -38,7 +38,7 @@ func (p *Plan) Actions() (actions []Action) {
 			verb = Created
 		case o.Changed():
 			verb = Configured
-		case slices.ContainsFunc(p.Releases, func(r *Release) bool { return r.Helm == o && r.Reconcile }):
+		case slices.ContainsFunc(p.Releases, func(r *ReleasePlan) bool { return r.Helm == o && r.Reconcile }):
 			verb = Reconciled
 		}
 		actions = append(actions, Action{Ref: o.Ref, Verb: verb})

@@ -38,7 +38,7 @@ func (p *planner) prepareAdoption() (err error) {
 		return nil
 	}
 	p.observed.Objects = maps.Clone(p.observed.Objects)
-	var adopted []*unmanaged.Release
+	var adopted []*unmanaged.RunningRelease
 	for _, c := range p.Stack.Components {
 		other := p.observed.Helm.Find(c.Component)
 		if !other.Is(c.Component) {
@@ -61,7 +61,7 @@ func (p *planner) prepareAdoption() (err error) {
 }
 
 // adoptSource counts a source with the name of c's as aicr's, if the adopted HelmRelease is the only one to use it.
-func (p *planner) adoptSource(c desired.Component, other *unmanaged.Release) {
+func (p *planner) adoptSource(c desired.Component, other *unmanaged.RunningRelease) {
 	ref := c.Filled.Source.Ref()
 	users := slices.DeleteFunc(slices.Clone(p.observed.Helm.Managers), func(manager helmv2.HelmRelease) bool {
 		return !slices.Contains(flux.SourcesOf(object.From(manager)), ref)
@@ -74,11 +74,11 @@ func (p *planner) adoptSource(c desired.Component, other *unmanaged.Release) {
 
 // checkHelmReleases looks, before a component's first install, for a Helm release that is in its way.
 func (p *planner) checkHelmReleases() {
-	first := slices.DeleteFunc(slices.Clone(p.Releases), func(r *Release) bool {
+	first := slices.DeleteFunc(slices.Clone(p.Releases), func(r *ReleasePlan) bool {
 		return !r.HasChart() || r.Live() != nil && !isForeign(r.Live())
 	})
 	state := p.observed.Helm
-	isRunning := func(r *Release) bool { return state.Find(r.Component.Component).Is(r.Component.Component) }
+	isRunning := func(r *ReleasePlan) bool { return state.Find(r.Component.Component).Is(r.Component.Component) }
 	switch {
 	case len(first) == 0:
 		return
@@ -106,7 +106,7 @@ func (p *planner) checkHelmReleases() {
 	}
 }
 
-func (p *planner) adopt(r *Release, other *unmanaged.Release) error {
+func (p *planner) adopt(r *ReleasePlan, other *unmanaged.RunningRelease) error {
 	if err := checkManager(other); err != nil {
 		return err
 	}
@@ -144,7 +144,7 @@ func (p *planner) adopt(r *Release, other *unmanaged.Release) error {
 }
 
 // checkManager refuses a HelmRelease that aicr must not delete.
-func checkManager(other *unmanaged.Release) error {
+func checkManager(other *unmanaged.RunningRelease) error {
 	if other.Manager == nil {
 		return nil
 	}
@@ -163,7 +163,7 @@ func checkManager(other *unmanaged.Release) error {
 }
 
 // retire plans the end of the HelmRelease that has managed r's release so far.
-func (p *planner) retire(r *Release, other *unmanaged.Release) {
+func (p *planner) retire(r *ReleasePlan, other *unmanaged.RunningRelease) {
 	ref := other.ManagerRef()
 	p.Retires = append(p.Retires, ref)
 	const retires = "%s is suspended and then deleted, which leaves the release running; its source, ConfigMaps and Secrets stay"
@@ -184,12 +184,12 @@ func (p *planner) retire(r *Release, other *unmanaged.Release) {
 }
 
 // adoptedValues returns the values that r's release has now, for a comparison with r's.
-func (r *Release) adoptedValues(other *unmanaged.Release) values.Map {
+func (r *ReleasePlan) adoptedValues(other *unmanaged.RunningRelease) values.Map {
 	return other.ValuesBeside(r.Component.Component, r.Values)
 }
 
 // adoptionChanges compares r with the release that it takes over, and lists the values that are lost on the way.
-func (r *Release) adoptionChanges(other *unmanaged.Release) (changes []desired.Change, lost []string) {
+func (r *ReleasePlan) adoptionChanges(other *unmanaged.RunningRelease) (changes []desired.Change, lost []string) {
 	before := r.adoptedValues(other)
 	for _, o := range r.Filled.Manifests { // they are no part of a Helm release
 		before[o.Key()] = values.Map(o)

@@ -13,7 +13,7 @@ import (
 )
 
 // liveChart reads the HelmRelease and its source. The record fills in where the source is gone or of another kind.
-func (p *planner) liveChart(r *Release) (chart componentspec.Chart) {
+func (p *planner) liveChart(r *ReleasePlan) (chart componentspec.Chart) {
 	if !r.HasChart() {
 		return chart
 	}
@@ -44,7 +44,7 @@ func (p *planner) liveMaps(component string) map[string]object.Object {
 }
 
 // liveValues returns the values that the cluster has now.
-func (r *Release) liveValues() values.Map {
+func (r *ReleasePlan) liveValues() values.Map {
 	tree, err := flux.ReleaseValues(r.Live(), func(name string) object.Object { return r.liveMaps[name] })
 	if err != nil { // a ConfigMap that was edited into nonsense, which Flux has not applied either
 		return values.DeepCopy(r.Values)
@@ -53,7 +53,7 @@ func (r *Release) liveValues() values.Map {
 }
 
 // valueChanges compares r with what the cluster has, or on a first install with the bundle's defaults.
-func (r *Release) valueChanges() (changes []desired.Change) {
+func (r *ReleasePlan) valueChanges() (changes []desired.Change) {
 	before, _ := r.Bundled.Tree() // desired.New has read it
 	if r.Live() != nil {
 		if r.LiveChart.Version != r.Chart.Version {

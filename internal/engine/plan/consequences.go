@@ -30,7 +30,7 @@ func (p *planner) findConsequences() {
 }
 
 // reinstall says why Flux would uninstall the release and install it afresh.
-func (r *Release) reinstall() (f finding.Finding, reinstalls bool) {
+func (r *ReleasePlan) reinstall() (f finding.Finding, reinstalls bool) {
 	if r.Live() == nil {
 		return f, false
 	}

@@ -53,7 +53,7 @@ func (p *Plan) labelDrift() []finding.Finding {
 }
 
 func (p *Plan) howChanged(o *Object) string {
-	isStaleSite := slices.ContainsFunc(p.Releases, func(r *Release) bool { return r.Site == o && o.Live.Map("data")[r.ValuesKey] == nil })
+	isStaleSite := slices.ContainsFunc(p.Releases, func(r *ReleasePlan) bool { return r.Site == o && o.Live.Map("data")[r.ValuesKey] == nil })
 	switch {
 	case o.Live == nil:
 		return "is missing"

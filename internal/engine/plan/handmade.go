@@ -37,7 +37,7 @@ func (p *planner) checkHandMadeChanges() {
 	p.checkHandPatchedPolicy()
 }
 
-func (p *planner) checkHandEditedRelease(r *Release) {
+func (p *planner) checkHandEditedRelease(r *ReleasePlan) {
 	writer := r.valuesWriter()
 	if writer == "" {
 		return
@@ -51,7 +51,7 @@ func (p *planner) checkHandEditedRelease(r *Release) {
 	p.checkHandValues(r, live, writer)
 }
 
-func (p *planner) checkHandEditedManifest(r *Release, o *Object) {
+func (p *planner) checkHandEditedManifest(r *ReleasePlan, o *Object) {
 	for _, t := range r.Scheduling.Tolerations {
 		if t.Path[0] != o.Want.Key() {
 			continue
@@ -63,7 +63,7 @@ func (p *planner) checkHandEditedManifest(r *Release, o *Object) {
 }
 
 // valuesWriter names someone other than aicr who has written the release's values, or returns "".
-func (r *Release) valuesWriter() string {
+func (r *ReleasePlan) valuesWriter() string {
 	writer := cmp.Or(r.Live().OtherWriter("spec", "values"), r.Live().OtherWriter("spec", "valuesFrom"))
 	for _, o := range withoutNil(r.Defaults, r.Site) {
 		writer = cmp.Or(writer, o.Live.OtherWriter("data"))
@@ -98,7 +98,7 @@ func (p *planner) checkHandPatchedPolicy() {
 	}
 }
 
-func (p *planner) checkHandTolerations(r *Release, t componentspec.TolerationPath, live values.Map, origin string) {
+func (p *planner) checkHandTolerations(r *ReleasePlan, t componentspec.TolerationPath, live values.Map, origin string) {
 	before, _ := t.List(live) // a list that cannot be read tolerates nothing
 	nodes, taints := p.nodesNeeding(before, r, t)
 	if len(nodes) == 0 {
@@ -114,7 +114,7 @@ func (p *planner) checkHandTolerations(r *Release, t componentspec.TolerationPat
 }
 
 // nodesNeeding returns the nodes that take pods with the tolerations before and not with those that r gets at t, and their taints.
-func (p *planner) nodesNeeding(before []scheduling.Toleration, r *Release, t componentspec.TolerationPath) (nodes, taints []string) {
+func (p *planner) nodesNeeding(before []scheduling.Toleration, r *ReleasePlan, t componentspec.TolerationPath) (nodes, taints []string) {
 	after, err := t.List(r.Tree())
 	if err != nil {
 		return nil, nil
@@ -139,7 +139,7 @@ func (p *planner) nodesNeeding(before []scheduling.Toleration, r *Release, t com
 }
 
 // checkHandValues asks about other values that a running release has from neither the record nor the plan.
-func (p *planner) checkHandValues(r *Release, live values.Map, writer string) {
+func (p *planner) checkHandValues(r *ReleasePlan, live values.Map, writer string) {
 	recorded := p.observed.Record
 	if state, _ := flux.StateOf(r.Live()); !recorded.Exists() || state != flux.Ready && len(flux.ReadRelease(r.Live()).Status.History) == 0 {
 		return
@@ -168,7 +168,7 @@ func (p *planner) checkHandValues(r *Release, live values.Map, writer string) {
 }
 
 // operatorRelease returns the GPU Operator's release, or nil.
-func (p *planner) operatorRelease() *Release {
+func (p *planner) operatorRelease() *ReleasePlan {
 	for _, r := range p.Releases {
 		if p.Stack.Operator != nil && r.Name == p.Stack.Operator.Component {
 			return r

@@ -20,7 +20,7 @@ func WasInstalled(live object.Object) bool {
 func (p *planner) checkRecordIsNotLost() {
 	recorded := p.observed.Record
 	// A user who may not list HelmReleases sees them only here.
-	isInstalled := slices.ContainsFunc(p.Releases, func(r *Release) bool { return WasInstalled(r.Live()) })
+	isInstalled := slices.ContainsFunc(p.Releases, func(r *ReleasePlan) bool { return WasInstalled(r.Live()) })
 	recorded.Lost = recorded.Lost || isInstalled && !recorded.Exists()
 	if !recorded.Lost {
 		return

@@ -46,7 +46,7 @@ func (p *planner) planObjects() {
 		p.Namespaces = append(p.Namespaces, p.planObject(o))
 	}
 	for _, c := range p.Stack.Components {
-		r := &Release{
+		r := &ReleasePlan{
 			Component: c, Source: p.planObject(c.Filled.Source), Defaults: p.planObject(c.Filled.Defaults),
 			Site: p.planObject(c.SiteMap), Helm: p.planObject(c.Filled.Release), liveMaps: p.liveMaps(c.Name),
 		}

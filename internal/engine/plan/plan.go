@@ -49,7 +49,7 @@ type Plan struct {
 	Clients []ClientPatch
 	// Retires are the HelmReleases of others whose releases are adopted. They go without an uninstall.
 	Retires  []object.Ref
-	Releases []*Release
+	Releases []*ReleasePlan
 	// Deletes are in the order in which they were made, and go last first.
 	Deletes []object.Ref
 

@@ -16,8 +16,8 @@ import (
 // SuspendedByHand is a release that a person has suspended. install never resumes one.
 const SuspendedByHand finding.Kind = "suspended"
 
-// Release is one component's objects. All but Manifests are nil for a component without a chart.
-type Release struct {
+// ReleasePlan is one component's objects. All but Manifests are nil for a component without a chart.
+type ReleasePlan struct {
 	desired.Component
 	Source, Defaults, Site, Helm *Object
 	Manifests                    []*Object
@@ -32,23 +32,25 @@ type Release struct {
 	Reconcile bool
 
 	// adopted is the running release that this one takes over.
-	adopted *unmanaged.Release
+	adopted *unmanaged.RunningRelease
 	// liveMaps are the ConfigMaps that the live release reads, by name.
 	liveMaps map[string]object.Object
 }
 
 // Inputs returns what the HelmRelease reads.
-func (r *Release) Inputs() []*Object { return withoutNil(r.Source, r.Defaults, r.Site) }
+func (r *ReleasePlan) Inputs() []*Object { return withoutNil(r.Source, r.Defaults, r.Site) }
 
 // FluxObjects returns the inputs, then the HelmRelease.
-func (r *Release) FluxObjects() []*Object { return withoutNil(r.Source, r.Defaults, r.Site, r.Helm) }
+func (r *ReleasePlan) FluxObjects() []*Object {
+	return withoutNil(r.Source, r.Defaults, r.Site, r.Helm)
+}
 
 func withoutNil(objects ...*Object) []*Object {
 	return slices.DeleteFunc(objects, func(o *Object) bool { return o == nil })
 }
 
 // Live returns the HelmRelease in the cluster, or nil.
-func (r *Release) Live() object.Object {
+func (r *ReleasePlan) Live() object.Object {
 	if r.Helm == nil {
 		return nil
 	}
@@ -56,18 +58,20 @@ func (r *Release) Live() object.Object {
 }
 
 // Changed reports whether any of the release's Flux objects is written.
-func (r *Release) Changed() bool { return r.changedObjects() > 0 }
+func (r *ReleasePlan) Changed() bool { return r.changedObjects() > 0 }
 
-func (r *Release) changedObjects() int {
+func (r *ReleasePlan) changedObjects() int {
 	return len(slices.DeleteFunc(r.FluxObjects(), func(o *Object) bool { return !o.Changed() }))
 }
 
-func (r *Release) suspendedByInstall() bool { return r.Live().Annotation(suspendedAnnotation) != "" }
+func (r *ReleasePlan) suspendedByInstall() bool {
+	return r.Live().Annotation(suspendedAnnotation) != ""
+}
 
-func (r *Release) digest() string { return values.Digest(r.Component.FluxObjects()) }
+func (r *ReleasePlan) digest() string { return values.Digest(r.Component.FluxObjects()) }
 
 // interrupted reports whether an earlier run has yet to resume the release, or to tell Flux of a change.
-func (r *Release) interrupted() bool {
+func (r *ReleasePlan) interrupted() bool {
 	return r.Live() != nil && (r.suspendedByInstall() || r.Live().Annotation(requestedAnnotation) != r.digest())
 }
 
@@ -92,29 +96,29 @@ func (p *planner) planReleases() {
 
 // takesSeveralWrites reports whether Flux could act on half of a change to r. That includes a change to a release before or
 // after it, which would otherwise see r's old Ready.
-func (p *planner) takesSeveralWrites(r *Release) bool {
+func (p *planner) takesSeveralWrites(r *ReleasePlan) bool {
 	if !r.Changed() {
 		return false
 	}
-	return r.changedObjects() > 1 || len(r.Helm.Patch) > 0 || slices.ContainsFunc(p.Releases, func(other *Release) bool {
+	return r.changedObjects() > 1 || len(r.Helm.Patch) > 0 || slices.ContainsFunc(p.Releases, func(other *ReleasePlan) bool {
 		return other.Changed() && (p.dependsOn(r, other) || p.dependsOn(other, r))
 	})
 }
 
 // dependsOn reports whether r depends on other, directly or not.
-func (p *planner) dependsOn(r, other *Release) bool {
-	return slices.ContainsFunc(p.Releases, func(step *Release) bool {
+func (p *planner) dependsOn(r, other *ReleasePlan) bool {
+	return slices.ContainsFunc(p.Releases, func(step *ReleasePlan) bool {
 		return slices.Contains(r.DependsOn, step.Name) && (step == other || p.dependsOn(step, other))
 	})
 }
 
 // SuspendPatch returns the merge patch for Suspend.
-func (r *Release) SuspendPatch() values.Map {
+func (r *ReleasePlan) SuspendPatch() values.Map {
 	return values.Map{"metadata": values.Map{"annotations": values.Map{suspendedAnnotation: "true"}}, "spec": values.Map{"suspend": true}}
 }
 
 // ReconcilePatch returns the merge patch for Reconcile, and for Resume with it.
-func (r *Release) ReconcilePatch(now time.Time) values.Map {
+func (r *ReleasePlan) ReconcilePatch(now time.Time) values.Map {
 	token := now.UTC().Format(time.RFC3339Nano)
 	annotations := values.Map{flux.RequestedAt: token, flux.ResetAt: token, requestedAnnotation: r.digest()}
 	patch := values.Map{"metadata": values.Map{"annotations": annotations}}
@@ -127,7 +131,7 @@ func (r *Release) ReconcilePatch(now time.Time) values.Map {
 
 // ChartsChange reports whether a new chart is on its way, and so perhaps a newer CRD.
 func (p *Plan) ChartsChange() bool {
-	return slices.ContainsFunc(p.Releases, func(r *Release) bool {
+	return slices.ContainsFunc(p.Releases, func(r *ReleasePlan) bool {
 		state, _ := flux.StateOf(r.Live())
 		return r.HasChart() && (state != flux.Ready || r.LiveChart.Version != r.Chart.Version)
 	})

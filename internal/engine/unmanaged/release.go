@@ -22,14 +22,14 @@ import (
 type Inventory struct {
 	Releases []helm.Release
 	Managers []helmv2.HelmRelease
-	// ConfigMaps has those of Release.ConfigMaps that could be read.
+	// ConfigMaps has those of RunningRelease.ConfigMaps that could be read.
 	ConfigMaps map[object.Ref]object.Object
 	// Forbidden, unless nil, is why the releases or their managers could not be read.
 	Forbidden error
 }
 
-// Release is a Helm release and what manages it.
-type Release struct {
+// RunningRelease is a Helm release and what manages it.
+type RunningRelease struct {
 	helm.Release
 	// Manager is nil for a release of plain Helm's.
 	Manager *helmv2.HelmRelease
@@ -39,7 +39,7 @@ type Release struct {
 
 // Find returns the release that stands for c: the one with its name and namespace, or else one of its chart.
 // A chart that may run more than once counts only in the component's namespace.
-func (s *Inventory) Find(c bundle.Component) *Release {
+func (s *Inventory) Find(c bundle.Component) *RunningRelease {
 	isNamed := func(r helm.Release) bool { return r.Name == c.Name && r.Namespace == c.Namespace }
 	i := slices.IndexFunc(s.Releases, func(r helm.Release) bool { return isNamed(r) && r.Storage() == c.Namespace })
 	if i < 0 {
@@ -53,7 +53,7 @@ func (s *Inventory) Find(c bundle.Component) *Release {
 	if i < 0 || !c.HasChart() {
 		return nil
 	}
-	r := &Release{Release: s.Releases[i]}
+	r := &RunningRelease{Release: s.Releases[i]}
 	for _, manager := range s.Managers {
 		isLocal := manager.Spec.KubeConfig == nil
 		if isLocal && manager.GetReleaseName() == r.Name && manager.GetStorageNamespace() == r.Storage() {
@@ -65,17 +65,17 @@ func (s *Inventory) Find(c bundle.Component) *Release {
 }
 
 // Is reports whether r has the name and namespace of c, so that it can be adopted as c.
-func (r *Release) Is(c bundle.Component) bool {
+func (r *RunningRelease) Is(c bundle.Component) bool {
 	return r != nil && r.Name == c.Name && r.Namespace == c.Namespace
 }
 
 // ManagerRef names the HelmRelease, which must exist.
-func (r *Release) ManagerRef() object.Ref {
+func (r *RunningRelease) ManagerRef() object.Ref {
 	return flux.HelmRelease.In(r.Manager.Namespace, r.Manager.Name)
 }
 
 // ChartRun returns what is known of the release's chart. Helm does not store its repository.
-func (r *Release) ChartRun() componentspec.Chart {
+func (r *RunningRelease) ChartRun() componentspec.Chart {
 	chart := componentspec.Chart{Name: r.Chart.Metadata.Name, Version: r.Chart.Metadata.Version}
 	if r.HasDigest {
 		chart.Repository = oci.Scheme
@@ -85,7 +85,7 @@ func (r *Release) ChartRun() componentspec.Chart {
 
 // ValuesBeside returns the release's values in the form closest to other that means the same to the chart:
 // a default of the chart's is spelled out exactly where other has that path too.
-func (r *Release) ValuesBeside(c bundle.Component, other values.Map) values.Map {
+func (r *RunningRelease) ValuesBeside(c bundle.Component, other values.Map) values.Map {
 	tree := values.DeepCopy(r.Values)
 	for _, leaf := range values.Leaves(other) {
 		if fallback, known := values.Get(r.Chart.Defaults, leaf); known && isUnset(r.Values, leaf) {
@@ -123,7 +123,7 @@ func reachable(tree values.Map, path values.Path) values.Path {
 }
 
 // ManagerSettings names what the HelmRelease does to the chart's objects that no value can.
-func (r *Release) ManagerSettings() (fields []string) {
+func (r *RunningRelease) ManagerSettings() (fields []string) {
 	if r.Manager == nil {
 		return nil
 	}
@@ -144,7 +144,7 @@ func (r *Release) ManagerSettings() (fields []string) {
 }
 
 // Differences says how r differs from c in anything but values.
-func (r *Release) Differences(c bundle.Component) (out []string) {
+func (r *RunningRelease) Differences(c bundle.Component) (out []string) {
 	chart := r.ChartRun()
 	if !r.Is(c) {
 		out = append(out, fmt.Sprintf("it runs as the release %s in %s, and only one called %s in %s can be adopted",

@@ -12,13 +12,13 @@ import (
 	"aicr.example/aicr/internal/base/yamlfile"
 )
 
-func (r *Release) readsSecrets() bool {
+func (r *RunningRelease) readsSecrets() bool {
 	isSecret := func(ref helmv2.ValuesReference) bool { return ref.Kind == "Secret" }
 	return r.Manager != nil && slices.ContainsFunc(r.Manager.Spec.ValuesFrom, isSecret)
 }
 
 // ConfigMaps names those that it takes to tell which values came from a Secret.
-func (r *Release) ConfigMaps() (refs []object.Ref) {
+func (r *RunningRelease) ConfigMaps() (refs []object.Ref) {
 	if !r.readsSecrets() {
 		return nil
 	}
@@ -32,7 +32,7 @@ func (r *Release) ConfigMaps() (refs []object.Ref) {
 
 // unexplained returns the values that a manager with Secrets has neither inline nor in a ConfigMap.
 // The Secrets themselves would not tell: one may have changed since the release was made.
-func (r *Release) unexplained(configMaps map[object.Ref]object.Object) []values.Path {
+func (r *RunningRelease) unexplained(configMaps map[object.Ref]object.Object) []values.Path {
 	if !r.readsSecrets() {
 		return nil
 	}
@@ -58,7 +58,7 @@ func (r *Release) unexplained(configMaps map[object.Ref]object.Object) []values.
 }
 
 // CollectSecrets notes the release's likely secrets, and all that came from a Secret.
-func (r *Release) CollectSecrets(secrets *redact.Secrets) {
+func (r *RunningRelease) CollectSecrets(secrets *redact.Secrets) {
 	secrets.Collect(r.Values)
 	var texts []any
 	for _, path := range r.FromSecrets {
@@ -69,7 +69,7 @@ func (r *Release) CollectSecrets(secrets *redact.Secrets) {
 }
 
 // CollectLost notes as secrets the values that next does not keep, if nothing shows where they came from.
-func (r *Release) CollectLost(secrets *redact.Secrets, next values.Map) {
+func (r *RunningRelease) CollectLost(secrets *redact.Secrets, next values.Map) {
 	if !r.LostItsManager() {
 		return
 	}
@@ -84,7 +84,7 @@ func (r *Release) CollectLost(secrets *redact.Secrets, next values.Map) {
 }
 
 // isSecret reports whether the value at leaf came from a Secret, or looks like a secret.
-func (r *Release) isSecret(leaf values.Path) bool {
+func (r *RunningRelease) isSecret(leaf values.Path) bool {
 	value, set := values.Get(r.Values, leaf)
 	alone := values.Map{}
 	values.Set(alone, leaf, value)
@@ -93,6 +93,6 @@ func (r *Release) isSecret(leaf values.Path) bool {
 
 // LostItsManager reports whether Flux made the release, from a HelmRelease that is not in this cluster now.
 // Any of its values may then have come from a Secret.
-func (r *Release) LostItsManager() bool {
+func (r *RunningRelease) LostItsManager() bool {
 	return r.Manager == nil && strings.Contains(r.Manifest, helmv2.GroupVersion.Group+"/name:")
 }

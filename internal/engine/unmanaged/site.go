@@ -32,7 +32,7 @@ type Imported struct {
 // match is a component, and the release that runs in its place.
 type match struct {
 	bundle.Component
-	release *Release
+	release *RunningRelease
 	// bundled are the component's values with no site, and running the release's.
 	bundled, running values.Map
 }
@@ -81,7 +81,7 @@ func (s *Inventory) Import(b *bundle.Bundle) (*Imported, error) {
 	return &im.Imported, nil
 }
 
-func newMatch(b *bundle.Bundle, c bundle.Component, r *Release) (m match, err error) {
+func newMatch(b *bundle.Bundle, c bundle.Component, r *RunningRelease) (m match, err error) {
 	m = match{Component: c, release: r}
 	objects, err := bundlefiles.Read(b, c)
 	if err != nil {

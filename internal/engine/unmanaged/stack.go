@@ -8,7 +8,7 @@ import (
 )
 
 // KeepOrder returns filled with the tolerations in the order of the releases that it is about to adopt.
-func KeepOrder(filled record.Filled, adopted []*Release) (_ record.Filled, err error) {
+func KeepOrder(filled record.Filled, adopted []*RunningRelease) (_ record.Filled, err error) {
 	running := map[string]values.Map{}
 	for _, r := range adopted {
 		running[r.Name] = r.Values
@@ -21,21 +21,27 @@ func KeepOrder(filled record.Filled, adopted []*Release) (_ record.Filled, err e
 // Stack returns the running releases in the shape of next, to compare the two. Only charts, namespaces and values are theirs.
 func (s *Inventory) Stack(next *desired.Stack) *desired.Stack {
 	running := *next
-	running.Components, running.Operator = nil, nil
+	running.Components = nil
+	running.Operator = nil
 	for _, c := range next.Components {
 		r := s.Find(c.Component)
 		if r == nil {
 			continue
 		}
-		c.Values, c.Filled.Manifests = r.ValuesBeside(c.Component, c.Values), nil
-		c.Namespace, c.MayHoldSecrets = r.Namespace, r.LostItsManager()
+		c.Values = r.ValuesBeside(c.Component, c.Values)
+		c.Filled.Manifests = nil
+		c.Namespace = r.Namespace
+		c.MayHoldSecrets = r.LostItsManager()
 		if chart := r.ChartRun(); chart.Name != "" {
-			c.Chart.Name, c.Chart.Version = chart.Name, chart.Version
+			c.Chart.Name = chart.Name
+			c.Chart.Version = chart.Version
 		}
 		running.Components = append(running.Components, c)
 		if next.Operator != nil && next.Operator.Component == c.Name {
 			operator := *next.Operator
-			operator.Namespace, operator.Version, operator.Values = c.Namespace, c.Chart.Version, c.Values
+			operator.Namespace = c.Namespace
+			operator.Version = c.Chart.Version
+			operator.Values = c.Values
 			running.Operator = &operator
 		}
 	}
