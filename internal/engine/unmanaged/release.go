@@ -3,7 +3,6 @@
 package unmanaged
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/format/flux"
 	"aicr.example/aicr/internal/format/helm"
@@ -144,26 +144,26 @@ func (r *RunningRelease) ManagerSettings() (fields []string) {
 }
 
 // Differences says how r differs from c in anything but values.
-func (r *RunningRelease) Differences(c bundle.Component) (out []string) {
+func (r *RunningRelease) Differences(c bundle.Component) (out []finding.Message) {
 	chart := r.ChartRun()
 	if !r.Is(c) {
-		out = append(out, fmt.Sprintf("it runs as the release %s in %s, and only one called %s in %s can be adopted",
+		out = append(out, finding.Messagef("it runs as the release %s in %s, and only one called %s in %s can be adopted",
 			r.Name, r.Namespace, c.Name, c.Namespace))
 	}
 	switch {
 	case chart.Name == "":
-		out = append(out, "Helm's Secret for the release cannot be read, so its values are not known")
+		out = append(out, finding.Messagef("Helm's Secret for the release cannot be read, so its values are not known"))
 	case chart.Name != c.Chart.Name:
-		out = append(out, fmt.Sprintf("it runs the chart %s, and the bundle has %s", chart.Name, c.Chart.Name))
+		out = append(out, finding.Messagef("it runs the chart %s, and the bundle has %s", chart.Name, c.Chart.Name))
 	case chart.Version != c.Chart.Version:
-		out = append(out, fmt.Sprintf("it runs chart version %s, and the bundle has %s; to adopt without an upgrade, "+
+		out = append(out, finding.Messagef("it runs chart version %s, and the bundle has %s; to adopt without an upgrade, "+
 			"build a bundle with version: %[1]s in the recipe", chart.Version, c.Chart.Version))
 	}
 	if status := r.Info.Status; status != "" && status != "deployed" {
-		out = append(out, fmt.Sprintf("its latest revision is %s, so those values may not be the ones that run", status))
+		out = append(out, finding.Messagef("its latest revision is %s, so those values may not be the ones that run", status))
 	}
 	if fields := r.ManagerSettings(); len(fields) > 0 {
-		out = append(out, fmt.Sprintf("%s has %s, which a site cannot hold", r.ManagerRef(), strings.Join(fields, " and ")))
+		out = append(out, finding.Messagef("%s has %s, which a site cannot hold", r.ManagerRef(), strings.Join(fields, " and ")))
 	}
 	return out
 }
