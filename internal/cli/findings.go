@@ -28,11 +28,12 @@ func (o *output) words() wording.Printer {
 type selfContained interface{ placesFindings() }
 
 // layOut puts the errors and the warnings before what the report says of itself, and the notes after it.
-func (o *output) layOut(doc *report.Doc, r describer, findings []finding.Finding) {
+func (o *output) layOut(doc *report.Doc, r result) {
 	if _, places := r.(selfContained); places {
 		r.Describe(doc)
 		return
 	}
+	findings := r.All()
 	printer := o.words()
 	printer.Width = cmp.Or(printer.Width, proseWidth)
 	texts := func(findings []finding.Finding) []string { return brief(printer, findings) }

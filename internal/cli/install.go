@@ -113,11 +113,11 @@ func (o *installOptions) run(cmd *cobra.Command, arg string) error {
 	if err != nil {
 		return err
 	}
-	var result describer
+	var done result
 	switch {
 	case o.dir != "":
 		o.printer = o.fixPrinter(cmd, arg)
-		result, err = export.Run(ctx, export.Request{
+		done, err = export.Run(ctx, export.Request{
 			Dir: o.dir, Deployer: o.deployer.value, Namespace: o.change.namespace, KubeVersion: o.kubeVersion,
 			Bundle: given, Flags: &o.site, Registry: o.registry.get(), Confirm: o.confirm(o.change.yes),
 			Target: command.Target{NodesFile: o.nodesFile, KubeVersion: o.kubeVersion},
@@ -125,15 +125,15 @@ func (o *installOptions) run(cmd *cobra.Command, arg string) error {
 	case o.change.dryRun.value == "client":
 		return o.printObjects(cmd, given)
 	default:
-		result, err = o.install(cmd, given)
+		done, err = o.install(cmd, given)
 	}
 	if err != nil {
 		return o.explain(err)
 	}
-	return o.print(result)
+	return o.print(done)
 }
 
-func (o *installOptions) install(cmd *cobra.Command, given *bundlesource.Source) (result *command.Applied, err error) {
+func (o *installOptions) install(cmd *cobra.Command, given *bundlesource.Source) (applied *command.Applied, err error) {
 	options := o.options
 	if options.WriteOptions, err = o.change.options(&o.output); err != nil {
 		return nil, err

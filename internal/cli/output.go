@@ -64,40 +64,29 @@ func (o *output) bind(cmd *cobra.Command, u *terminal.UI) {
 
 // bindWithPage is bind for a report that has a grid.
 func (o *output) bindWithPage(cmd *cobra.Command, u *terminal.UI, title string) {
-	o.UI, o.title = u, title
+	o.UI = u
+	o.title = title
 	o.format.bind(cmd, "format", "`FORM` of the report: table, json, yaml, markdown or html", "table",
 		"table", "json", "yaml", "markdown", "html")
 }
 
-// describer is a report: a pointer to a struct that is also its JSON.
-type describer interface{ Describe(*report.Doc) }
-
-// result is a report with findings.
+// result is a command's report: a pointer to a struct that embeds finding.Report, and that is also its JSON.
 type result interface {
-	describer
+	Describe(*report.Doc)
 	All() []finding.Finding
 	Fails(strict bool) bool
 }
 
 // print writes the report, and returns errFindings for one that fails the command.
-func (o *output) print(r describer) error {
-	var findings []finding.Finding
-	fails := false
-	switch r := r.(type) {
-	case result:
-		findings = r.All()
-		fails = r.Fails(o.strict)
-	case interface{ HasFindings() bool }:
-		fails = r.HasFindings()
-	}
+func (o *output) print(r result) error {
 	if o.acts {
-		o.say(findings)
+		o.say(r.All())
 	}
-	data, err := o.render(r, findings)
+	data, err := o.render(r)
 	if err == nil {
 		_, err = o.Out.Write(data)
 	}
-	if err == nil && fails {
+	if err == nil && r.Fails(o.strict) {
 		return errFindings
 	}
 	return err
@@ -115,14 +104,14 @@ func (o *output) printFile(data []byte, findings []finding.Finding) error {
 }
 
 // encode returns the report's JSON, with the findings as its last field.
-func (o *output) encode(r describer, findings []finding.Finding) ([]byte, error) {
+func (o *output) encode(r result) ([]byte, error) {
 	own, err := marshal(r)
-	if _, hasFindings := r.(result); !hasFindings || err != nil {
+	if err != nil {
 		return own, err
 	}
 	last, err := marshal(&struct {
 		Findings []wording.Printed `json:"findings"`
-	}{o.words().Print(findings)})
+	}{o.words().Print(r.All())})
 	if string(own) == "{}\n" {
 		return last, err
 	}
@@ -139,9 +128,9 @@ func marshal(pointer any) ([]byte, error) {
 	return buf.Bytes(), err
 }
 
-func (o *output) render(r describer, findings []finding.Finding) ([]byte, error) {
+func (o *output) render(r result) ([]byte, error) {
 	if o.format.value == "json" || o.format.value == "yaml" {
-		data, err := o.encode(r, findings)
+		data, err := o.encode(r)
 		if err != nil {
 			return nil, err
 		}
@@ -151,7 +140,7 @@ func (o *output) render(r describer, findings []finding.Finding) ([]byte, error)
 		return data, nil
 	}
 	doc := report.Doc{ForPage: o.format.value == "html"}
-	o.layOut(&doc, r, findings)
+	o.layOut(&doc, r)
 	if doc.ForPage {
 		return doc.HTML(o.title)
 	}

@@ -17,11 +17,11 @@ import (
 
 // Applied is what a command has written to a cluster, or with DryRun would write.
 type Applied struct {
-	Bundle  bundlesource.Origin `json:"bundle"`
-	DryRun  bool                `json:"dryRun"`
-	Changes []desired.Change    `json:"changes"`
-	Objects []plan.Action       `json:"objects"`
-	Drivers *change.Drivers     `json:"drivers,omitempty"`
+	Bundle  bundlesource.Origin   `json:"bundle"`
+	DryRun  bool                  `json:"dryRun"`
+	Changes []desired.ValueChange `json:"changes"`
+	Objects []plan.Action         `json:"objects"`
+	Drivers *change.Drivers       `json:"drivers,omitempty"`
 	finding.Report
 }
 

@@ -57,11 +57,11 @@ type Request struct {
 // Report is what an export wrote.
 type Report struct {
 	finding.Report
-	Bundle   bundlesource.Origin `json:"bundle"`
-	Deployer string              `json:"deployer"`
-	Changes  []desired.Change    `json:"changes"`
-	Drivers  *change.Drivers     `json:"drivers,omitempty"`
-	Files    []File              `json:"files"`
+	Bundle   bundlesource.Origin   `json:"bundle"`
+	Deployer string                `json:"deployer"`
+	Changes  []desired.ValueChange `json:"changes"`
+	Drivers  *change.Drivers       `json:"drivers,omitempty"`
+	Files    []File                `json:"files"`
 	// Next is what is left for the user to do.
 	Next []string `json:"next"`
 

@@ -67,7 +67,7 @@ func prepare(ctx context.Context, cluster command.Cluster, recorded record.Recor
 	if err != nil {
 		return nil, err
 	}
-	p, err := observe.Plan(ctx, cluster.Client, plan.Request{Filled: filled, LabelsOnly: true}, plan.Observed{Record: recorded, Nodes: nodes})
+	p, err := observe.Plan(ctx, cluster.Client, plan.Request{Filled: filled, Scope: plan.LabelsOnly}, plan.Observed{Record: recorded, Nodes: nodes})
 	if err != nil {
 		return nil, err
 	}

@@ -80,7 +80,7 @@ func planRecord(ctx context.Context, cluster command.Cluster, recorded record.Re
 		return nil, err
 	}
 	observed := plan.Observed{Record: recorded, Nodes: nodes}
-	return observe.Plan(ctx, cluster.Client, plan.Request{Filled: filled, AsRecorded: true}, observed)
+	return observe.Plan(ctx, cluster.Client, plan.Request{Filled: filled, Scope: plan.AsRecorded}, observed)
 }
 
 // Edited names the objects that differ from what the record says.
@@ -89,7 +89,7 @@ func Edited(ctx context.Context, cluster command.Cluster, recorded record.Record
 	if err != nil {
 		return nil, err
 	}
-	request := plan.Request{Filled: filled, ObjectsOnly: true, AsRecorded: true}
+	request := plan.Request{Filled: filled, Scope: plan.ObjectsAsRecorded}
 	p, err := observe.Plan(ctx, cluster.Client, request, plan.Observed{Record: recorded})
 	if err != nil {
 		return nil, err

@@ -12,15 +12,15 @@ import (
 	"aicr.example/aicr/pkg/scheduling"
 )
 
-// Change is one difference in a component's values.
-type Change struct {
+// ValueChange is one difference in a component's values.
+type ValueChange struct {
 	Component string `json:"component"`
 	Path      string `json:"path"`
 	Change    string `json:"change"`
 }
 
 // WithoutSecrets returns the changes without the copies of a secret that stand under other keys.
-func WithoutSecrets(changes []Change, secrets *redact.Secrets) (hidden []Change) {
+func WithoutSecrets(changes []ValueChange, secrets *redact.Secrets) (hidden []ValueChange) {
 	for _, c := range changes {
 		c.Change = secrets.Hide(c.Change)
 		hidden = append(hidden, c)
@@ -29,10 +29,10 @@ func WithoutSecrets(changes []Change, secrets *redact.Secrets) (hidden []Change)
 }
 
 // ChangesFrom compares the component's values and manifests with an earlier tree. It hides a secret by its path.
-func (c Component) ChangesFrom(before values.Map) []Change {
-	var out []Change
+func (c Component) ChangesFrom(before values.Map) []ValueChange {
+	var out []ValueChange
 	add := func(path values.Path, change string) {
-		out = append(out, Change{Component: c.Name, Path: path.String(), Change: change})
+		out = append(out, ValueChange{Component: c.Name, Path: path.String(), Change: change})
 	}
 	before = values.DeepCopy(before)
 	after := values.DeepCopy(c.Tree())
@@ -104,7 +104,7 @@ func (c Component) ReinstallFrom(chart, namespace string) (reason string, reinst
 }
 
 // DescribeChanges adds one line for each change to doc.
-func DescribeChanges(doc *report.Doc, changes []Change) {
+func DescribeChanges(doc *report.Doc, changes []ValueChange) {
 	rows := make([][]string, len(changes))
 	for i, c := range changes {
 		rows[i] = []string{c.Component, c.Path, c.Change}

@@ -130,7 +130,7 @@ func (p *planner) adopt(r *ReleasePlan, other *unmanaged.RunningRelease) error {
 			WithHint("remove it first: helm uninstall %s -n %s", r.Name, other.Storage())
 	}
 	r.adopted = other
-	p.Changes = append(slices.DeleteFunc(p.Changes, func(c desired.Change) bool { return c.Component == r.Name }), changes...)
+	p.Changes = append(slices.DeleteFunc(p.Changes, func(c desired.ValueChange) bool { return c.Component == r.Name }), changes...)
 	p.report(finding.Warningf(Adopts, "Flux takes over the Helm release %s, and %s", r.Name, losing).About(r.Name, ""))
 	if other.Manager != nil {
 		p.retire(r, other)
@@ -189,7 +189,7 @@ func (r *ReleasePlan) adoptedValues(other *unmanaged.RunningRelease) values.Map 
 }
 
 // adoptionChanges compares r with the release that it takes over, and lists the values that are lost on the way.
-func (r *ReleasePlan) adoptionChanges(other *unmanaged.RunningRelease) (changes []desired.Change, lost []string) {
+func (r *ReleasePlan) adoptionChanges(other *unmanaged.RunningRelease) (changes []desired.ValueChange, lost []string) {
 	before := r.adoptedValues(other)
 	for _, o := range r.Filled.Manifests { // they are no part of a Helm release
 		before[o.Key()] = values.Map(o)
@@ -206,7 +206,7 @@ func (r *ReleasePlan) adoptionChanges(other *unmanaged.RunningRelease) (changes 
 		}
 	}
 	if running := other.ChartRun().Version; running != r.Chart.Version {
-		changes = slices.Insert(changes, 0, desired.Change{Component: r.Name, Path: "chart", Change: running + " → " + r.Chart.Version})
+		changes = slices.Insert(changes, 0, desired.ValueChange{Component: r.Name, Path: "chart", Change: running + " → " + r.Chart.Version})
 	}
 	return changes, slices.Compact(lost)
 }

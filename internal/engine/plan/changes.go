@@ -53,11 +53,11 @@ func (r *ReleasePlan) liveValues() values.Map {
 }
 
 // valueChanges compares r with what the cluster has, or on a first install with the bundle's defaults.
-func (r *ReleasePlan) valueChanges() (changes []desired.Change) {
+func (r *ReleasePlan) valueChanges() (changes []desired.ValueChange) {
 	before, _ := r.Bundled.Tree() // desired.New has read it
 	if r.Live() != nil {
 		if r.LiveChart.Version != r.Chart.Version {
-			changes = append(changes, desired.Change{Component: r.Name, Path: "chart", Change: r.LiveChart.Version + " → " + r.Chart.Version})
+			changes = append(changes, desired.ValueChange{Component: r.Name, Path: "chart", Change: r.LiveChart.Version + " → " + r.Chart.Version})
 		}
 		maps.DeleteFunc(before, func(key string, _ any) bool { return !slices.Contains(r.Bundled.Keys(), key) })
 		maps.Copy(before, r.liveValues())

@@ -10,8 +10,8 @@ import (
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/engine/finding"
-	"aicr.example/aicr/internal/engine/sitecheck"
 	"aicr.example/aicr/internal/format/bundlefiles"
+	"aicr.example/aicr/internal/format/deployer"
 	"aicr.example/aicr/internal/format/flux"
 )
 
@@ -19,44 +19,40 @@ import (
 const LeftByInstall finding.Kind = "left-by-install"
 
 func (p *planner) comparesExport() bool {
-	return p.request.AsRecorded && p.observed.Record.IsExported()
+	return p.request.Scope >= AsRecorded && p.observed.Record.IsExported()
 }
 
-// planExported lists as writes what the deployer, or aicr label, has yet to do.
-func (p *planner) planExported() (err error) {
-	p.Record = p.observed.Record
-	p.Record.Patched = slices.Clone(p.Record.Patched)
-	if p.Stack, err = desired.New(p.Stack.Bundle, p.Stack.Site, p.Stack.Namespace); err != nil { // one of its own to change
-		return err
-	}
-	for i := range p.Stack.Components {
-		switch c := &p.Stack.Components[i]; {
-		case !p.Record.Deployer().MakesHelmReleases():
+// asExported returns a copy of the stack with the objects that an export for tool has.
+func asExported(st *desired.Stack, tool deployer.Tool) *desired.Stack {
+	exported := *st
+	exported.Components = slices.Clone(st.Components)
+	for i := range exported.Components {
+		switch c := &exported.Components[i]; {
+		case !tool.MakesHelmReleases():
 			c.Filled = bundlefiles.Component{Manifests: c.Filled.Manifests}
 			c.SiteMap = nil
 		case c.SiteMap != nil:
+			c.Filled.Source = c.Filled.Source.Copy()
+			c.Filled.Release = c.Filled.Release.Copy()
+			c.SiteMap = c.SiteMap.Copy()
 			flux.PinSite(c.Filled.Source, c.Filled.Release, c.SiteMap)
 		}
 	}
-	p.planObjects()
-	p.planPolicies()
-	if p.request.ObjectsOnly {
-		return nil
+	return &exported
+}
+
+func (p *planner) checkExportedObjects() {
+	if !p.Record.Deployer().MakesHelmReleases() {
+		return
 	}
-	p.Findings = append(p.Findings, sitecheck.Warnings(p.Stack)...)
-	p.planNodes()
-	p.planClients()
 	for _, r := range p.Releases {
-		if r.Helm != nil {
-			r.LiveChart = p.liveChart(r)
-		}
+		r.LiveChart = p.liveChart(r)
 	}
 	for _, o := range p.Objects() {
-		if f, found := leftByInstall(o); found && p.Record.Deployer().MakesHelmReleases() {
+		if f, found := leftByInstall(o); found {
 			p.report(f)
 		}
 	}
-	return nil
 }
 
 // leftByInstall looks for what aicr applied under a name that Flux does not take over, or that it has not got to.

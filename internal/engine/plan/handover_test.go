@@ -90,7 +90,7 @@ func TestWhatAnInstallLeftUnderGit(t *testing.T) {
 			observed.Record.Export = record.Export{Deployer: "flux", Folder: "git"}
 			filled, err := observed.Record.Fill(nil, &siteedit.Flags{})
 			require.NoError(t, err)
-			p, err := plan.Install(plan.Request{Filled: filled, AsRecorded: true}, observed)
+			p, err := plan.Install(plan.Request{Filled: filled, Scope: plan.AsRecorded}, observed)
 			require.NoError(t, err)
 
 			left, _ := finding.Split(p.Findings, finding.OfKind(plan.LeftByInstall))

@@ -38,7 +38,7 @@ func (p *planner) checkRecordIsNotLost() {
 		const format = "the record and its copy are missing, so nothing shows what the site file drops from the running site; " +
 			"see that it has the node rules, GPU clients, gates, platform, signer, enforce and flux settings, which aicr import cannot find"
 		p.ask(finding.Warningf(ReplacesUnknownSite, format).About("", changed...))
-	case len(changed) > 0 && !p.request.AsRecorded:
+	case len(changed) > 0:
 		const format = "%s is missing, so this goes by its copy, which may be out of date; it changes %s"
 		p.ask(finding.Warningf(ReplacesUnknownSite, format, record.Ref(recorded.Namespace), changed).About("", changed...))
 	}

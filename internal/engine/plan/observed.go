@@ -52,13 +52,13 @@ type HelmState = unmanaged.Inventory
 
 // Reads lists the objects that Install has to see.
 func Reads(request Request, recorded record.Record) (refs []object.Ref) {
-	if request.LabelsOnly {
+	if request.Scope == LabelsOnly {
 		return slices.Concat(request.Stack.ExternalClients(), patchedWorkloads(recorded))
 	}
 	for _, o := range request.Stack.Objects() {
 		refs = append(refs, o.Ref())
 	}
-	if request.ObjectsOnly {
+	if request.Scope == ObjectsAsRecorded {
 		return refs
 	}
 	refs = append(refs, record.CopyRef(recorded.Namespace))

@@ -23,13 +23,22 @@ type Request struct {
 	record.Filled
 	// Adopt takes over a release of plain Helm's or of someone's HelmRelease, and Prune removes what has left the bundle.
 	Adopt, Prune bool
-	// ObjectsOnly plans no more than the stack's own objects, in order to compare them. Such a plan is not for applying.
-	ObjectsOnly bool
-	// LabelsOnly plans no more than the nodes and the GPU clients.
-	LabelsOnly bool
-	// AsRecorded plans only to see how the cluster differs from its record, whoever deploys that. Such a plan is not for applying either.
-	AsRecorded bool
+	Scope        Scope
 }
+
+// Scope is how much a plan covers.
+type Scope int
+
+const (
+	// Everything is an install.
+	Everything Scope = iota
+	// LabelsOnly is the nodes and the GPU clients.
+	LabelsOnly
+	// AsRecorded shows how the cluster differs from its record, whoever deploys that. Such a plan is not for applying.
+	AsRecorded
+	// ObjectsAsRecorded is AsRecorded for no more than the stack's own objects.
+	ObjectsAsRecorded
+)
 
 // Plan brings a cluster in line with a Request. Its writes are listed in the order of applying.
 type Plan struct {
@@ -58,7 +67,7 @@ type Plan struct {
 	// Labeller plans a node again that has changed since it was read.
 	Labeller Labeller
 	// Changes are the differences in the components' values.
-	Changes []desired.Change
+	Changes []desired.ValueChange
 	// Leftovers have left the bundle, and are deleted only with Prune.
 	Leftovers []record.Owned
 
@@ -89,37 +98,68 @@ type planner struct {
 func Install(request Request, observed Observed) (*Plan, error) {
 	p := &planner{request: request, observed: observed}
 	p.Stack = request.Stack
-	if request.LabelsOnly {
-		p.planLabels()
-		return &p.Plan, nil
-	}
+	p.Record = observed.Record
+	p.Record.Patched = slices.Clone(observed.Record.Patched)
 	if p.comparesExport() {
-		return &p.Plan, p.planExported()
+		p.Stack = asExported(p.Stack, observed.Record.Deployer())
 	}
-	if request.ObjectsOnly {
+	switch request.Scope {
+	case LabelsOnly:
+		p.planNodes()
+		p.planClients()
+		p.findConsequences()
+		p.Change = change.Input{Before: change.Baseline{Stack: p.Stack, Live: true}, After: p.Stack} // no release changes
+		return &p.Plan, nil
+	case ObjectsAsRecorded:
 		p.planObjects()
 		p.planPolicies()
 		return &p.Plan, nil
+	case AsRecorded:
+		return &p.Plan, p.planAsRecorded()
+	default:
+		return &p.Plan, p.planInstall()
 	}
-	if err := p.prepareAdoption(); err != nil {
-		return nil, err
+}
+
+// planAsRecorded lists as writes what an install, or for an export the deployer and aicr label, have yet to do.
+func (p *planner) planAsRecorded() error {
+	if !p.comparesExport() {
+		return p.planWrites()
 	}
 	p.Findings = append(p.Findings, sitecheck.Warnings(p.Stack)...)
-	p.refuse(p.Stack.CheckFetchable())
-	p.refuse(p.Stack.CheckFluxSettings(deployer.Direct))
-	p.startRecord()
+	p.planNodes()
+	p.planClients()
+	p.planObjects()
+	p.planPolicies()
+	p.checkExportedObjects()
+	return nil
+}
+
+func (p *planner) planWrites() error {
+	p.Findings = append(p.Findings, sitecheck.Warnings(p.Stack)...)
 	p.planNodes()
 	p.planClients()
 	if err := p.holdBackSelectors(); err != nil {
-		return nil, err
+		return err
 	}
 	p.planObjects()
 	p.planPolicies()
 	p.planReleases()
 	p.planDeletes()
-	if request.AsRecorded {
-		return &p.Plan, nil
+	return nil
+}
+
+func (p *planner) planInstall() error {
+	if err := p.prepareAdoption(); err != nil {
+		return err
 	}
+	p.refuse(p.Stack.CheckFetchable())
+	p.refuse(p.Stack.CheckFluxSettings(deployer.Direct))
+	p.startRecord()
+	if err := p.planWrites(); err != nil {
+		return err
+	}
+	observed := p.observed
 	p.CopyIsStale = !p.Finished().IsCopiedIn(observed.Objects[record.CopyRef(p.Record.Namespace)])
 	p.checkRecordIsNotLost()
 	p.planHandover()
@@ -128,14 +168,14 @@ func Install(request Request, observed Observed) (*Plan, error) {
 	p.checkHelmReleases()
 	p.findConsequences()
 	p.Change = change.Input{
-		Before: change.Before(change.Sources{Record: observed.Record, Objects: p.observed.Objects, Helm: observed.Helm}, p.Stack),
-		After:  p.Stack, Edit: p.request.Edit, Prune: request.Prune,
+		Before: change.Before(change.Sources{Record: observed.Record, Objects: observed.Objects, Helm: observed.Helm}, p.Stack),
+		After:  p.Stack, Edit: p.request.Edit, Prune: p.request.Prune,
 	}
 	p.Placement = placement.Evaluate(placement.Input{
 		Stack: p.Stack, Workloads: workload.OfStack(p.Stack, nil), Nodes: observed.Nodes,
-		Live: observed.Objects, HasLeftovers: len(p.Leftovers) > 0 && !request.Prune,
+		Live: observed.Objects, HasLeftovers: len(p.Leftovers) > 0 && !p.request.Prune,
 	}).Findings
-	return &p.Plan, nil
+	return nil
 }
 
 func (p *planner) report(f finding.Finding) { p.Findings = append(p.Findings, f) }
@@ -144,12 +184,12 @@ func (p *planner) refuse(err error)         { p.Refusal = errors.Join(p.Refusal,
 
 func (p *planner) startRecord() {
 	before, source := p.observed.Record, p.request.Source
-	p.Record = before
-	p.Record.Uninstalling, p.Record.Lost, p.Record.Export = false, false, record.Export{}
+	p.Record.Uninstalling = false
+	p.Record.Lost = false
+	p.Record.Export = record.Export{}
 	p.Record.Content = source.Bundle
 	p.Record.Site = p.request.Edit.Site
 	p.Record.Removed = p.request.Edit.Removed
-	p.Record.Patched = slices.Clone(before.Patched)
 	switch {
 	case source.Identity != before.Bundle.Identity:
 		p.Record.Bundle = source.Origin
