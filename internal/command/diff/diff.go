@@ -7,9 +7,8 @@ import (
 	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/siteedit"
@@ -22,7 +21,8 @@ import (
 
 // Compare compares the objects of two stacks. It renders only the components whose chart or values differ.
 func Compare(ctx context.Context, renderer chart.Renderer, before, after *desired.Stack) (*Report, error) {
-	beforeRenderer, afterRenderer := renderer.With(ctx, scan.Charts(before)), renderer.With(ctx, scan.Charts(after))
+	beforeRenderer := renderer.With(ctx, scan.Charts(before))
+	afterRenderer := renderer.With(ctx, scan.Charts(after))
 	var pairs []*pair
 	for _, c := range before.Components {
 		if after.Component(c.Name) == nil {
@@ -36,12 +36,8 @@ func Compare(ctx context.Context, renderer chart.Renderer, before, after *desire
 			new:  side{component: &c, renderer: afterRenderer},
 		})
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(2 * runtime.GOMAXPROCS(0))
-	for _, p := range pairs {
-		group.Go(func() error { return p.compare(ctx) })
-	}
-	if err := group.Wait(); err != nil {
+	err := parallel.Limited(ctx, 2*runtime.GOMAXPROCS(0), pairs, func(ctx context.Context, p *pair) error { return p.compare(ctx) })
+	if err != nil {
 		return nil, err
 	}
 	out := &Report{}

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 
@@ -8,6 +9,11 @@ import (
 )
 
 func TestImmutableChanges(t *testing.T) {
+	apiVersions := map[string]string{
+		"Deployment": "apps/v1", "StatefulSet": "apps/v1", "Job": "batch/v1", "ClusterRoleBinding": "rbac.authorization.k8s.io/v1",
+		"StorageClass": "storage.k8s.io/v1", "CSIDriver": "storage.k8s.io/v1", "PriorityClass": "scheduling.k8s.io/v1",
+		"RuntimeClass": "node.k8s.io/v1",
+	}
 	for _, c := range []struct{ kind, before, after, want string }{
 		{"Deployment", "spec: {selector: {matchLabels: {a: b}}}", "spec: {selector: {matchLabels: {a: c}}}", "spec.selector"},
 		{"Deployment", "spec: {replicas: 1}", "spec: {replicas: 2}", ""},
@@ -15,6 +21,7 @@ func TestImmutableChanges(t *testing.T) {
 		{"StatefulSet", "", "spec: {podManagementPolicy: Parallel}", "spec.podManagementPolicy"},
 		{"Job", "", "spec: {template: {spec: {hostPID: true}}}", "spec.template"},
 		{"Job", "", "spec: {template: {spec: {hostPID: true}}}, metadata: {annotations: {helm.sh/hook: pre-upgrade}}", ""},
+		{"Job", "", "spec: {template: {spec: {hostPID: false, volumes: []}}}", ""},
 		{"Service", "", "spec: {clusterIP: None}", "spec.clusterIP"},
 		{"Secret", "", "type: Opaque", ""},
 		{"Secret", "", "type: kubernetes.io/tls", "type"},
@@ -28,7 +35,9 @@ func TestImmutableChanges(t *testing.T) {
 		{"PriorityClass", "value: 1", "value: 2", "value"},
 		{"RuntimeClass", "handler: a", "handler: b", "handler"},
 	} {
-		before, after := tree(t, "{kind: "+c.kind+", "+c.before+"}"), tree(t, "{kind: "+c.kind+", "+c.after+"}")
+		head := "{apiVersion: " + cmp.Or(apiVersions[c.kind], "v1") + ", kind: " + c.kind + ", "
+		before := tree(t, head+c.before+"}")
+		after := tree(t, head+c.after+"}")
 		assert.Equal(t, c.want, strings.Join(immutableChanges(before, after), " "), "%+v", c)
 	}
 }

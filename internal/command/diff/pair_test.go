@@ -43,7 +43,9 @@ func texts(changes []Change) (out []string) {
 
 func TestRandomFieldsAreMaskedOnBothSides(t *testing.T) {
 	old, next := tree(t, "{a: 1, list: [1, 1], b: 1}"), tree(t, "{a: 2, list: [2, 2, 2], b: 2}")
-	maskDifferences(old, next, tree(t, "{a: 3, list: [3, 2, 3], b: 2}"))
+	again := tree(t, "{a: 3, list: [3, 2, 3], b: 2}")
+	maskDifferences(old, next, again)
+	maskDifferences(next, next, again)
 	assert.Equal(t, values.Map{"a": randomValue, "list": []any{randomValue, int64(1)}, "b": int64(1)}, old)
 	assert.Equal(t, values.Map{"a": randomValue, "list": []any{randomValue, int64(2), randomValue}, "b": int64(2)}, next)
 }

@@ -6,163 +6,117 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/component-helpers/auth/rbac/validation"
+
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/report"
+	"aicr.example/aicr/internal/base/values"
 )
 
-// permission is one verb on one resource. Its namespace is "" across the cluster, and its name "" for every object.
-type permission struct{ namespace, group, resource, name, verb string }
+// grants are one subject's rules by namespace. Those under "" hold across the cluster.
+type grants map[string][]rbacv1.PolicyRule
 
-func (perm permission) covers(other permission) bool {
-	matches := func(have, want string) bool { return have == "*" || have == want }
-	return (perm.namespace == "" || perm.namespace == other.namespace) && (perm.name == "" || perm.name == other.name) &&
-		matches(perm.group, other.group) && matches(perm.resource, other.resource) && matches(perm.verb, other.verb)
-}
-
-func (perm permission) clusterWide() permission {
-	perm.namespace = ""
-	return perm
-}
-
-func covered(permissions []permission, perm permission) bool {
-	return slices.ContainsFunc(permissions, func(have permission) bool { return have.covers(perm) })
-}
-
-// permissionsOf spells out rules, as they hold in namespace.
-func permissionsOf(rules []rbacv1.PolicyRule, namespace string) (out []permission) {
-	for _, rule := range rules {
-		for _, group := range orEmptyName(rule.APIGroups) {
-			for _, resource := range slices.Concat(rule.Resources, rule.NonResourceURLs) {
-				for _, name := range orEmptyName(rule.ResourceNames) {
-					for _, verb := range rule.Verbs {
-						out = append(out, permission{namespace: namespace, group: group, resource: resource, name: name, verb: verb})
-					}
-				}
-			}
-		}
-	}
-	return out
-}
-
-func orEmptyName(names []string) []string {
-	if len(names) == 0 {
-		return []string{""}
-	}
-	return names
+// rbacObject has the fields of either kind of role, and of either kind of binding.
+type rbacObject struct {
+	Rules    []rbacv1.PolicyRule `json:"rules"`
+	RoleRef  rbacv1.RoleRef      `json:"roleRef"`
+	Subjects []rbacv1.Subject    `json:"subjects"`
 }
 
 // permissions returns what each subject may do. A role that nothing here binds counts as a subject of its own.
-func (s side) permissions() map[string][]permission {
-	// The cluster-wide kinds read as the namespaced ones, which have the same rules, subjects and roleRef.
-	roles := map[string]rbacv1.Role{}
-	var bindings []rbacv1.RoleBinding
+func (s side) permissions() map[string]grants {
+	parsed := map[object.Ref]rbacObject{}
 	for _, o := range s.rbac {
-		switch o.Kind() {
-		case "Role", "ClusterRole":
-			role := as[rbacv1.Role](o)
-			if role.Kind == "ClusterRole" {
-				role.Namespace = ""
-			}
-			roles[roleKey(role.Kind, role.Namespace, role.Name)] = role
-		case "RoleBinding", "ClusterRoleBinding":
-			binding := as[rbacv1.RoleBinding](o)
-			if binding.Kind == "ClusterRoleBinding" {
-				binding.Namespace = ""
-			}
-			bindings = append(bindings, binding)
-		}
+		var r rbacObject
+		_ = values.To(o, &r) // a field of the wrong type stays empty; the field-level diff still shows it
+		parsed[rbacRef(o.Kind(), o.Ref().Namespace, o.Name())] = r
 	}
-	out := map[string][]permission{}
-	bound := map[string]bool{}
-	for _, binding := range bindings {
-		ref := binding.RoleRef
-		key := roleKey(ref.Kind, binding.Namespace, ref.Name)
-		granted := []permission{{namespace: binding.Namespace, resource: "the " + ref.Kind + " " + ref.Name, verb: "all of"}}
-		if role, rendered := roles[key]; rendered {
-			granted = permissionsOf(role.Rules, binding.Namespace)
-			bound[key] = true
+	out := map[string]grants{}
+	grant := func(who, namespace string, rules []rbacv1.PolicyRule) {
+		if out[who] == nil {
+			out[who] = grants{}
+		}
+		out[who][namespace] = append(out[who][namespace], rules...)
+	}
+	unbound := maps.Clone(parsed)
+	for ref, binding := range parsed {
+		roleRef := rbacRef(binding.RoleRef.Kind, ref.Namespace, binding.RoleRef.Name)
+		delete(unbound, roleRef)
+		bound, rendered := parsed[roleRef]
+		if !rendered {
+			name := "the " + roleRef.Kind + " " + roleRef.Name
+			bound.Rules = []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{name}, Verbs: []string{"all of"}}}
 		}
 		for _, subject := range binding.Subjects {
 			who := subject.Kind + " " + subject.Name
 			if subject.Namespace != "" && subject.Namespace != s.component.Namespace {
 				who += " in " + subject.Namespace
 			}
-			out[who] = append(out[who], granted...)
+			grant(who, ref.Namespace, bound.Rules)
 		}
 	}
-	for key, role := range roles {
-		if !bound[key] {
-			out["whoever has "+role.Kind+"/"+role.Name] = permissionsOf(role.Rules, role.Namespace)
-		}
+	for ref, r := range unbound {
+		grant("whoever has "+ref.Kind+"/"+ref.Name, ref.Namespace, r.Rules)
 	}
 	return out
 }
 
-func roleKey(kind, namespace, name string) string {
-	if kind == "ClusterRole" {
+func rbacRef(kind, namespace, name string) object.Ref {
+	if strings.HasPrefix(kind, "Cluster") {
 		namespace = ""
 	}
-	return namespace + "/" + name
+	return object.Ref{Kind: kind, Namespace: namespace, Name: name}
 }
 
 // comparePermissions compares what subjects may do, not the text of their roles.
 func (p *pair) comparePermissions() {
-	before, after := p.old.permissions(), p.new.permissions()
+	before := p.old.permissions()
+	after := p.new.permissions()
 	for _, who := range sortedKeys(before, after) {
-		changes := map[string][]permission{}
-		for _, perm := range after[who] {
-			if label := gain(before[who], after[who], perm); label != "" {
-				changes[label] = append(changes[label], perm)
-			}
-		}
-		for _, perm := range before[who] {
-			narrowed := perm.namespace == "" && slices.ContainsFunc(after[who], func(now permission) bool {
-				return now.clusterWide().covers(perm)
-			})
-			if !narrowed && !covered(after[who], perm) {
-				changes["loses "+scope(perm)] = append(changes["loses "+scope(perm)], perm)
-			}
-		}
+		changes := changedGrants(before[who], after[who])
 		for _, label := range slices.Sorted(maps.Keys(changes)) {
-			p.add(Permissions, "%s", report.Wrap(who+" "+label+": "+describePermissions(changes[label]), 130))
+			if len(changes[label]) > 0 {
+				p.add(Permissions, "%s", report.Wrap(who+" "+label+": "+describePermissions(changes[label]), 130))
+			}
 		}
 	}
 }
 
-// gain words what is new about perm, one of after, or returns "".
-func gain(before, after []permission, perm permission) string {
-	wide := perm.clusterWide()
-	local := slices.DeleteFunc(slices.Clone(before), func(have permission) bool { return have.namespace == "" })
-	switch {
-	case !covered(before, perm):
-		return "gains " + scope(perm)
-	case perm.namespace == "" || !covered(before, wide):
-		return ""
-	case !covered(after, wide):
-		return "is narrowed from the cluster to the namespace " + perm.namespace + " for"
-	case !covered(local, perm):
-		return "gains " + scope(perm) + " what it keeps across the cluster"
+// changedGrants returns the rules that differ, under the words for how they do.
+func changedGrants(was, now grants) map[string][]rbacv1.PolicyRule {
+	changes := map[string][]rbacv1.PolicyRule{
+		"gains across the cluster": beyond(now[""], was[""]),
+		"loses across the cluster": beyond(was[""], slices.Collect(maps.Values(now))...),
 	}
-	return ""
+	for _, namespace := range minus(sortedKeys(was, now), []string{""}) {
+		in := "in the namespace " + namespace
+		changes["gains "+in] = beyond(now[namespace], was[""], was[namespace])
+		changes["loses "+in] = beyond(was[namespace], now[""], now[namespace])
+		wasClusterWide := beyond(now[namespace], beyond(now[namespace], was[""]))
+		narrowed := beyond(wasClusterWide, now[""])
+		changes["is narrowed from the cluster to the namespace "+namespace+" for"] = narrowed
+		changes["gains "+in+" what it keeps across the cluster"] = beyond(wasClusterWide, narrowed, was[namespace])
+	}
+	return changes
 }
 
-func scope(perm permission) string {
-	if perm.namespace == "" {
-		return "across the cluster"
-	}
-	return "in the namespace " + perm.namespace
+// beyond returns what rules allow and none of held does, as rules of one verb on one resource.
+func beyond(rules []rbacv1.PolicyRule, held ...[]rbacv1.PolicyRule) []rbacv1.PolicyRule {
+	_, uncovered := validation.Covers(slices.Concat(held...), rules)
+	return uncovered
 }
 
-// describePermissions lists resources that share their verbs together.
-func describePermissions(permissions []permission) string {
+// describePermissions lists resources that share their verbs together. The rules come from beyond.
+func describePermissions(rules []rbacv1.PolicyRule) string {
 	verbs := map[string][]string{}
-	for _, perm := range permissions {
-		what := strings.TrimSuffix(perm.resource+"."+perm.group, ".")
-		if perm.name != "" {
-			what += " named " + perm.name
+	for _, rule := range rules {
+		what := strings.TrimSuffix(strings.Join(slices.Concat(rule.NonResourceURLs, rule.Resources, rule.APIGroups), "."), ".")
+		for _, name := range rule.ResourceNames {
+			what += " named " + name
 		}
-		verbs[what] = append(verbs[what], perm.verb)
+		verbs[what] = append(verbs[what], rule.Verbs...)
 	}
 	byVerbs := map[string][]string{}
 	for _, what := range slices.Sorted(maps.Keys(verbs)) {

@@ -26,8 +26,8 @@ func TestPermissionChanges(t *testing.T) {
 		before, after []string
 		want          string
 	}{
-		{everywhere(getPods), everywhere("resources: [pods], verbs: [get, get]"), ""},
-		{everywhere(getPods), everywhere("resources: ['*'], verbs: [get]"), "User u gains across the cluster: * (get)"},
+		{everywhere(getPods), everywhere("apiGroups: [''], resources: [pods], verbs: [get, get]"), ""},
+		{everywhere(getPods), everywhere("apiGroups: [''], resources: ['*'], verbs: [get]"), "User u gains across the cluster: * (get)"},
 		{nil, everywhere(getPods + ", resourceNames: [a]"), "User u gains across the cluster: pods named a (get)"},
 		{everywhere("nonResourceURLs: [/metrics], verbs: [get]"), nil, "User u loses across the cluster: /metrics (get)"},
 		{nil, []string{role("Role", getPods)}, "whoever has Role/r gains in the namespace home: pods (get)"},

@@ -31,7 +31,9 @@ func (p *pair) maskRandom(ctx context.Context) error {
 		}
 		for _, again := range objects {
 			key := p.new.key(again)
-			maskDifferences(values.Map(p.old.objects[key]), values.Map(p.new.objects[key]), values.Map(again))
+			next := values.Map(p.new.objects[key])
+			maskDifferences(values.Map(p.old.objects[key]), next, values.Map(again))
+			maskDifferences(next, next, values.Map(again))
 		}
 	}
 	return nil
@@ -39,38 +41,25 @@ func (p *pair) maskRandom(ctx context.Context) error {
 
 const randomValue = "(generated on each run)"
 
-// maskDifferences writes randomValue into old and next wherever next differs from again, its second rendering.
-// It returns true for a scalar that differs, which the caller has to replace.
-func maskDifferences(old, next, again any) bool {
-	switch next := next.(type) {
+// maskDifferences writes randomValue into v wherever two renderings, first and second, differ. It returns v, or what replaces it.
+func maskDifferences(v, first, second any) any {
+	switch v := v.(type) {
 	case values.Map:
-		oldMap, _ := old.(values.Map)
-		againMap, _ := again.(values.Map)
-		for key := range next {
-			if maskDifferences(oldMap[key], next[key], againMap[key]) {
-				next[key] = randomValue
-				if oldMap[key] != nil {
-					oldMap[key] = randomValue
-				}
-			}
+		a, _ := first.(values.Map)
+		b, _ := second.(values.Map)
+		for key := range v {
+			v[key] = maskDifferences(v[key], a[key], b[key])
 		}
-		return false
 	case []any:
-		oldList, _ := old.([]any)
-		againList, _ := again.([]any)
-		for i := range min(len(next), len(againList)) {
-			var oldItem any
-			if i < len(oldList) {
-				oldItem = oldList[i]
-			}
-			if maskDifferences(oldItem, next[i], againList[i]) {
-				next[i] = randomValue
-				if oldItem != nil {
-					oldList[i] = randomValue
-				}
-			}
+		a, _ := first.([]any)
+		b, _ := second.([]any)
+		for i := range min(len(v), len(a), len(b)) {
+			v[i] = maskDifferences(v[i], a[i], b[i])
 		}
-		return false
+	default:
+		if v != nil && first != nil && !values.Equal(first, second) {
+			return randomValue
+		}
 	}
-	return next != again
+	return v
 }

@@ -126,3 +126,12 @@ func metadataRefusals(o object.Object, name apivalidation.ValidateNameFunc) []Re
 	meta.Namespace = "" // Helm supplies it, or the API server drops it
 	return refusalsOf(o, apivalidation.ValidateObjectMeta(&meta, false, name, field.NewPath("metadata")))
 }
+
+// Canonical passes o through its Kubernetes type, which gives each value one spelling. An object that fits none stays as it is.
+func Canonical(o object.Object) object.Object {
+	decoded, err := scheme.Scheme.New(schema.FromAPIVersionAndKind(o.Ref().APIVersion, o.Kind()))
+	if err != nil || values.To(o, decoded) != nil {
+		return o
+	}
+	return object.From(decoded)
+}
