@@ -9,6 +9,8 @@ import (
 	"text/tabwriter"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/mitchellh/go-wordwrap"
 )
 
 // Doc is a report. The zero value is an empty one.
@@ -19,34 +21,37 @@ type Doc struct {
 	blocks []block
 }
 
-type kind int
+// kind is a block's, by the name that the page's template knows.
+type kind string
 
 const (
-	title kind = iota
-	heading
-	text
-	list
-	code
-	table
-	grid
+	title   kind = "title"
+	heading kind = "heading"
+	text    kind = "text"
+	list    kind = "list"
+	code    kind = "code"
+	table   kind = "table"
+	grid    kind = "grid"
 )
 
+func (k kind) isHeading() bool { return k == title || k == heading }
+
 type block struct {
-	kind  kind
-	lines []string
-	rows  [][]string
-	grid  Grid
+	Kind  kind
+	Lines []string
+	Rows  [][]string
+	Grid  Grid
 }
 
 func (d *Doc) add(k kind, lines ...string) {
 	if len(lines) == 0 {
 		return
 	}
-	if last := len(d.blocks) - 1; last >= 0 && d.blocks[last].kind == k && k >= text {
-		d.blocks[last].lines = append(d.blocks[last].lines, lines...)
+	if last := len(d.blocks) - 1; last >= 0 && d.blocks[last].Kind == k && !k.isHeading() {
+		d.blocks[last].Lines = append(d.blocks[last].Lines, lines...)
 		return
 	}
-	d.blocks = append(d.blocks, block{kind: k, lines: slices.Clone(lines)})
+	d.blocks = append(d.blocks, block{Kind: k, Lines: slices.Clone(lines)})
 }
 
 // Title adds the report's first line.
@@ -75,7 +80,7 @@ func (d *Doc) Section(name string, items []string) {
 // Table adds a table, unless there are no rows. With a nil header it is only aligned columns.
 func (d *Doc) Table(header []string, rows [][]string) {
 	if len(rows) > 0 {
-		d.blocks = append(d.blocks, block{kind: table, lines: header, rows: rows})
+		d.blocks = append(d.blocks, block{Kind: table, Lines: header, Rows: rows})
 	}
 }
 
@@ -83,19 +88,19 @@ func (d *Doc) Table(header []string, rows [][]string) {
 func (d *Doc) Terminal(color bool) string {
 	var out strings.Builder
 	for i, b := range d.blocks {
-		if i > 0 && d.blocks[i-1].kind != heading && (d.blocks[i-1].kind != title || b.kind != text) {
+		if i > 0 && d.blocks[i-1].Kind != heading && (d.blocks[i-1].Kind != title || b.Kind != text) {
 			out.WriteByte('\n')
 		}
-		if b.kind == table {
+		if b.Kind == table {
 			writeColumns(&out, b)
 			continue
 		}
-		for _, line := range b.lines {
+		for _, line := range b.Lines {
 			line = Printable(line)
 			switch {
-			case b.kind <= heading && color:
+			case b.Kind.isHeading() && color:
 				line = "\x1b[1m" + line + "\x1b[0m"
-			case b.kind == list:
+			case b.Kind == list:
 				line = "  " + strings.ReplaceAll(line, "\n", "\n    ")
 			}
 			out.WriteString(line + "\n")
@@ -107,10 +112,10 @@ func (d *Doc) Terminal(color bool) string {
 func writeColumns(out *strings.Builder, b block) {
 	var aligned strings.Builder
 	columns := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
-	if b.lines != nil {
-		fmt.Fprintln(columns, strings.ToUpper(tabSeparated(b.lines)))
+	if b.Lines != nil {
+		fmt.Fprintln(columns, strings.ToUpper(tabSeparated(b.Lines)))
 	}
-	for _, row := range b.rows {
+	for _, row := range b.Rows {
 		fmt.Fprintln(columns, tabSeparated(row))
 	}
 	_ = columns.Flush() // a strings.Builder takes every write
@@ -178,21 +183,5 @@ func Some(names []string, shown int) string {
 
 // Wrap breaks s at spaces into lines of at most width characters, where its words allow.
 func Wrap(s string, width int) string {
-	var out strings.Builder
-	used := 0
-	for word := range strings.FieldsSeq(s) {
-		n := utf8.RuneCountInString(word)
-		switch {
-		case used == 0:
-		case used+1+n > width:
-			out.WriteByte('\n')
-			used = 0
-		default:
-			out.WriteByte(' ')
-			used++
-		}
-		out.WriteString(word)
-		used += n
-	}
-	return out.String()
+	return wordwrap.WrapString(strings.Join(strings.Fields(s), " "), uint(width))
 }

@@ -40,28 +40,15 @@ type Grid struct {
 // Grid adds g to a page, unless it has no rows. The other forms leave it out.
 func (d *Doc) Grid(g Grid) {
 	if d.ForPage && len(g.Rows) > 0 {
-		d.blocks = append(d.blocks, block{kind: grid, grid: g})
+		d.blocks = append(d.blocks, block{Kind: grid, Grid: g})
 	}
 }
 
 //go:embed page.html
 var pageTemplate string
 
-// pageBlock is a block as the template takes it.
-type pageBlock struct {
-	Kind  string
-	Lines []string
-	Rows  [][]string
-	Grid  Grid
-}
-
 // HTML returns one file that loads nothing and runs no script.
 func (d *Doc) HTML(name string) ([]byte, error) {
-	kinds := map[kind]string{title: "heading", heading: "heading", text: "text", list: "list", code: "code", table: "table", grid: "grid"}
-	var blocks []pageBlock
-	for _, b := range d.blocks {
-		blocks = append(blocks, pageBlock{kinds[b.kind], b.lines, b.rows, b.grid})
-	}
 	page, err := template.New("page").Parse(pageTemplate)
 	if err != nil {
 		return nil, err
@@ -69,7 +56,7 @@ func (d *Doc) HTML(name string) ([]byte, error) {
 	var out bytes.Buffer
 	err = page.Execute(&out, struct {
 		Title  string
-		Blocks []pageBlock
-	}{name, blocks})
+		Blocks []block
+	}{name, d.blocks})
 	return []byte(Printable(out.String())), err
 }

@@ -34,19 +34,19 @@ func (b block) markdown() (opening string, lines []string, closing string) {
 		}
 		return "| " + strings.Join(escaped, " | ") + " |\n"
 	}
-	switch b.kind {
+	switch b.Kind {
 	case table:
-		header := b.lines
+		header := b.Lines
 		if header == nil {
-			header = make([]string, len(b.rows[0]))
+			header = make([]string, len(b.Rows[0]))
 		}
-		for _, cells := range b.rows {
+		for _, cells := range b.Rows {
 			lines = append(lines, row(cells))
 		}
 		return row(header) + strings.Repeat("|---", len(header)) + "|\n", lines, ""
 	case code:
 		fence := "```" // longer than any run of backticks inside
-		for _, line := range b.lines {
+		for _, line := range b.Lines {
 			for _, run := range backticks.FindAllString(line, -1) {
 				if len(run) >= len(fence) {
 					fence = run + "`"
@@ -56,9 +56,9 @@ func (b block) markdown() (opening string, lines []string, closing string) {
 		}
 		return fence + "\n", lines, fence + "\n"
 	}
-	prefix := linePrefixes[b.kind]
-	for i, line := range b.lines {
-		if b.kind == text && i > 0 {
+	prefix := linePrefixes[b.Kind]
+	for i, line := range b.Lines {
+		if b.Kind == text && i > 0 {
 			prefix = "\n"
 		}
 		lines = append(lines, prefix+escape(line)+"\n")
@@ -77,8 +77,8 @@ func (d *Doc) MarkdownWithin(limit int) string {
 	var cutSections []string
 	section := "the summary"
 	for i, b := range d.blocks {
-		if b.kind == heading {
-			section = b.lines[0]
+		if b.Kind == heading {
+			section = b.Lines[0]
 		}
 		opening, lines, closing := b.markdown()
 		fit := len(lines)
