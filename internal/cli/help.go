@@ -58,11 +58,11 @@ var (
 // FlagHelp lists a command's flags, by subject where there are many. Those of no subject come first.
 func FlagHelp(cmd *cobra.Command) string {
 	const few = 10
-	var flags []*pflag.Flag
-	cmd.Flags().VisitAll(func(f *pflag.Flag) { flags = append(flags, f) })
+	var own []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { own = append(own, f.Name) })
 	var subjects []subject
 	switch {
-	case len(flags) <= few:
+	case len(own) <= few:
 	case cmd.Name() == "bundle":
 		subjects = slices.Concat(bundleSubjects, commonSubjects)
 	case cmd.Flags().Lookup("toleration") != nil:
@@ -70,33 +70,26 @@ func FlagHelp(cmd *cobra.Command) string {
 	default:
 		subjects = commonSubjects
 	}
-	own := subject{title: "Flags"}
-	for _, f := range flags {
-		i := slices.IndexFunc(subjects, func(s subject) bool { return slices.Contains(s.names, f.Name) })
-		if i < 0 || len(flagsOf(cmd, subjects[i])) == 1 { // a heading over one flag helps nobody
-			own.names = append(own.names, f.Name)
+	var sections []string
+	for _, s := range subjects {
+		s.names = slices.DeleteFunc(slices.Clone(s.names), func(name string) bool { return !slices.Contains(own, name) })
+		if len(s.names) > 1 { // a heading over one flag helps nobody
+			sections = append(sections, s.usage(cmd))
+			own = slices.DeleteFunc(own, func(name string) bool { return slices.Contains(s.names, name) })
 		}
 	}
-	var sections []string
-	for i, s := range append([]subject{own}, subjects...) {
-		set, members := &pflag.FlagSet{}, flagsOf(cmd, s) // this set keeps the subject's order
-		for _, f := range members {
-			set.AddFlag(f)
-		}
-		if len(members) > 1 || i == 0 && len(members) > 0 {
-			sections = append(sections, s.title+":\n"+set.FlagUsages())
-		}
+	if len(own) > 0 {
+		sections = slices.Insert(sections, 0, subject{"Flags", own}.usage(cmd))
 	}
 	return strings.Join(sections, "\n")
 }
 
-func flagsOf(cmd *cobra.Command, s subject) (flags []*pflag.Flag) {
+func (s subject) usage(cmd *cobra.Command) string {
+	var set pflag.FlagSet // this one keeps the subject's order
 	for _, name := range s.names {
-		if f := cmd.Flags().Lookup(name); f != nil {
-			flags = append(flags, f)
-		}
+		set.AddFlag(cmd.Flags().Lookup(name))
 	}
-	return flags
+	return s.title + ":\n" + set.FlagUsages()
 }
 
 // cobra keeps its template functions in one map for the whole process.

@@ -127,8 +127,7 @@ func (v variant) lint(ctx context.Context) error {
 	if err := v.proposePaths(ctx, scanned.Workloads, gates); err != nil {
 		return err
 	}
-	if err := v.checkImages(ctx); err != nil {
-		return err
-	}
-	return v.checkPrivileges(ctx)
+	err = v.checkImages(ctx)
+	v.checkPrivileges(scanned.Docs)
+	return err
 }

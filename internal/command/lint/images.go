@@ -44,8 +44,8 @@ func (v variant) checkImages(ctx context.Context) error {
 	}
 	v.checkImageDefaults(keys, merged, string(values.JSON(mirrored)))
 
-	before := images.Names(images.In("", plain))
-	after := images.Names(images.In("", mirrored))
+	before := images.Names(images.In(plain))
+	after := images.Names(images.In(mirrored))
 	var outside []string
 	for _, name := range before {
 		switch want := imageref.Mirrored(imageref.TrialPrefix, name); {
@@ -93,7 +93,7 @@ func (v variant) checkImageDefaults(keys, merged values.Map, output string) {
 			v.report(finding.Warningf(WrongImagePath, "the registry gives the default %q, and the chart has %q", registered, actualText),
 				path.String(), imageLines("paths", map[string]string{path.String(): actualText}))
 		case registered != "" && strings.Contains(output, imageref.Mirrored(imageref.TrialPrefix, registered)):
-			v.provenImagePaths = addOnce(v.provenImagePaths, path.String())
+			v.provenImagePaths = append(v.provenImagePaths, v.subject.Name+":"+path.String())
 		}
 	}
 	if len(unknown) > 0 {
@@ -120,7 +120,7 @@ func (v variant) findImagePaths(ctx context.Context, merged values.Map, names []
 	}
 	objects, _ := images.Render(ctx, v.renderer, subject) // where the chart refuses, nothing is proposed
 	found := map[string]string{}
-	for _, image := range images.In("", objects) {
+	for _, image := range images.In(objects) {
 		if mirror, _, _ := strings.Cut(image.Name, "/"); byMirror[mirror] != nil {
 			found[byMirror[mirror].String()] = values.At[string](merged, byMirror[mirror]...)
 		}

@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/base/values"
@@ -41,13 +43,12 @@ type outcome struct {
 	component recipe.Component
 	renderer  chart.Renderer
 	findings  []finding.Finding
-	proven    []string
 	err       error
 	// platforms are those to prove against this component, and platformValues how many of their values reach its output.
 	platforms      []platformValues
 	platformValues int
-	// provenImagePaths reach the output with the chart's default.
-	provenImagePaths []string
+	// proven are the scheduling paths that reach a pod, and provenImagePaths those that repoint an image. Each is COMPONENT:PATH.
+	proven, provenImagePaths []string
 }
 
 // Scope is what to lint: one recipe, or else each component of the user's registry, or else all that is built in.
@@ -130,8 +131,8 @@ func Run(ctx context.Context, renderer chart.Renderer, scope Scope) (*Report, er
 	if err != nil {
 		return nil, err
 	}
-	proven := map[string]bool{}
-	provenImages := map[string]bool{}
+	proven := sets.New[string]()
+	provenImages := sets.New[string]()
 	for _, o := range outcomes {
 		c := o.component
 		switch {
@@ -144,12 +145,8 @@ func Run(ctx context.Context, renderer chart.Renderer, scope Scope) (*Report, er
 		out.Checked = addOnce(out.Checked, c.Name+" "+c.Chart.Version)
 		out.PlatformValues += o.platformValues
 		out.Add(o.findings...)
-		for _, path := range o.proven {
-			proven[c.Name+":"+path] = true
-		}
-		for _, path := range o.provenImagePaths {
-			provenImages[c.Name+":"+path] = true
-		}
+		proven.Insert(o.proven...)
+		provenImages.Insert(o.provenImagePaths...)
 	}
 	out.Findings = finding.Distinct(append(out.Findings, scan.Assumption(renderer)...))
 	out.Paths = len(proven)

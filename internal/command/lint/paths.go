@@ -24,7 +24,7 @@ const (
 
 func (v variant) checkReach(scanned *scan.Scan, path values.Path, class scheduling.Class, list string) {
 	if scanned.Reached[path.String()] {
-		v.proven = append(v.proven, path.String())
+		v.proven = append(v.proven, v.subject.Name+":"+path.String())
 		return
 	}
 	reasons := ""

@@ -1,9 +1,10 @@
 package lint
 
 import (
-	"context"
 	"slices"
 	"strings"
+
+	"aicr.example/aicr/internal/render/chart"
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
@@ -19,13 +20,9 @@ const (
 )
 
 // checkPrivileges names the first object that needs hostAccess, and the first that needs criticalPriority.
-func (v variant) checkPrivileges(ctx context.Context) error {
+func (v variant) checkPrivileges(docs []*chart.Doc) {
 	hasHost := v.component.Traits.HostAccess
 	hasPriority := v.component.Traits.CriticalPriority
-	docs, err := v.renderer.Render(ctx, v.subject)
-	if err != nil {
-		return err
-	}
 	for _, doc := range docs {
 		if doc.IsCRD() || doc.Kind == "ConfigMap" {
 			continue
@@ -45,7 +42,6 @@ func (v variant) checkPrivileges(ctx context.Context) error {
 			}
 		}
 	}
-	return nil
 }
 
 // privilegesOf returns the first field of o's pods that the baseline standard forbids, and their critical priority class.

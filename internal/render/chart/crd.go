@@ -9,17 +9,8 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// CRD parses the document as a CustomResourceDefinition.
+// CRD parses the document as a CustomResourceDefinition, without the descriptions. They are most of the text and of the time to parse it.
 func (d *Doc) CRD() (*apiextensionsv1.CustomResourceDefinition, error) {
-	var crd apiextensionsv1.CustomResourceDefinition
-	if err := yaml.Unmarshal([]byte(d.Text), &crd); err != nil {
-		return nil, fmt.Errorf("rendered %s: not a valid CustomResourceDefinition: %w", d.Template, err)
-	}
-	return &crd, nil
-}
-
-// Schemas is CRD without the descriptions, which are most of the text and of the time to parse it.
-func (d *Doc) Schemas() (*apiextensionsv1.CustomResourceDefinition, error) {
 	var text strings.Builder
 	skipBelow := -1
 	for line := range strings.Lines(d.Text) {
@@ -36,23 +27,18 @@ func (d *Doc) Schemas() (*apiextensionsv1.CustomResourceDefinition, error) {
 		}
 		text.WriteString(line)
 	}
-	return (&Doc{Template: d.Template, Text: text.String()}).CRD()
+	var crd apiextensionsv1.CustomResourceDefinition
+	if err := yaml.Unmarshal([]byte(text.String()), &crd); err != nil {
+		return nil, fmt.Errorf("rendered %s: not a valid CustomResourceDefinition: %w", d.Template, err)
+	}
+	return &crd, nil
 }
 
 // Definitions returns the CRDs in the document, by the kind that each defines. It parses only what a glance cannot tell.
 func (d *Doc) Definitions() map[schema.GroupKind]*Doc {
 	if d.IsCRD() {
-		var kind schema.GroupKind
-		for path, value := range outline(d.Text, 3) {
-			switch path {
-			case "spec.group":
-				kind.Group = value
-			case "spec.names.kind":
-				kind.Kind = value
-			}
-			if kind.Group != "" && kind.Kind != "" {
-				return map[schema.GroupKind]*Doc{kind: d}
-			}
+		if kind, _ := scanCRD(d.Text); kind.Group != "" && kind.Kind != "" {
+			return map[schema.GroupKind]*Doc{kind: d}
 		}
 	}
 	found := map[schema.GroupKind]*Doc{}

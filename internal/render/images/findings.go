@@ -24,7 +24,7 @@ func Check(c bundle.Component, objects []object.Object, settings site.Images) (f
 	component := c.Name
 	const fix = "list the value that %s under images in the registry, which aicr recipe lint proposes, and build the bundle again"
 	outside := map[string][]string{}
-	for _, image := range In(component, objects) {
+	for _, image := range In(objects) {
 		if settings.Mirror != "" && !imageref.IsUnder(settings.Mirror, image.Name) && !slices.Contains(outside[image.Name], image.Object) {
 			outside[image.Name] = append(outside[image.Name], image.Object)
 		}

@@ -21,8 +21,8 @@ import (
 // Image is one that an object names.
 type Image struct {
 	Name string
-	// Component and Object say where it is named.
-	Component, Object string
+	// Object is the KIND/NAME of the one that names it.
+	Object string
 	// Driver is set for an image whose tag the GPU Operator completes for each node.
 	Driver *Driver
 }
@@ -49,9 +49,7 @@ func Of(o object.Object) (found []Image) {
 	if workload.IsTest(o) {
 		return nil
 	}
-	for _, inner := range embedded(o) {
-		found = append(found, Of(inner)...)
-	}
+	found = In(embedded(o))
 	for _, use := range imageref.In(o["spec"]) {
 		image := Image{Name: use.Image, Object: o.Key()}
 		role := gpuoperator.RoleOfImage(o, use.Path)
@@ -102,13 +100,10 @@ func Render(ctx context.Context, renderer chart.Renderer, subject chart.Subject)
 	return objects, nil
 }
 
-// In returns the images of a component's objects.
-func In(component string, objects []object.Object) (found []Image) {
+// In returns the images of objects.
+func In(objects []object.Object) (found []Image) {
 	for _, o := range objects {
-		for _, image := range Of(o) {
-			image.Component = component
-			found = append(found, image)
-		}
+		found = append(found, Of(o)...)
 	}
 	return found
 }
@@ -118,7 +113,7 @@ func OfStack(ctx context.Context, renderer chart.Renderer, st *desired.Stack) ([
 	renderer = renderer.With(ctx, scan.Charts(st))
 	found, err := parallel.Map(ctx, runtime.GOMAXPROCS(0), st.Components, func(ctx context.Context, c desired.Component) ([]Image, error) {
 		objects, err := Render(ctx, renderer, scan.Subject(c))
-		return In(c.Name, objects), err
+		return In(objects), err
 	})
 	return slices.Concat(found...), err
 }

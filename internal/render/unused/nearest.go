@@ -13,10 +13,7 @@ import (
 func nearest(keys values.Map, unknown, leaf values.Path) values.Path {
 	parent := unknown[:len(unknown)-1]
 	name := unknown[len(unknown)-1]
-	siblings := keys
-	for _, key := range parent {
-		siblings = values.At[values.Map](siblings, key)
-	}
+	siblings := values.At[values.Map](keys, parent...)
 	// A slip of the finger.
 	if sibling, found := suggest.Nearest(name, slices.Collect(maps.Keys(siblings)), max(2, len(name)/3)); found {
 		if whole := slices.Concat(parent.Child(sibling), leaf[len(unknown):]); has(keys, whole) {

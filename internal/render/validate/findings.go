@@ -54,6 +54,8 @@ type outcome struct {
 	problems []problem
 	// unchecked has the kinds that were not validated, as "KIND (API-VERSION)", each with the reason.
 	unchecked map[string]string
+	// unparsed says that some text is not YAML, which the scan reports.
+	unparsed bool
 }
 
 // Stack validates all that the components render. The notes say what could not be validated.
@@ -85,7 +87,8 @@ func (v *Validator) docs(ctx context.Context, docs []*chart.Doc) (outcome, error
 		if doc.IsCRD() {
 			continue
 		}
-		objects, _ := doc.Objects() // the scan reports text that does not parse
+		objects, err := doc.Objects()
+		out.unparsed = out.unparsed || err != nil
 		for _, o := range objects {
 			if workload.IsTest(o) {
 				continue

@@ -180,14 +180,7 @@ func cures(p problem, current any, given bool) (edits []edit) {
 func (t *tracer) try(ctx context.Context, path values.Path, e edit) (_ []problem, rendered bool) {
 	docs := t.render(ctx, path, e)
 	after, err := t.validator.docs(ctx, docs)
-	parses := !slices.ContainsFunc(docs, func(doc *chart.Doc) bool {
-		if doc.IsCRD() {
-			return false
-		}
-		_, err := doc.Objects()
-		return err != nil
-	})
-	return after.problems, docs != nil && parses && err == nil
+	return after.problems, docs != nil && !after.unparsed && err == nil
 }
 
 func (t *tracer) render(ctx context.Context, path values.Path, e edit) []*chart.Doc {

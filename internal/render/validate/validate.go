@@ -125,7 +125,7 @@ func (v *Validator) judgeFor(ctx context.Context, kind schema.GroupVersionKind) 
 	doc := v.crds[kind.GroupKind()]
 	switch {
 	case doc != nil:
-		crd, err := doc.Schemas()
+		crd, err := doc.CRD()
 		if err != nil {
 			return always(Verdict{Unchecked: err.Error()}), nil //nolint:nilerr // the verdict carries it
 		}
