@@ -55,7 +55,9 @@ func TestEveryCommandInTheDocs(t *testing.T) {
 				script = "aicr() { command aicr \"$@\" || [ $? = 1 ]; }\naicr bundle -o old.tgz\nkubectl get nodes -o yaml > nodes.yaml\n" + script
 			}
 			_, err := testenv.Try(t, "env", append(outside, "sh", "-x", testenv.Write(t, filepath.Join(t.TempDir(), "page.sh"), script))...)
-			if assert.NoError(t, err) {
+			if err != nil { // the command that failed is at the end of the trace
+				t.Errorf("the page's script failed:\n%s", err.Error()[max(0, len(err.Error())-4000):])
+			} else {
 				for _, output := range shown {
 					output.verify(t)
 				}
