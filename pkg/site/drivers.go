@@ -15,7 +15,6 @@ import (
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/format/gpuoperator"
-	"aicr.example/aicr/pkg/bundle"
 )
 
 // Driver is the driver of one pool of nodes.
@@ -69,53 +68,40 @@ func normalizedDrivers(drivers []Driver) (out []Driver, err error) {
 	return out, nil
 }
 
-// driversAreBaked reports whether the site has pools, and c is an operator that could take them but for its placeholders.
-func driversAreBaked(c bundle.Component, s Site) bool {
-	isOpen := values.Covered(c.Placeholders, gpuoperator.ExtraObjectsPath) && values.Covered(c.Placeholders, gpuoperator.UsePoolsPath)
-	hasFallback := gpuoperator.Operator{Version: c.Chart.Version}.HasDefaultPool()
-	return len(s.Drivers) > 0 && gpuoperator.IsOperator(c.Name, c.Chart.Name) && hasFallback && !isOpen
-}
-
 // addDrivers turns NVIDIADrivers on in the operator's values, and adds the site's pools to its extraObjects.
-func (f *Filled) addDrivers(index bundle.Index, s Site) error {
+func (f *filler) addDrivers() error {
+	s := f.site
 	if len(s.Drivers) == 0 {
 		return nil
 	}
-	first := s.Drivers[0].Nodes
-	refuse := func(err error) error {
-		return hint.Errorf("--driver %s: %w", first, err).WithHint("to do without it: --driver %s", report.Shell(first+"-"))
+	flag := "--driver " + s.Drivers[0].Nodes
+	undo := "--driver " + report.Shell(s.Drivers[0].Nodes+"-")
+	if err := f.checkTakesPools(); err != nil {
+		return hint.Errorf("%s: %w", flag, err).WithHint("to do without it: %s", undo)
 	}
-	for i := range f.Components {
-		filled := &f.Components[i]
-		c, err := index.Component(filled.Name)
-		if err != nil || !gpuoperator.IsOperator(c.Name, c.Chart.Name) {
-			continue
-		}
-		operator := gpuoperator.Operator{Component: c.Name, Version: c.Chart.Version, Values: filled.Values}
-		if err := checkTakesPools(operator, s); err != nil {
-			return refuse(err)
-		}
-		if driversAreBaked(c, s) {
-			return bakedError(index, s, "--driver %s has nowhere to go: this bundle has no placeholder for drivers", first).
-				WithHint("to do without it: --driver %s", report.Shell(first+"-"))
-		}
-		extras := slices.Clone(values.At[[]any](filled.Values, gpuoperator.ExtraObjectsPath...))
-		for _, d := range s.Drivers {
-			if err := errors.Join(operator.CheckPoolSpec(d.Spec), componentspec.Rules{}.Guard("spec", d.Spec, f.Gates)); err != nil {
-				return fmt.Errorf("drivers: %s: %w", d.Nodes, err)
-			}
-			extras = append(extras, gpuoperator.SitePool(d.selector(), d.Version, s.Images.mirroredSpec(d.Spec)))
-		}
-		for _, tree := range []values.Map{filled.Values, filled.SiteValues} {
-			values.Set(tree, gpuoperator.ExtraObjectsPath, values.Copy(extras))
-			values.Set(tree, gpuoperator.UsePoolsPath, true)
-		}
-		return f.checkOverlaps(operator)
+	p := f.operator
+	if !values.Covered(p.Placeholders, gpuoperator.ExtraObjectsPath) || !values.Covered(p.Placeholders, gpuoperator.UsePoolsPath) {
+		f.noteBaked(flag+" has nowhere to go: this bundle has no placeholder for drivers", undo, dynamic("drivers"))
 	}
-	return refuse(errors.New("this bundle has no GPU Operator to install a driver"))
+	extras := slices.Clone(values.At[[]any](p.tree, gpuoperator.ExtraObjectsPath...))
+	for _, d := range s.Drivers {
+		if err := errors.Join(p.asOperator().CheckPoolSpec(d.Spec), componentspec.Rules{}.Guard("spec", d.Spec, f.Gates)); err != nil {
+			return fmt.Errorf("drivers: %s: %w", d.Nodes, err)
+		}
+		extras = append(extras, gpuoperator.SitePool(d.selector(), d.Version, s.Images.mirroredSpec(d.Spec)))
+	}
+	for _, tree := range []values.Map{p.tree, p.siteValues} {
+		values.Set(tree, gpuoperator.ExtraObjectsPath, values.Copy(extras))
+		values.Set(tree, gpuoperator.UsePoolsPath, true)
+	}
+	return f.checkOverlaps(p.asOperator())
 }
 
-func checkTakesPools(operator gpuoperator.Operator, s Site) error {
+func (f *filler) checkTakesPools() error {
+	if f.operator == nil {
+		return errors.New("this bundle has no GPU Operator to install a driver")
+	}
+	operator := f.operator.asOperator()
 	extras, _ := values.Get(operator.Values, gpuoperator.ExtraObjectsPath)
 	_, isList := extras.([]any)
 	switch name := operator.Component; {
@@ -125,7 +111,7 @@ func checkTakesPools(operator gpuoperator.Operator, s Site) error {
 	case !operator.ManagesDriver():
 		return hint.Errorf("%s:driver.enabled is false, so the operator installs no driver", name).
 			WithHint("turn it on, and keep it off the nodes that have their own with --deploy-label SELECTOR:driver=false")
-	case !values.Flag(s.Values[name], gpuoperator.UsePoolsPath, true):
+	case !values.Flag(f.site.Values[name], gpuoperator.UsePoolsPath, true):
 		return hint.Errorf("the site turns NVIDIADrivers off, and a pool is one").
 			WithHint("remove that with --unset %s:%s", name, gpuoperator.UsePoolsPath)
 	case extras != nil && !isList:
@@ -135,7 +121,7 @@ func checkTakesPools(operator gpuoperator.Operator, s Site) error {
 }
 
 // checkOverlaps refuses pools that overlap on any node of one of them, and warns of those that a node with both's labels would break.
-func (f *Filled) checkOverlaps(operator gpuoperator.Operator) error {
+func (f *filler) checkOverlaps(operator gpuoperator.Operator) error {
 	var manifests []object.Object
 	for _, c := range f.Components {
 		for _, manifest := range c.Manifests {

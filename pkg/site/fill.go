@@ -51,102 +51,109 @@ func Fill(b *bundle.Bundle, s Site) (*Filled, error) {
 	if err := checkDisabled(b.Index, s); err != nil {
 		return nil, err
 	}
-	b = bundlefiles.Without(b, s.Disabled)
-	if err := checkComponents(b.Index, s); err != nil {
-		return nil, err
+	f := &filler{bundle: bundlefiles.Without(b, s.Disabled), site: s}
+	f.Gates = slices.Concat(b.Gates, s.Gates)
+	steps := []func() error{
+		f.checkComponents, f.checkLists, f.checkSecretsAlone, f.checkPlacements,
+		f.readParts, f.applyPlatform, f.mergeParts, f.guard, f.addDrivers, f.refuseBaked,
 	}
-	if err := errors.Join(checkLists(b.Index, s), checkSecretsAlone(s)); err != nil {
-		return nil, err
-	}
-	chosen, err := chosenPlatform(b.Index, s)
-	if err != nil {
-		return nil, err
-	}
-	out := &Filled{Gates: slices.Concat(b.Gates, s.Gates)}
-	out.Warnings, err = checkPlacements(b.Index, s, out.Gates)
-	if err != nil {
-		return nil, err
-	}
-	s.Values, err = withPlatform(b, s, chosen)
-	if err != nil {
-		return nil, err
-	}
-
-	var merged []mergedComponent
-	var operator *gpuoperator.Operator
-	for _, c := range b.Components {
-		m, err := mergeComponent(b, c, s)
-		if err != nil {
+	for _, step := range steps {
+		if err := step(); err != nil {
 			return nil, err
 		}
-		if err := out.repointImages(b.Index, c, s, &m); err != nil {
-			return nil, err
-		}
-		gates, err := c.Scheduling.Gates(c.Name, m.tree)
-		if err != nil {
-			return nil, err
-		}
-		merged = append(merged, m)
-		out.Gates = append(out.Gates, gates...)
-		if gpuoperator.IsOperator(c.Name, c.Chart.Name) {
-			operator = &gpuoperator.Operator{Component: c.Name, Version: c.Chart.Version, Values: m.tree}
-		}
 	}
-	out.Gates = out.Gates.Added()
-
-	// Any component may name a gate, so the tolerations can be checked only now.
-	errs := []error{checkGPU(b.Index, s, operator)}
-	for i, c := range b.Components {
-		m := merged[i]
-		errs = append(errs, c.Scheduling.Guard(c.Name, m.tree, out.Gates), checkWildcardOverrides(c, m.tree))
-		manifests, err := bundlefiles.TakeManifests(m.tree, m.manifestKeys)
-		errs = append(errs, err)
-		filled := Component{Name: c.Name, Values: m.tree, SiteValues: m.siteValues, SecretValues: s.SecretValues[c.Name]}
-		for _, o := range manifests {
-			filled.Manifests = append(filled.Manifests, o)
-		}
-		out.Components = append(out.Components, filled)
-	}
-	if err := errors.Join(errs...); err != nil {
-		return nil, err
-	}
-	if err := out.addDrivers(b.Index, s); err != nil {
-		return nil, err
-	}
-	return out, nil
+	return new(f.Filled), nil
 }
 
-// mergedComponent is a component with the site's values laid over the bundle's.
-type mergedComponent struct {
+// filler is one run of Fill.
+type filler struct {
+	Filled
+	// bundle lacks the disabled components, and site is a normalized copy without aliases.
+	bundle *bundle.Bundle
+	site   Site
+	parts  []*part
+	// operator is nil where no part is a GPU Operator.
+	operator *part
+	// baked is nil while every entry of the site has its placeholder.
+	baked     *bundlefiles.BakedError
+	undoBaked string
+}
+
+// part is one component while it is filled.
+type part struct {
+	bundle.Component
 	// tree holds the values, and each manifest under one of manifestKeys.
 	tree         values.Map
 	manifestKeys []string
-	siteValues   values.Map
+	// siteValues are what the site has laid over the bundle's.
+	siteValues values.Map
 }
 
-func mergeComponent(b *bundle.Bundle, c bundle.Component, s Site) (mergedComponent, error) {
-	objects, err := bundlefiles.Read(b, c)
-	if err != nil {
-		return mergedComponent{}, err
+func (p *part) asOperator() gpuoperator.Operator {
+	return gpuoperator.Operator{Component: p.Name, Version: p.Chart.Version, Values: p.tree}
+}
+
+func (f *filler) readParts() error {
+	for _, c := range f.bundle.Components {
+		objects, err := bundlefiles.Read(f.bundle, c)
+		if err != nil {
+			return err
+		}
+		p := &part{Component: c, manifestKeys: objects.Keys()}
+		if p.tree, err = objects.Tree(); err != nil {
+			return fmt.Errorf("%s: %w", c.Name, err)
+		}
+		f.parts = append(f.parts, p)
+		if gpuoperator.IsOperator(c.Name, c.Chart.Name) {
+			f.operator = p
+		}
 	}
-	defaults, err := objects.Tree()
-	if err != nil {
-		return mergedComponent{}, err
+	return nil
+}
+
+// mergeParts lays the site over each part, and collects the gates that the result names.
+func (f *filler) mergeParts() (err error) {
+	for _, p := range f.parts {
+		if p.siteValues, err = f.siteValues(p.Component, p.tree); err != nil {
+			return err
+		}
+		p.tree = values.Merge(p.tree, p.siteValues)
+		if err := f.addSecretValues(p); err != nil {
+			return err
+		}
+		f.repointImages(p)
+		for _, key := range p.manifestKeys {
+			delete(p.siteValues, key)
+		}
+		gates, err := p.Scheduling.Gates(p.Name, p.tree)
+		if err != nil {
+			return err
+		}
+		f.Gates = slices.Concat(f.Gates, gates).Added()
 	}
-	added, err := siteValues(c, s, defaults)
-	if err != nil {
-		return mergedComponent{}, err
+	return nil
+}
+
+// guard checks the final values, and hands each part on to Components. Any part may name a gate, so it comes after all are merged.
+func (f *filler) guard() error {
+	errs := []error{f.checkGPU()}
+	for _, p := range f.parts {
+		errs = append(errs, p.Scheduling.Guard(p.Name, p.tree, f.Gates), checkWildcardOverrides(p.Component, p.tree))
+		manifests, err := bundlefiles.TakeManifests(p.tree, p.manifestKeys)
+		errs = append(errs, err)
+		filled := Component{Name: p.Name, Values: p.tree, SiteValues: p.siteValues, SecretValues: f.site.SecretValues[p.Name]}
+		for _, o := range manifests {
+			filled.Manifests = append(filled.Manifests, o)
+		}
+		f.Components = append(f.Components, filled)
 	}
-	m := mergedComponent{tree: values.Merge(defaults, added), manifestKeys: objects.Keys(), siteValues: added}
-	for _, key := range m.manifestKeys {
-		delete(m.siteValues, key)
-	}
-	return m, addSecretValues(b.Index, c, s, m.tree)
+	return errors.Join(errs...)
 }
 
 // siteValues computes what the site's ConfigMap holds. Helm replaces lists whole,
 // so a toleration list there repeats the defaults that it extends.
-func siteValues(c bundle.Component, s Site, defaults values.Map) (values.Map, error) {
+func (f *filler) siteValues(c bundle.Component, defaults values.Map) (values.Map, error) {
+	s := f.site
 	asked := values.DeepCopy(s.Values[c.Name])
 	added := values.Map{}
 	isChosen := func(p componentspec.Parameter) bool {
@@ -162,7 +169,7 @@ func siteValues(c bundle.Component, s Site, defaults values.Map) (values.Map, er
 		}
 	}
 	for _, leaf := range values.Leaves(asked) {
-		if err := checkSettable(c, leaf); err != nil {
+		if err := f.checkValue(c, leaf); err != nil {
 			return nil, err
 		}
 	}
@@ -171,7 +178,7 @@ func siteValues(c bundle.Component, s Site, defaults values.Map) (values.Map, er
 		if !values.Covered(c.Placeholders, t.Path) {
 			continue
 		}
-		list, err := s.tolerationsAt(c.Name, t, defaults)
+		list, err := s.TolerationsAt(c.Name, t, defaults)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.Name, err)
 		}

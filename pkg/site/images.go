@@ -3,11 +3,11 @@ package site
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/format/imageref"
-	"aicr.example/aicr/pkg/bundle"
 )
 
 // Images say where pods pull their images from.
@@ -39,35 +39,26 @@ func (i Images) undo() (flags string) {
 	if i.PullSecret != "" {
 		flags += " --pull-secret " + i.PullSecret + "-"
 	}
-	return flags
-}
-
-// imagesAreBaked reports whether the site repoints images, and the bundle has charts but knows the image paths of none.
-func imagesAreBaked(index bundle.Index, s Site) bool {
-	return s.Images != Images{} && slices.ContainsFunc(index.Components, bundle.Component.HasChart) &&
-		!slices.ContainsFunc(index.Components, func(c bundle.Component) bool { return !c.Images.IsZero() })
+	return strings.TrimSpace(flags)
 }
 
 // repointImages comes after all other values, so that the site's own images are mirrored too.
-func (f *Filled) repointImages(index bundle.Index, c bundle.Component, s Site, m *mergedComponent) error {
-	if s.Images == (Images{}) {
-		return nil
+func (f *filler) repointImages(p *part) {
+	images := f.site.Images
+	if images == (Images{}) {
+		return
 	}
-	layer := imageref.Changes(m.tree, c.Images, m.manifestKeys, s.Images.Mirror, s.Images.PullSecret)
-	isBaked := func(path values.Path) bool { return !values.Covered(c.Placeholders, path) }
-	if imagesAreBaked(index, s) || slices.ContainsFunc(values.Leaves(layer), isBaked) {
-		return bakedError(index, s, "the site's images have nowhere to go: this bundle has no placeholders for them").
-			WithHint("to do without them:%s", s.Images.undo())
+	layer := imageref.Changes(p.tree, p.Images, p.manifestKeys, images.Mirror, images.PullSecret)
+	isBaked := func(path values.Path) bool { return !values.Covered(p.Placeholders, path) }
+	anyHasPaths := slices.ContainsFunc(f.parts, func(other *part) bool { return !other.Images.IsZero() })
+	if p.HasChart() && !anyHasPaths || slices.ContainsFunc(values.Leaves(layer), isBaked) {
+		f.noteBaked("the site's images have nowhere to go: this bundle has no placeholders for them", images.undo(), dynamic("images"))
 	}
-	if c.HasChart() && c.Images.IsZero() {
-		f.Warnings = append(f.Warnings, fmt.Sprintf("the bundle has no image paths for %s, so its images stay as they are", c.Name))
+	if p.HasChart() && p.Images.IsZero() {
+		f.Warnings = append(f.Warnings, fmt.Sprintf("the bundle has no image paths for %s, so its images stay as they are", p.Name))
 	}
-	m.tree = values.Merge(m.tree, layer)
-	for _, key := range m.manifestKeys {
-		delete(layer, key)
-	}
-	m.siteValues = values.Merge(m.siteValues, layer)
-	return nil
+	p.tree = values.Merge(p.tree, layer)
+	p.siteValues = values.Merge(p.siteValues, layer)
 }
 
 // mirroredSpec repoints the repositories that a pool sets by itself. It inherits the others, and the pull secret unless it has its own.

@@ -11,7 +11,6 @@ import (
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/format/componentspec"
-	"aicr.example/aicr/pkg/bundle"
 )
 
 // normalizedLists copies a site's TolerationLists. It leaves each list as it is written, since any change restarts pods.
@@ -22,41 +21,35 @@ func normalizedLists(lists map[string]map[string][]corev1.Toleration) (out map[s
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", component, err)
 			}
-			if out == nil {
-				out = map[string]map[string][]corev1.Toleration{}
-			}
-			if out[component] == nil {
-				out[component] = map[string][]corev1.Toleration{}
-			}
-			out[component][path.String()] = append([]corev1.Toleration{}, list...)
+			values.Put(&out, component, path, append([]corev1.Toleration{}, list...))
 		}
 	}
 	return out, nil
 }
 
 // checkLists refuses a list for anything but an open toleration path.
-func checkLists(index bundle.Index, s Site) error {
-	for _, component := range slices.Sorted(maps.Keys(s.TolerationLists)) {
-		for _, text := range slices.Sorted(maps.Keys(s.TolerationLists[component])) {
+func (f *filler) checkLists() error {
+	for _, component := range slices.Sorted(maps.Keys(f.site.TolerationLists)) {
+		for _, text := range slices.Sorted(maps.Keys(f.site.TolerationLists[component])) {
 			name := component + ":" + text
 			path := values.MustPath(text)
-			c, err := index.Component(component)
+			c, err := f.bundle.Component(component)
 			t, registered := c.Scheduling.TolerationAt(path)
 			switch {
 			case err != nil || !registered || !t.Path.Equal(path):
 				return hint.Errorf("the site's tolerationLists has %s, which is not a toleration path of this bundle", name).
 					WithHint("spell it as aicr inspect does, or drop the list with: --unset %s", report.Shell(name))
 			case !values.Covered(c.Placeholders, path):
-				return bakedError(index, s, "the site's toleration list for %s has nowhere to go: this bundle has no placeholder there", name).
-					WithHint("to do without it: --unset %s", report.Shell(name))
+				message := "the site's toleration list for " + name + " has nowhere to go: this bundle has no placeholder there"
+				f.noteBaked(message, "--unset "+report.Shell(name), dynamic(name))
 			}
 		}
 	}
 	return nil
 }
 
-// tolerationsAt returns the list that the site puts at a path, or nil where the bundle's stays in charge.
-func (s Site) tolerationsAt(component string, t componentspec.TolerationPath, defaults values.Map) ([]any, error) {
+// TolerationsAt returns the list that the site puts at a path, or nil where the bundle's stays in charge.
+func (s Site) TolerationsAt(component string, t componentspec.TolerationPath, defaults values.Map) ([]any, error) {
 	add := t.For(s.Accelerated, s.System)
 	own, hasOwn := s.TolerationLists[component][t.Path.String()]
 	if !hasOwn {

@@ -1,91 +1,74 @@
 package site
 
 import (
-	"fmt"
+	"cmp"
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/base/values"
-	"aicr.example/aicr/internal/format/bundlefiles"
 	"aicr.example/aicr/internal/format/platform"
-	"aicr.example/aicr/pkg/bundle"
 	"aicr.example/aicr/pkg/recipe"
 )
 
-// chosenPlatform returns the platform that the site names or the bundle has baked in, or the zero one.
-func chosenPlatform(index bundle.Index, s Site) (platform.Platform, error) {
-	if index.Platform != "" && (s.Platform == "" || s.Platform == index.Platform) {
-		return index.Catalog.Choose(index.Platform)
+// platformValues returns those of the platform that the site names or the bundle has baked in, if there is one.
+func (f *filler) platformValues() (platform.Values, error) {
+	index := f.bundle.Index
+	name := cmp.Or(f.site.Platform, index.Platform)
+	if name == "" {
+		return nil, nil
 	}
-	if s.Platform == "" {
-		return platform.Platform{}, nil
-	}
-	undo := "to do without it: --platform " + report.Shell(s.Platform+"-")
-	if index.Platform != "" {
-		return platform.Platform{}, hint.Errorf("--platform %s: this bundle has the platform %s baked in", s.Platform, index.Platform).
-			WithHint("build one from the recipe with aicr bundle --dynamic platform").WithHint("%s", undo)
+	undo := "--platform " + report.Shell(name+"-")
+	if index.Platform != "" && name != index.Platform {
+		return nil, hint.Errorf("--platform %s: this bundle has the platform %s baked in", name, index.Platform).
+			WithHint("build one from the recipe with aicr bundle --dynamic platform").WithHint("to do without it: %s", undo)
 	}
 	catalog := index.Catalog
 	if catalog.IsZero() {
 		catalog = recipe.BuiltinPlatforms()
 	}
-	chosen, err := catalog.Choose(s.Platform)
-	switch {
-	case err != nil:
-		return chosen, hint.Errorf("--platform %s: %w", s.Platform, err).WithHint("if it is on record, %s", undo)
-	case index.Catalog.IsZero():
-		return chosen, bakedError(index, s, "--platform %s has nowhere to go: this bundle carries no platforms", s.Platform).WithHint("%s", undo)
+	chosen, err := catalog.Choose(name)
+	if err != nil {
+		return nil, hint.Errorf("--platform %s: %w", name, err).WithHint("if it is on record, to do without it: %s", undo)
 	}
-	return chosen, nil
+	if index.Catalog.IsZero() {
+		f.noteBaked("--platform "+name+" has nowhere to go: this bundle carries no platforms", undo, dynamic("platform"))
+		return nil, nil
+	}
+	return chosen.Values, nil
 }
 
-// withPlatform returns the site's values with its platform's beneath them, and with those that follow from either.
+// applyPlatform puts the platform's values beneath the site's, and adds those that follow from either.
 // A value that follows and has no placeholder is left as it is, for a finding to name.
-func withPlatform(b *bundle.Bundle, s Site, chosen platform.Platform) (platform.Values, error) {
-	if s.Platform == "" && len(s.Values) == 0 {
-		return s.Values, nil
+func (f *filler) applyPlatform() error {
+	if f.site.Platform == "" && len(f.site.Values) == 0 {
+		return nil
 	}
-	rules := b.Catalog.Over(recipe.BuiltinPlatforms()).For(b.Charts()).Follows
-	concerned := map[string]bool{}
-	for _, rule := range rules {
-		concerned[rule.Component] = true
-		concerned[rule.When.Component] = true
+	chosen, err := f.platformValues()
+	if err != nil {
+		return err
 	}
-	added := platform.Values(s.Values)
+	added := f.site.Values
 	before := platform.Values{}
 	after := platform.Values{}
-	for _, c := range b.Components {
-		if !concerned[c.Name] && chosen.Values[c.Name] == nil {
-			continue
+	for _, p := range f.parts {
+		tree := chosen[p.Name]
+		if f.bundle.Platform != "" {
+			tree = bakedVariables(tree, p.tree, added[p.Name])
 		}
-		objects, err := bundlefiles.Read(b, c)
-		if err != nil {
-			return nil, err
-		}
-		before[c.Name], err = objects.Tree()
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", c.Name, err)
-		}
-		tree := chosen.Values[c.Name]
-		if b.Platform != "" {
-			tree = bakedVariables(tree, before[c.Name], added[c.Name])
-		}
-		if len(tree) > 0 {
-			added[c.Name] = platform.Under(added[c.Name], tree, before[c.Name])
-		}
-		after[c.Name] = values.Merge(before[c.Name], added[c.Name])
+		added[p.Name] = platform.Under(added[p.Name], tree, p.tree)
+		before[p.Name] = p.tree
+		after[p.Name] = values.Merge(p.tree, added[p.Name])
 	}
-	for _, rule := range rules {
-		c, err := b.Component(rule.Component)
+	for _, rule := range f.bundle.Catalog.Over(recipe.BuiltinPlatforms()).For(f.bundle.Charts()).Follows {
+		c, err := f.bundle.Component(rule.Component)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if value, due := rule.Due(before, after, added); due && rule.Changes(before, after) && values.Covered(c.Placeholders, rule.Path) {
-			added[c.Name] = values.DeepCopy(added[c.Name])
 			values.Set(added[c.Name], rule.Path, values.Copy(value))
 		}
 	}
-	return added, nil
+	return nil
 }
 
 // bakedVariables returns the bundle's lists of variables that a baked platform is in, and that the site's own would otherwise replace.

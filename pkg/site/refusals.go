@@ -8,6 +8,7 @@ import (
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/base/values"
+	"aicr.example/aicr/internal/format/bundlefiles"
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/pkg/bundle"
@@ -45,10 +46,10 @@ func (s Site) componentEntries() (entries []componentEntry) {
 
 func firstKey[T any](m map[string]T) string { return slices.Min(slices.Collect(maps.Keys(m))) }
 
-// checkComponents refuses a site that names a component which the bundle lacks. The site's aliases must be resolved.
-func checkComponents(index bundle.Index, s Site) error {
-	for _, entry := range s.componentEntries() {
-		c, err := index.Component(entry.component)
+// checkComponents refuses a site that names a component which the bundle lacks.
+func (f *filler) checkComponents() error {
+	for _, entry := range f.site.componentEntries() {
+		c, err := f.bundle.Component(entry.component)
 		if entry.field == "flux.chartSecrets" && (c.Name != entry.component || !c.HasChart()) {
 			return hint.Errorf("the site's flux.chartSecrets has %s, and the bundle has no release of that name", entry.component).
 				WithHint("correct or remove the entry")
@@ -60,10 +61,12 @@ func checkComponents(index bundle.Index, s Site) error {
 	return nil
 }
 
+type pathPicker func(componentspec.Rules, scheduling.Class) []values.Path
+
 // openAndBaked sorts the paths that pick chooses from each component, as COMPONENT:PATH.
-func openAndBaked(components []bundle.Component, pick func(componentspec.Rules) []values.Path) (open, baked []string) {
+func openAndBaked(components []bundle.Component, class scheduling.Class, pick pathPicker) (open, baked []string) {
 	for _, c := range components {
-		for _, path := range pick(c.Scheduling) {
+		for _, path := range pick(c.Scheduling, class) {
 			if values.Covered(c.Placeholders, path) {
 				open = append(open, c.Name+":"+path.String())
 			} else {
@@ -74,80 +77,55 @@ func openAndBaked(components []bundle.Component, pick func(componentspec.Rules) 
 	return open, baked
 }
 
-// checkPlacements refuses a toleration or selector that passes a gate or has no placeholder,
-// and warns of one that reaches only some of its paths. It refuses a value that has no placeholder too.
-func checkPlacements(index bundle.Index, s Site, gates scheduling.Gates) (warnings []string, err error) {
-	for class, placement := range componentspec.ByClass(s.Accelerated, s.System) {
+// checkPlacements refuses a toleration that passes a gate, and a toleration or selector that has nowhere to go.
+func (f *filler) checkPlacements() error {
+	for class, placement := range componentspec.ByClass(f.site.Accelerated, f.site.System) {
 		for _, t := range placement.Tolerations {
 			if err := t.Validate(); err != nil {
-				return nil, fmt.Errorf("%s %s: %w", class.TolerationFlag(), t, err)
+				return fmt.Errorf("%s %s: %w", class.TolerationFlag(), t, err)
 			}
 		}
-		if err := gates.Check(placement.Tolerations...); err != nil {
-			return nil, fmt.Errorf("%s %w", class.TolerationFlag(), err)
+		if err := f.Gates.Check(placement.Tolerations...); err != nil {
+			return fmt.Errorf("%s %w", class.TolerationFlag(), err)
 		}
-		for _, r := range requestsOf(class, placement) {
-			more, err := r.check(index, s)
-			if err != nil {
-				return nil, err
+		if list := placement.Tolerations; len(list) > 0 {
+			if err := f.checkReach(class, "toleration", class.TolerationFlag(), list[0].String(), componentspec.Rules.Destinations); err != nil {
+				return err
 			}
-			warnings = append(warnings, more...)
+		}
+		if pairs := placement.NodeSelector.Pairs(); len(pairs) > 0 {
+			if err := f.checkReach(class, "selector", class.SelectorFlag(), pairs[0], componentspec.Rules.SelectorPaths); err != nil {
+				return hint.Wrap(err).WithHint("%s", gpuoperator.SelectorAdvice(class))
+			}
 		}
 	}
-	return warnings, checkValuesOpen(index, s)
+	return nil
 }
 
-// placementRequest is a site's tolerations, or its selector, for one class of pods.
-type placementRequest struct {
-	class scheduling.Class
-	// kind is "toleration" or "selector".
-	kind string
-	// flag and firstEntry stand for the request in messages.
-	flag, firstEntry string
-	// paths picks where the entries go in a component.
-	paths func(componentspec.Rules) []values.Path
-	// noPathHint is the way out where no component has such a path, or "".
-	noPathHint string
-}
-
-func requestsOf(class scheduling.Class, p scheduling.Placement) (requests []placementRequest) {
-	if len(p.Tolerations) > 0 {
-		requests = append(requests, placementRequest{
-			class:      class,
-			kind:       "toleration",
-			flag:       class.TolerationFlag(),
-			firstEntry: p.Tolerations[0].String(),
-			paths:      func(r componentspec.Rules) []values.Path { return r.Destinations(class) },
-		})
-	}
-	if len(p.NodeSelector) > 0 {
-		requests = append(requests, placementRequest{
-			class:      class,
-			kind:       "selector",
-			flag:       class.SelectorFlag(),
-			firstEntry: p.NodeSelector.Pairs()[0],
-			paths:      func(r componentspec.Rules) []values.Path { return r.SelectorPaths(class) },
-			noPathHint: gpuoperator.SelectorAdvice(class),
-		})
-	}
-	return requests
-}
-
-// check refuses a request that reaches no path, and returns a warning for one that reaches only some.
-func (r placementRequest) check(index bundle.Index, s Site) (warnings []string, err error) {
-	open, baked := openAndBaked(index.Components, r.paths)
+// checkReach checks that a class's entries of one kind, "toleration" or "selector", reach one of the paths that pick chooses.
+// It warns where they reach only some. flag and entry stand for them in messages.
+func (f *filler) checkReach(class scheduling.Class, kind, flag, entry string, pick pathPicker) error {
+	open, baked := openAndBaked(f.bundle.Components, class, pick)
+	all := openingAll(kind, class)
 	switch {
-	case len(open) == 0 && len(baked) == 0:
-		return nil, hint.Errorf("%s %s has nowhere to go: no component of this bundle has a %s path for %s pods",
-			r.flag, r.firstEntry, r.kind, r.class).WithHint("%s", r.noPathHint)
+	case len(open)+len(baked) == 0:
+		return fmt.Errorf("%s %s has nowhere to go: no component of this bundle has a %s path for %s pods", flag, entry, kind, class)
 	case len(open) == 0:
-		err := bakedError(index, s, "%s %s has nowhere to go: this bundle has no %s %s placeholder", r.flag, r.firstEntry, r.class, r.kind)
-		return nil, err.WithHint("to do without it: %s %s", r.flag, report.Shell(r.firstEntry+"-"))
+		opening := all
+		if len(baked) == 1 {
+			opening = dynamic(baked[0])
+		}
+		message := fmt.Sprintf("%s %s has nowhere to go: this bundle has no %s %s placeholder", flag, entry, class, kind)
+		f.noteBaked(message, flag+" "+report.Shell(entry+"-"), opening)
 	case len(baked) > 0:
-		const format = "%s does not reach %s: baked into this bundle; aicr bundle --from BUNDLE --dynamic-%ss %s opens them all"
-		warnings = append(warnings, fmt.Sprintf(format, r.flag, report.Some(baked, 3), r.kind, r.class))
+		const format = "%s does not reach %s: baked into this bundle; aicr bundle --from BUNDLE %s %s opens them all"
+		f.Warnings = append(f.Warnings, fmt.Sprintf(format, flag, report.Some(baked, 3), all.Name, all.Value))
 	}
-	return warnings, nil
+	return nil
+}
+
+func openingAll(kind string, class scheduling.Class) bundlefiles.Opening {
+	return bundlefiles.Opening{Name: "--dynamic-" + kind + "s", Value: string(class)}
 }
 
 // checkSettable refuses a path that the registry forbids, or whose value would replace a computed list.
@@ -165,9 +143,10 @@ func checkSettable(c bundle.Component, leaf values.Path) error {
 	return nil
 }
 
-// checkGPU refuses what this bundle's operator, which may be nil, would never act on.
-func checkGPU(index bundle.Index, s Site, operator *gpuoperator.Operator) error {
-	if operator == nil {
+// checkGPU refuses what this bundle's operator, if it has one, would never act on.
+func (f *filler) checkGPU() error {
+	s := f.site
+	if f.operator == nil {
 		if len(s.GPUClients)+len(s.DeploySelectors)+len(s.ExcludeNodes)+len(s.DeployLabels) > 0 {
 			return hint.Errorf("the site has GPU clients, deploy selectors, deploy labels or excluded nodes, " +
 				"and this bundle has no GPU Operator to act on them").
@@ -175,10 +154,11 @@ func checkGPU(index bundle.Index, s Site, operator *gpuoperator.Operator) error 
 		}
 		return nil
 	}
+	operator := f.operator.asOperator()
 	for _, client := range s.GPUClients {
 		err := operator.CheckClients()
 		if err == nil && !gpuoperator.IsWorkload(client) {
-			err = checkSelectorOpen(index, s, client)
+			err = f.checkSelectorOpen("--gpu-client "+client, client)
 		}
 		if err != nil {
 			return hint.Errorf("--gpu-client %s: %w", client, err).WithHint("to do without it: --gpu-client %s-", client)
@@ -188,7 +168,7 @@ func checkGPU(index bundle.Index, s Site, operator *gpuoperator.Operator) error 
 		operand := s.DeploySelectors[component]
 		err := operator.CheckLabel(operand)
 		if err == nil {
-			err = checkSelectorOpen(index, s, component)
+			err = f.checkSelectorOpen("--deploy-selector "+component+"="+operand, component)
 		}
 		if err != nil {
 			return fmt.Errorf("--deploy-selector %s=%s: %w", component, operand, err)
@@ -204,22 +184,22 @@ func checkGPU(index bundle.Index, s Site, operator *gpuoperator.Operator) error 
 	return operator.Validate()
 }
 
-func checkSelectorOpen(index bundle.Index, s Site, component string) error {
-	c, err := index.Component(component)
+// checkSelectorOpen is for an entry that adds to the selectors of component's pods on GPU nodes.
+func (f *filler) checkSelectorOpen(entry, component string) error {
+	c, err := f.bundle.Component(component)
 	if err != nil {
 		return err
 	}
-	open, baked := openAndBaked([]bundle.Component{c}, gpuSelectorPaths)
-	switch {
-	case len(open)+len(baked) == 0:
+	open, baked := openAndBaked([]bundle.Component{c}, scheduling.Accelerated, componentspec.Rules.SelectorPaths)
+	if len(open)+len(baked) == 0 {
 		return hint.Errorf("it has nowhere to go: %s has no selector path for pods on GPU nodes", component).
 			WithHint("name a component that has one")
-	case len(baked) > 0:
-		return bakedError(index, s, "it has nowhere to go: %s is baked into this bundle", baked[0])
+	}
+	if f.baked != nil && slices.Contains(f.baked.Openings, openingAll("selector", scheduling.Accelerated)) {
+		return nil
+	}
+	for _, path := range baked {
+		f.noteBaked(entry+": it has nowhere to go: "+path+" is baked into this bundle", entry+"-", dynamic(path))
 	}
 	return nil
-}
-
-func gpuSelectorPaths(r componentspec.Rules) []values.Path {
-	return r.SelectorPaths(scheduling.Accelerated)
 }

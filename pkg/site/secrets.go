@@ -20,20 +20,15 @@ func normalizedSecretValues(byComponent map[string]map[string]string) (out map[s
 			if err != nil {
 				return nil, fmt.Errorf("%s:%s: %w", component, text, err)
 			}
-			if out == nil {
-				out = map[string]map[string]string{}
-			}
-			if out[component] == nil {
-				out[component] = map[string]string{}
-			}
-			out[component][secret.Path.String()] = reference
+			values.Put(&out, component, secret.Path, reference)
 		}
 	}
 	return out, nil
 }
 
 // checkSecretsAlone refuses a path for which the site has both a value and a Secret. A platform's value gives way to a Secret.
-func checkSecretsAlone(s Site) error {
+func (f *filler) checkSecretsAlone() error {
+	s := f.site
 	for _, component := range slices.Sorted(maps.Keys(s.SecretValues)) {
 		for _, secret := range flux.SecretValues(s.SecretValues[component]) {
 			if name := component + ":" + secret.Path.String(); slices.ContainsFunc(values.Leaves(s.Values[component]), secret.Path.Overlaps) {
@@ -45,19 +40,18 @@ func checkSecretsAlone(s Site) error {
 	return nil
 }
 
-// addSecretValues puts a marker in tree for each of c's values that comes from a Secret.
-func addSecretValues(index bundle.Index, c bundle.Component, s Site, tree values.Map) error {
-	for _, secret := range flux.SecretValues(s.SecretValues[c.Name]) {
-		name := c.Name + ":" + secret.Path.String()
+// addSecretValues puts a marker in the tree for each of p's values that comes from a Secret.
+func (f *filler) addSecretValues(p *part) error {
+	for _, secret := range flux.SecretValues(f.site.SecretValues[p.Name]) {
+		name := p.Name + ":" + secret.Path.String()
 		undo := "--set-secret " + name + "-"
-		if err := checkSecretPath(c, secret.Path, tree); err != nil {
+		if err := checkSecretPath(p.Component, secret.Path, p.tree); err != nil {
 			return hint.Errorf("%s cannot come from a Secret: %w", name, err).WithHint("to do without it: %s", undo)
 		}
-		if !values.Covered(c.Placeholders, secret.Path) {
-			return bakedError(index, s, "the Secret for %s has nowhere to go: this bundle has no placeholder there", name).
-				WithHint("to do without it: %s", undo)
+		if !values.Covered(p.Placeholders, secret.Path) {
+			f.noteBaked("the Secret for "+name+" has nowhere to go: this bundle has no placeholder there", undo, dynamic(name))
 		}
-		values.Set(tree, secret.Path, secret.Marker())
+		values.Set(p.tree, secret.Path, secret.Marker())
 	}
 	return nil
 }

@@ -113,3 +113,14 @@ func Strings(paths []Path) []string {
 	}
 	return out
 }
+
+// Put stores v in a table by component and path, and makes the maps that it lacks.
+func Put[T any](table *map[string]map[string]T, component string, p Path, v T) {
+	if *table == nil {
+		*table = map[string]map[string]T{}
+	}
+	if (*table)[component] == nil {
+		(*table)[component] = map[string]T{}
+	}
+	(*table)[component][p.String()] = v
+}
