@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"aicr.example/aicr/internal/base/hint"
-	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/pkg/bundle"
 	"aicr.example/aicr/pkg/site"
 )
@@ -16,10 +15,8 @@ type editor struct {
 	site   site.Site
 	bundle *bundle.Bundle
 	flags  *Flags
-	// startValues are the site's values before the flags.
-	startValues map[string]values.Map
-	// replaced is the recorded site, where a --site file has taken its place.
-	replaced site.Site
+	// lenient lets a removal find nothing.
+	lenient bool
 	// removed are this run's removals, and removedEarlier those on record.
 	removed, removedEarlier Removals
 }
@@ -33,10 +30,6 @@ func (e *editor) applyFlags(f *Flags) error {
 		return err
 	}
 	e.site.ResolveAliases(e.bundle.Index)
-	e.startValues = map[string]values.Map{}
-	for component, tree := range e.site.Values {
-		e.startValues[component] = values.DeepCopy(tree)
-	}
 	for _, flag := range Table() {
 		args := f.args[flag.Name]
 		if args == nil {
@@ -120,8 +113,11 @@ func (e *editor) remove(removal Entry, arg string, remove removeFunc) error {
 		return fmt.Errorf("%s: %w", removal, err)
 	}
 	repeated := slices.Contains(e.removedEarlier, removal) || slices.Contains(e.removed, removal)
-	if found || repeated || e.replacedHas(arg, remove) {
+	if found || repeated {
 		e.removed = append(e.removed, removal)
+		return nil
+	}
+	if e.lenient {
 		return nil
 	}
 	refusal := hint.Errorf("%s removes nothing: the site has no such entry", removal)
@@ -130,16 +126,6 @@ func (e *editor) remove(removal Entry, arg string, remove removeFunc) error {
 		return refusal.WithHint("only what a site added can be removed; a baked entry needs a new bundle")
 	}
 	return refusal.WithHint("it has: %s", strings.Join(present, ", "))
-}
-
-// replacedHas reports whether the removal would find its entry in the site that a file has replaced.
-func (e *editor) replacedHas(arg string, remove removeFunc) bool {
-	trial := &editor{site: e.replaced, bundle: e.bundle}
-	if trial.applyFlags(&Flags{}) != nil { // makes a copy, with the aliases resolved
-		return false
-	}
-	found, err := remove(trial, arg)
-	return found && err == nil
 }
 
 // deleteItem removes item from list, and reports whether it was there.

@@ -103,13 +103,17 @@ func weakening(before, after site.Signer) string {
 func (f *Flags) Apply(recorded Recorded, b *bundle.Bundle) (Edited, error) {
 	CollectSecrets(f.Secrets, recorded.Site)
 	e := &editor{site: recorded.Site, bundle: b, removedEarlier: recorded.Removed}
+	// What the flags would remove from the recorded site was named: a file may lack it, and it does not count as dropped.
+	withoutFile := &editor{site: recorded.Site, bundle: b, lenient: true}
 	if len(f.Files) > 0 {
-		fromFile, err := f.readFiles(b)
-		if err != nil {
+		var err error
+		if e.site, err = f.readFiles(b); err != nil {
 			return Edited{}, err
 		}
-		e.site = fromFile
-		e.replaced = recorded.Site
+		if err := withoutFile.applyFlags(f); err != nil {
+			return Edited{}, err
+		}
+		e.removedEarlier = slices.Concat(recorded.Removed, withoutFile.removed)
 	}
 	if err := e.applyFlags(f); err != nil {
 		return Edited{}, err
@@ -132,11 +136,6 @@ func (f *Flags) Apply(recorded Recorded, b *bundle.Bundle) (Edited, error) {
 		result.Removed = recorded.Removed
 	}
 	if len(f.Files) > 0 {
-		// What the flags would remove from the recorded site was named, and so does not count as dropped.
-		withoutFile := &editor{site: recorded.Site, bundle: b, removedEarlier: e.removed}
-		if err := withoutFile.applyFlags(f); err != nil {
-			return Edited{}, err
-		}
 		withoutFile.site.Verify = result.Site.Verify // Weakens has that
 		result.Dropped = without(Entries(withoutFile.site), Entries(result.Site))
 	}

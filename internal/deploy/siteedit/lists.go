@@ -16,17 +16,11 @@ import (
 
 // SetList makes list the one that a component's toleration path starts from. It edits s in place.
 func SetList(s *site.Site, component string, path values.Path, list []scheduling.Toleration) {
-	if s.TolerationLists == nil {
-		s.TolerationLists = map[string]map[string][]corev1.Toleration{}
-	}
-	if s.TolerationLists[component] == nil {
-		s.TolerationLists[component] = map[string][]corev1.Toleration{}
-	}
 	written := make([]corev1.Toleration, len(list))
 	for i, t := range list {
 		written[i] = corev1.Toleration(t)
 	}
-	s.TolerationLists[component][path.String()] = written
+	values.Put(&s.TolerationLists, component, path, written)
 }
 
 // SameList reports whether two lists make the same pod spec, down to their order and an operator that is left out.
@@ -67,16 +61,10 @@ func listsInForce(b *bundle.Bundle, s site.Site) map[string]values.Map {
 	trees := map[string]values.Map{}
 	for _, c := range b.Components {
 		for _, t := range c.Scheduling.Tolerations {
-			own, hasOwn := s.TolerationLists[c.Name][t.Path.String()]
-			if !hasOwn {
-				continue
-			}
-			if trees[c.Name] == nil {
-				trees[c.Name] = values.Map{}
-			}
-			values.Set(trees[c.Name], t.Path, values.From(own))
-			if extended, _ := t.Extend(trees[c.Name], t.For(s.Accelerated, s.System)); extended != nil {
-				values.Set(trees[c.Name], t.Path, extended)
+			if _, hasOwn := s.TolerationLists[c.Name][t.Path.String()]; hasOwn {
+				list, _ := s.TolerationsAt(c.Name, t, nil) // a stored site has passed site.Fill
+				trees[c.Name] = values.DeepCopy(trees[c.Name])
+				values.Set(trees[c.Name], t.Path, list)
 			}
 		}
 	}

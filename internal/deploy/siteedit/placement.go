@@ -19,22 +19,16 @@ func editTolerations(class scheduling.Class) editFunc {
 	return entryEdit{
 		split: scheduling.Split,
 		add: func(e *editor, arg string) (string, error) {
-			return "", addToleration(placementOf(&e.site, class), arg)
+			p := placementOf(&e.site, class)
+			parsed, err := scheduling.ParseTolerations(arg)
+			p.Tolerations = append(p.Tolerations, parsed...)
+			return "", err
 		},
 		remove: func(e *editor, arg string) (bool, error) {
 			inLists := e.removeFromLists(class, arg)
 			return removeToleration(placementOf(&e.site, class), arg) || inLists, nil
 		},
 	}.apply
-}
-
-func addToleration(p *scheduling.Placement, arg string) error {
-	var t scheduling.Toleration
-	if err := t.UnmarshalText([]byte(arg)); err != nil {
-		return err
-	}
-	p.Tolerations = append(p.Tolerations, t)
-	return nil
 }
 
 func removeToleration(p *scheduling.Placement, arg string) (found bool) {

@@ -26,19 +26,9 @@ func addSecretValue(e *editor, arg string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	key := c.Name + ":" + secret.Path.String()
-	if now, set := values.Get(e.site.Values[c.Name], secret.Path); set && !e.startedWith(c.Name, secret.Path, now) {
-		return "", errors.New("another flag sets that value: keep one")
-	}
-	if e.site.SecretValues == nil {
-		e.site.SecretValues = map[string]map[string]string{}
-	}
-	if e.site.SecretValues[c.Name] == nil {
-		e.site.SecretValues[c.Name] = map[string]string{}
-	}
-	e.site.SecretValues[c.Name][secret.Path.String()] = reference
+	values.Put(&e.site.SecretValues, c.Name, secret.Path, reference)
 	values.Delete(e.site.Values[c.Name], secret.Path)
-	return key, nil
+	return c.Name + ":" + secret.Path.String(), nil
 }
 
 func removeSecretValue(e *editor, arg string) (bool, error) {
@@ -67,10 +57,4 @@ func listSecretValues(s site.Site) (out []string) {
 		}
 	}
 	return out
-}
-
-// startedWith reports whether the site had value before this run's flags.
-func (e *editor) startedWith(component string, path values.Path, value any) bool {
-	before, had := values.Get(e.startValues[component], path)
-	return had && values.Equal(before, value)
 }

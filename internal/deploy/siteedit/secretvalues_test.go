@@ -14,8 +14,12 @@ func TestSetSecretAndDisable(t *testing.T) {
 	b := agentBundle(t)
 	recorded := apply(t, b, "--set agent:password=hunter2 --set-secret ag:token=s/k --disable ag")
 	for _, tc := range []struct{ flags, want string }{
-		{"", "--set agent:password --set-secret agent:token=s/k --disable agent"},
+		{"", "--set-secret agent:token=s/k --set agent:password --disable agent"},
 		{"--set-secret agent:password=s/p", "--set-secret agent:password=s/p --set-secret agent:token=s/k --disable agent"},
+		{ // site.Fill refuses the two together
+			"--set-secret agent:token=s/k --set agent:token=x",
+			"--set-secret agent:token=s/k --set agent:password --set agent:token --disable agent",
+		},
 		{"--set-secret ag:token- --disable agent-", "--set agent:password"},
 		{"--set-secret agent:token=s/k-", "--set agent:password --disable agent"},
 	} {
@@ -29,7 +33,6 @@ func TestSetSecretAndDisable(t *testing.T) {
 		{"--set-secret agent:password", "COMPONENT:PATH=SECRET/KEY"},
 		{"--set-secret agent:token=other/k-", "removes nothing"},
 		{"--set-secret agent:a=s/k --set-secret agent:a=s/l", "contradicts"},
-		{"--set-secret agent:password=s/k --set agent:password=x", "another flag sets that value"},
 		{"--disable agnet", "agent"},
 	} {
 		t.Run(tc.flags, func(t *testing.T) {

@@ -64,6 +64,13 @@ func Table() []Flag {
 			Help: "remove the site's value at `COMPONENT:PATH`",
 			edit: unsetValues,
 		},
+		// This one drops the value that the site had, and not one of the next four, which site.Fill then refuses.
+		{
+			Name: "set-secret",
+			Help: "take a value from a Secret: `COMPONENT:PATH=SECRET/KEY`",
+			edit: entryEdit{add: addSecretValue, remove: removeSecretValue}.apply,
+			list: listSecretValues,
+		},
 		// The next four are in Helm's order: the later one wins.
 		{
 			Name: "values",
@@ -85,12 +92,6 @@ func Table() []Flag {
 			Name: "set-string",
 			Help: "set `COMPONENT:PATH=VALUE` as a string",
 			edit: setValues(func(args []string) values.Assignments { return values.Assignments{String: args} }),
-		},
-		{
-			Name: "set-secret",
-			Help: "take a value from a Secret: `COMPONENT:PATH=SECRET/KEY`",
-			edit: entryEdit{add: addSecretValue, remove: removeSecretValue}.apply,
-			list: listSecretValues,
 		},
 		{
 			Name: "disable",
