@@ -67,11 +67,7 @@ func (o *bundleOptions) fromBundle(ctx context.Context) (*bundler.Built, error) 
 	if err != nil {
 		return nil, err
 	}
-	b := o.build
-	built, err := bundler.Reopen(source.Bundle, bundler.ReopenOptions{
-		Dynamic: b.Dynamic, DynamicTolerations: b.DynamicTolerations, DynamicSelectors: b.DynamicSelectors,
-		Set: b.Set, SetString: b.SetString, SetJSON: b.SetJSON, Platform: b.Platform,
-	})
+	built, err := bundler.Reopen(source.Bundle, o.build)
 	if err != nil {
 		return nil, err
 	}

@@ -102,14 +102,17 @@ func completeSite(cmd *cobra.Command) {
 	}, "deploy-label")
 }
 
-// perBundledComponent reads only a local bundle: a key press must not wait for a network.
+// localBundle opens the bundle that args name, but never one in a registry: a key press must not wait for a network.
+func localBundle(args []string) (*bundle.Bundle, error) {
+	if len(args) == 0 {
+		return bundle.Open(bundlesource.Default)
+	}
+	return bundle.Open(cmp.Or(args[len(args)-1], bundlesource.Default))
+}
+
 func perBundledComponent(candidates func(c bundle.Component, typed string) []string) candidatesFunc {
 	return func(args []string, typed string) (out []string) {
-		path := bundlesource.Default
-		if len(args) > 0 {
-			path = cmp.Or(args[len(args)-1], path)
-		}
-		b, err := bundle.Open(path)
+		b, err := localBundle(args)
 		if err != nil {
 			return nil // completion has nowhere to show an error
 		}

@@ -11,10 +11,8 @@ import (
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/cli/terminal"
-	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/platform"
-	"aicr.example/aicr/pkg/bundle"
 	"aicr.example/aicr/pkg/recipe"
 )
 
@@ -43,11 +41,7 @@ func (r *recipeFlags) platformNames([]string, string) []string {
 
 // carriedPlatformNames is a candidatesFunc. It reads only a local bundle, and offers the built-in names for any other.
 func carriedPlatformNames(args []string, _ string) []string {
-	path := bundlesource.Default
-	if len(args) > 0 {
-		path = cmp.Or(args[len(args)-1], path)
-	}
-	if b, err := bundle.Open(path); err == nil && !b.Catalog.IsZero() {
+	if b, err := localBundle(args); err == nil && !b.Catalog.IsZero() {
 		return b.Catalog.Offered()
 	}
 	return recipe.BuiltinPlatforms().Offered()

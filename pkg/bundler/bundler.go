@@ -2,6 +2,7 @@
 package bundler
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,6 +15,7 @@ import (
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/internal/format/helm"
+	"aicr.example/aicr/internal/format/platform"
 	"aicr.example/aicr/pkg/bundle"
 	"aicr.example/aicr/pkg/recipe"
 	"aicr.example/aicr/pkg/scheduling"
@@ -80,6 +82,8 @@ type build struct {
 	parts  []*part
 	byName map[string]*part
 	gates  scheduling.Gates
+	// own are the values that --values and the --set flags name, as they have ended up.
+	own platform.Values
 
 	platforms platforms
 }
@@ -127,6 +131,10 @@ func run(steps ...func() error) error {
 	return nil
 }
 
+func (b *build) warn(format string, args ...any) {
+	b.Warnings = append(b.Warnings, fmt.Sprintf(format, args...))
+}
+
 func (b *build) add(p *part) {
 	b.parts = append(b.parts, p)
 	b.byName[p.Name] = p
@@ -143,26 +151,44 @@ func (b *build) find(name string) (*part, error) {
 }
 
 func (b *build) layerValues() error {
+	b.own = platform.Values{}
+	for _, p := range b.parts {
+		b.own[p.Name] = values.Map{}
+	}
+	trees := b.trees()
+	if err := cmp.Or(b.applyFlags(trees), b.applyFlags(b.own)); err != nil {
+		return err
+	}
+	for _, p := range b.parts {
+		p.tree = trees[p.Name]
+		for _, leaf := range values.Leaves(b.own[p.Name]) {
+			if list := values.At[[]any](p.tree, leaf...); list != nil { // a flag may name one entry of it
+				values.Set(b.own[p.Name], leaf, list)
+			}
+		}
+	}
+	return nil
+}
+
+// applyFlags lays --values and the --set flags over trees.
+func (b *build) applyFlags(trees platform.Values) error {
 	for _, layer := range b.Values {
 		p, err := b.find(layer.Component)
 		if err != nil {
 			return fmt.Errorf("--values: %w", err)
 		}
 		tree, err := values.Plain(layer.Values)
-		if err != nil {
+		if err := cmp.Or(err, helm.CheckNotWrapped(tree)); err != nil {
 			return fmt.Errorf("--values %s: %w", p.Name, err)
 		}
-		if err := helm.CheckNotWrapped(tree); err != nil {
-			return fmt.Errorf("--values %s: %w", p.Name, err)
-		}
-		p.tree = values.Merge(p.tree, tree)
+		trees[p.Name] = values.Merge(trees[p.Name], tree)
 	}
 	return values.Assignments{JSON: b.SetJSON, Typed: b.Set, String: b.SetString}.Apply(func(name string) (values.Map, error) {
 		p, err := b.find(name)
 		if err != nil {
 			return nil, err
 		}
-		return p.tree, nil
+		return trees[p.Name], nil
 	})
 }
 
@@ -257,8 +283,8 @@ func (b *build) schedule() error {
 		b.warnOfDeadSelectors(p)
 		unproven := len(p.Traits.ProvenVersions) > 0 && !slices.Contains(p.Traits.ProvenVersions, p.Chart.Version)
 		if unproven && len(p.open)+len(b.Accelerated.Tolerations)+len(b.System.Tolerations) > 0 {
-			b.Warnings = append(b.Warnings, fmt.Sprintf("the registry's paths and base lists for %s are not proven for %s; "+
-				"check them with aicr recipe lint", p.Name, p.Chart.Version))
+			b.warn("the registry's paths and base lists for %s are not proven for %s; "+
+				"check them with aicr recipe lint", p.Name, p.Chart.Version)
 		}
 	}
 	return nil
@@ -270,7 +296,7 @@ func (b *build) warnOfDeadSelectors(p *part) {
 		asked := len(s.For(b.Accelerated, b.System)) > 0 || slices.Contains(b.DynamicSelectors, s.Class) || slices.Contains(b.Dynamic, "all")
 		i := slices.IndexFunc(p.Traits.Dead, func(dead componentspec.Refusal) bool { return dead.Path.Equal(s.Path) })
 		if asked && i >= 0 {
-			b.Warnings = append(b.Warnings, fmt.Sprintf("%s:%s is left alone: %s", p.Name, s.Path, p.Traits.Dead[i].Reason))
+			b.warn("%s:%s is left alone: %s", p.Name, s.Path, p.Traits.Dead[i].Reason)
 		}
 	}
 }
@@ -330,7 +356,7 @@ func (b *build) guard() error {
 func (b *build) warnOfSecrets() {
 	for _, p := range b.parts {
 		for _, path := range redact.Paths(p.tree) {
-			b.Warnings = append(b.Warnings, fmt.Sprintf(redact.InClearFormat, p.Name+":"+path, "the bundle"))
+			b.warn(redact.InClearFormat, p.Name+":"+path, "the bundle")
 		}
 	}
 }

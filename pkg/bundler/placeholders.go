@@ -104,8 +104,8 @@ func (b *build) openPath(arg string) error {
 		return err
 	}
 	if _, registered := p.Traits.TolerationAt(path); !registered && values.IsTolerationsKey(path[len(path)-1]) {
-		b.Warnings = append(b.Warnings, fmt.Sprintf("%s:%s is not a toleration path in the registry, "+
-			"so only --set-json fills it, not --toleration", p.Name, path))
+		b.warn("%s:%s is not a toleration path in the registry, "+
+			"so only --set-json fills it, not --toleration", p.Name, path)
 	}
 	p.open = append(p.open, path)
 	p.named = append(p.named, path)

@@ -31,37 +31,13 @@ func (b *build) applyPlatforms() error {
 		}
 	}
 	catalog := b.platforms.known.Over(recipe.BuiltinPlatforms()).For(releases)
-	own, err := b.ownValues()
-	if err != nil {
-		return err
-	}
 	if b.Platform != "" {
-		if err := b.bakePlatform(catalog, own); err != nil {
+		if err := b.bakePlatform(catalog); err != nil {
 			return fmt.Errorf("--platform %s: %w", b.Platform, err)
 		}
 	}
-	b.follow(catalog.Follows, own)
+	b.follow(catalog.Follows)
 	return b.carryPlatforms(catalog)
-}
-
-// ownValues returns the values that --values and the --set flags name, as they have ended up.
-func (b *build) ownValues() (platform.Values, error) {
-	blank := &build{Options: b.Options, byName: map[string]*part{}}
-	for _, p := range b.parts {
-		blank.add(&part{Component: p.Component, tree: values.Map{}})
-	}
-	if err := blank.layerValues(); err != nil {
-		return nil, err
-	}
-	own := blank.trees()
-	for name, tree := range own {
-		for _, leaf := range values.Leaves(tree) {
-			if list := values.At[[]any](b.byName[name].tree, leaf...); list != nil { // a flag may name one entry of it
-				values.Set(tree, leaf, list)
-			}
-		}
-	}
-	return own, nil
 }
 
 func (b *build) trees() platform.Values {
@@ -72,7 +48,7 @@ func (b *build) trees() platform.Values {
 	return trees
 }
 
-func (b *build) bakePlatform(catalog platform.Catalog, own platform.Values) error {
+func (b *build) bakePlatform(catalog platform.Catalog) error {
 	if b.platforms.baked != "" {
 		return hint.Errorf("the bundle has the platform %s baked in already", b.platforms.baked).WithHint("build it again from its recipe")
 	}
@@ -82,7 +58,7 @@ func (b *build) bakePlatform(catalog platform.Catalog, own platform.Values) erro
 	}
 	for name, tree := range chosen.Values {
 		p := b.byName[name]
-		p.tree = values.Merge(p.tree, platform.Under(own[name], tree, p.tree))
+		p.tree = values.Merge(p.tree, platform.Under(b.own[name], tree, p.tree))
 	}
 	b.platforms.baked = chosen.Name
 	b.platforms.carried = platform.Catalog{Platforms: []platform.Platform{chosen}, Follows: catalog.Follows}
@@ -92,11 +68,11 @@ func (b *build) bakePlatform(catalog platform.Catalog, own platform.Values) erro
 	return nil
 }
 
-func (b *build) follow(rules []platform.Rule, own platform.Values) {
+func (b *build) follow(rules []platform.Rule) {
 	before := b.platforms.reopened
 	after := b.trees()
 	for _, rule := range rules {
-		if value, due := rule.Due(before, after, own); due && rule.Changes(before, after) {
+		if value, due := rule.Due(before, after, b.own); due && rule.Changes(before, after) {
 			values.Set(after[rule.Component], rule.Path, values.Copy(value))
 			b.Notes = append(b.Notes, fmt.Sprintf("also set %s to %v, which follows from %s", rule.Name(), value, rule.Cause()))
 		}
@@ -142,7 +118,7 @@ func (b *build) checkCarried() error {
 				}
 			}
 			for _, path := range redact.Paths(tree) {
-				b.Warnings = append(b.Warnings, fmt.Sprintf(redact.InClearFormat, name+":"+path+" of the platform "+carried.Name, "the bundle"))
+				b.warn(redact.InClearFormat, name+":"+path+" of the platform "+carried.Name, "the bundle")
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package bundler
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -10,18 +11,7 @@ import (
 	"aicr.example/aicr/internal/format/bundlefiles"
 	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/pkg/bundle"
-	"aicr.example/aicr/pkg/scheduling"
 )
-
-// ReopenOptions are those Options that need no recipe.
-type ReopenOptions struct {
-	Dynamic                              []string
-	DynamicTolerations, DynamicSelectors []scheduling.Class
-	// Set, SetString and SetJSON correct what no site can, such as a whole list of tolerations.
-	Set, SetString, SetJSON []string
-	// Platform, unless "", is baked in.
-	Platform string
-}
 
 // reopening is a build that starts from a bundle.
 type reopening struct {
@@ -34,7 +24,10 @@ type reopening struct {
 
 // Reopen makes a new bundle with from's values, and more left open. It is what Build would have made with those paths added,
 // as far as a bundle tells; the warnings say where it does not. A result that is no different from the bundle is an error.
-func Reopen(from *bundle.Bundle, opts ReopenOptions) (*Built, error) {
+func Reopen(from *bundle.Bundle, opts Options) (*Built, error) {
+	if opts.ReplaceWildcards || opts.Nodes != 0 || len(opts.WorkloadSelector) > 0 {
+		return nil, errors.New("--replace-wildcards, --nodes and --workload-selector need the recipe: build the bundle from that")
+	}
 	unchanged, differing, err := repack(from)
 	if err != nil {
 		return nil, err
@@ -48,10 +41,7 @@ func Reopen(from *bundle.Bundle, opts ReopenOptions) (*Built, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.Options = Options{
-		Dynamic: opts.Dynamic, DynamicTolerations: opts.DynamicTolerations, DynamicSelectors: opts.DynamicSelectors,
-		Set: opts.Set, SetString: opts.SetString, SetJSON: opts.SetJSON, Platform: opts.Platform,
-	}
+	r.Options = opts
 	r.platforms.reopened = r.before.trees()
 	if len(differing) > 0 {
 		r.warn("aicr did not write %s as the bundle has it, and the new bundle keeps only the values and manifests", report.Some(differing, 3))
@@ -78,10 +68,6 @@ func Reopen(from *bundle.Bundle, opts ReopenOptions) (*Built, error) {
 		return nil, err.WithHint("aicr inspect lists what is open already, and the flag of aicr install that fills it")
 	}
 	return &r.Built, nil
-}
-
-func (r reopening) warn(format string, args ...any) {
-	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
 }
 
 func (r reopening) askRegistry() error {

@@ -69,7 +69,7 @@ func randomBaking(t *testing.T, dice *rand.Rand) (opts bundler.Options) {
 	return opts
 }
 
-func randomOpening(dice *rand.Rand, r *recipe.Recipe) bundler.ReopenOptions {
+func randomOpening(dice *rand.Rand, r *recipe.Recipe) bundler.Options {
 	var registered []string
 	for _, c := range r.Components {
 		rules := c.Traits.Active(c.Values, nil)
@@ -81,7 +81,7 @@ func randomOpening(dice *rand.Rand, r *recipe.Recipe) bundler.ReopenOptions {
 		}
 	}
 	others := some(dice, "gpu-operator:driver", "gpu-operator:x", "gpu-operator:x.gone", "gpu-operator:operator", "gpu-operator:nfd.enabled")
-	opening := bundler.ReopenOptions{Dynamic: append(some(dice, registered...), others...)}
+	opening := bundler.Options{Dynamic: append(some(dice, registered...), others...)}
 	switch dice.IntN(6) {
 	case 0:
 		opening.Dynamic = append(opening.Dynamic, "all")
@@ -93,7 +93,7 @@ func randomOpening(dice *rand.Rand, r *recipe.Recipe) bundler.ReopenOptions {
 	return opening
 }
 
-func with(opts bundler.Options, more bundler.ReopenOptions) bundler.Options {
+func with(opts bundler.Options, more bundler.Options) bundler.Options {
 	opts.Dynamic = slices.Concat(opts.Dynamic, more.Dynamic)
 	opts.DynamicTolerations = slices.Concat(opts.DynamicTolerations, more.DynamicTolerations)
 	opts.DynamicSelectors = slices.Concat(opts.DynamicSelectors, more.DynamicSelectors)
@@ -146,7 +146,7 @@ func TestReopeningAReleasedBundle(t *testing.T) {
 	t.Parallel()
 	from, err := bundle.Open(testenv.Path("testdata", "formats", "v1", "bundle.tgz"))
 	require.NoError(t, err)
-	got, err := bundler.Reopen(from, bundler.ReopenOptions{Dynamic: []string{"gpu-operator:toolkit.version"}})
+	got, err := bundler.Reopen(from, bundler.Options{Dynamic: []string{"gpu-operator:toolkit.version"}})
 	require.NoError(t, err)
 	assert.Empty(t, got.Warnings)
 	s := fixture.Site(t, "accelerated: {tolerations: [a:NoSchedule]}\nvalues: {agent: {watched: a=b}}")
@@ -158,19 +158,19 @@ func TestReopeningAReleasedBundle(t *testing.T) {
 		{"agent:settings.label=x", "is made from the label parameter watched"},
 	} {
 		t.Run(tc.set, func(t *testing.T) {
-			_, err = bundler.Reopen(from, bundler.ReopenOptions{Set: []string{tc.set}})
+			_, err = bundler.Reopen(from, bundler.Options{Set: []string{tc.set}})
 			assert.ErrorContains(t, err, tc.want)
 		})
 	}
 	const pastTheGate = `agent:node.tolerations=[{"key":"example.com/raw","operator":"Exists"}]`
-	_, err = bundler.Reopen(from, bundler.ReopenOptions{SetJSON: []string{pastTheGate}})
+	_, err = bundler.Reopen(from, bundler.Options{SetJSON: []string{pastTheGate}})
 	assert.ErrorContains(t, err, "passes the gate")
 }
 
 func TestReopeningASwitchBringsBackItsPaths(t *testing.T) {
 	t.Parallel()
 	off := bundler.Options{Set: []string{"gpu-operator:nfd.enabled=false"}}
-	opening := bundler.ReopenOptions{Dynamic: []string{"gpu-operator:nfd.enabled", "all"}}
+	opening := bundler.Options{Dynamic: []string{"gpu-operator:nfd.enabled", "all"}}
 	got, err := bundler.Reopen(fixture.Bundle(t, "", off), opening)
 	require.NoError(t, err)
 	assert.Equal(t, fixture.Bundle(t, "", with(off, opening)).Identity(), got.Bundle.Identity())
@@ -189,7 +189,7 @@ func TestReopeningSaysWhatTheBundleDoesNot(t *testing.T) {
 	r.Components = append(r.Components, other)
 	from := stored(t, r, bundler.Options{})
 
-	got, err := bundler.Reopen(from, bundler.ReopenOptions{Dynamic: []string{"all", "app:extra.enabled"}})
+	got, err := bundler.Reopen(from, bundler.Options{Dynamic: []string{"all", "app:extra.enabled"}})
 	require.NoError(t, err)
 	assert.Equal(t, []values.Path{{"known"}}, got.Bundle.Components[1].Placeholders)
 	require.Len(t, got.Warnings, 5)
@@ -199,7 +199,7 @@ func TestReopeningSaysWhatTheBundleDoesNot(t *testing.T) {
 	assert.Contains(t, got.Warnings[3], "whether app:extra.enabled turns on a workload")
 	assert.Contains(t, got.Warnings[4], "no image path for other")
 
-	named := bundler.ReopenOptions{Dynamic: []string{"other:unknown"}}
+	named := bundler.Options{Dynamic: []string{"other:unknown"}}
 	_, err = bundler.Reopen(from, named)
 	assert.ErrorContains(t, err, "--set-json 'other:unknown=[...]'")
 	named.SetJSON = []string{"other:unknown=[]"}
@@ -218,7 +218,7 @@ func TestReopeningSaysWhatTheBundleDoesNot(t *testing.T) {
 func TestReopeningTheClusterPolicyWarnsOfGPUClients(t *testing.T) {
 	t.Parallel()
 	from := fixture.Bundle(t, "{name: agent, gpuClient: true}", bundler.Options{})
-	got, err := bundler.Reopen(from, bundler.ReopenOptions{Dynamic: []string{"gpu-operator:gpuCluster"}})
+	got, err := bundler.Reopen(from, bundler.Options{Dynamic: []string{"gpu-operator:gpuCluster"}})
 	require.NoError(t, err)
 	assert.Contains(t, strings.Join(got.Warnings, "\n"), "agent still selects on nvidia.com/gpu.deploy.client")
 }

@@ -1,7 +1,6 @@
 package bundler
 
 import (
-	"fmt"
 	"slices"
 
 	"aicr.example/aicr/internal/base/values"
@@ -67,11 +66,11 @@ func (b *build) warnOfImages() {
 		switch proven := p.Traits.ProvenVersions; {
 		case p.Chart.Name == "":
 		case p.images.IsZero() && slices.Contains(b.Dynamic, "images"):
-			b.Warnings = append(b.Warnings, fmt.Sprintf("the registry has no image paths for %s, so --image-mirror will pass it by; "+
-				"aicr recipe lint prints them", p.Name))
+			b.warn("the registry has no image paths for %s, so --image-mirror will pass it by; "+
+				"aicr recipe lint prints them", p.Name)
 		case !p.images.IsZero() && len(proven) > 0 && !slices.Contains(proven, p.Chart.Version):
-			b.Warnings = append(b.Warnings, fmt.Sprintf("the registry's image paths for %s are not proven for %s; "+
-				"check them with aicr recipe lint", p.Name, p.Chart.Version))
+			b.warn("the registry's image paths for %s are not proven for %s; "+
+				"check them with aicr recipe lint", p.Name, p.Chart.Version)
 		}
 	}
 }

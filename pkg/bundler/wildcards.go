@@ -20,13 +20,9 @@ func (b *build) replaceWildcards() error {
 	if len(usual) == 0 {
 		return hint.Errorf("--replace-wildcards would tolerate nvidia.com/gpu, which is a gate here").WithHint("give the gate a key of its own")
 	}
-	own, err := b.ownValues()
-	if err != nil {
-		return err
-	}
 	var replaced []string
 	for _, p := range b.parts {
-		for _, r := range b.wildcardsOf(p, own[p.Name]) {
+		for _, r := range b.wildcardsOf(p) {
 			values.Set(p.tree, r.Path, r.Value)
 			name := fmt.Sprintf("%s:%s", p.Name, r.Path)
 			if on, isSwitch := r.Value.(bool); isSwitch {
@@ -42,21 +38,18 @@ func (b *build) replaceWildcards() error {
 	return nil
 }
 
-// wildcardsOf leaves out what --values and the --set flags gave, in own: those are refused, never rewritten.
-func (b *build) wildcardsOf(p *part, own values.Map) []componentspec.Replacement {
+// wildcardsOf leaves out what --values and the --set flags gave: those are refused, never rewritten.
+func (b *build) wildcardsOf(p *part) []componentspec.Replacement {
 	return slices.DeleteFunc(p.Traits.WildcardReplacements(p.tree, b.gates), func(r componentspec.Replacement) bool {
-		_, given := values.Get(own, r.Path)
+		_, given := values.Get(b.own[p.Name], r.Path)
 		return given
 	})
 }
 
 // offerReplacement adds the flag to a refusal of NVIDIA's files, where it would help.
 func (b *build) offerReplacement(refusal error) error {
-	if refusal == nil || !b.anyPart(func(p *part) bool { return p.Traits.FromNVIDIA }) {
-		return refusal
-	}
-	own, err := b.ownValues()
-	if err != nil || !b.anyPart(func(p *part) bool { return len(b.wildcardsOf(p, own[p.Name])) > 0 }) {
+	fromNVIDIA := b.anyPart(func(p *part) bool { return p.Traits.FromNVIDIA })
+	if refusal == nil || !fromNVIDIA || !b.anyPart(func(p *part) bool { return len(b.wildcardsOf(p)) > 0 }) {
 		return refusal
 	}
 	return hint.Wrap(refusal).WithHint("or add --replace-wildcards, which tolerates nvidia.com/gpu in the place of all the recipe's wildcards")

@@ -5,10 +5,7 @@ import "slices"
 // BuiltinComponent returns the built-in registry's entry for a component of a bundle, which says more than a bundle carries.
 // It returns nil for a user's own component, even one of the same name.
 func BuiltinComponent(name string, aliases []string, chart Chart) (*Component, error) {
-	r, err := LoadRegistry("")
-	if err != nil {
-		return nil, err
-	}
+	r := builtinRegistry()
 	i := slices.IndexFunc(r.entries, func(e entry) bool { return e.Name == name })
 	if i < 0 {
 		return nil, nil

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"slices"
 
@@ -82,22 +81,21 @@ func (k objectKind) register(t *componentspec.Traits, key string) {
 	}
 }
 
+var builtinFile = yamlfile.Embedded[registryFile](recipes.Files, "registry.yaml")
+
+func builtinRegistry() *Registry {
+	return &Registry{entries: slices.Clone(builtinFile().Components), objects: builtinFile().Objects}
+}
+
 // LoadRegistry returns the built-in registry. The entries of file, unless that is "",
 // add to it or replace those of the same name.
 func LoadRegistry(file string) (*Registry, error) {
-	data, err := fs.ReadFile(recipes.Files, "registry.yaml")
-	if err != nil {
-		return nil, err
-	}
-	var builtin, user registryFile
-	if err := (yamlfile.Reader{Name: "built-in registry"}).DecodeKind(data, "ComponentRegistry", &builtin); err != nil {
-		return nil, err
-	}
-	r := &Registry{entries: builtin.Components, objects: builtin.Objects}
+	r := builtinRegistry()
 	if file == "" {
 		return r, nil
 	}
-	data, err = yamlfile.Read(file)
+	var user registryFile
+	data, err := yamlfile.Read(file)
 	if err != nil {
 		return nil, err
 	}

@@ -85,7 +85,7 @@ func TestABakedBundleIsReopenedForDriversAndKeepsItsObjects(t *testing.T) {
 	require.ErrorAs(t, err, &refusal)
 	require.Equal(t, []bundlefiles.Opening{{Name: "--dynamic", Value: "drivers"}}, refusal.Openings)
 
-	reopened, err := bundler.Reopen(baked, bundler.ReopenOptions{Dynamic: []string{"drivers"}})
+	reopened, err := bundler.Reopen(baked, bundler.Options{Dynamic: []string{"drivers"}})
 	require.NoError(t, err)
 	filled, err := site.Fill(reopened.Bundle, s)
 	require.NoError(t, err)
@@ -95,6 +95,6 @@ func TestABakedBundleIsReopenedForDriversAndKeepsItsObjects(t *testing.T) {
 	assert.Equal(t, "own", values.At[[]any](added, "extraObjects")[0])
 
 	old := fixture.Bundle(t, "{name: gpu-operator, version: v26.3.3}", bundler.Options{})
-	_, err = bundler.Reopen(old, bundler.ReopenOptions{Dynamic: []string{"drivers"}})
+	_, err = bundler.Reopen(old, bundler.Options{Dynamic: []string{"drivers"}})
 	assert.ErrorContains(t, err, "v26.7.0 or later")
 }

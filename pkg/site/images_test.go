@@ -34,7 +34,7 @@ func TestImages(t *testing.T) {
 	var refusal *bundlefiles.BakedError
 	require.ErrorAs(t, err, &refusal)
 	assert.Equal(t, []bundlefiles.Opening{{Name: "--dynamic", Value: "images"}}, refusal.Openings)
-	reopened, err := bundler.Reopen(baked, bundler.ReopenOptions{Dynamic: []string{"images"}})
+	reopened, err := bundler.Reopen(baked, bundler.Options{Dynamic: []string{"images"}})
 	require.NoError(t, err)
 	assert.Equal(t, fixture.Bundle(t, "", fixture.Open("images")).Identity(), reopened.Bundle.Identity())
 }
