@@ -128,18 +128,7 @@ func (b *Bundle) FileNames() []string { return slices.Sorted(maps.Keys(b.files))
 
 // Component finds a component by its name or an alias.
 func (x Index) Component(name string) (Component, error) {
-	i := slices.IndexFunc(x.Components, func(c Component) bool { return c.Name == name })
-	if i < 0 {
-		i = slices.IndexFunc(x.Components, func(c Component) bool { return slices.Contains(c.Aliases, name) })
-	}
-	if i >= 0 {
-		return x.Components[i], nil
-	}
-	var names []string
-	for _, c := range x.Components {
-		names = append(names, c.Name)
-	}
-	return Component{}, suggest.Unknown("component", name, names)
+	return suggest.Find("component", name, x.Components, func(c Component) (string, []string) { return c.Name, c.Aliases })
 }
 
 // NameOf resolves an alias. A name that the bundle lacks is returned as it is,

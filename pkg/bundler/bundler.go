@@ -141,13 +141,7 @@ func (b *build) add(p *part) {
 }
 
 func (b *build) find(name string) (*part, error) {
-	if p := b.byName[name]; p != nil {
-		return p, nil
-	}
-	if i := slices.IndexFunc(b.parts, func(p *part) bool { return slices.Contains(p.Aliases, name) }); i >= 0 {
-		return b.parts[i], nil
-	}
-	return nil, suggest.Unknown("component", name, slices.Collect(maps.Keys(b.byName)))
+	return suggest.Find("component", name, b.parts, func(p *part) (string, []string) { return p.Name, p.Aliases })
 }
 
 func (b *build) layerValues() error {

@@ -143,7 +143,11 @@ func (r *Registry) Names() []string {
 	if r.own != nil {
 		return slices.Clone(r.own)
 	}
-	return r.allNames()
+	var names []string
+	for _, e := range r.entries {
+		names = append(names, e.Name)
+	}
+	return names
 }
 
 // Lacking lists the built-in components that have no counterpart in NVIDIA's registry, if that is the user's file.
@@ -158,24 +162,9 @@ func (r *Registry) Lacking() (names []string) {
 	return names
 }
 
-func (r *Registry) allNames() []string {
-	names := make([]string, len(r.entries))
-	for i, e := range r.entries {
-		names[i] = e.Name
-	}
-	return names
-}
-
 // find looks a component up by its name, then by its aliases.
 func (r *Registry) find(name string) (entry, error) {
-	i := slices.IndexFunc(r.entries, func(e entry) bool { return e.Name == name })
-	if i < 0 {
-		i = slices.IndexFunc(r.entries, func(e entry) bool { return slices.Contains(e.ValueOverrideKeys, name) })
-	}
-	if i < 0 {
-		return entry{}, suggest.Unknown("component", name, r.allNames())
-	}
-	return r.entries[i], nil
+	return suggest.Find("component", name, r.entries, func(e entry) (string, []string) { return e.Name, e.ValueOverrideKeys })
 }
 
 // Alone resolves one component with the registry's defaults, as a recipe of only that component would.

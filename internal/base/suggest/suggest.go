@@ -40,3 +40,21 @@ func Unknown(what, name string, known []string) error {
 	}
 	return fmt.Errorf("unknown %s %.80q: use one of %s", what, name, strings.Join(slices.Sorted(slices.Values(known)), ", "))
 }
+
+// Find returns the item called name, or else the first that has it as an alias. For none, the error is Unknown's.
+func Find[T any](what, name string, items []T, namesOf func(T) (name string, aliases []string)) (item T, err error) {
+	var known []string
+	for _, candidate := range items {
+		own, _ := namesOf(candidate)
+		if own == name {
+			return candidate, nil
+		}
+		known = append(known, own)
+	}
+	for _, candidate := range items {
+		if _, aliases := namesOf(candidate); slices.Contains(aliases, name) {
+			return candidate, nil
+		}
+	}
+	return item, Unknown(what, name, known)
+}
