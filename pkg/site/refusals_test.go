@@ -57,6 +57,7 @@ func TestFillRefuses(t *testing.T) {
 		{open, "deployLabels: [{nodes: a, labels: {operands: false}}]", "use --exclude-nodes"},
 		{baked, "system: {tolerations: [a:NoSchedule]}", "has no system toleration placeholder"},
 		{baked, "gpuClients: [agent]", "agent:node.nodeSelector is baked into this bundle"},
+		{baked, "system: {tolerations: [a:NoSchedule]}\ndeploySelectors: {agent: client}", "use --gpu-client"}, // no new bundle would cure it
 		{old, "accelerated: {nodeSelector: {a: b}}", "operands take no selector"},
 		{old, "gpuClients: [ds/ns/name]", "use a bundle with v26.7.0 or later"},
 		{noOperator, "excludeNodes: [a]", "has no GPU Operator"},
