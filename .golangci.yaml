@@ -131,6 +131,7 @@ linters:
             - aicr.example/aicr/pkg/scheduling
             - aicr.example/aicr/internal/format
             - aicr.example/aicr/internal/base
+            - aicr.example/aicr/recipes
           deny:
             - {pkg: aicr.example/aicr, desc: imports point down; see docs/development/architecture.md}
             - {pkg: github.com/spf13, desc: flags belong to cli}

@@ -43,7 +43,7 @@ func TestInstallTakesAHelmExportOnlyWithAdopt(t *testing.T) {
 
 func TestStatusLooksForTheApplicationThatAppliesAnExport(t *testing.T) {
 	cluster := clusterWithExport(t, "argocd")
-	assert.Contains(t, clitest.Run(t, 1, "status").Out, "could not check the Application that applies the export")
+	assert.Contains(t, clitest.Run(t, 1, "status").Out, "could not check what applies the export")
 	for name, want := range map[string]string{"apps": "Application/argocd/apps", "team_apps": "Application/team/apps"} {
 		cluster.Patch(record.Ref("argocd"), "metadata: {annotations: {"+argo.TrackingAnnotation+": '"+name+":/ConfigMap:argocd/aicr-record'}}")
 		assert.Contains(t, clitest.Run(t, 1, "status").Out, want+" is Missing")

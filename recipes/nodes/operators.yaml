@@ -51,3 +51,10 @@ unlistedSystems: [ol]
 # The first branch that picks open kernel modules by itself where the GPU takes them
 # ("Open Linux Kernel Modules" in the README of 560.28.03).
 firstBranchToPickModules: 560
+# From the operator `since` on, the tag of a driver's image has only the system's major version (getOSTag). `from` limits that to
+# the later versions of the system.
+majorOnlyTags:
+  - {system: rocky, since: v26.3.0}
+  - {system: rhel, since: v26.3.0, from: "10"}
+  - {system: rhel, since: v26.7.0}
+  - {system: ol, since: v26.7.0}

@@ -2,7 +2,6 @@ package apply
 
 import (
 	"context"
-	"fmt"
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
@@ -24,19 +23,6 @@ func (a Applier) retire(ctx context.Context, refs []object.Ref) error {
 }
 
 var suspension = values.Map{"spec": values.Map{"suspend": true}}
-
-func (a Applier) dryRunRetiring(ctx context.Context, refs []object.Ref) error {
-	for _, ref := range refs {
-		err := a.Cluster.Patch(ctx, ref, suspension)
-		if err == nil {
-			err = a.Cluster.Delete(ctx, ref)
-		}
-		if err != nil {
-			return fmt.Errorf("the cluster refuses %w", err)
-		}
-	}
-	return nil
-}
 
 // underFreeName returns o for a dry run, in which the HelmRelease that has its name is never really deleted.
 func underFreeName(o *plan.Object) *plan.Object {

@@ -120,7 +120,8 @@ func (a Applier) finishRecord(ctx context.Context, finished record.Record) (over
 	case err != nil:
 		return false, err
 	case latest == nil: // an uninstall has come and gone, and what this run wrote since must not stay without a record
-		finished, overtaken = finished.Unstored(), true
+		finished = finished.Unstored()
+		overtaken = true
 	case latest.Meta().ResourceVersion != finished.Version():
 		return true, nil
 	}

@@ -22,9 +22,11 @@ func DryRunInstall(ctx context.Context, dryRun Cluster, p *plan.Plan) error {
 	return parallel.All(ctx,
 		func(ctx context.Context) error { return a.dryRunRecord(ctx, p.Record) },
 		func(ctx context.Context) error {
-			return a.dryRunOthers(ctx, p.Nodes, p.Clients, slices.Concat(p.Handover, p.Deletes, p.StalePolicies))
+			return a.dryRunOthers(ctx, p.Nodes, p.Clients, slices.Concat(p.Handover, p.Deletes, p.StalePolicies, p.Retires))
 		},
-		func(ctx context.Context) error { return a.dryRunRetiring(ctx, p.Retires) },
+		func(ctx context.Context) error {
+			return parallel.Each(ctx, p.Retires, func(ctx context.Context, ref object.Ref) error { return dryRun.Patch(ctx, ref, suspension) })
+		},
 		func(ctx context.Context) error {
 			return parallel.Each(ctx, p.Objects(), func(ctx context.Context, o *plan.Object) error { return a.dryRunObject(ctx, p, o) })
 		})
@@ -37,7 +39,8 @@ func DryRunLabels(ctx context.Context, dryRun Cluster, p *plan.Plan) error {
 
 // DryRunUninstall is DryRunInstall for a removal.
 func DryRunUninstall(ctx context.Context, dryRun Cluster, r *plan.Removal) error {
-	a, marked := Applier{Cluster: dryRun}, r.Record
+	a := Applier{Cluster: dryRun}
+	marked := r.Record
 	marked.Uninstalling = true
 	if _, err := a.SaveRecord(ctx, marked); err != nil {
 		return err

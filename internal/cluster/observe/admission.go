@@ -23,7 +23,8 @@ func Admission(ctx context.Context, client *kube.Client) (found plan.Admission, 
 	}
 	if found.APIVersion == admission.Beta {
 		enabled, known := client.FeatureEnabled(ctx, admission.FeatureGate)
-		found.GateIsOff, found.GateIsUnknown = known && !enabled, !known
+		found.GateIsOff = known && !enabled
+		found.GateIsUnknown = !known
 	}
 	return found, nil
 }

@@ -16,7 +16,8 @@ import (
 // HelmState reads every Helm release, and notes the secrets of those that stand for a component of b.
 func HelmState(ctx context.Context, client *kube.Client, b *bundle.Bundle) (state *unmanaged.Inventory, err error) {
 	state = &unmanaged.Inventory{ConfigMaps: map[object.Ref]object.Object{}}
-	if state.Releases, err = HelmReleases(ctx, client, ""); len(state.Releases) > 0 {
+	state.Releases, err = HelmReleases(ctx, client, "")
+	if len(state.Releases) > 0 {
 		state.Managers, err = kube.ListAs[helmv2.HelmRelease](ctx, client, flux.HelmRelease, kube.Filter{})
 	}
 	if kube.IsForbidden(err) {

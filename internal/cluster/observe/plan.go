@@ -26,7 +26,8 @@ func Plan(ctx context.Context, client *kube.Client, request plan.Request, observ
 			return nil, err
 		}
 	}
-	observed.Previews, observed.Secrets = map[object.Ref]object.Object{}, map[object.Ref]plan.Secret{}
+	observed.Previews = map[object.Ref]object.Object{}
+	observed.Secrets = map[object.Ref]plan.Secret{}
 	for {
 		if p, err = plan.Install(request, observed); err != nil || !p.Questions.Any() {
 			return p, err

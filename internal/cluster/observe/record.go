@@ -34,7 +34,8 @@ func readRecord(ctx context.Context, client *kube.Client, namespace string) (rec
 		return lost, err
 	}
 	// What was just seen may be the work of a first install that began after the first look.
-	if o, err = client.Get(ctx, record.Ref(namespace)); o != nil {
+	o, err = client.Get(ctx, record.Ref(namespace))
+	if o != nil {
 		return record.Decode(o)
 	}
 	return lost, err

@@ -17,7 +17,8 @@ type Getter interface {
 
 // ReleaseState is flux.StateOf. For a release that is still on its way, the reason also names the first source that is not ready.
 func ReleaseState(ctx context.Context, cluster Getter, release object.Object) (state flux.State, reason string, err error) {
-	if state, reason = flux.StateOf(release); state != flux.Progressing {
+	state, reason = flux.StateOf(release)
+	if state != flux.Progressing {
 		return state, reason, nil
 	}
 	for _, ref := range flux.SourcesOf(release) {

@@ -27,7 +27,9 @@ func Workloads(ctx context.Context, client *kube.Client, stack *desired.Stack) (
 	for _, kind := range []string{"DaemonSet", "Deployment", "StatefulSet"} {
 		for _, namespace := range namespacesOf(stack) {
 			found, err := client.List(ctx, object.Ref{APIVersion: "apps/v1", Kind: kind, Namespace: namespace}, kube.Filter{})
-			if kube.IsForbidden(err) {
+			// No value can stand in for the count of the driver's pods.
+			hasOperands := kind == "DaemonSet" && stack.Operator != nil && namespace == stack.Operator.Namespace
+			if kube.IsForbidden(err) && !hasOperands {
 				unread = append(unread, kind+"s")
 			} else if err != nil {
 				return nil, nil, err
@@ -36,12 +38,12 @@ func Workloads(ctx context.Context, client *kube.Client, stack *desired.Stack) (
 		}
 	}
 	if stack.Operator != nil {
-		drivers, err := client.List(ctx, health.DriverKind, kube.Filter{})
+		drivers, err := client.List(ctx, gpuoperator.NVIDIADriver, kube.Filter{})
 		if err != nil && !kube.IsForbidden(err) {
 			return nil, nil, err
 		}
 		if err != nil && stack.Operator.UsesDriverPools() {
-			unread = append(unread, health.DriverKind.Kind+"s")
+			unread = append(unread, gpuoperator.NVIDIADriver.Kind+"s")
 		}
 		live = append(live, drivers...)
 	}
@@ -59,18 +61,6 @@ func Workloads(ctx context.Context, client *kube.Client, stack *desired.Stack) (
 	return live, slices.Compact(unread), nil
 }
 
-// Policies returns the ClusterPolicies, or the GPUClusters for an operator that uses one.
-func Policies(ctx context.Context, client *kube.Client, operator gpuoperator.Operator) ([]health.Policy, error) {
-	kind, _ := operator.Policy()
-	return kube.ListAs[health.Policy](ctx, client, kind, kube.Filter{})
-}
-
-// CheckOperandsAreReadable returns an error unless the user may list the operator's DaemonSets.
-func CheckOperandsAreReadable(ctx context.Context, client *kube.Client, operator gpuoperator.Operator) error {
-	_, err := client.List(ctx, object.DaemonSet.In(operator.Namespace, ""), kube.Filter{})
-	return err
-}
-
 // Pods reads what shows why pods in the stack's namespaces are missing.
 func Pods(ctx context.Context, client *kube.Client, stack *desired.Stack) (health.Pods, error) {
 	pods := health.Pods{Owners: map[object.Ref]object.Object{}}
@@ -85,7 +75,8 @@ func Pods(ctx context.Context, client *kube.Client, stack *desired.Stack) (healt
 		if err != nil {
 			return pods, err
 		}
-		pods.FailedCreates, pods.Unbound = append(pods.FailedCreates, events...), append(pods.Unbound, unbound...)
+		pods.FailedCreates = append(pods.FailedCreates, events...)
+		pods.Unbound = append(pods.Unbound, unbound...)
 	}
 	for _, event := range pods.FailedCreates {
 		ref := health.SubjectOf(event)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/finding"
@@ -23,38 +24,32 @@ const (
 	neverRemove = "Prune=false,Delete=false"
 )
 
-// syncRetry lasts about half an hour, for a CRD or a webhook that another release has yet to bring. It has to end:
-// each try is of the values that the sync began with, and Argo CD takes up corrected ones only after the last.
-var syncRetry = argo.Retry{Limit: 60, Backoff: argo.Backoff{Duration: "5s", MaxDuration: "30s"}}
-
 // application has no finalizer, so deleting it leaves the release's objects.
 func application(c desired.Component, namespace string, needs argoNeeds) object.Object {
-	spec := argo.Spec{
-		Project: "default",
-		Source: argo.Source{
-			RepoURL:        strings.TrimPrefix(c.Chart.Repository, "oci://"), // Argo CD takes a chart registry without its scheme
-			Chart:          c.Chart.Name,
-			TargetRevision: c.Chart.Version,
-			Helm:           argo.Helm{ReleaseName: c.Name, Values: string(yamlfile.Marshal(c.Values)), Parameters: needs.parameters},
-		},
-		Destination: argo.Destination{Server: "https://kubernetes.default.svc", Namespace: c.Namespace},
-		SyncPolicy: argo.SyncPolicy{
-			Automated:   argo.Automated{Prune: true, SelfHeal: true},
-			SyncOptions: []string{"CreateNamespace=true"},
-			Retry:       syncRetry,
-		},
-		IgnoreDifferences: needs.generated,
-	}
+	spec := argo.Spec{Project: "default", IgnoreDifferences: needs.generated}
+	spec.Source.RepoURL = strings.TrimPrefix(c.Chart.Repository, "oci://") // Argo CD takes a chart registry without its scheme
+	spec.Source.Chart = c.Chart.Name
+	spec.Source.TargetRevision = c.Chart.Version
+	spec.Source.Helm.ReleaseName = c.Name
+	spec.Source.Helm.Values = string(yamlfile.Marshal(c.Values))
+	spec.Source.Helm.Parameters = needs.parameters
+	spec.Destination.Server = "https://kubernetes.default.svc"
+	spec.Destination.Namespace = c.Namespace
+	spec.SyncPolicy.Automated.Prune = true
+	spec.SyncPolicy.Automated.SelfHeal = true
+	// The retries last about half an hour, for a CRD or a webhook that another release has yet to bring. They have to end:
+	// each try is of the values that the sync began with, and Argo CD takes up corrected ones only after the last.
+	spec.SyncPolicy.Retry.Limit = 60
+	spec.SyncPolicy.Retry.Backoff.Duration = "5s"
+	spec.SyncPolicy.Retry.Backoff.MaxDuration = "30s"
+	spec.SyncPolicy.SyncOptions = []string{"CreateNamespace=true"}
 	if !needs.clientSideApply { // which cannot take a CRD over 256 KiB
 		spec.SyncPolicy.SyncOptions = append(spec.SyncPolicy.SyncOptions, "ServerSideApply=true")
 	}
 	if len(needs.generated) > 0 { // or a sync for any other reason would write new ones
 		spec.SyncPolicy.SyncOptions = append(spec.SyncPolicy.SyncOptions, "RespectIgnoreDifferences=true")
 	}
-	o := object.Object{"apiVersion": argo.Application.APIVersion, "kind": argo.Application.Kind, "spec": map[string]any(object.From(spec))}
-	o.Set(c.Name, "metadata", "name")
-	o.Set(namespace, "metadata", "namespace")
-	return flux.Mark(o, c.Name)
+	return flux.Build(values.Map{"spec": spec}, argo.Application.In(namespace, c.Name), c.Name)
 }
 
 func inWave(wave int, options string, objects ...object.Object) []byte {
@@ -96,10 +91,6 @@ func (argoDeployer) addFiles(e *export) error {
 	if err := e.refuseSecretsForArgo(); err != nil {
 		return err
 	}
-	charts, err := readArgoCharts()
-	if err != nil {
-		return err
-	}
 	if e.record != nil {
 		e.files[recordFile] = inWave(-1, "ServerSideApply=true", e.record)
 	}
@@ -116,7 +107,7 @@ func (argoDeployer) addFiles(e *export) error {
 			waves[c.Name] = max(waves[c.Name], waves[name]+2) // the wave between is for that component's manifests
 		}
 		if c.HasChart() {
-			e.addApplication(c, waves[c.Name], charts)
+			e.addApplication(c, waves[c.Name])
 		}
 		if len(c.Filled.Manifests) > 0 {
 			e.files[c.Name+"/manifests.yaml"] = inWave(waves[c.Name]+1, "SkipDryRunOnMissingResource=true", c.Filled.Manifests...)
@@ -133,8 +124,8 @@ func (argoDeployer) addFiles(e *export) error {
 
 // addApplication writes a component's Application. Argo CD runs a chart's delete hooks whenever its Application is deleted,
 // so it may never remove one by itself, and the file opens with the hooks that could not be switched off.
-func (e *export) addApplication(c desired.Component, wave int, charts map[string]argoChart) {
-	chart, known := charts[c.Chart.Name]
+func (e *export) addApplication(c desired.Component, wave int) {
+	chart, known := argoCharts()[c.Chart.Name]
 	needs := chart.needs(c.Chart.Version, c.Values)
 	var header strings.Builder
 	if !known {

@@ -48,16 +48,8 @@ type argoNeeds struct {
 	deleteHooks     []deleteHook
 }
 
-// readArgoCharts returns the built-in table, by the chart's name.
-func readArgoCharts() (charts map[string]argoChart, err error) {
-	const name = "argocd/charts.yaml"
-	data, err := recipes.Files.ReadFile(name)
-	if err != nil {
-		return nil, err
-	}
-	err = yamlfile.Reader{Name: name}.Decode(data, &charts)
-	return charts, err
-}
+// argoCharts returns the built-in table, by the chart's name.
+var argoCharts = yamlfile.Embedded[map[string]argoChart](recipes.Files, "argocd/charts.yaml")
 
 func (c argoChart) needs(version string, given values.Map) (needs argoNeeds) {
 	needs.clientSideApply = c.ClientSideApply

@@ -37,8 +37,7 @@ func builtinCharts(t *testing.T) (charts []builtinChart) {
 }
 
 func TestTheArgoTableHasEachBuiltinChart(t *testing.T) {
-	table, err := readArgoCharts()
-	require.NoError(t, err)
+	table := argoCharts()
 	charts := builtinCharts(t)
 	assert.Len(t, table, len(charts))
 	for _, chart := range charts {
@@ -60,8 +59,7 @@ var optionalParts = map[string][]string{
 
 func TestTheArgoTableCoversWhatTheRealChartsDo(t *testing.T) {
 	dir := testenv.RealCharts(t)
-	table, err := readArgoCharts()
-	require.NoError(t, err)
+	table := argoCharts()
 	for _, chart := range builtinCharts(t) {
 		name := chart.DefaultChart
 		for _, version := range chart.ProvenVersions {

@@ -56,7 +56,8 @@ func (e *export) reportRemovals(before state) {
 		return
 	}
 	earlier := deployers[before.Deployer]
-	if from, to := before.route(), e.state.route(); from != to {
+	from := before.route()
+	if to := e.state.route(); from != to {
 		f := finding.Warningf(ChangesDeployer, "this folder was exported for %s, and would now be for %s; %s", from, to, earlier.abandoned())
 		e.report(f.About("", to).Asking())
 		return

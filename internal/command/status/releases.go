@@ -3,6 +3,7 @@ package status
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/cluster/kube"
@@ -62,32 +63,13 @@ func readRelease(ctx context.Context, client *kube.Client, r record.Record, rele
 
 // addDelivery reads the objects through which Flux or Argo CD applies an export.
 func (r *Report) addDelivery(ctx context.Context, cluster command.Cluster, p *plan.Plan) (findings []finding.Finding, err error) {
-	tool := p.Record.Deployer()
-	if !p.Record.IsExported() || !tool.RunsInCluster() {
+	if !p.Record.IsExported() || !p.Record.Deployer().RunsInCluster() {
 		return nil, nil
 	}
-	if tool.Release == argo.Application {
-		return r.addParent(ctx, cluster.Client, p.Record)
-	}
 	delivery, err := observe.Delivery(ctx, cluster.Client, p.Record, p.Stack)
-	if kube.IsForbidden(err) {
-		return []finding.Finding{finding.Warningf(plan.NotChecked, "aicr could not check that Flux applies the export: %s", hint.Cause(err))}, nil
+	if kube.IsForbidden(err) || errors.Is(err, observe.ErrUntracked) {
+		return []finding.Finding{finding.Warningf(plan.NotChecked, "aicr could not check what applies the export: %s", hint.Cause(err))}, nil
 	}
 	r.Delivery, findings = delivery.Judge()
-	return findings, err
-}
-
-// addParent reads the user's Application that applies an export for Argo CD.
-func (r *Report) addParent(ctx context.Context, client *kube.Client, recorded record.Record) (findings []finding.Finding, err error) {
-	const notChecked = "aicr could not check the Application that applies the export: %s"
-	parent, found := argo.OwnerOf(recorded.Stored(), recorded.Namespace)
-	if !found {
-		return []finding.Finding{finding.Warningf(plan.NotChecked, notChecked, "the record has no "+argo.TrackingAnnotation+" to name it")}, nil
-	}
-	live, err := client.Get(ctx, parent)
-	if kube.IsForbidden(err) {
-		return []finding.Finding{finding.Warningf(plan.NotChecked, notChecked, hint.Cause(err))}, nil
-	}
-	r.Delivery, findings = health.JudgeParent(parent, live)
 	return findings, err
 }

@@ -1,11 +1,13 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/cluster/apply"
+	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/engine/finding"
@@ -21,8 +23,6 @@ import (
 type running struct {
 	objects                          []object.Object
 	placement, unready, driverFaults []finding.Finding
-	// unread names the kinds that the user may not list.
-	unread []string
 }
 
 // judgeWorkloads gives the placement engine the live workloads. With an error it still returns what the values tell.
@@ -40,20 +40,15 @@ func judgeWorkloads(ctx context.Context, cluster command.Cluster, p *plan.Plan, 
 		findings = append(findings, finding.Warningf(plan.NotChecked, "without permission to list %s, the values stand in for them", unread))
 	}
 	return running{
-		objects: live, unread: unread,
-		placement: findings, unready: health.Unready(p.Stack, live),
+		objects: live, placement: findings, unready: health.Unready(p.Stack, live),
 		driverFaults: slices.Concat(
 			health.DriverFaults(findings, workloads), health.AwaitsLabels(verdict.Unlabelled), health.AwaitsPools(p.Stack, live, nodes)),
 	}, err
 }
 
 func (r running) rollout(ctx context.Context, cluster command.Cluster, operator gpuoperator.Operator) (health.Rollout, error) {
-	if slices.Contains(r.unread, "DaemonSets") { // no value can stand in for the count of the driver's pods
-		if err := observe.CheckOperandsAreReadable(ctx, cluster.Client, operator); err != nil {
-			return health.Rollout{}, err
-		}
-	}
-	policies, err := observe.Policies(ctx, cluster.Client, operator)
+	kind, _ := operator.Policy()
+	policies, err := kube.ListAs[health.Policy](ctx, cluster.Client, kind, kube.Filter{})
 	return health.RolloutOf(operator, policies, r.objects, r.driverFaults), err
 }
 
@@ -89,9 +84,6 @@ func Causes(ctx context.Context, cluster command.Cluster, p *plan.Plan) ([]findi
 	}
 	live, err := judgeWorkloads(ctx, cluster, p, nodes)
 	causes, _ := finding.Split(live.placement, finding.IsError)
-	if err != nil {
-		return causes, err
-	}
-	pods, err := observe.Pods(ctx, cluster.Client, p.Stack)
-	return append(pods.Findings(nodes), causes...), err
+	pods, podsErr := observe.Pods(ctx, cluster.Client, p.Stack)
+	return append(pods.Findings(nodes), causes...), cmp.Or(err, podsErr)
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"aicr.example/aicr/internal/base/values"
+	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/format/gpuoperator"
@@ -161,21 +162,23 @@ func (r *review) addPools(version string, selectors ...string) finding.Fix {
 	for _, selector := range selectors {
 		fix.InstallFlags = append(fix.InstallFlags, finding.Flag{Name: "--driver", Value: selector + ":" + version})
 	}
-	if !r.isOpen(gpuoperator.ExtraObjectsPath) || !r.isOpen(gpuoperator.UsePoolsPath) {
+	open := r.stack.Component(r.operator.Component).Placeholders
+	if !values.Covered(open, gpuoperator.ExtraObjectsPath) || !values.Covered(open, gpuoperator.UsePoolsPath) {
 		fix.BundleFlags = []finding.Flag{{Name: "--dynamic", Value: "drivers"}}
 	}
 	return fix
 }
 
 func (r *review) setValue(path values.Path, value string) finding.Fix {
-	full := r.operator.Component + ":" + path.String()
+	return setValue(r.stack.Component(r.operator.Component), path, value)
+}
+
+// setValue is the fix that sets a value, after opening its path where the bundle bakes that in.
+func setValue(c *desired.Component, path values.Path, value string) finding.Fix {
+	full := c.Name + ":" + path.String()
 	fix := finding.Install(finding.Flag{Name: "--set", Value: full + "=" + value})
-	if !r.isOpen(path) {
+	if !values.Covered(c.Placeholders, path) {
 		fix.BundleFlags = []finding.Flag{{Name: "--dynamic", Value: full}}
 	}
 	return fix
-}
-
-func (r *review) isOpen(path values.Path) bool {
-	return values.Covered(r.stack.Component(r.operator.Component).Placeholders, path)
 }

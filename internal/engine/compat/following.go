@@ -3,7 +3,6 @@ package compat
 import (
 	"fmt"
 
-	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/platform"
 )
@@ -16,7 +15,8 @@ func checkFollowing(in Input) (findings []finding.Finding) {
 	st := in.Stack
 	final := finalValues(st)
 	for _, rule := range catalogOf(st).Follows {
-		c, cause := st.Component(rule.Component), st.Component(rule.When.Component)
+		c := st.Component(rule.Component)
+		cause := st.Component(rule.When.Component)
 		if c == nil || cause == nil {
 			continue
 		}
@@ -25,12 +25,8 @@ func checkFollowing(in Input) (findings []finding.Finding) {
 		if !due {
 			continue
 		}
-		fix := finding.Install(finding.Flag{Name: "--set", Value: fmt.Sprintf("%s=%v", rule.Name(), value)})
-		if !values.Covered(c.Placeholders, rule.Path) {
-			fix.BundleFlags = []finding.Flag{{Name: "--dynamic", Value: rule.Name()}}
-		}
 		f := finding.Warningf(StaleValue, "%s should be %v to go with %s: %s", rule.Name(), value, rule.Cause(), rule.Reason)
-		findings = append(findings, f.About(c.Name, rule.Path.String()).WithFix(fix))
+		findings = append(findings, f.About(c.Name, rule.Path.String()).WithFix(setValue(c, rule.Path, fmt.Sprint(value))))
 	}
 	return findings
 }

@@ -19,7 +19,8 @@ func (r *review) checkGPU(t target) {
 	driver := parseVersion(t.driver.Version)
 	add := func(f finding.Finding, fix func([]target) finding.Fix) {
 		if guessedFrom != "" {
-			f.Severity, f.Label = finding.Warning, guessedFrom
+			f.Severity = finding.Warning
+			f.Label = guessedFrom
 			f.Message = finding.Messagef("%s; the GPU is a guess from the label %s", f.Message, guessedFrom)
 		}
 		r.add(t, f, fix)

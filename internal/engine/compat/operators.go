@@ -30,6 +30,11 @@ var table = node.Table[struct {
 	PrecompiledSystems       []string `json:"precompiledSystems"`
 	UnlistedSystems          []string `json:"unlistedSystems"`
 	FirstBranchToPickModules int      `json:"firstBranchToPickModules"`
+	MajorOnlyTags            []struct {
+		System string `json:"system"`
+		Since  string `json:"since"`
+		From   string `json:"from"`
+	} `json:"majorOnlyTags"`
 }]("operators.yaml")
 
 func supportOf(operatorVersion string) (s support, known bool) {
@@ -83,9 +88,4 @@ func (v version) minor() version {
 		return nil
 	}
 	return v[:2]
-}
-
-func number(text string) int {
-	n, _ := strconv.Atoi(text) // 0 for what is no number
-	return n
 }

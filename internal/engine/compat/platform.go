@@ -86,7 +86,8 @@ func checkPlatform(in Input) (findings []finding.Finding) {
 		group := platformGroup{shown: shown}
 		i := slices.IndexFunc(c.groups, func(g platformGroup) bool { return g.platformNames() == group.platformNames() })
 		if i < 0 {
-			i, c.groups = len(c.groups), append(c.groups, group)
+			i = len(c.groups)
+			c.groups = append(c.groups, group)
 		}
 		c.groups[i].nodes = append(c.groups[i].nodes, n)
 	}
@@ -189,7 +190,8 @@ func (c platformCheck) unnamed(g platformGroup) []finding.Finding {
 
 // labelsDoTheJob reports whether a missing COMPONENT:PATH would only turn off an operand that the site keeps off these nodes already.
 func (c platformCheck) labelsDoTheJob(value string, nodes []node.Node) bool {
-	operator, rules := c.stack.Operator, c.stack.NodeRules()
+	operator := c.stack.Operator
+	rules := c.stack.NodeRules()
 	path, _ := strings.CutPrefix(value, operator.Component+":")
 	operand := gpuoperator.OperandSwitchedBy(path)
 	if operand == "" || !values.Flag(operator.Values, strings.Split(path, "."), true) {

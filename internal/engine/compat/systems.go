@@ -67,7 +67,8 @@ func (r *review) checkSystem(t target) {
 }
 
 func (t target) usesNVIDIAsImage(mirror string) bool {
-	own, d := table().DriverImage, t.driver
+	own := table().DriverImage
+	d := t.driver
 	repository := strings.TrimPrefix(cmp.Or(d.Repository, own.Repository), mirror+"/")
 	return repository == own.Repository && cmp.Or(d.Image, own.Name) == own.Name && !strings.HasPrefix(d.Version, "sha256:")
 }
@@ -91,7 +92,8 @@ func (r *review) checkMixedSystems() {
 	var all []target
 	for _, t := range r.targets {
 		if tag, known := OSTag(t.Node, r.operator); known {
-			byTag[tag], all = append(byTag[tag], t), append(all, t)
+			byTag[tag] = append(byTag[tag], t)
+			all = append(all, t)
 		}
 	}
 	if len(byTag) < 2 {

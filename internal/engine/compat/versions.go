@@ -66,7 +66,8 @@ func (s support) hasKubernetes(minor string) bool {
 
 func checkUpgrade(in Input) []finding.Finding {
 	operator := in.Stack.Operator
-	from, to := parseVersion(in.InstalledOperator).minor(), parseVersion(operator.Version).minor()
+	from := parseVersion(in.InstalledOperator).minor()
+	to := parseVersion(operator.Version).minor()
 	if from == nil || to == nil || from.compare(to) >= 0 {
 		return nil
 	}

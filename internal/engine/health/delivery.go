@@ -14,9 +14,9 @@ import (
 // NotDelivered is a Kustomization, a source or an Application that keeps what Git has from the cluster.
 const NotDelivered finding.Kind = "not-delivered"
 
-// Delivery is the Flux objects between Git and an exported stack's releases.
+// Delivery is Flux's or Argo CD's objects between Git and an exported stack's releases.
 type Delivery struct {
-	// Users are the Kustomization that applies the export, and its source. They also move with commits that are not this stack's.
+	// Users are the Application that applies the export, or the Kustomization and its source. They also move with others' commits.
 	Users []object.Ref
 	// Own are those in the export.
 	Own  []object.Ref
@@ -64,6 +64,8 @@ func (d Delivery) stage(ref object.Ref) Stage {
 	switch {
 	case live == nil:
 		stage.Message = "nothing reaches the cluster through it"
+	case ref.Kind == argo.Application.Kind:
+		stage.State, stage.Message = argo.StateOf(live)
 	case stage.State == flux.Suspended:
 	case flux.FailedVerification(live):
 		stage.State = flux.Failed
@@ -87,24 +89,4 @@ func (d Delivery) fix(stage Stage) finding.Fix {
 		return finding.Advise("sign that digest as flux.verify expects, or export a bundle that is signed so")
 	}
 	return finding.Fix{}
-}
-
-// JudgeParent is Judge for the user's Argo CD Application that applies the export. It is nil if it does not exist.
-func JudgeParent(ref object.Ref, live object.Object) ([]Stage, []finding.Finding) {
-	state := argo.Read(live)
-	stage := Stage{Ref: ref, State: flux.Progressing, Message: state.Message}
-	newFinding := finding.Warningf
-	switch {
-	case state.Ready:
-		stage.State = flux.Ready
-		return []Stage{stage}, nil
-	case live == nil:
-		stage.State = flux.Missing
-		stage.Message = "nothing reaches the cluster through it"
-		newFinding = finding.Errorf
-	case state.Failed:
-		stage.State = flux.Failed
-		newFinding = finding.Errorf
-	}
-	return []Stage{stage}, []finding.Finding{newFinding(NotDelivered, "%s is %s: %s", ref, stage.State, stage.Message).About("", ref.String())}
 }

@@ -76,7 +76,8 @@ func TestDeliveryByArgoCD(t *testing.T) {
 			if live != "" {
 				application = enginetest.Object(t, live)
 			}
-			stages, findings := health.JudgeParent(argo.Application.In("argocd", "apps"), application)
+			ref := argo.Application.In("argocd", "apps")
+			stages, findings := health.Delivery{Users: []object.Ref{ref}, Live: map[object.Ref]object.Object{ref: application}}.Judge()
 			assert.Len(t, stages, 1)
 			if want == "" {
 				assert.Empty(t, findings)

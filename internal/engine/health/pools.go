@@ -25,13 +25,13 @@ func AwaitsPools(stack *desired.Stack, live []object.Object, nodes []node.Node) 
 	}
 	var drivers []gpuoperator.Driver
 	for _, o := range live {
-		if o.Kind() == DriverKind.Kind {
+		if o.Kind() == gpuoperator.NVIDIADriver.Kind {
 			drivers = append(drivers, gpuoperator.ReadDriver(o.Name(), o.Map("spec")))
 		}
 	}
 	hasDaemonSet := map[string]bool{}
 	for _, ds := range ofKind[appsv1.DaemonSet](live, object.DaemonSet.Kind) {
-		if owner := metav1.GetControllerOf(&ds); owner != nil && owner.Kind == DriverKind.Kind {
+		if owner := metav1.GetControllerOf(&ds); owner != nil && owner.Kind == gpuoperator.NVIDIADriver.Kind {
 			hasDaemonSet[owner.Name] = true
 		}
 	}
@@ -55,7 +55,7 @@ func AwaitsPools(stack *desired.Stack, live []object.Object, nodes []node.Node) 
 // A taint on only some nodes does not, unless they are all that a pool has: a canary that never ran has proved nothing.
 func (r Rollout) holdsUp(f finding.Finding) bool {
 	return miscountsDrivers(f) || f.Kind == AwaitsPool || slices.ContainsFunc(slices.Concat(f.Workloads, f.Indirect), func(name string) bool {
-		pool, isPool := strings.CutPrefix(name, DriverKind.Kind+"/")
+		pool, isPool := strings.CutPrefix(name, gpuoperator.NVIDIADriver.Kind+"/")
 		return isPool && sum(r.driverSets(pool)).Desired == 0
 	})
 }

@@ -26,15 +26,11 @@ type ReleaseStatus struct {
 
 // OfApplication judges a component by its Argo CD Application, which is nil if it does not exist.
 func OfApplication(c desired.Component, application object.Object) ReleaseStatus {
-	state := argo.Read(application)
-	r := ReleaseStatus{Version: application.Text("spec", "source", "targetRevision"), State: flux.Progressing, Message: state.Message}
-	switch {
-	case application == nil:
-		return ReleaseStatus{State: flux.Missing, Message: state.Message, Drift: "has no Application"}
-	case state.Ready:
-		r.State = flux.Ready
-	case state.Failed:
-		r.State = flux.Failed
+	r := ReleaseStatus{Version: application.Text("spec", "source", "targetRevision")}
+	r.State, r.Message = argo.StateOf(application)
+	if application == nil {
+		r.Drift = "has no Application"
+		return r
 	}
 	var live values.Map
 	text := application.Text("spec", "source", "helm", "values")

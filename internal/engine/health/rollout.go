@@ -29,12 +29,6 @@ type Counts struct {
 	Ready   int32 `json:"ready"`
 }
 
-func (c *Counts) add(other Counts) {
-	c.Desired += other.Desired
-	c.Updated += other.Updated
-	c.Ready += other.Ready
-}
-
 // Operand is one of the operator's live DaemonSets.
 type Operand struct {
 	// Name is the one in its deploy label.
@@ -96,7 +90,7 @@ func RolloutOf(operator gpuoperator.Operator, policies []Policy, live []object.O
 		return Rollout{Kind: kind.Kind, Missing: true, Done: !chartMakesOne}
 	}
 	policy := policies[0]
-	pools := ofKind[pool](live, DriverKind.Kind)
+	pools := ofKind[pool](live, gpuoperator.NVIDIADriver.Kind)
 	r := Rollout{Kind: kind.Kind, State: policy.Status.State, Message: policy.Status.fault().Message, Faults: faults}
 	r.waitsForPods = policy.Status.waitsForPods()
 	for _, ds := range ofKind[appsv1.DaemonSet](live, object.DaemonSet.Kind) {
@@ -118,7 +112,7 @@ func RolloutOf(operator gpuoperator.Operator, policies []Policy, live []object.O
 		ready := p.Status.State == "ready" && fault.Reason == "" || onlyAwaitsDeletion(p.Status, sets)
 		unused := p.Status.State == "disabled" || p.Status.State == "" && !operator.UsesDriverPools()
 		r.Drivers = append(r.Drivers, Driver{
-			Kind: DriverKind.Kind, Name: p.Name, Version: p.Spec.Version, State: p.Status.State, Message: fault.Message,
+			Kind: gpuoperator.NVIDIADriver.Kind, Name: p.Name, Version: p.Spec.Version, State: p.Status.State, Message: fault.Message,
 			Counts: sum(sets), failing: !ready && !unused,
 		})
 	}
@@ -148,7 +142,7 @@ func operandOf(ds appsv1.DaemonSet, operator gpuoperator.Operator, policy Policy
 	if !o.isDriver() {
 		return o
 	}
-	if owner := metav1.GetControllerOf(&ds); owner != nil && owner.Kind == DriverKind.Kind {
+	if owner := metav1.GetControllerOf(&ds); owner != nil && owner.Kind == gpuoperator.NVIDIADriver.Kind {
 		o.pool = owner.Name
 	}
 	current := true
@@ -180,7 +174,9 @@ func allSettled(operands []Operand) bool {
 
 func sum(operands []Operand) (total Counts) {
 	for _, o := range operands {
-		total.add(o.Counts)
+		total.Desired += o.Desired
+		total.Updated += o.Updated
+		total.Ready += o.Ready
 	}
 	return total
 }
@@ -289,7 +285,7 @@ func (r Rollout) Findings(component string) (findings []finding.Finding) {
 		findings = r.causes(component)
 	}
 	for _, d := range r.Drivers {
-		if name := d.Kind + "/" + d.Name; d.State == "disabled" && d.Kind == DriverKind.Kind {
+		if name := d.Kind + "/" + d.Name; d.State == "disabled" && d.Kind == gpuoperator.NVIDIADriver.Kind {
 			findings = append(findings, finding.Warningf(NotReady, "%s is %s", name, stateText(d.State, d.Message)).About(component, name))
 		}
 	}

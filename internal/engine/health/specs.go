@@ -15,9 +15,6 @@ import (
 	"aicr.example/aicr/pkg/scheduling"
 )
 
-// DriverKind describes the driver of one pool of nodes.
-var DriverKind = gpuoperator.NVIDIADriver
-
 // Policy is the part of a ClusterPolicy or a GPUCluster that shows in the driver's pods.
 type Policy struct {
 	metav1.ObjectMeta `json:"metadata"`

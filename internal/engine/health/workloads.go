@@ -45,32 +45,22 @@ func AwaitsLabels(nodes []string) []finding.Finding {
 // Unready lists the releases' workloads that lack pods. Flux does not wait for every release, and does not look again once one is ready.
 // One with no ready pod is an error. A DaemonSet that lacks some is a warning, since in a large cluster some node is always down.
 func Unready(stack *desired.Stack, live []object.Object) (findings []finding.Finding) {
-	componentOf := func(meta metav1.ObjectMeta) string {
-		c := stack.Component(meta.Annotations[helm.ReleaseAnnotation])
-		if c == nil || c.Namespace != meta.Annotations[helm.NamespaceAnnotation] {
-			return ""
+	judge := func(name string, meta metav1.ObjectMeta, ready, wanted int32) {
+		switch c := stack.Component(meta.Annotations[helm.ReleaseAnnotation]); {
+		case c == nil || c.Namespace != meta.Annotations[helm.NamespaceAnnotation] || ready >= wanted:
+		case ready == 0:
+			findings = append(findings, finding.Errorf(NotReady, "%s has no pod that is ready", name).About(c.Name, name))
+		default:
+			findings = append(findings, finding.Warningf(NotReady, "%s has %d of %d pods ready", name, ready, wanted).About(c.Name, name))
 		}
-		return c.Name
 	}
 	for _, d := range ofKind[appsv1.Deployment](live, "Deployment") {
-		component := componentOf(d.ObjectMeta)
-		name := "Deployment/" + d.Name
-		if component != "" && d.Spec.Replicas != nil && *d.Spec.Replicas > 0 && d.Status.AvailableReplicas == 0 {
-			findings = append(findings, finding.Errorf(NotReady, "%s has no pod that is ready", name).About(component, name))
+		if d.Spec.Replicas != nil && d.Status.AvailableReplicas == 0 {
+			judge("Deployment/"+d.Name, d.ObjectMeta, 0, *d.Spec.Replicas)
 		}
 	}
 	for _, ds := range ofKind[appsv1.DaemonSet](live, object.DaemonSet.Kind) {
-		component := componentOf(ds.ObjectMeta)
-		name := "DaemonSet/" + ds.Name
-		ready := ds.Status.NumberReady
-		wanted := ds.Status.DesiredNumberScheduled
-		switch {
-		case component == "" || ready >= wanted:
-		case ready == 0:
-			findings = append(findings, finding.Errorf(NotReady, "%s has no pod that is ready", name).About(component, name))
-		default:
-			findings = append(findings, finding.Warningf(NotReady, "%s has %d of %d pods ready", name, ready, wanted).About(component, name))
-		}
+		judge("DaemonSet/"+ds.Name, ds.ObjectMeta, ds.Status.NumberReady, ds.Status.DesiredNumberScheduled)
 	}
 	return findings
 }

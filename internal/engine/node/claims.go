@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
@@ -30,8 +32,15 @@ func Claims(stack *desired.Stack, nodes []Node) map[string]Claim {
 	if stack == nil || stack.Operator == nil {
 		return nil
 	}
-	drivers, rules := stack.Drivers(), stack.NodeRules()
-	selected := selectedKeys(drivers, rules)
+	drivers := stack.Drivers()
+	rules := stack.NodeRules()
+	selected := sets.New[string]()
+	for _, d := range drivers {
+		selected = selected.Union(sets.KeySet(d.Selector))
+	}
+	for _, rule := range rules {
+		selected.Insert(rule.Keys()...)
+	}
 	byLikeness := map[string]Claim{}
 	claims := map[string]Claim{}
 	for _, n := range nodes {
@@ -40,7 +49,7 @@ func Claims(stack *desired.Stack, nodes []Node) map[string]Claim {
 		}
 		deciding := map[string]string{}
 		for key, value := range n.Labels {
-			if selected[key] || strings.HasPrefix(key, "nvidia.com/") {
+			if selected.Has(key) || strings.HasPrefix(key, "nvidia.com/") {
 				deciding[key] = value
 			}
 		}
@@ -55,23 +64,6 @@ func Claims(stack *desired.Stack, nodes []Node) map[string]Claim {
 		claims[n.Name] = byLikeness[likeness]
 	}
 	return claims
-}
-
-// selectedKeys returns the keys of the labels that the drivers and the site's rules select on.
-func selectedKeys(drivers []gpuoperator.Driver, rules []gpuoperator.NodeRule) map[string]bool {
-	keys := map[string]bool{}
-	for _, d := range drivers {
-		for key := range d.Selector {
-			keys[key] = true
-		}
-	}
-	for _, rule := range rules {
-		requirements, _ := rule.Selector.Requirements()
-		for _, requirement := range requirements {
-			keys[requirement.Key()] = true
-		}
-	}
-	return keys
 }
 
 // claimOf changes a GPU node's labels as the site and the operator will.

@@ -53,16 +53,10 @@ func (e *evaluation) checkDriverPools() {
 }
 
 // poolsOf returns the NVIDIADrivers that claim group i. A default one gives way to any other, and its cell then says so.
-func (e *evaluation) poolsOf(rows []*row, i int) (owners []*row) {
-	var pools []gpuoperator.Pool
+func (e *evaluation) poolsOf(rows []*row, i int) []*row {
+	owners := gpuoperator.Claimants(*e.Stack.Operator, rows, func(r *row) gpuoperator.Pool { return *r.Pool }, e.groups[i].later.Labels)
 	for _, r := range rows {
-		pools = append(pools, *r.Pool)
-	}
-	claimants := e.Stack.Operator.Claimants(pools, e.groups[i].later.Labels)
-	for j, r := range rows {
-		if slices.Contains(claimants, j) {
-			owners = append(owners, r)
-		} else if r.Pool.Default && e.Stack.Operator.HasDefaultPool() && len(claimants) > 0 {
+		if r.Pool.Default && e.Stack.Operator.HasDefaultPool() && len(owners) > 0 && !slices.Contains(owners, r) {
 			r.cells[i] = cell{Cell: Cell{State: NotSelected}}
 		}
 	}

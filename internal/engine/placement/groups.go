@@ -44,10 +44,7 @@ func (e *evaluation) decidingLabels() (keys []string, byName bool) {
 		}
 	}
 	for _, rule := range e.Stack.NodeRules() {
-		requirements, _ := rule.Selector.Requirements()
-		for _, requirement := range requirements {
-			keys = append(keys, requirement.Key())
-		}
+		keys = append(keys, rule.Keys()...)
 	}
 	slices.Sort(keys)
 	return slices.Compact(keys), byName

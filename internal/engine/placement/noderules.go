@@ -28,7 +28,7 @@ func (e *evaluation) checkNodeRules() {
 		case rule.Operand == "":
 			partialExclusions = append(partialExclusions, rule)
 		}
-		if key := rule.OperandWrittenKey(); key != "" {
+		if key, found := rule.OperandWrittenKey(); found {
 			e.report(finding.Warningf(DoubtfulRule, "%s rests on %s, which the operands write, so it can stop matching "+
 				"once they have left the node; a label of your own is safer", rule, key))
 		}

@@ -96,8 +96,7 @@ func (r *RunningRelease) ValuesBeside(c bundle.Component, other values.Map) valu
 		return tree
 	}
 	for _, leaf := range values.Leaves(r.Values) {
-		value, _ := values.Get(r.Values, leaf)
-		if fallback, known := values.Get(r.Chart.Defaults, leaf); known && isUnset(other, leaf) && values.Equal(value, fallback) {
+		if r.agrees(r.Chart.Defaults, leaf) && isUnset(other, leaf) {
 			values.Delete(tree, leaf)
 		}
 	}

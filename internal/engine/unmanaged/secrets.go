@@ -49,19 +49,26 @@ func (r *RunningRelease) unexplained(configMaps map[object.Ref]object.Object) []
 		}
 	}
 	return slices.DeleteFunc(values.Leaves(r.Values), func(leaf values.Path) bool {
-		value, _ := values.Get(r.Values, leaf)
-		return slices.ContainsFunc(public, func(layer values.Map) bool {
-			given, has := values.Get(layer, leaf)
-			return has && values.Equal(given, value)
-		})
+		return slices.ContainsFunc(public, func(layer values.Map) bool { return r.agrees(layer, leaf) })
 	})
+}
+
+// agrees reports whether tree has the release's value at leaf.
+func (r *RunningRelease) agrees(tree values.Map, leaf values.Path) bool {
+	value, _ := values.Get(r.Values, leaf)
+	other, has := values.Get(tree, leaf)
+	return has && values.Equal(other, value)
 }
 
 // CollectSecrets notes the release's likely secrets, and all that came from a Secret.
 func (r *RunningRelease) CollectSecrets(secrets *redact.Secrets) {
 	secrets.Collect(r.Values)
+	r.collectPaths(secrets, r.FromSecrets)
+}
+
+func (r *RunningRelease) collectPaths(secrets *redact.Secrets, paths []values.Path) {
 	var texts []any
-	for _, path := range r.FromSecrets {
+	for _, path := range paths {
 		value, _ := values.Get(r.Values, path)
 		texts = append(texts, value)
 	}
@@ -73,14 +80,7 @@ func (r *RunningRelease) CollectLost(secrets *redact.Secrets, next values.Map) {
 	if !r.LostItsManager() {
 		return
 	}
-	var texts []any
-	for _, leaf := range values.Leaves(r.Values) {
-		value, _ := values.Get(r.Values, leaf)
-		if kept, _ := values.Get(next, leaf); !values.Equal(kept, value) {
-			texts = append(texts, value)
-		}
-	}
-	secrets.Collect(values.Map{"stringData": values.Map{"valuesFrom": texts}})
+	r.collectPaths(secrets, slices.DeleteFunc(values.Leaves(r.Values), func(leaf values.Path) bool { return r.agrees(next, leaf) }))
 }
 
 // isSecret reports whether the value at leaf came from a Secret, or looks like a secret.

@@ -28,25 +28,18 @@ func (w *Workload) asDriverPool(spec values.Map) {
 	w.Spec.NodeSelector = withLabels(w.Spec.NodeSelector, gpuoperator.DeployPrefix+label)
 }
 
-// defaultPool returns the NVIDIADriver that the chart makes from the values, if it makes one.
-func defaultPool(operator gpuoperator.Operator, shared Spec) []Workload {
-	d, made := operator.ChartDriver()
-	if !made || !operator.UsesDriverPools() {
-		return nil
+// chartPools returns the NVIDIADrivers that the chart makes from the values: its default one, and those that a site adds.
+func chartPools(operator gpuoperator.Operator, shared Spec) (out []Workload) {
+	drivers := operator.SitePools()
+	if d, made := operator.ChartDriver(); made && operator.UsesDriverPools() {
+		drivers = slices.Insert(drivers, 0, d)
 	}
-	w := Workload{Name: driverKind + "/" + d.Name, Daemon: true, Spec: Spec{Tolerations: shared.Tolerations, NodeSelector: d.Selector}}
-	w.asDriverPool(values.Map{"default": d.Default, "driverType": d.Type})
-	return []Workload{w}
-}
-
-// sitePools returns the NVIDIADrivers that a site adds.
-func sitePools(operator gpuoperator.Operator, shared Spec) (out []Workload) {
-	for _, d := range operator.SitePools() {
+	for _, d := range drivers {
 		var own Spec
 		_ = values.To(values.Map{"tolerations": d.Spec["tolerations"]}, &own) // site.Fill has validated them
 		w := Workload{Name: d.Key(), Daemon: true}
 		w.Spec = Spec{Tolerations: slices.Concat(shared.Tolerations, own.Tolerations), NodeSelector: d.Selector}
-		w.asDriverPool(values.Map{"driverType": d.Type})
+		w.asDriverPool(values.Map{"default": d.FromChart, "driverType": d.Type})
 		out = append(out, w)
 	}
 	return out

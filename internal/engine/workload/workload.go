@@ -168,7 +168,7 @@ func Operands(operator gpuoperator.Operator, policy values.Map, shared Spec) (ou
 		out = append(out, Workload{Name: "DaemonSet/" + operand.DaemonSet, Daemon: true, Spec: spec, Operand: &operand})
 	}
 	if policy == nil {
-		out = slices.Concat(out, defaultPool(operator, shared), sitePools(operator, shared))
+		out = append(out, chartPools(operator, shared)...)
 	}
 	return out
 }

@@ -12,20 +12,11 @@ import (
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/base/values"
+	"aicr.example/aicr/internal/format/flux"
 )
 
 // Application is Argo CD's kind for one release.
 var Application = object.Ref{APIVersion: "argoproj.io/v1alpha1", Kind: "Application"}
-
-// Readiness is how an Application stands.
-type Readiness struct {
-	// Ready says that Argo CD found it Synced and Healthy, for the spec that it has now.
-	Ready bool
-	// Failed says that Argo CD reports a fault. An Application that is neither Ready nor Failed is on its way.
-	Failed bool
-	// Message is Argo CD's reason.
-	Message string
-}
 
 // target is what Argo CD compares a cluster with. The sources stay trees, so that a change to any field counts.
 type target struct {
@@ -79,11 +70,11 @@ type status struct {
 	Resources      []resource     `json:"resources"`
 }
 
-// Read judges a live Application, which is nil if it does not exist.
+// StateOf is flux.StateOf for an Application. It is Ready once Argo CD has found it Synced and Healthy, for the spec that it has now.
 // An Application has no observedGeneration, so the spec that Argo CD last compared tells whether the status is current.
-func Read(application object.Object) Readiness {
+func StateOf(application object.Object) (flux.State, string) {
 	if application == nil {
-		return Readiness{Failed: true, Message: "there is no Application"}
+		return flux.Missing, "there is no Application"
 	}
 	var live struct {
 		Spec   target `json:"spec"`
@@ -95,35 +86,36 @@ func Read(application object.Object) Readiness {
 	operation := live.Status.OperationState
 	fault := s.fault()
 	compared := s.Sync.Status != "" && spec.hasSourcesOf(s.Sync.ComparedTo) && spec.Destination == s.Sync.ComparedTo.Destination
+	unhealthy := cmp.Or(s.Health.Message, s.list(func(r resource) bool { return r.Health.Status == s.Health.Status }))
 	const unhandled = "Argo CD has not handled the latest change yet"
 	switch {
 	case application.Meta().DeletionTimestamp != nil:
-		return Readiness{Failed: true, Message: "the Application is being deleted"}
+		return flux.Failed, "the Application is being deleted"
 	case fault != "" && (compared || strings.HasPrefix(fault, "InvalidSpecError")): // an invalid spec is never compared
-		return Readiness{Failed: true, Message: fault}
+		return flux.Failed, fault
 	case fault != "":
-		return Readiness{Message: unhandled + "; it last said: " + fault}
+		return flux.Progressing, unhandled + "; it last said: " + fault
 	case !compared:
-		return Readiness{Message: unhandled}
+		return flux.Progressing, unhandled
 	case operation.isRunning() && operation.RetryCount > 0 && !operation.isFor(spec):
-		return Readiness{Failed: true, Message: fmt.Sprintf("Argo CD is retrying an earlier spec, and syncs this one only after that "+
-			"(argocd app terminate-op %s ends it): %s", application.Name(), operation.Message)}
+		return flux.Failed, fmt.Sprintf("Argo CD is retrying an earlier spec, and syncs this one only after that "+
+			"(argocd app terminate-op %s ends it): %s", application.Name(), operation.Message)
 	case operation.isRunning() && operation.RetryCount > 0:
-		return Readiness{Failed: true, Message: explain("the sync failed, and Argo CD is retrying", operation.Message)}
+		return flux.Failed, explain("the sync failed, and Argo CD is retrying", operation.Message)
 	case operation.isRunning() || application["operation"] != nil:
-		return Readiness{Message: explain("Argo CD is syncing", operation.progress())}
+		return flux.Progressing, explain("Argo CD is syncing", operation.progress())
 	case operation.failedFor(spec):
-		return Readiness{Failed: true, Message: explain("the sync failed", operation.Message)}
+		return flux.Failed, explain("the sync failed", operation.Message)
 	case s.ReconciledAt.Before(operation.FinishedAt):
-		return Readiness{Message: "Argo CD has not looked at the result of its sync yet"}
+		return flux.Progressing, "Argo CD has not looked at the result of its sync yet"
 	case s.Sync.Status != "Synced":
-		return Readiness{Message: explain(s.Sync.Status, s.list(func(r resource) bool { return r.Status == "OutOfSync" }))}
+		return flux.Progressing, explain(s.Sync.Status, s.list(func(r resource) bool { return r.Status == "OutOfSync" }))
+	case s.Health.Status == "Degraded":
+		return flux.Failed, explain(s.Health.Status, unhealthy)
 	case s.Health.Status != "Healthy":
-		unhealthy := s.list(func(r resource) bool { return r.Health.Status == s.Health.Status })
-		message := explain(cmp.Or(s.Health.Status, "its health is unknown"), cmp.Or(s.Health.Message, unhealthy))
-		return Readiness{Failed: s.Health.Status == "Degraded", Message: message}
+		return flux.Progressing, explain(cmp.Or(s.Health.Status, "its health is unknown"), unhealthy)
 	}
-	return Readiness{Ready: true, Message: "Synced and Healthy"}
+	return flux.Ready, "Synced and Healthy"
 }
 
 // fault returns the first condition that is an error. The others are warnings.

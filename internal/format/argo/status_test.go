@@ -10,6 +10,7 @@ import (
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/format/argo"
+	"aicr.example/aicr/internal/format/flux"
 )
 
 const settled = `
@@ -32,16 +33,24 @@ func application(t *testing.T, text string) values.Map {
 	return values.Map(objects[0])
 }
 
-func TestRead(t *testing.T) {
+func TestStateOf(t *testing.T) {
 	t.Parallel()
 	const unhandled = "Argo CD has not handled the latest change yet"
-	ready := argo.Readiness{Ready: true, Message: "Synced and Healthy"}
-	waits := func(message string) argo.Readiness { return argo.Readiness{Message: message} }
-	fails := func(message string) argo.Readiness { return argo.Readiness{Failed: true, Message: message} }
+	type verdict struct {
+		state  flux.State
+		reason string
+	}
+	read := func(application values.Map) verdict {
+		state, reason := argo.StateOf(application)
+		return verdict{state, reason}
+	}
+	ready := verdict{flux.Ready, "Synced and Healthy"}
+	waits := func(reason string) verdict { return verdict{flux.Progressing, reason} }
+	fails := func(reason string) verdict { return verdict{flux.Failed, reason} }
 	const outOfSync = "{kind: Secret, name: a, status: OutOfSync}, "
 	for _, tc := range []struct {
 		change string
-		want   argo.Readiness
+		want   verdict
 	}{
 		{"", ready},
 		{"status: {conditions: [{type: SharedResourceWarning, message: why}]}", ready},
@@ -75,10 +84,10 @@ func TestRead(t *testing.T) {
 		t.Run(tc.change, func(t *testing.T) {
 			const name = "metadata: {name: a}\n"
 			live := values.Merge(application(t, name+settled), application(t, name+tc.change))
-			assert.Equal(t, tc.want, argo.Read(object.Object(live)))
+			assert.Equal(t, tc.want, read(live))
 		})
 	}
-	assert.Equal(t, fails("there is no Application"), argo.Read(nil))
+	assert.Equal(t, flux.Missing, read(nil).state)
 	deleted := application(t, `metadata: {name: a, deletionTimestamp: "2026-01-01T00:00:00Z"}`+settled)
-	assert.Equal(t, fails("the Application is being deleted"), argo.Read(object.Object(deleted)))
+	assert.Equal(t, fails("the Application is being deleted"), read(deleted))
 }

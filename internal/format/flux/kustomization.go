@@ -32,7 +32,7 @@ func KustomizeFile(resources ...string) []byte {
 func BundleSource(namespace, name, url, digest string, access Access, verify any) object.Object {
 	spec := access.ociSpec(url)
 	spec.Reference = &sourcev1.OCIRepositoryRef{Digest: digest}
-	o := build(sourcev1.OCIRepository{Spec: spec}, OCIRepository.In(namespace, name), "")
+	o := Build(sourcev1.OCIRepository{Spec: spec}, OCIRepository.In(namespace, name), "")
 	if verify != nil {
 		o.Set(verify, "spec", "verify")
 	}
@@ -70,7 +70,7 @@ func (s Stage) Object() object.Object {
 			APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name,
 		})
 	}
-	return build(kustomizev1.Kustomization{Spec: spec}, Kustomization.In(s.Namespace, s.Name), "")
+	return Build(kustomizev1.Kustomization{Spec: spec}, Kustomization.In(s.Namespace, s.Name), "")
 }
 
 // Operation is one step of a JSON patch.

@@ -13,7 +13,7 @@ const PodSecurityLabel = "pod-security.kubernetes.io/enforce"
 // Namespace returns a namespace that Flux neither prunes nor rewrites: it may hold more than this stack,
 // and a stricter Pod Security level on it is the site's decision.
 func Namespace(name string, privileged bool) object.Object {
-	o := build(corev1.Namespace{}, object.Namespace.In("", name), "")
+	o := Build(corev1.Namespace{}, object.Namespace.In("", name), "")
 	delete(o, "spec")
 	KeepFromPruning(o)
 	o.Set("IfNotPresent", "metadata", "annotations", "kustomize.toolkit.fluxcd.io/ssa")
@@ -34,5 +34,5 @@ func CriticalQuota(namespace string) object.Object {
 			Values:    []string{"system-node-critical", "system-cluster-critical"},
 		}}},
 	}
-	return build(corev1.ResourceQuota{Spec: spec}, object.Ref{APIVersion: "v1", Kind: "ResourceQuota"}.In(namespace, "aicr-critical-pods"), "")
+	return Build(corev1.ResourceQuota{Spec: spec}, object.Ref{APIVersion: "v1", Kind: "ResourceQuota"}.In(namespace, "aicr-critical-pods"), "")
 }

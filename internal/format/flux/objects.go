@@ -56,8 +56,8 @@ func Mark(o object.Object, component string) object.Object {
 	return o
 }
 
-// build completes a typed object with its kind and name.
-func build(typed any, ref object.Ref, component string) object.Object {
+// Build completes a typed object with its kind, its name and aicr's marks.
+func Build(typed any, ref object.Ref, component string) object.Object {
 	o := object.From(typed)
 	o["apiVersion"] = ref.APIVersion
 	o["kind"] = ref.Kind
@@ -93,12 +93,12 @@ func (a Access) ociSpec(url string) sourcev1.OCIRepositorySpec {
 func Source(component string, chart componentspec.Chart, access Access) object.Object {
 	if !chart.IsOCI() {
 		spec := sourcev1.HelmRepositorySpec{URL: chart.Repository, Interval: sourceInterval, SecretRef: localRef(access.SecretRef)}
-		return build(sourcev1.HelmRepository{Spec: spec}, HelmRepository.In(DefaultNamespace, component), component)
+		return Build(sourcev1.HelmRepository{Spec: spec}, HelmRepository.In(DefaultNamespace, component), component)
 	}
 	spec := access.ociSpec(chart.URL())
 	spec.Reference = &sourcev1.OCIRepositoryRef{Tag: chart.Tag(), Digest: chart.Lock.Manifest}
 	spec.LayerSelector = &sourcev1.OCILayerSelector{MediaType: helm.LayerType, Operation: sourcev1.OCILayerCopy}
-	return build(sourcev1.OCIRepository{Spec: spec}, OCIRepository.In(DefaultNamespace, component), component)
+	return Build(sourcev1.OCIRepository{Spec: spec}, OCIRepository.In(DefaultNamespace, component), component)
 }
 
 // DefaultsName names the ConfigMap with what a component's placeholders would have been.
@@ -109,7 +109,7 @@ func SiteName(component string) string { return component + "-site" }
 
 func valuesMap(name, component, key string, tree values.Map) object.Object {
 	data := map[string]string{key: string(yamlfile.Marshal(values.DeepCopy(tree)))}
-	return build(corev1.ConfigMap{Data: data}, object.ConfigMap.In(DefaultNamespace, name), component)
+	return Build(corev1.ConfigMap{Data: data}, object.ConfigMap.In(DefaultNamespace, name), component)
 }
 
 // Defaults returns the defaults ConfigMap. Flux does not watch it: it changes only together with the HelmRelease.

@@ -77,7 +77,7 @@ func Release(r ReleaseSpec) object.Object {
 
 // WriteRelease returns a component's HelmRelease as it goes into a file or a cluster.
 func WriteRelease(release helmv2.HelmRelease) object.Object {
-	return build(release, HelmRelease.In(release.Namespace, release.Name), release.Name)
+	return Build(release, HelmRelease.In(release.Namespace, release.Name), release.Name)
 }
 
 // ReleaseTraits returns the traits that Release wrote into release, which may be nil.

@@ -73,7 +73,9 @@ const ClientAnnotation = "aicr/gpu-client"
 func (o Owner) ClientPatch(ref object.Ref, add bool) values.Map {
 	var label, mark, owner any
 	if add {
-		label, mark, owner = "true", "added", o.Namespace
+		label = "true"
+		mark = "added"
+		owner = o.Namespace
 	}
 	patch := values.Map{"metadata": values.Map{"annotations": values.Map{ClientAnnotation: mark, OwnerAnnotation: owner}}}
 	values.Set(patch, ClientPath(ref), label)

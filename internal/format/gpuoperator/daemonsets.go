@@ -11,7 +11,7 @@ func OperandOf(daemonSet string) *Operand {
 	if strings.HasPrefix(daemonSet, DriverDaemonSet) || strings.HasPrefix(daemonSet, "nvidia-gpu-driver-") {
 		daemonSet = DriverDaemonSet
 	}
-	for _, operand := range operands {
+	for _, operand := range table().Operands {
 		if operand.DaemonSet == daemonSet {
 			return &operand
 		}

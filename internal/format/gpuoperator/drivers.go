@@ -94,13 +94,15 @@ func (o Operator) SitePools() (drivers []Driver) {
 // ChartDriver returns the driver that the chart makes from the values under driver, if it makes one.
 func (o Operator) ChartDriver() (d Driver, made bool) {
 	d = ReadDriver("", values.At[values.Map](o.Values, "driver"))
-	d.Pool, d.FromChart = Pool{Default: true}, true
+	d.Pool = Pool{Default: true}
+	d.FromChart = true
 	if !o.UsesDriverPools() {
 		_, hasPolicy := o.Policy()
 		return d, hasPolicy && o.ManagesDriver()
 	}
 	settings := ReadDriver("", values.At[values.Map](o.Values, driverCRDSection...))
-	d.Name, d.Type = DefaultPool, settings.Type
+	d.Name = DefaultPool
+	d.Type = settings.Type
 	if !o.HasDefaultPool() {
 		d.Selector = settings.Selector
 	}
@@ -137,16 +139,16 @@ func (o Operator) extraObjects() (objects []object.Object) {
 	return objects
 }
 
-// Claimants returns the indexes of the pools that claim a GPU node. A default one gives way to any other.
-func (o Operator) Claimants(pools []Pool, nodeLabels map[string]string) []int {
-	var named, defaults []int
-	for i, pool := range pools {
-		switch {
+// Claimants returns those of candidates whose pools claim a GPU node. A default one gives way to any other.
+func Claimants[T any](o Operator, candidates []T, poolOf func(T) Pool, nodeLabels map[string]string) []T {
+	var named, defaults []T
+	for _, candidate := range candidates {
+		switch pool := poolOf(candidate); {
 		case !labels.SelectorFromSet(pool.Selector).Matches(labels.Set(nodeLabels)):
 		case pool.Default && o.HasDefaultPool():
-			defaults = append(defaults, i)
+			defaults = append(defaults, candidate)
 		default:
-			named = append(named, i)
+			named = append(named, candidate)
 		}
 	}
 	if len(named) == 0 {
@@ -157,13 +159,6 @@ func (o Operator) Claimants(pools []Pool, nodeLabels map[string]string) []int {
 
 // DriversFor returns those of the drivers that claim a GPU node. It gets a driver only if that is exactly one.
 // Whether the node's deploy labels let a driver pod on it is for the caller to see.
-func (o Operator) DriversFor(drivers []Driver, nodeLabels map[string]string) (claiming []Driver) {
-	pools := make([]Pool, len(drivers))
-	for i, d := range drivers {
-		pools[i] = d.Pool
-	}
-	for _, i := range o.Claimants(pools, labels.Merge(nodeLabels, labels.Set{PresentLabel: "true"})) {
-		claiming = append(claiming, drivers[i])
-	}
-	return claiming
+func (o Operator) DriversFor(drivers []Driver, nodeLabels map[string]string) []Driver {
+	return Claimants(o, drivers, func(d Driver) Pool { return d.Pool }, labels.Merge(nodeLabels, labels.Set{PresentLabel: "true"}))
 }

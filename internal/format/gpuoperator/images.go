@@ -17,15 +17,11 @@ type ImageRole struct {
 	Pool string
 }
 
-// sandboxSections are the parts of a ClusterPolicy that run only with sandboxWorkloads.enabled.
-var sandboxSections = []string{
-	"vfioManager", "vgpuManager", "vgpuDeviceManager", "sandboxDevicePlugin", "kataSandboxDevicePlugin", "kataManager", "ccManager",
-}
-
 // RoleOfImage takes the path in o's spec of the section that names an image. It follows resolveDriverTag and GetImagePath in the
 // operator's source. For any other kind of object it returns the zero role.
 func RoleOfImage(o object.Object, section values.Path) (role ImageRole) {
-	spec, top := o.Map("spec"), ""
+	spec := o.Map("spec")
+	top := ""
 	if len(section) > 0 {
 		top = section[0]
 	}
@@ -33,15 +29,17 @@ func RoleOfImage(o object.Object, section values.Path) (role ImageRole) {
 	role.Unused = isSidecar && !values.At[bool](spec, top, "enabled")
 	switch {
 	case o.Kind() == NVIDIADriver.Kind:
-		role.Pool, role.PerSystem = o.Name(), top == "" || isSidecar
+		role.Pool = o.Name()
+		role.PerSystem = top == "" || isSidecar
 		role.PerKernel = top == "" && values.At[bool](spec, "usePrecompiled")
 	case o.Kind() != ClusterPolicy.Kind:
 		return ImageRole{}
 	case top == "driver" || isSidecar:
 		hasDriver := values.Flag(spec, values.Path{"driver", "enabled"}, true) && !values.At[bool](spec, "driver", "useNvidiaDriverCRD")
-		role.Unused, role.PerSystem = role.Unused || !hasDriver, len(section) == 1
+		role.Unused = role.Unused || !hasDriver
+		role.PerSystem = len(section) == 1
 		role.PerKernel = role.PerSystem && top == "driver" && values.At[bool](spec, "driver", "usePrecompiled")
-	case slices.Contains(sandboxSections, top):
+	case slices.Contains(table().SandboxSections, top):
 		role.Unused = !values.At[bool](spec, "sandboxWorkloads", "enabled")
 		role.PerSystem = top == "vgpuManager" && len(section) == 1
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -43,20 +44,23 @@ func (r NodeRule) String() string {
 	return fmt.Sprintf("--deploy-label %s:%s=%t", r.Selector, r.Operand, r.Deploy)
 }
 
-// OperandWrittenKey returns a key of the selector that would vanish once the rule holds, or "".
-// That is a label of GPU Feature Discovery, in a rule that keeps that operand off the node.
-func (r NodeRule) OperandWrittenKey() string {
-	stopsDiscovery := !r.Deploy && (r.Operand == "" || r.Operand == "gpu-feature-discovery")
-	if !stopsDiscovery {
-		return ""
-	}
+// Keys returns those of the labels that the rule selects on.
+func (r NodeRule) Keys() (keys []string) {
 	requirements, _ := r.Selector.Requirements()
 	for _, requirement := range requirements {
-		if discoveryLabel.MatchString(requirement.Key()) {
-			return requirement.Key()
-		}
+		keys = append(keys, requirement.Key())
 	}
-	return ""
+	return keys
+}
+
+// OperandWrittenKey returns a key of the selector that would vanish once the rule holds.
+// That is a label of GPU Feature Discovery, in a rule that keeps that operand off the node.
+func (r NodeRule) OperandWrittenKey() (key string, found bool) {
+	stopsDiscovery := !r.Deploy && (r.Operand == "" || r.Operand == "gpu-feature-discovery")
+	if i := slices.IndexFunc(r.Keys(), discoveryLabel.MatchString); stopsDiscovery && i >= 0 {
+		return r.Keys()[i], true
+	}
+	return "", false
 }
 
 var discoveryLabel = regexp.MustCompile(`^nvidia\.com/(cuda\.|mig\.capable|gpu\.(product|family|memory|count|machine|compute\.))`)

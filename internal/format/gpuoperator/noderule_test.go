@@ -34,6 +34,8 @@ func TestOperandWrittenKey(t *testing.T) {
 		selector, err := ParseNodeSelector(c.selector)
 		require.NoError(t, err)
 		rule := NodeRule{Selector: selector, Operand: c.operand, Deploy: c.deploy}
-		assert.Equal(t, c.want, rule.OperandWrittenKey(), rule)
+		key, found := rule.OperandWrittenKey()
+		assert.Equal(t, c.want, key, rule)
+		assert.Equal(t, c.want != "", found, rule)
 	}
 }

@@ -6,76 +6,38 @@ import (
 	"strings"
 
 	"aicr.example/aicr/internal/base/values"
+	"aicr.example/aicr/internal/base/yamlfile"
+	"aicr.example/aicr/recipes"
 )
 
-// mode is the set of operands that the operator picks for a node.
-type mode int
-
+// The modes, each a set of operands that the operator picks for a node.
 const (
-	container mode = 1 << iota
-	passthrough
-	vgpu
-	dra
+	container   = "container"
+	passthrough = "vm-passthrough"
+	vgpu        = "vm-vgpu"
+	dra         = "dra"
 )
 
-// Operand is a DaemonSet that the operator makes. It selects nvidia.com/gpu.deploy.LABEL=true.
+// Operand is a DaemonSet that the operator makes. recipes/nodes/operands.yaml describes the fields.
 type Operand struct {
-	Label string
-	// DaemonSet is "" for a label that the operator sets and nothing selects.
-	DaemonSet string
-	// Also is one more label that must be "true".
-	Also string
-	// Validated says that its pods wait for the validator's verdict before they start.
-	Validated bool
-	// Section is its key in the values, or "" if it cannot be turned off.
-	Section string
-
-	on    bool // the chart's default
-	modes mode
-	since string
+	Label     string   `json:"label"`
+	DaemonSet string   `json:"daemonSet"`
+	Also      string   `json:"also"`
+	Validated bool     `json:"validated"`
+	Section   string   `json:"section"`
+	OptIn     bool     `json:"optIn"`
+	Modes     []string `json:"modes"`
+	Since     string   `json:"since"`
 }
 
-var driverOperand = Operand{Label: "driver", DaemonSet: "nvidia-driver-daemonset", Section: "driver", on: true, modes: container | dra}
-
-var operands = []Operand{
-	driverOperand,
-	{Label: "container-toolkit", DaemonSet: "nvidia-container-toolkit-daemonset", Section: "toolkit", on: true, modes: container},
-	{Label: "operator-validator", DaemonSet: "nvidia-operator-validator", on: true, modes: container},
-	{
-		Label: "device-plugin", DaemonSet: "nvidia-device-plugin-daemonset", Validated: true,
-		Section: "devicePlugin", on: true, modes: container,
-	},
-	{
-		Label: "device-plugin", DaemonSet: "nvidia-device-plugin-mps-control-daemon", Also: "nvidia.com/mps.capable", Validated: true,
-		Section: "devicePlugin", on: true, modes: container,
-	},
-	{Label: "gpu-feature-discovery", DaemonSet: "gpu-feature-discovery", Validated: true, Section: "gfd", on: true, modes: container},
-	{Label: "dcgm", DaemonSet: "nvidia-dcgm", Validated: true, Section: "dcgm", modes: container},
-	{Label: "dcgm-exporter", DaemonSet: "nvidia-dcgm-exporter", Validated: true, Section: "dcgmExporter", on: true, modes: container},
-	{Label: "mig-manager", DaemonSet: "nvidia-mig-manager", Validated: true, Section: "migManager", on: true, modes: container},
-	{Label: "node-status-exporter", DaemonSet: "nvidia-node-status-exporter", Section: "nodeStatusExporter", modes: container},
-	{
-		Label: "sandbox-device-plugin", DaemonSet: "nvidia-sandbox-device-plugin-daemonset",
-		Section: "sandboxDevicePlugin", on: true, modes: passthrough | vgpu,
-	},
-	{Label: "sandbox-validator", DaemonSet: "nvidia-sandbox-validator", on: true, modes: passthrough | vgpu},
-	{Label: "vfio-manager", DaemonSet: "nvidia-vfio-manager", Section: "vfioManager", on: true, modes: passthrough},
-	{Label: "vgpu-manager", DaemonSet: "nvidia-vgpu-manager-daemonset", Section: "vgpuManager", modes: vgpu},
-	{Label: "vgpu-device-manager", DaemonSet: "nvidia-vgpu-device-manager", Section: "vgpuDeviceManager", on: true, modes: vgpu},
-	{Label: "cc-manager", DaemonSet: "nvidia-cc-manager", Section: "ccManager", modes: passthrough | vgpu},
-	{Label: "kata-manager", modes: passthrough},
-	{
-		Label: "kata-sandbox-device-plugin", DaemonSet: "nvidia-kata-sandbox-device-plugin-daemonset",
-		Section: "kataSandboxDevicePlugin", on: true, modes: passthrough, since: "v26.3.0",
-	},
-	{Label: "dra-driver", DaemonSet: "nvidia-dra-driver-kubelet-plugin", on: true, modes: dra, since: "v26.7.0"},
-	{Label: "dra-validator", DaemonSet: "nvidia-dra-validator", on: true, modes: dra, since: "v26.7.0"},
-	{Label: "dcgm-dra", DaemonSet: "nvidia-dcgm-dra", Section: "dcgm", modes: dra, since: "v26.7.0"},
-	{Label: "dcgm-exporter-dra", DaemonSet: "nvidia-dcgm-exporter-dra", Section: "dcgmExporter", on: true, modes: dra, since: "v26.7.0"},
-}
+var table = yamlfile.Embedded[struct {
+	Operands        []Operand `json:"operands"`
+	SandboxSections []string  `json:"sandboxSections"`
+	PoolFields      []string  `json:"poolFields"`
+}](recipes.Files, "nodes/operands.yaml")
 
 func labelsOf(keep func(Operand) bool) (names []string) {
-	for _, operand := range operands {
+	for _, operand := range table().Operands {
 		if keep(operand) && !slices.Contains(names, operand.Label) {
 			names = append(names, operand.Label)
 		}
@@ -88,7 +50,7 @@ func OperandNames() []string { return labelsOf(func(Operand) bool { return true 
 
 // OperandSwitchedBy returns the operand that a path like toolkit.enabled turns on and off, or "".
 func OperandSwitchedBy(path string) string {
-	for _, operand := range operands {
+	for _, operand := range table().Operands {
 		if path == operand.Section+".enabled" {
 			return operand.Label
 		}
@@ -98,14 +60,14 @@ func OperandSwitchedBy(path string) string {
 
 // Labels lists the operands that this operator has deploy labels for.
 func (o Operator) Labels() []string {
-	return labelsOf(func(operand Operand) bool { return o.has(operand, container|passthrough|vgpu) })
+	return labelsOf(func(operand Operand) bool { return o.has(operand, container, passthrough, vgpu) })
 }
 
-func (o Operator) has(operand Operand, modes mode) bool {
+func (o Operator) has(operand Operand, modes ...string) bool {
 	if o.UsesGPUCluster() {
-		modes = dra
+		modes = []string{dra}
 	}
-	return operand.modes&modes != 0 && o.AtLeast(operand.since)
+	return slices.ContainsFunc(modes, func(mode string) bool { return slices.Contains(operand.Modes, mode) }) && o.AtLeast(operand.Since)
 }
 
 func (o Operator) sandboxed() bool { return values.At[bool](o.Values, "sandboxWorkloads", "enabled") }
@@ -119,14 +81,14 @@ func (o Operator) isUnusedSandboxPlugin(operand Operand) bool {
 // Operands returns the DaemonSets that the operator makes. spec is the rendered ClusterPolicy's or GPUCluster's,
 // which has the chart's defaults filled in; without a chart it is nil.
 func (o Operator) Operands(spec values.Map) (out []Operand) {
-	modes := container
+	modes := []string{container}
 	if o.sandboxed() {
-		modes |= passthrough | vgpu
+		modes = append(modes, passthrough, vgpu)
 	}
-	for _, operand := range operands {
+	for _, operand := range table().Operands {
 		enabled := values.Path{operand.Section, "enabled"}
-		isEnabled := values.Flag(spec, enabled, values.Flag(o.Values, enabled, operand.on))
-		if isEnabled && operand.DaemonSet != "" && o.has(operand, modes) && !o.isUnusedSandboxPlugin(operand) {
+		isEnabled := values.Flag(spec, enabled, values.Flag(o.Values, enabled, !operand.OptIn))
+		if isEnabled && operand.DaemonSet != "" && o.has(operand, modes...) && !o.isUnusedSandboxPlugin(operand) {
 			out = append(out, operand)
 		}
 	}
@@ -163,19 +125,12 @@ func (o Operator) LabelNode(labels map[string]string) {
 	}
 }
 
-func (o Operator) nodeMode(labels map[string]string) mode {
-	if !o.sandboxed() {
-		return container
+func (o Operator) nodeMode(labels map[string]string) string {
+	mode := cmp.Or(labels["nvidia.com/gpu.workload.config"], values.At[string](o.Values, "sandboxWorkloads", "defaultWorkload"))
+	if o.sandboxed() && (mode == passthrough || mode == vgpu) {
+		return mode
 	}
-	workload := cmp.Or(labels["nvidia.com/gpu.workload.config"], values.At[string](o.Values, "sandboxWorkloads", "defaultWorkload"))
-	switch workload {
-	case "vm-passthrough":
-		return passthrough
-	case "vm-vgpu":
-		return vgpu
-	default:
-		return container
-	}
+	return container
 }
 
 func migCapable(labels map[string]string) bool {

@@ -47,13 +47,13 @@ func TestTheOperandTableMatchesTheOperatorsSource(t *testing.T) {
 				selects[name.FindStringSubmatch(text)[1]] = label.FindStringSubmatch(text)[1]
 			}
 		}
-		table := map[string]string{"nvidia-kata-manager": "kata-manager"} // off by default, and never deployed in v26.7.0
-		for _, operand := range operands {
-			if operand.DaemonSet != "" && policy.AtLeast(operand.since) {
-				table[operand.DaemonSet] = operand.Label
+		known := map[string]string{"nvidia-kata-manager": "kata-manager"} // off by default, and never deployed in v26.7.0
+		for _, operand := range table().Operands {
+			if operand.DaemonSet != "" && policy.AtLeast(operand.Since) {
+				known[operand.DaemonSet] = operand.Label
 			}
 		}
-		assert.Equal(t, selects, table, version)
+		assert.Equal(t, selects, known, version)
 	}
 }
 

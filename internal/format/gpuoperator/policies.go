@@ -71,7 +71,8 @@ func (o Operator) NodePolicy(rules []NodeRule) admission.Policy {
 
 // wantedInCEL is wanted: a map from each operand to its label's value, which is "" where no rule matches.
 func (o Operator) wantedInCEL(rules []NodeRule) string {
-	off, on := map[string][]labels.Selector{}, map[string][]labels.Selector{}
+	off := map[string][]labels.Selector{}
+	on := map[string][]labels.Selector{}
 	entries := map[string]string{}
 	for _, rule := range rules {
 		switch {

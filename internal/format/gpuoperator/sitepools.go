@@ -79,19 +79,14 @@ func PoolName(selector labels.Set) string {
 	return fmt.Sprintf("%s-%x", strings.Trim(words[max(0, len(words)-maxWords):], "-"), hash[:4])
 }
 
-// specFields are those of v26.7.0 that a site may set, from api/nvidia/v1alpha1/nvidiadriver_types.go in the operator's source.
-var specFields = strings.Fields(`annotations args certConfig driverType env gdrcopy gds hostNetwork image imagePullPolicy imagePullSecrets
-	kernelModuleConfig kernelModuleType labels licensingConfig livenessProbe manager nodeAffinity podSecurityContext priorityClassName rdma
-	readinessProbe repoConfig repository resources secretEnv startupProbe tolerations upgradePolicy usePrecompiled virtualTopologyConfig`)
-
 // CheckPoolSpec refuses a field that a site's pool cannot have, or that the API server would drop.
 func (o Operator) CheckPoolSpec(spec values.Map) error {
 	for _, leaf := range values.Leaves(spec) {
 		switch value, _ := values.Get(spec, leaf); {
 		case leaf[0] == "version", leaf[0] == "nodeSelector", leaf[0] == "default":
 			return errors.New("spec." + leaf[0] + " follows from the pool's nodes and version: remove it")
-		case !slices.Contains(specFields, leaf[0]) && !o.AtLeast("v26.8.0"): // a later operator may have more
-			return fmt.Errorf("spec: %w", suggest.Unknown("field", leaf[0], specFields))
+		case !slices.Contains(table().PoolFields, leaf[0]) && !o.AtLeast("v26.8.0"): // a later operator may have more
+			return fmt.Errorf("spec: %w", suggest.Unknown("field", leaf[0], table().PoolFields))
 		case value == nil:
 			return fmt.Errorf("spec.%s is null, which cannot remove what the pool inherits: give it a value, or leave it out", leaf)
 		}
@@ -160,6 +155,7 @@ func (o Operator) inherit(pool object.Object) Driver {
 	inherited := values.DeepCopy(values.At[values.Map](o.Values, "driver"))
 	inherited["driverType"] = values.At[string](o.Values, driverCRDSection.Child("driverType")...)
 	d := ReadDriver(pool.Name(), values.Merge(inherited, pool.Map("spec")))
-	d.Spec, d.FromSite = pool.Map("spec"), true
+	d.Spec = pool.Map("spec")
+	d.FromSite = true
 	return d
 }

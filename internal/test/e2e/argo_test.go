@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"aicr.example/aicr/internal/base/object"
-	"aicr.example/aicr/internal/format/argo"
 	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/internal/test/clitest"
 	"aicr.example/aicr/internal/test/testenv"
@@ -91,7 +90,7 @@ func TestRealArgoCDRemovesNoApplication(t *testing.T) {
 	c.kubectl("delete", "--namespace", "argocd", "application", rootApplication, "--wait=false")
 	c.await(rootApplication, "gone", isGone)
 	for _, name := range []string{"gpu-operator", "skyhook-operator"} {
-		assert.True(t, argo.Read(c.application(name)).Ready, "%s outlives a cascading delete", name)
+		assert.True(t, applicationIsReady(c.application(name)), "%s outlives a cascading delete", name)
 	}
 
 	// This is the way out that the warning gives.

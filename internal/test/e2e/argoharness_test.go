@@ -15,6 +15,7 @@ import (
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/format/argo"
+	"aicr.example/aicr/internal/format/flux"
 	"aicr.example/aicr/internal/test/testenv"
 )
 
@@ -150,7 +151,7 @@ func (c *argoCluster) await(name, what string, holds func(object.Object) bool) {
 	c.t.Helper()
 	testenv.Eventually(c.t, func() error {
 		if o := c.application(name); !holds(o) {
-			return fmt.Errorf("%s is not %s: %s", name, what, argo.Read(o).Message)
+			return fmt.Errorf("%s is not %s: %s", name, what, applicationReason(o))
 		}
 		return nil
 	})
@@ -160,10 +161,10 @@ func (c *argoCluster) await(name, what string, holds func(object.Object) bool) {
 func (c *argoCluster) settle() (names []string) {
 	c.t.Helper()
 	c.await(rootApplication, "ready", func(o object.Object) bool {
-		return argo.Read(o).Ready && o.Text("status", "sync", "revision") == c.revision
+		return applicationIsReady(o) && o.Text("status", "sync", "revision") == c.revision
 	})
 	for _, o := range c.list(argo.Application, "") {
-		c.await(o.Name(), "ready", func(o object.Object) bool { return argo.Read(o).Ready })
+		c.await(o.Name(), "ready", applicationIsReady)
 		names = append(names, o.Name())
 	}
 	return names
@@ -184,8 +185,18 @@ func (c *argoCluster) staysSettled() {
 	c.refresh("hard", names...)
 	for _, name := range names {
 		o := c.application(name)
-		require.Equal(c.t, "Synced", o.Text("status", "sync", "status"), "%s: %s", name, argo.Read(o).Message)
+		require.Equal(c.t, "Synced", o.Text("status", "sync", "status"), "%s: %s", name, applicationReason(o))
 	}
 	c.settle()
 	require.Equal(c.t, before, lastSyncs())
+}
+
+func applicationIsReady(o object.Object) bool {
+	state, _ := argo.StateOf(o)
+	return state == flux.Ready
+}
+
+func applicationReason(o object.Object) string {
+	_, reason := argo.StateOf(o)
+	return reason
 }
