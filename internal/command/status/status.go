@@ -11,7 +11,6 @@ import (
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/deploy/siteedit"
 	"aicr.example/aicr/internal/engine/finding"
-	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/engine/plan"
 )
 
@@ -25,7 +24,12 @@ func Run(ctx context.Context, cluster command.Cluster) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := planRecord(ctx, cluster, recorded, nodes)
+	if recorded.Deployer().MakesHelmReleases() {
+		if err := observe.CheckFlux(ctx, cluster.Client); err != nil {
+			return nil, err
+		}
+	}
+	p, err := planRecord(ctx, cluster, plan.AsRecorded, plan.Observed{Record: recorded, Nodes: nodes})
 	if err != nil {
 		return nil, err
 	}
@@ -69,28 +73,17 @@ func Run(ctx context.Context, cluster command.Cluster) (*Report, error) {
 	return r, nil
 }
 
-func planRecord(ctx context.Context, cluster command.Cluster, recorded record.Record, nodes []node.Node) (*plan.Plan, error) {
-	if recorded.Deployer().MakesHelmReleases() {
-		if err := observe.CheckFlux(ctx, cluster.Client); err != nil {
-			return nil, err
-		}
-	}
-	filled, err := recorded.Fill(nil, &siteedit.Flags{})
+func planRecord(ctx context.Context, cluster command.Cluster, scope plan.Scope, observed plan.Observed) (*plan.Plan, error) {
+	filled, err := observed.Record.Fill(nil, &siteedit.Flags{})
 	if err != nil {
 		return nil, err
 	}
-	observed := plan.Observed{Record: recorded, Nodes: nodes}
-	return observe.Plan(ctx, cluster.Client, plan.Request{Filled: filled, Scope: plan.AsRecorded}, observed)
+	return observe.Plan(ctx, cluster.Client, plan.Request{Filled: filled, Scope: scope}, observed)
 }
 
 // Edited names the objects that differ from what the record says.
 func Edited(ctx context.Context, cluster command.Cluster, recorded record.Record) (names []string, err error) {
-	filled, err := recorded.Fill(nil, &siteedit.Flags{})
-	if err != nil {
-		return nil, err
-	}
-	request := plan.Request{Filled: filled, Scope: plan.ObjectsAsRecorded}
-	p, err := observe.Plan(ctx, cluster.Client, request, plan.Observed{Record: recorded})
+	p, err := planRecord(ctx, cluster, plan.ObjectsAsRecorded, plan.Observed{Record: recorded})
 	if err != nil {
 		return nil, err
 	}

@@ -81,8 +81,8 @@ func (e *evaluation) predict(n node.Node, rules []gpuoperator.NodeRule) *group {
 	later := maps.Clone(n.Labels)
 	g.later.Labels = later
 	for _, worker := range e.workersOn(n) {
-		if n.HasGPU && worker.label != "" {
-			later[worker.label] = "true"
+		if n.HasGPU && worker.nfdLabel != "" {
+			later[worker.nfdLabel] = "true"
 		}
 	}
 	operator := e.Stack.Operator

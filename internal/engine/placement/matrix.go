@@ -90,24 +90,17 @@ func (e *evaluation) matrix() (m Matrix) {
 			}
 		}
 		m.Groups[at].Nodes = append(m.Groups[at].Nodes, g.names...)
+		for _, taint := range g.now.Taints {
+			m.Groups[at].Taints = append(m.Groups[at].Taints, spell(taint))
+		}
 		members[at] = append(members[at], g)
 	}
-	for at := range m.Groups {
-		m.Groups[at].Taints = taintsOf(members[at])
+	for at, column := range m.Groups {
+		slices.Sort(column.Taints)
+		m.Groups[at].Taints = slices.Compact(column.Taints)
 	}
 	e.addTellingLabels(m.Groups, members)
 	return m
-}
-
-func taintsOf(groups []*group) []string {
-	var taints []string
-	for _, g := range groups {
-		for _, taint := range g.now.Taints {
-			taints = append(taints, spell(taint))
-		}
-	}
-	slices.Sort(taints)
-	return slices.Compact(taints)
 }
 
 // addTellingLabels gives each column the labels in which it differs from another of the same sort. It goes by the nodes as they are,

@@ -36,32 +36,26 @@ func (r *row) gpuLabel() (label, setting string) {
 	return label, config.String() + "." + setting
 }
 
-// nfdWorker is one of the bundle's, with the label that it gives a GPU.
-type nfdWorker struct {
-	*row
-	label, setting string
-}
-
 func (e *evaluation) findNFDWorkers() {
 	e.nfdRuns = slices.ContainsFunc(e.Nodes, node.Node.HasNFDLabels)
 	for _, r := range e.rows {
 		if r.isNFDWorker() {
-			label, setting := r.gpuLabel()
-			e.nfdWorkers = append(e.nfdWorkers, nfdWorker{r, label, setting})
+			r.nfdLabel, r.nfdSetting = r.gpuLabel()
+			e.nfdWorkers = append(e.nfdWorkers, r)
 		}
 	}
 }
 
 // workersOn returns the workers that ask for the node. One that a taint keeps off has a finding of its own.
-func (e *evaluation) workersOn(n node.Node) []nfdWorker {
-	return slices.DeleteFunc(slices.Clone(e.nfdWorkers), func(w nfdWorker) bool {
+func (e *evaluation) workersOn(n node.Node) []*row {
+	return slices.DeleteFunc(slices.Clone(e.nfdWorkers), func(w *row) bool {
 		selected, _ := w.matcher.Match(n)
 		return !selected
 	})
 }
 
-func isKnownToOperator(w nfdWorker) bool {
-	return slices.Contains(gpuoperator.DiscoveredLabels, w.label)
+func isKnownToOperator(w *row) bool {
+	return slices.Contains(gpuoperator.DiscoveredLabels, w.nfdLabel)
 }
 
 // checkDiscovery wants one of the operator's labels on each GPU node: from a worker of the bundle, or else from the cluster's own NFD.
@@ -82,8 +76,8 @@ func (e *evaluation) checkDiscovery(g *group) {
 		return
 	case len(workers) > 0:
 		w := workers[0]
-		setting := w.Component + ":" + w.setting
-		f := finding.Errorf(NotLabelled, "%s, and with %s it writes %s", needs, setting, cmp.Or(w.label, "none"))
+		setting := w.Component + ":" + w.nfdSetting
+		f := finding.Errorf(NotLabelled, "%s, and with %s it writes %s", needs, setting, cmp.Or(w.nfdLabel, "none"))
 		g.lacks = e.gpuCause(setting, f.WithFix(finding.Advise("remove that value")))
 	case g.now.NFDFoundNVIDIA():
 		f := finding.Errorf(NotLabelled, "%s, and the cluster's NFD writes another form, like %s", needs, g.now.NVIDIALabels()[0])

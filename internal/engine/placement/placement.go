@@ -49,7 +49,7 @@ type evaluation struct {
 	Input
 	rows       []*row
 	groups     []*group
-	nfdWorkers []nfdWorker
+	nfdWorkers []*row
 	// nfdRuns says that some NFD, the bundle's or another, has labelled nodes already.
 	nfdRuns bool
 	// causes gather the findings, so that one taint gives one finding however many pods it blocks.
@@ -67,6 +67,8 @@ type row struct {
 	cells     []cell
 	// admitted are the selectors that admission adds to its pods.
 	admitted []admittedSelector
+	// nfdLabel and nfdSetting are what gpuLabel returns for an NFD worker.
+	nfdLabel, nfdSetting string
 }
 
 // cell is one workload on one group.
