@@ -17,6 +17,7 @@ import (
 	"aicr.example/aicr/internal/command/check"
 	"aicr.example/aicr/internal/engine/placement"
 	"aicr.example/aicr/internal/format/flux"
+	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/internal/test/clitest"
 	"aicr.example/aicr/internal/test/testenv"
 	"aicr.example/aicr/pkg/scheduling"
@@ -154,6 +155,9 @@ func TestThePodsThatAppearAreThoseThatCheckPredicted(t *testing.T) {
 			pods += len(on)
 		}
 		c.removeNodes(nodes)
+		if realOperator != "" {
+			c.removeIdleOperands()
+		}
 	}
 	assert.Greater(t, findings, rounds/5, "the cases must not be one-sided")
 	t.Logf("%d clusters, with %d DaemonSet pods as predicted and %d findings on which check and status agree", rounds, pods, findings)
@@ -169,4 +173,17 @@ func (c *cluster) removeNodes(nodes []object.Object) {
 			require.NoError(c.t, c.api.Delete(c.t.Context(), pod.Ref()))
 		}
 	}
+}
+
+// removeIdleOperands deletes the DaemonSets of a real operator that has no GPU node left. It does not update them without one, so the
+// next nodes would first get pods of the earlier site, and then an upgrade that holds their deploy labels back.
+func (c *cluster) removeIdleOperands() {
+	testenv.Eventually(c.t, func() error {
+		ready := c.get(gpuoperator.ClusterPolicy.In("", "cluster-policy")).Condition("Ready")
+		c.kubectl("delete", "daemonsets", "--namespace", "gpu-operator", "--selector", "app.kubernetes.io/managed-by=gpu-operator")
+		if reason := ready.Text("reason"); reason != "NoGPUNodes" && reason != "NFDLabelsMissing" {
+			return fmt.Errorf("the operator still sees GPU nodes: %v", ready)
+		}
+		return nil
+	})
 }
