@@ -106,7 +106,7 @@ func TestEveryRouteGivesTheSameEffectsAndAsksTheSameQuestion(t *testing.T) {
 		},
 		{
 			name: "the same without upgrades", oldBundle: older, newBundle: " --set gpu-operator:driver.upgradePolicy.autoUpgrade=false",
-			want: verdict{Effects: []string{"lost v100", "pending a tainted"}, Question: []string{"breaks-driver v100"}},
+			want: verdict{Effects: []string{"pending" + all}, Question: []string{"breaks-driver v100"}},
 		},
 		{
 			name: "the driver is turned off", oldBundle: older, newBundle: " --set gpu-operator:driver.enabled=false",

@@ -11,7 +11,7 @@
 #   policy        the effect on the ClusterPolicy's pods: evict for what is in DRIVER_CONFIG_DIGEST, restart for the rest of the pod
 #   nvidiaDriver  the same for an NVIDIADriver's
 #   inherited     never: the chart does not hand the value to its NVIDIADriver; always: every NVIDIADriver gets it
-#   needs         a switch without which the value has no effect
+#   needs         values of which one must be set for this one to have an effect
 driver:
   - {path: driver, policy: evict, nvidiaDriver: evict}
   - {path: driver.enabled}
@@ -26,11 +26,16 @@ driver:
   - {path: driver.resources, policy: restart, nvidiaDriver: restart}
   - {path: driver.hostNetwork, policy: restart, nvidiaDriver: restart}
   - {path: driver.startupProbe, policy: restart, nvidiaDriver: restart}
-  - {path: driver.livenessProbe, policy: restart}
-  - {path: driver.readinessProbe, policy: restart}
+  # The driver's container has neither probe. On a ClusterPolicy that sets one, setContainerProbe panics and no DaemonSet is updated.
+  - {path: driver.livenessProbe}
+  - {path: driver.readinessProbe}
   - {path: driver.manager.imagePullPolicy, policy: restart, nvidiaDriver: restart}
   - {path: driver.manager.imagePullSecrets, nvidiaDriver: restart}
-  - {path: driver.rdma, policy: evict, nvidiaDriver: evict, needs: driver.rdma.enabled}
+  - {path: driver.rdma, policy: evict, nvidiaDriver: evict, needs: [driver.rdma.enabled]}
+  - path: driver.licensingConfig.nlsEnabled
+    policy: evict
+    nvidiaDriver: evict
+    needs: [driver.licensingConfig.secretName, driver.licensingConfig.configMapName, driver.licensingConfig.name]
   - {path: driver.annotations, nvidiaDriver: restart, inherited: never}
   - {path: driver.labels, nvidiaDriver: restart, inherited: never}
   - {path: driver.podSecurityContext, nvidiaDriver: restart, inherited: never}
@@ -43,14 +48,14 @@ driver:
   - {path: daemonsets.priorityClassName, policy: restart}
   - {path: hostPaths.rootFS, policy: evict, nvidiaDriver: evict, inherited: always}
 
-  - {path: gds, policy: evict, nvidiaDriver: evict, needs: gds.enabled}
+  - {path: gds, policy: evict, nvidiaDriver: evict, needs: [gds.enabled]}
   - {path: gds.args}
-  - {path: gds.imagePullPolicy, policy: restart, needs: gds.enabled}
-  - {path: gds.imagePullSecrets, policy: restart, nvidiaDriver: restart, needs: gds.enabled}
-  - {path: gdrcopy, policy: evict, nvidiaDriver: evict, needs: gdrcopy.enabled}
+  - {path: gds.imagePullPolicy, policy: restart, needs: [gds.enabled]}
+  - {path: gds.imagePullSecrets, policy: restart, nvidiaDriver: restart, needs: [gds.enabled]}
+  - {path: gdrcopy, policy: evict, nvidiaDriver: evict, needs: [gdrcopy.enabled]}
   - {path: gdrcopy.args}
-  - {path: gdrcopy.imagePullPolicy, policy: restart, nvidiaDriver: restart, needs: gdrcopy.enabled}
-  - {path: gdrcopy.imagePullSecrets, policy: restart, nvidiaDriver: restart, needs: gdrcopy.enabled}
+  - {path: gdrcopy.imagePullPolicy, policy: restart, nvidiaDriver: restart, needs: [gdrcopy.enabled]}
+  - {path: gdrcopy.imagePullSecrets, policy: restart, nvidiaDriver: restart, needs: [gdrcopy.enabled]}
 
 # The chart's defaults that are not empty and do not move with its version, so that spelling one out is no change.
 # A test holds them to the chart. The default driver.version is in operators.yaml.

@@ -110,7 +110,10 @@ func Judge(in Input) Judgement {
 		for _, n := range c.nodes {
 			o := c.outcomeOn(n)
 			if slices.ContainsFunc(broken, func(f finding.Finding) bool { return slices.Contains(f.Nodes, n.Name) }) {
-				drivers.add(n.Name, Remove) // that finding is its cause
+				if o.effect != Pending { // the working driver stays until someone deletes its pod
+					o.effect = Remove
+				}
+				drivers.add(n.Name, o.effect) // that finding is its cause
 			} else if o.effect != None {
 				drivers.add(n.Name, o.effect)
 				groups = addToGroup(groups, o, n.Name)

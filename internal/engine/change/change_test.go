@@ -86,16 +86,28 @@ func TestTheEffectOfAValue(t *testing.T) {
 		{name: "the kubelet's folder", after: with("hostPaths: {kubeletRootDir: /data/kubelet}")},
 		{name: "the version of a disabled gdrcopy", after: with("gdrcopy: {version: v2.5}")},
 		{name: "the runtime class", after: with("operator: {runtimeClass: other}")},
+		{name: "a licence's setting with no licence", after: with("driver: {licensingConfig: {nlsEnabled: false}}")},
+		{name: "a probe that the driver's container lacks", after: with("driver: {livenessProbe: {periodSeconds: 5}}")},
 		{name: "a first driver", before: with("driver: {enabled: false}")},
 
 		{name: "a toleration", after: side{site: tolerant}, want: change.Restart},
 		{name: "pull secrets", after: with("driver: {imagePullSecrets: [a]}"), want: change.Restart},
 		{name: "the startup probe", after: with("driver: {startupProbe: {periodSeconds: 5}}"), want: change.Restart},
+		{
+			name: "the order of variables", want: change.Restart,
+			before: with("driver: {env: [{name: A}, {name: B}]}"), after: with("driver: {env: [{name: B}, {name: A}]}"),
+		},
 		{name: "a chart from a registry", after: side{site: "flux: {chartMirror: 'oci://m'}"}, want: change.Restart},
 
 		{name: "the version", after: with("driver: {version: 580.173.02}"), want: change.Evict},
 		{name: "the version beside a toleration", after: with("driver: {version: 580.173.02}").andSite(tolerant), want: change.Evict},
 		{name: "a field that the table lacks", after: with("driver: {newField: a}"), want: change.Evict},
+		{name: "a variable", before: with("driver: {env: [{name: A}]}"), after: with("driver: {env: [{name: B}]}"), want: change.Evict},
+		{
+			name: "a licence's setting", want: change.Evict,
+			before: with("driver: {licensingConfig: {configMapName: a}}"),
+			after:  with("driver: {licensingConfig: {configMapName: a, nlsEnabled: false}}"),
+		},
 		{name: "the host's root", after: with("hostPaths: {rootFS: /host}"), want: change.Evict},
 		{
 			name: "the version of an enabled gdrcopy", want: change.Evict,
@@ -176,7 +188,7 @@ func TestEachNodeHasOneEffect(t *testing.T) {
 		},
 		{
 			name: "the same without upgrades", before: older, after: with("driver: {" + manual + "}"),
-			want: byNode{"a": change.Pending, "v100": change.Remove}, wantAsked: []string{"breaks-driver v100"},
+			want: byNode{"a": change.Pending, "v100": change.Pending}, wantAsked: []string{"breaks-driver v100"},
 		},
 		{name: "a fault from before", after: with("driver: {imagePullSecrets: [a]}"), want: byNode{"a": change.Restart, "v100": change.Restart}},
 		{name: "a toleration comes", before: older, after: older.andSite(tolerant), want: byNode{"a": change.Restart, "v100": change.Restart}},

@@ -28,11 +28,11 @@ var podTable = node.Table[struct {
 
 // rule says what a change of the values at and below its path does to a driver pod.
 type rule struct {
-	Path         values.Path `json:"path"`
-	Policy       Effect      `json:"policy"`
-	NVIDIADriver Effect      `json:"nvidiaDriver"`
-	Inherited    string      `json:"inherited"`
-	Needs        values.Path `json:"needs"`
+	Path         values.Path   `json:"path"`
+	Policy       Effect        `json:"policy"`
+	NVIDIADriver Effect        `json:"nvidiaDriver"`
+	Inherited    string        `json:"inherited"`
+	Needs        []values.Path `json:"needs"`
 }
 
 // ruleFor returns the last rule that covers a value, or the zero rule.
@@ -43,6 +43,14 @@ func ruleFor(leaf values.Path) (found rule) {
 		}
 	}
 	return found
+}
+
+// appliesIn reports whether tree sets one of the values that the rule needs.
+func (r rule) appliesIn(tree values.Map) bool {
+	return len(r.Needs) == 0 || slices.ContainsFunc(r.Needs, func(path values.Path) bool {
+		value, _ := values.Get(tree, path)
+		return !isEmpty(value)
+	})
 }
 
 // config is all that goes into one driver's pods.
@@ -81,13 +89,18 @@ func newConfig(operator gpuoperator.Operator, driver gpuoperator.Driver) config 
 		if driver.Name == "" {
 			effect = r.Policy
 		}
-		if effect != None && !isEmpty(value) && (r.Needs == nil || values.Flag(tree, r.Needs, false)) {
-			text, isText := value.(string)
-			if !isText {
-				text = string(values.JSON(value))
-			}
-			out.settings[leaf.String()] = setting{value: text, effect: effect}
+		if effect == None || isEmpty(value) || !r.appliesIn(tree) {
+			continue
 		}
+		text, isText := value.(string)
+		if !isText {
+			text = string(values.JSON(value))
+		}
+		if list, isList := value.([]any); isList && leaf[len(leaf)-1] == "env" { // the digest sorts them, and the pod does not
+			out.settings["the order of "+leaf.String()] = setting{value: text, effect: Restart}
+			text = string(values.JSON(slices.SortedStableFunc(slices.Values(list), byName)))
+		}
+		out.settings[leaf.String()] = setting{value: text, effect: effect}
 	}
 	for _, path := range []values.Path{gpuoperator.TolerationsPath, {"driver", "tolerations"}} {
 		value, _ := values.Get(tree, path)
@@ -99,6 +112,12 @@ func newConfig(operator gpuoperator.Operator, driver gpuoperator.Driver) config 
 			scheduling.Toleration{Key: node.GPUResource, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule})
 	}
 	return out
+}
+
+func byName(a, b any) int {
+	first, _ := a.(values.Map)
+	second, _ := b.(values.Map)
+	return cmp.Compare(values.At[string](first, "name"), values.At[string](second, "name"))
 }
 
 // driverValues returns the values that reach a driver, with an NVIDIADriver's own spec laid over them at the chart's paths.

@@ -186,7 +186,8 @@ func (c *comparison) replacement(n node.Node, was, now gpuoperator.Driver) outco
 	before, after := c.Before.Stack.Operator, c.After.Operator
 	running, wanted := c.configOf(c.Before.Stack, was), c.configOf(c.After, now)
 	o := stronger(c.chartChange(now), running.changeTo(wanted))
-	if turnsOn := after.Upgrades(now) && !before.Upgrades(was); o.effect == None && !turnsOn {
+	resumes := after.Upgrades(now) && !after.Paused(now) && (!before.Upgrades(was) || before.Paused(was))
+	if o.effect == None && !resumes {
 		return o
 	}
 
@@ -194,6 +195,9 @@ func (c *comparison) replacement(n node.Node, was, now gpuoperator.Driver) outco
 	switch {
 	case o.effect == None && (c.DriverPods == nil || !c.DriverPods.SawRevisions):
 		o = outcome{effect: Evict, cause: "automatic upgrades are turned on, and aicr cannot see which pods are outdated"}
+	case seen && pod.Outdated == Evict && resumes:
+		// Even if the change goes back to what the pod runs: the upgrade flow starts before the operator has updated the DaemonSet.
+		o = stronger(o, outcome{effect: Evict, cause: "upgrades go on while the pod is outdated"})
 	case seen && pod.Outdated != None:
 		o = stronger(c.chartChange(now), pod.changeTo(running, wanted))
 	case seen && wanted.namesImage(pod.Image): // the earlier change has not reached the DaemonSet

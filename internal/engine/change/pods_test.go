@@ -47,6 +47,7 @@ func TestTheEffectGoesByWhatThePodRuns(t *testing.T) {
 	older, newer := template{version: "580.173.02"}, template{version: "595.91.07"}
 	back := with("driver: {version: 580.173.02}")
 	held := with("driver: {" + manual + "}")
+	paused := with("driver: {upgradePolicy: {maxUnavailable: 0%}}")
 	for _, c := range []struct {
 		name          string
 		pods          *change.DriverPods
@@ -67,6 +68,9 @@ func TestTheEffectGoesByWhatThePodRuns(t *testing.T) {
 			name: "upgrades are turned on over a pod with the same digest", before: held, want: change.Restart,
 			pods: podsRunning(template{version: newer.version, priorityClass: "old"}, newer),
 		},
+		{name: "going back as upgrades are turned on", pods: podsRunning(older, newer), before: held, after: back, want: change.Evict},
+		{name: "going back as a pause ends", pods: podsRunning(older, newer), before: paused, after: back, want: change.Evict},
+		{name: "a pause ends over an outdated pod", pods: podsRunning(older, newer), before: paused, want: change.Evict},
 		{name: "upgrades are turned on over a current pod", pods: podsRunning(newer, newer), before: held},
 		{name: "upgrades are turned on over pods that may not be read", pods: &change.DriverPods{Forbidden: true}, before: held, want: change.Evict},
 	} {
