@@ -95,7 +95,7 @@ func TestExportUnderRealFlux(t *testing.T) {
 	skyhook := c.get(object.Ref{APIVersion: "skyhook.nvidia.com/v1alpha1", Kind: "Skyhook", Name: "tuning"})
 	assert.Equal(t, scenarioOne, tolerationStrings(t, skyhook.Map("spec")["additionalTolerations"]))
 	assert.Equal(t, "${METRICS_SOURCE}", c.get(object.ConfigMap.In("agent", "agent")).Text("data", "uid"))
-	c.refuses("install --toleration x:NoSchedule "+tag+"1", "belongs to the Flux Kustomization flux-system/aicr-bundle", "--export DIR")
+	c.refuses("install --toleration x:NoSchedule "+tag+"1", "belongs to the Flux Kustomization flux-system/", "aicr install --export git")
 
 	sync()
 	assert.Equal(t, scenarioOne, c.operandTolerations(), "a reconcile keeps the site")
