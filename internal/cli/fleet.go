@@ -54,7 +54,8 @@ func (f *fleetFlags) open(u *terminal.UI, withEarlier bool) (selected *fleet.Fle
 	for _, c := range file.Clusters {
 		inWave := f.wave == "" || file.WaveOf(c) == wave
 		if c.Matches(selector) && (inWave || withEarlier && file.WaveOf(c) < wave) {
-			selected.Clusters, found = append(selected.Clusters, c), found || inWave
+			selected.Clusters = append(selected.Clusters, c)
+			found = found || inWave
 		}
 	}
 	if !found {

@@ -209,7 +209,8 @@ func TestANewlyOpenedValueRestartsNoDriverBetweenTwoBundles(t *testing.T) {
 	busyCluster(t)
 	clitest.Run(t, 0, "bundle --dynamic-tolerations all -o old")
 	clitest.Run(t, 0, "bundle --dynamic-tolerations all --dynamic gpu-operator:devicePlugin.config -o new")
-	r := clitest.Run(t, 1, "diff old new --nodes nodes.json --format json --toleration team:NoSchedule --set gpu-operator:devicePlugin.config.name=a")
+	r := clitest.Run(t, 1, "diff old new --nodes nodes.json --format json --toleration team:NoSchedule",
+		"--set", "gpu-operator:devicePlugin.config.name=a")
 	assert.Zero(t, verdictOf(t, r))
 }
 

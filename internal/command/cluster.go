@@ -36,7 +36,9 @@ type WriteOptions struct {
 
 // Applier returns what writes to the cluster. Its time runs from now.
 func (c Cluster) Applier(options WriteOptions) apply.Applier {
-	return apply.Applier{Cluster: c.Client, Progress: c.Progress, Timeout: options.Timeout, Started: time.Now(), PolicyDelay: apply.PolicyDelay}
+	return apply.Applier{
+		Cluster: c.Client, Progress: c.Progress, Timeout: options.Timeout, Started: time.Now(), PolicyDelay: apply.PolicyDelay,
+	}
 }
 
 // ExplainTimeout bounds the reads that only serve to explain an error.

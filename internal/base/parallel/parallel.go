@@ -38,12 +38,23 @@ func All(ctx context.Context, steps ...func(context.Context) error) error {
 // Map is Limited for calls that each have a result. It returns those in the order of list.
 func Map[T, R any](ctx context.Context, limit int, list []T, f func(context.Context, T) (R, error)) ([]R, error) {
 	results := make([]R, len(list))
-	indexes := make([]int, len(list))
-	for i := range indexes {
-		indexes[i] = i
-	}
-	return results, Limited(ctx, limit, indexes, func(ctx context.Context, i int) (err error) {
+	return results, Limited(ctx, limit, indexesOf(list), func(ctx context.Context, i int) (err error) {
 		results[i], err = f(ctx, list[i])
 		return err
 	})
+}
+
+// Regardless is Limited for calls that keep their own failures, so that none of them stops another.
+func Regardless[T any](limit int, list []T, f func(int, T)) {
+	_ = Limited(context.Background(), limit, indexesOf(list), func(_ context.Context, i int) error { // none fails
+		f(i, list[i])
+		return nil
+	})
+}
+
+func indexesOf[T any](list []T) (indexes []int) {
+	for i := range list {
+		indexes = append(indexes, i)
+	}
+	return indexes
 }

@@ -25,8 +25,14 @@ func TestText(t *testing.T) {
 		"a list in the sentence": {found: finding.Errorf("", "on %s", nodes).OnNodes(nodes), want: "on a, b, c, d, e and 2 more"},
 		"a list below it":        {found: finding.Errorf("", "100%%").OnNodes(nodes), want: "100%\nnodes: a, b, c and 4 more"},
 		"a message in a message": {found: finding.Warningf("", "as %s", finding.Messagef("on %s", nodes[:2])), want: "as on a, b"},
-		"a command is quoted":    {found: finding.Errorf("", "x").WithFix(finding.Run("kubectl", "-l", "!a,b")), want: "x\nfix: kubectl -l '!a,b'"},
-		"in advice too":          {found: finding.Errorf("", "x").WithFix(finding.Advise("run %s", finding.Command{"a b"})), want: "x\nfix: run 'a b'"},
+		"a command is quoted": {
+			found: finding.Errorf("", "x").WithFix(finding.Run("kubectl", "-l", "!a,b")),
+			want:  "x\nfix: kubectl -l '!a,b'",
+		},
+		"in advice too": {
+			found: finding.Errorf("", "x").WithFix(finding.Advise("run %s", finding.Command{"a b"})),
+			want:  "x\nfix: run 'a b'",
+		},
 		"a secret is hidden": {
 			printer: Printer{Secrets: secrets}, found: finding.Errorf("", "login %s failed", "hunter2"),
 			want: "login (hidden) failed",
@@ -46,12 +52,14 @@ func TestText(t *testing.T) {
 				"fix: aicr install oci://r/s:open-f1069ba1 --export git\nrun it at the top of the checkout that holds git, and commit",
 		},
 		"kubectl gets the context": {
-			printer: Printer{Flags: []finding.Flag{{Name: "--context", Value: "east"}, {Name: "-n", Value: "a"}}}, found: finding.Errorf("", "x").WithFix(finding.Run("kubectl", "get")),
-			want: "x\nfix: kubectl get --context east",
+			printer: Printer{Flags: []finding.Flag{{Name: "--context", Value: "east"}, {Name: "-n", Value: "a"}}},
+			found:   finding.Errorf("", "x").WithFix(finding.Run("kubectl", "get")),
+			want:    "x\nfix: kubectl get --context east",
 		},
 		"helm gets it under its own name, in advice too": {
-			printer: Printer{Flags: []finding.Flag{{Name: "--context", Value: "east"}}}, found: finding.Errorf("", "x").WithFix(finding.Advise("run %s", finding.Command{"helm", "list"})),
-			want: "x\nfix: run helm list --kube-context east",
+			printer: Printer{Flags: []finding.Flag{{Name: "--context", Value: "east"}}},
+			found:   finding.Errorf("", "x").WithFix(finding.Advise("run %s", finding.Command{"helm", "list"})),
+			want:    "x\nfix: run helm list --kube-context east",
 		},
 		"both commands pick the cluster": {
 			printer: Printer{From: []finding.Flag{FromCluster, {Name: "-n", Value: "a"}}, Flags: []finding.Flag{{Name: "-n", Value: "a"}}},
@@ -78,7 +86,8 @@ func TestText(t *testing.T) {
 
 func TestJSONHasWholeLists(t *testing.T) {
 	nodes := []string{"a", "b", "c", "d", "e", "f", "g"}
-	f := finding.Errorf("blocked", "on %s", nodes).OnNodes(nodes).WithFix(finding.Install(finding.Flag{Name: "--toleration", Value: "a:NoSchedule"}))
+	f := finding.Errorf("blocked", "on %s", nodes).OnNodes(nodes).
+		WithFix(finding.Install(finding.Flag{Name: "--toleration", Value: "a:NoSchedule"}))
 	printed := Printer{}.Print([]finding.Finding{f})
 	assert.Equal(t, []Printed{{
 		Kind: "blocked", Severity: finding.Error, Message: "on a, b, c, d, e and 2 more", Nodes: nodes,

@@ -38,7 +38,8 @@ func (d ObjectDiff) text() string {
 		// Of a long text, only the lines that differ are worth reading.
 		removed, added := minus(from, to), minus(to, from)
 		if len(from) > 1 && len(to) > 1 && len(removed)+len(added) > 0 {
-			from, to = removed, added
+			from = removed
+			to = added
 		}
 		writeSigned(&out, "-", from)
 		writeSigned(&out, "+", to)

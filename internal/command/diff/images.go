@@ -47,7 +47,8 @@ func (p *pair) compareImages() {
 		was, now := minus(before[name], after[name]), minus(after[name], before[name])
 		if (len(was) == 0) != (len(now) == 0) { // an object that comes or goes may share its image with one that stays
 			staying := imageVersions(p.new.sharedNaming(path.Base(name)))[name]
-			was, now = minus(was, staying), minus(now, staying)
+			was = minus(was, staying)
+			now = minus(now, staying)
 		}
 		removed, added := strings.Join(was, ", "), strings.Join(now, ", ")
 		switch {

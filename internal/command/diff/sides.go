@@ -42,7 +42,8 @@ func FillSides(recorded record.Record, oldBundle, newBundle *bundlesource.Source
 		return sides, newErr
 	case oldErr != nil:
 		sides.Old, oldErr = withFittingPart(sides.New, oldBundle)
-		sides.Findings = append(sides.Findings, finding.Notef(Compared, "the old bundle is compared without the part of the site that it does not take"))
+		sides.Findings = append(sides.Findings,
+			finding.Notef(Compared, "the old bundle is compared without the part of the site that it does not take"))
 	case newErr != nil:
 		if _, err := recorded.Fill(oldBundle, newFlags); err != nil { // the flags are wrong for any bundle
 			return sides, newErr

@@ -93,7 +93,8 @@ func (p *pair) compareScheduling(key string) {
 	what := "nodeSelector"
 	if after[0].Operand != nil { // their selectors are fixed, but the set of operands is not
 		what = "operands"
-		wasLabels, nowLabels = workloadNames(before), workloadNames(after)
+		wasLabels = workloadNames(before)
+		nowLabels = workloadNames(after)
 	}
 	if changes := signed(minus(nowLabels, wasLabels), minus(wasLabels, nowLabels)); changes != "" {
 		p.add(Scheduling, "%s %s: %s", key, what, changes)

@@ -45,7 +45,8 @@ func (e *export) judge(ctx context.Context, folder *folder, edited siteedit.Edit
 	if err != nil {
 		return nil, err
 	}
-	judgement, err := e.Target.Judge(ctx, change.Input{Before: before, After: e.stack, Edit: edited, Prune: e.state.tool().MakesHelmReleases()})
+	fluxPrunes := e.state.tool().MakesHelmReleases()
+	judgement, err := e.Target.Judge(ctx, change.Input{Before: before, After: e.stack, Edit: edited, Prune: fluxPrunes})
 	if err := cmp.Or(err, judgement.Refusal); err != nil {
 		return nil, err
 	}

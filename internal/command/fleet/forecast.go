@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/command"
@@ -105,7 +106,7 @@ func (r *forecaster) run(ctx context.Context, f *Fleet, judge func(context.Conte
 	}
 	out := &Forecast{Clusters: make([]ClusterForecast, len(members))}
 	done := f.Progress.Counter("clusters", len(members))
-	each(members, limit, func(i int, m *member) {
+	parallel.Regardless(limit, members, func(i int, m *member) {
 		defer done()
 		c := &out.Clusters[i]
 		v, err := r.view(ctx, m)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"aicr.example/aicr/internal/base/hint"
+	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/command"
@@ -129,7 +130,7 @@ func (f *Fleet) Install(ctx context.Context, options InstallOptions) (*Rollout, 
 func (r *rollout) planAll(ctx context.Context) error {
 	errs := make([]error, len(r.steps))
 	done := r.Progress.Counter("planning", len(r.steps))
-	each(r.steps, readers, func(i int, s *step) {
+	parallel.Regardless(readers, r.steps, func(i int, s *step) {
 		defer done()
 		if s.client == nil { // a mistake in the files, which no waiting cures
 			errs[i] = s.unreachable

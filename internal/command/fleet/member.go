@@ -10,8 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/cluster/nodefile"
@@ -111,19 +110,6 @@ func within(ctx context.Context, timeout time.Duration, f func(context.Context) 
 	return err
 }
 
-// each runs f for every item, limit at a time and in order.
-func each[T any](items []T, limit int, f func(int, T)) {
-	var group errgroup.Group
-	group.SetLimit(limit)
-	for i, item := range items {
-		group.Go(func() error {
-			f(i, item)
-			return nil
-		})
-	}
-	_ = group.Wait() // none fails
-}
-
 // cluster returns the member as the commands for one cluster take it.
 func (m *member) cluster() command.Cluster {
 	return command.Cluster{Client: m.client, Progress: m, Namespace: cmp.Or(m.Namespace, flux.DefaultNamespace), NamedNamespace: m.Namespace}
@@ -188,17 +174,15 @@ func (f *Fleet) ToMirror(ctx context.Context, source *bundlesource.Source) ([]mi
 	if err != nil {
 		return nil, err
 	}
-	clusters, errs := make([]mirror.Cluster, len(members)), make([]error, len(members))
-	each(members, readers, func(i int, m *member) {
+	return parallel.Map(ctx, readers, members, func(ctx context.Context, m *member) (mirror.Cluster, error) {
 		recorded, nodes, err := m.look(ctx)
 		var filled record.Filled
 		if err == nil {
 			filled, err = recorded.Fill(source, m.siteFlags(siteFiles(m.Cluster)))
 		}
 		if err != nil {
-			errs[i] = fmt.Errorf("%s: %w", m.Name, err)
+			return mirror.Cluster{}, fmt.Errorf("%s: %w", m.Name, err)
 		}
-		clusters[i] = mirror.Cluster{Site: filled.Edit.Site, Nodes: nodes}
+		return mirror.Cluster{Site: filled.Edit.Site, Nodes: nodes}, nil
 	})
-	return clusters, errors.Join(errs...)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/status"
@@ -62,7 +63,7 @@ func (f *Fleet) Status(ctx context.Context, timeout time.Duration) (*Status, err
 	}
 	result := &Status{Clusters: make([]ClusterStatus, len(members))}
 	found := make([][]finding.Finding, len(members))
-	each(members, readers, func(i int, m *member) {
+	parallel.Regardless(readers, members, func(i int, m *member) {
 		row := &result.Clusters[i]
 		*row = ClusterStatus{Name: m.Name, Health: Unreachable}
 		err := m.unreachable

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"aicr.example/aicr/internal/base/hint"
+	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/cluster/observe"
@@ -93,9 +94,9 @@ func (r *rollout) runWave(ctx context.Context, wave fleetfile.Wave, steps []*ste
 			failed.Add(1)
 		}
 	}
-	each(current, readers, run)
-	each(suspect, max(wave.Parallel, 1), run)
-	each(untouched, max(wave.Parallel, 1), run)
+	parallel.Regardless(readers, current, run)
+	parallel.Regardless(max(wave.Parallel, 1), suspect, run)
+	parallel.Regardless(max(wave.Parallel, 1), untouched, run)
 }
 
 // errAwaitsGit ends a step that is no failure.
@@ -254,7 +255,7 @@ func (r *rollout) soak(ctx context.Context, wave fleetfile.Wave, steps []*step) 
 	for isLast := false; !isLast && waveState(steps, wave.MaxFailed) == Done; {
 		interrupted := sleep(ctx, min(time.Until(end), length/10, 30*time.Second))
 		isLast = !time.Now().Before(end) || interrupted != nil
-		each(steps, readers, func(_ int, s *step) {
+		parallel.Regardless(readers, steps, func(_ int, s *step) {
 			if s.state != Done {
 				return
 			}

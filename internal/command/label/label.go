@@ -67,7 +67,8 @@ func prepare(ctx context.Context, cluster command.Cluster, recorded record.Recor
 	if err != nil {
 		return nil, err
 	}
-	p, err := observe.Plan(ctx, cluster.Client, plan.Request{Filled: filled, Scope: plan.LabelsOnly}, plan.Observed{Record: recorded, Nodes: nodes})
+	request := plan.Request{Filled: filled, Scope: plan.LabelsOnly}
+	p, err := observe.Plan(ctx, cluster.Client, request, plan.Observed{Record: recorded, Nodes: nodes})
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,8 @@ func checkStorable(s site.Site) error {
 	const (
 		maxDepth = values.MaxDepth - 3 // an export's state has the values under site.values.COMPONENT
 		// The rest of that state needs room too.
-		maxSize, maxItems = yamlfile.MaxSize * 9 / 10, yamlfile.MaxItems * 9 / 10
+		maxSize  = yamlfile.MaxSize * 9 / 10
+		maxItems = yamlfile.MaxItems * 9 / 10
 	)
 	for _, component := range slices.Sorted(maps.Keys(s.Values)) {
 		if values.Depth(s.Values[component]) > maxDepth {

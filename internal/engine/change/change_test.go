@@ -205,7 +205,12 @@ func TestEachNodeHasOneEffect(t *testing.T) {
 			name: "one pool's version", before: inPools(same), after: inPools("version: 595.91.07"),
 			want: byNode{"a": change.Evict}, wantAsked: []string{"evicts-workloads a"},
 		},
-		{name: "one pool's toleration", before: inPools(same), after: inPools(same + ", spec: {tolerations: [{key: b}]}"), want: byNode{"a": change.Restart}},
+		{
+			name:   "one pool's toleration",
+			before: inPools(same),
+			after:  inPools(same + ", spec: {tolerations: [{key: b}]}"),
+			want:   byNode{"a": change.Restart},
+		},
 		{name: "one pool's policy", before: inPools(same), after: inPools(same + ", spec: {" + manual + "}"), want: byNode{}},
 		{
 			name: "one pool's version without upgrades", before: inPools(same), after: inPools("version: 595.91.07, spec: {" + manual + "}"),
@@ -289,7 +294,10 @@ func TestWithoutABeforeTheEffectIsUnknown(t *testing.T) {
 func TestImaginedNodesStandForThePools(t *testing.T) {
 	t.Parallel()
 	const rule = "\nexcludeNodes: ['pool!=a']"
-	in := input(t, side{site: "drivers: [{nodes: pool=a, version: '1'}]" + rule}, side{site: "drivers: [{nodes: pool=a, version: '2'}]" + rule})
+	pool := func(version string) side {
+		return side{site: "drivers: [{nodes: pool=a, version: " + version + "}]" + rule}
+	}
+	in := input(t, pool("x"), pool("z"))
 	in.NodesUnknown = true
 	assert.Equal(t, []string{"evicts-workloads the GPU nodes with pool=a"}, questions(change.Judge(in)))
 
@@ -310,7 +318,12 @@ func TestRefusals(t *testing.T) {
 		{name: "pools without upgrades", after: with("driver: {" + manual + "}").andSite(pool.site), want: "autoUpgrade is false"},
 		{name: "the last pool goes", before: pool, want: "turns NVIDIADrivers off"},
 		{name: "pools overlap", after: side{site: "drivers: [{nodes: pool=a, version: x}, {nodes: b=c, version: x}]"}, want: "overlap on a"},
-		{name: "a pool's usePrecompiled", before: pool, after: side{site: "drivers: [{nodes: pool=a, version: x, spec: {usePrecompiled: true}}]"}, want: "usePrecompiled"},
+		{
+			name:   "a pool's usePrecompiled",
+			before: pool,
+			after:  side{site: "drivers: [{nodes: pool=a, version: x, spec: {usePrecompiled: true}}]"},
+			want:   "usePrecompiled",
+		},
 		{
 			name: "the default NVIDIADriver's usePrecompiled", want: "NVIDIADriver/default",
 			before: with("driver: {" + pools + "}"), after: with("driver: {usePrecompiled: true, " + pools + "}"),

@@ -217,7 +217,8 @@ func (c *comparison) chartChange(driver gpuoperator.Driver) outcome {
 	was := c.Before.Stack.Component(c.Before.Stack.Operator.Component).Chart
 	now := c.After.Component(c.After.Operator.Component).Chart
 	if was.Version != now.Version {
-		return outcome{effect: Evict, cause: fmt.Sprintf("the GPU Operator goes from %s to %s", cmp.Or(was.Version, "another version"), now.Version)}
+		from := cmp.Or(was.Version, "another version")
+		return outcome{effect: Evict, cause: fmt.Sprintf("the GPU Operator goes from %s to %s", from, now.Version)}
 	}
 	// Flux adds the digest to the version of a chart from a registry, and the chart puts its version on the ClusterPolicy's pods.
 	switch {

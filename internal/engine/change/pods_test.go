@@ -72,7 +72,12 @@ func TestTheEffectGoesByWhatThePodRuns(t *testing.T) {
 		{name: "going back as a pause ends", pods: podsRunning(older, newer), before: paused, after: back, want: change.Evict},
 		{name: "a pause ends over an outdated pod", pods: podsRunning(older, newer), before: paused, want: change.Evict},
 		{name: "upgrades are turned on over a current pod", pods: podsRunning(newer, newer), before: held},
-		{name: "upgrades are turned on over pods that may not be read", pods: &change.DriverPods{Forbidden: true}, before: held, want: change.Evict},
+		{
+			name:   "upgrades are turned on over pods that may not be read",
+			pods:   &change.DriverPods{Forbidden: true},
+			before: held,
+			want:   change.Evict,
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()

@@ -92,8 +92,8 @@ func (c *comparison) checkStart() error {
 			WithHint("3. run this command again")
 	}
 	if deployed := c.Before.deployedOperator; deployed != "" && !(gpuoperator.Operator{Version: deployed}).HasDefaultPool() {
-		return hint.Errorf("this turns NVIDIADrivers on while the GPU Operator %s still runs, which may remove every driver pod at once", deployed).
-			WithHint("wait until aicr status says that all is ready, and run this command again")
+		const format = "this turns NVIDIADrivers on while the GPU Operator %s still runs, which may remove every driver pod at once"
+		return hint.Errorf(format, deployed).WithHint("wait until aicr status says that all is ready, and run this command again")
 	}
 	for _, d := range c.After.Drivers() {
 		if (d.FromChart || d.FromSite) && !after.Upgrades(d) {

@@ -53,7 +53,9 @@ func (m Message) Lists(names []string) bool {
 
 // WithoutNodes returns f as it reads for any cluster that has the same problem.
 func (f Finding) WithoutNodes() Finding {
-	f.Message, f.Fix.Advice, f.Nodes = f.Message.without(f.Nodes), f.Fix.Advice.without(f.Nodes), nil
+	f.Message = f.Message.without(f.Nodes)
+	f.Fix.Advice = f.Fix.Advice.without(f.Nodes)
+	f.Nodes = nil
 	return f
 }
 

@@ -77,7 +77,8 @@ func (p *planner) planClients() {
 	}
 	dropped := slices.DeleteFunc(patchedWorkloads(p.observed.Record), func(ref object.Ref) bool { return slices.Contains(wanted, ref) })
 	patches, findings := releaseClients(dropped, p.owner(), p.observed)
-	p.Clients, p.Findings = append(p.Clients, patches...), append(p.Findings, findings...)
+	p.Clients = append(p.Clients, patches...)
+	p.Findings = append(p.Findings, findings...)
 }
 
 func (p *planner) planClient(ref object.Ref) {
