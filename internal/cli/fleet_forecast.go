@@ -180,22 +180,14 @@ func (r *forecastReport) totals() [][]string {
 	if t.Pending.Total > 0 {
 		rows = append(rows, []string{"Pending", t.Pending.Of("node")})
 	}
-	rows = append(rows, []string{"Findings", r.count(finding.Error).Of("finding")})
-	if warnings := r.count(finding.Warning); warnings.Total > 0 {
-		rows = append(rows, []string{"Warnings", warnings.Of("warning")})
+	rows = append(rows, []string{"Findings", t.Errors.Of("finding")})
+	if t.Warnings.Total > 0 {
+		rows = append(rows, []string{"Warnings", t.Warnings.Of("warning")})
 	}
 	if t.NotChecked > 0 {
 		rows = append(rows, []string{"Not checked", report.Count(t.NotChecked, "cluster")})
 	}
 	return rows
-}
-
-func (r *forecastReport) count(severity finding.Severity) (count fleet.Count) {
-	for _, c := range r.Clusters {
-		some, _ := finding.Split(c.Findings, finding.OfSeverity(severity))
-		count.Add(len(some))
-	}
-	return count
 }
 
 func (r *forecastReport) commonChanges() []string {

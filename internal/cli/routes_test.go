@@ -3,6 +3,7 @@ package cli_test
 import (
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -293,4 +294,24 @@ func TestAClusterWhosePlanOutgrowsTheConsentStopsUnchanged(t *testing.T) {
 			assert.Equal(t, c.want, unseen[0].Kind)
 		})
 	}
+}
+
+func TestAnExportHidesTheEarlierBundlesSecrets(t *testing.T) {
+	clitest.Workspace(t, testenv.Charts(t))
+	for _, password := range []string{"hunter2-old", "hunter2-new"} {
+		clitest.Run(t, 0, "bundle --set agent:password="+password+",settings.login=admin/"+password, clitest.Fixture()...)
+		r := clitest.Run(t, 0, "install bundle --export git")
+		assert.NotContains(t, r.Out+r.Stderr, "hunter2")
+	}
+}
+
+func TestAnExportAsksWhereItsFolderDoesNotTellWhatRuns(t *testing.T) {
+	clitest.Workspace(t, testenv.Charts(t))
+	clitest.Run(t, 0, "bundle -o old")
+	clitest.Run(t, 0, "bundle -o new --set gpu-operator:driver.enabled=false")
+	clitest.Run(t, 0, "install old --export git")
+	require.NoError(t, os.Remove("git/aicr-record.yaml"))
+	clitest.Run(t, 2, "install new --export git")
+	agreed := clitest.Run(t, 0, "install new --export git --yes --format json")
+	assert.Equal(t, []string{"unknown-effect"}, kindsAndNodes(clitest.Findings(t, agreed, finding.Warning)))
 }

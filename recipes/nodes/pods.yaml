@@ -46,6 +46,8 @@ driver:
   - {path: daemonsets.labels, policy: restart, nvidiaDriver: restart}
   - {path: daemonsets.tolerations, policy: restart, nvidiaDriver: restart}
   - {path: daemonsets.priorityClassName, policy: restart}
+  - {path: nameOverride, policy: restart} # the chart puts it in a label
+  - {path: operator.version, policy: evict, nvidiaDriver: evict, inherited: always} # another operator makes other pods
   - {path: hostPaths.rootFS, policy: evict, nvidiaDriver: evict, inherited: always}
 
   - {path: gds, policy: evict, nvidiaDriver: evict, needs: [gds.enabled]}

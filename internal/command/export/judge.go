@@ -50,10 +50,18 @@ func (e *export) judge(ctx context.Context, folder *folder, edited siteedit.Edit
 	if err := cmp.Or(err, judgement.Refusal); err != nil {
 		return nil, err
 	}
-	e.report(command.AsWarnings(judgement.Findings)...)
+	for _, f := range command.AsWarnings(judgement.Findings) {
+		if f.Kind == change.UnknownEffect && before.Unknown != nil && folder.state.Deployer != "" { // something runs, and may lose its driver
+			f = f.As(finding.Warning).Asking()
+		}
+		e.report(f)
+	}
 	e.reportOrder(before)
 
 	result := &Report{Bundle: e.Bundle.Origin, Deployer: e.state.Deployer, Drivers: judgement.Drivers, stack: e.stack}
+	if before.Unknown != nil && folder.state.Deployer != "" {
+		return result, nil
+	}
 	for _, c := range e.stack.Components {
 		earlier, _ := c.Bundled.Tree() // desired.New has read it
 		if was := before.Stack.Component(c.Name); was != nil && !was.MayHoldSecrets {
@@ -82,13 +90,14 @@ func (e *export) before(ctx context.Context, folder *folder) (change.Baseline, e
 		exported.Content = e.Bundle.Bundle
 	case was == folder.record.Bundle:
 		exported.Content = folder.record.Content
-	default: // an export from before there were records, or one too large for a record
+	default: // the folder has no record, or the bundle was too large for one
 		earlier, err := e.fetchEarlier(ctx, was)
 		if err != nil {
 			return change.Baseline{Unknown: fmt.Errorf("the folder has no record of its earlier bundle %s: %w", was.Short(), err)}, nil
 		}
 		exported.Content = earlier.Bundle
 	}
+	exported.CollectSecrets(redact.From(ctx))
 	return change.Before(change.Sources{Record: exported}, e.stack), nil
 }
 

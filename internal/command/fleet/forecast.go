@@ -125,12 +125,7 @@ func (r *forecaster) run(ctx context.Context, f *Fleet, judge func(context.Conte
 	})
 	for _, c := range out.Clusters {
 		out.Add(c.Findings...)
-		out.Totals.Clusters++
-		out.Totals.Nodes += c.Nodes
-		out.Totals.add(c.Drivers)
-		if !c.WasChecked() {
-			out.Totals.NotChecked++
-		}
+		out.Totals.count(c)
 	}
 	return out, ctx.Err()
 }
@@ -173,8 +168,20 @@ func (r *forecaster) check(ctx context.Context, v view, out *ClusterForecast) er
 		return err
 	}
 	judgement, err := v.target().Judge(ctx, change.Input{Before: before, After: filled.Stack, Prune: true})
+	if err != nil {
+		return err
+	}
+	// These name what the totals count. They are for install to ask about or refuse, and fail no check.
+	if judgement.Refusal != nil {
+		out.Add(command.Refusal(judgement.Refusal).As(finding.Warning))
+		return nil
+	}
 	out.Drivers = judgement.Drivers
-	return err
+	removals, _ := finding.Split(judgement.Findings, finding.OfKind(change.RemovesDriver))
+	for _, f := range removals {
+		out.Add(f.As(finding.Warning))
+	}
+	return nil
 }
 
 func (r *forecaster) diff(ctx context.Context, v view, out *ClusterForecast) (err error) {

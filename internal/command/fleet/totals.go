@@ -3,6 +3,7 @@ package fleet
 import (
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/engine/change"
+	"aicr.example/aicr/internal/engine/finding"
 )
 
 // Totals are over all clusters.
@@ -10,8 +11,25 @@ type Totals struct {
 	Clusters int `json:"clusters"`
 	Nodes    int `json:"nodes"`
 	DriverTotals
+	// Errors and Warnings are counted in each cluster that has them.
+	Errors   Count `json:"findings"`
+	Warnings Count `json:"warnings"`
 	// NotChecked counts the clusters with an error.
 	NotChecked int `json:"notChecked"`
+}
+
+func (t *Totals) count(c ClusterForecast) {
+	t.Clusters++
+	t.Nodes += c.Nodes
+	t.add(c.Drivers)
+	if !c.WasChecked() {
+		t.NotChecked++
+		return
+	}
+	failures, rest := finding.Split(c.Findings, finding.IsError)
+	warnings, _ := finding.Split(rest, finding.OfSeverity(finding.Warning))
+	t.Errors.add(len(failures))
+	t.Warnings.add(len(warnings))
 }
 
 // DriverTotals count nodes.
@@ -29,10 +47,10 @@ func (t *DriverTotals) add(d *change.Drivers) {
 		t.Unknown++
 		return
 	}
-	t.Pending.Add(len(d.Pending))
-	t.Restarts.Add(len(d.Restarts))
-	t.Evictions.Add(len(d.Evictions))
-	t.Lost.Add(len(d.Lost))
+	t.Pending.add(len(d.Pending))
+	t.Restarts.add(len(d.Restarts))
+	t.Evictions.add(len(d.Evictions))
+	t.Lost.add(len(d.Lost))
 }
 
 // Count is a number of things, and of the clusters that have any.
@@ -41,8 +59,8 @@ type Count struct {
 	Clusters int `json:"clusters"`
 }
 
-// Add counts one cluster's things.
-func (c *Count) Add(n int) {
+// add counts one cluster's things.
+func (c *Count) add(n int) {
 	c.Total += n
 	c.Clusters += min(n, 1)
 }

@@ -91,6 +91,7 @@ func TestTheEffectOfAValue(t *testing.T) {
 		{name: "a first driver", before: with("driver: {enabled: false}")},
 
 		{name: "a toleration", after: side{site: tolerant}, want: change.Restart},
+		{name: "the chart's name", after: with("nameOverride: other"), want: change.Restart},
 		{name: "pull secrets", after: with("driver: {imagePullSecrets: [a]}"), want: change.Restart},
 		{name: "the startup probe", after: with("driver: {startupProbe: {periodSeconds: 5}}"), want: change.Restart},
 		{
@@ -108,6 +109,7 @@ func TestTheEffectOfAValue(t *testing.T) {
 			before: with("driver: {licensingConfig: {configMapName: a}}"),
 			after:  with("driver: {licensingConfig: {configMapName: a, nlsEnabled: false}}"),
 		},
+		{name: "the operator's image", after: with("operator: {version: v26.3.3}"), want: change.Evict},
 		{name: "the host's root", after: with("hostPaths: {rootFS: /host}"), want: change.Evict},
 		{
 			name: "the version of an enabled gdrcopy", want: change.Evict,
@@ -338,6 +340,45 @@ func TestRefusals(t *testing.T) {
 			judged := change.Judge(input(t, c.before, c.after, "a pool=a b=c"+gpu))
 			assert.ErrorContains(t, judged.Refusal, c.want)
 			assert.Equal(t, &change.Drivers{}, judged.Drivers)
+		})
+	}
+}
+
+func TestANodeThatWasTaintedUnderItsDriverCannotGetANewPod(t *testing.T) {
+	t.Parallel()
+	const tainted = "a team:NoSchedule nvidia.com/gpu.family=hopper" + gpu
+	judged := change.Judge(input(t, side{}, with("driver: {version: 580.173.02}"), tainted))
+	assert.Equal(t, []string{"removes-driver a"}, questions(judged))
+	assert.Equal(t, "team:NoSchedule", judged.Findings[0].Taint)
+	assert.Equal(t, change.Restart, effects(t, change.Judge(input(t, side{}, side{site: tolerant}, tainted)))["a"])
+}
+
+func TestWhatOnlyRealNodesCouldShowIsSaidWithoutThem(t *testing.T) {
+	t.Parallel()
+	const enforced = "enforce: true\n"
+	for _, c := range []struct {
+		name, before, after string
+		want                finding.Kind
+		wantAsked           bool
+	}{
+		{name: "an enforced exclusion", before: enforced, after: enforced + "excludeNodes: [a=b]", want: change.RemovesDriver, wantAsked: true},
+		{name: "the same one again", before: enforced + "excludeNodes: [a=b]", after: enforced + "excludeNodes: [a=b]"},
+		{name: "an exclusion that aicr label applies", after: "excludeNodes: [a=b]"},
+		{name: "a dropped toleration", before: tolerant, want: change.UnknownEffect},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			in := input(t, side{site: c.before}, side{site: c.after})
+			in.NodesUnknown = true
+			judged := change.Judge(in)
+			found, _ := finding.Split(judged.Findings, finding.OfKind(change.RemovesDriver, change.UnknownEffect))
+			assert.Equal(t, c.wantAsked, len(questions(judged)) > 0)
+			if c.want == "" {
+				assert.Empty(t, found)
+				return
+			}
+			require.Len(t, found, 1)
+			assert.Equal(t, c.want, found[0].Kind)
 		})
 	}
 }

@@ -122,7 +122,10 @@ func byName(a, b any) int {
 
 // driverValues returns the values that reach a driver, with an NVIDIADriver's own spec laid over them at the chart's paths.
 func driverValues(operator gpuoperator.Operator, driver gpuoperator.Driver) values.Map {
-	version := values.Map{"driver": values.Map{"version": compat.DefaultDriver(operator.Version)}}
+	version := values.Map{
+		"driver":   values.Map{"version": compat.DefaultDriver(operator.Version)},
+		"operator": values.Map{"version": operator.Version},
+	}
 	tree := values.Merge(podTable().Defaults, version, operator.Values)
 	if len(values.At[[]any](tree, gpuoperator.TolerationsPath...)) == 0 { // the operator then keeps its own entry, which is the chart's
 		values.Set(tree, gpuoperator.TolerationsPath, values.At[[]any](podTable().Defaults, gpuoperator.TolerationsPath...))

@@ -117,7 +117,10 @@ func (c *comparison) driverBefore(n node.Node) (driver gpuoperator.Driver, found
 // hasPod reports whether the node runs a driver pod, or is about to. One that a taint keeps off may have come before the taint.
 func (c *comparison) hasPod(n node.Node, was gpuoperator.Driver) bool {
 	pods := c.DriverPods
-	if _, runs := pods.on(n.Name); runs || pods != nil && pods.Forbidden {
+	if _, runs := pods.on(n.Name); runs {
+		return true
+	}
+	if pods == nil && n.HasRunADriver() || pods != nil && pods.Forbidden {
 		return true
 	}
 	if was.Name == byHand.Name && pods != nil {
@@ -157,10 +160,15 @@ func (c *comparison) compare(n node.Node, was gpuoperator.Driver) outcome {
 	if cause, atOnce := c.deletesDaemonSet(was, now); atOnce {
 		return outcome{effect: Remove, cause: cause, comesBack: true}
 	}
-	if was.Name != now.Name { // the operator orphans the ClusterPolicy's pods, and takes them through the upgrade flow
-		return outcome{effect: Evict, cause: "NVIDIADrivers take over from the ClusterPolicy's driver"}
+	// The operator orphans the ClusterPolicy's pods, and takes them through the upgrade flow.
+	o := outcome{effect: Evict, cause: "NVIDIADrivers take over from the ClusterPolicy's driver"}
+	if was.Name == now.Name {
+		o = c.replacement(n, was, now)
 	}
-	return c.replacement(n, was, now)
+	if taints := taintNames(c.untolerated(c.After, now, n)); taints != "" && (o.effect == Restart || o.effect == Evict) {
+		return outcome{effect: Remove, cause: "its pod is to be replaced, and the new one does not tolerate the taint " + taints, taint: taints}
+	}
+	return o
 }
 
 // deletesDaemonSet says why the pod goes with its DaemonSet, or stops being selected by it. No upgrade policy has a say in that.
@@ -245,11 +253,14 @@ func stronger(a, b outcome) outcome {
 
 // lostTaints names the node's taints that its driver tolerates now, and will not. A gate counts like any other taint.
 func (c *comparison) lostTaints(n node.Node, was, now gpuoperator.Driver) string {
+	earlier := c.untolerated(c.Before.Stack, was, n)
+	return taintNames(slices.DeleteFunc(c.untolerated(c.After, now, n), func(t corev1.Taint) bool { return slices.Contains(earlier, t) }))
+}
+
+func taintNames(taints []corev1.Taint) string {
 	var names []string
-	for _, taint := range c.untolerated(c.After, now, n) {
-		if !slices.Contains(c.untolerated(c.Before.Stack, was, n), taint) {
-			names = append(names, taint.ToString())
-		}
+	for _, taint := range taints {
+		names = append(names, taint.ToString())
 	}
 	return strings.Join(names, ", ")
 }

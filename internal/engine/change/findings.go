@@ -107,7 +107,7 @@ func (c *comparison) removal(g *group, where any) finding.Finding {
 	if g.taint != "" {
 		f.Severity = finding.Error
 		f.Taint = g.taint
-		f.Fix = finding.Advise("to keep the driver there, tolerate that taint again")
+		f.Fix = finding.Advise("to keep the driver there, tolerate that taint")
 	}
 	return f
 }

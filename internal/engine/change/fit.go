@@ -46,6 +46,8 @@ func (c *comparison) checkFit() (broken, unsuited []finding.Finding) {
 	case c.NodesUnknown:
 		const text = "whether the GPU Operator and its driver suit the nodes was not checked: name them with --nodes FILE"
 		unsuited = append(unsuited, finding.Notef(compat.NotChecked, text))
+	case len(c.nodes) == 0 && !c.Before.Live:
+		unsuited = append(unsuited, finding.Notef(compat.NotChecked, "none of the nodes shows a GPU, so no effect on a driver was found"))
 	default:
 		unsuited = append(unsuited, unchecked...)
 	}

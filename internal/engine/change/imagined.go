@@ -6,7 +6,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
+	"aicr.example/aicr/internal/format/gpuoperator"
+	"aicr.example/aicr/pkg/scheduling"
 )
 
 // inNoPool names the imagined node that no pool selects.
@@ -34,4 +37,27 @@ func withoutNodeRules(st *desired.Stack) *desired.Stack {
 	bare.Site.ExcludeNodes = nil
 	bare.Site.DeployLabels = nil
 	return &bare
+}
+
+// beyondImaginedNodes reports what takes a driver from nodes that only a real list could name.
+func (c *comparison) beyondImaginedNodes() (findings []finding.Finding) {
+	before := c.Before.Stack
+	if !c.NodesUnknown || before == nil || before.Operator == nil || c.After.Operator == nil || !before.Operator.ManagesDriver() {
+		return nil
+	}
+	// Without --enforce it is aicr label that applies a rule, and that asks.
+	for _, rule := range c.After.NodeRules() {
+		keepsDriverOff := !rule.Deploy && (rule.Operand == "" || rule.Operand == "driver")
+		isNew := !slices.ContainsFunc(before.NodeRules(), func(r gpuoperator.NodeRule) bool { return r.String() == rule.String() })
+		if keepsDriverOff && isNew && c.After.Site.Enforce {
+			const format = "this leaves the GPU nodes with %s without a driver, as --enforce applies the rule; that stops any GPU workload there"
+			findings = append(findings, finding.Warningf(RemovesDriver, format, rule.Selector).About("", rule.String()).Asking())
+		}
+	}
+	was, now := c.configOf(before, gpuoperator.Driver{}), c.configOf(c.After, gpuoperator.Driver{})
+	for _, lost := range scheduling.Additions(now.tolerations, was.tolerations) {
+		const format = "the driver no longer tolerates %s, so a node with that taint is left without one; --nodes FILE shows which"
+		findings = append(findings, finding.Warningf(UnknownEffect, format, lost).About("", lost.String()))
+	}
+	return findings
 }

@@ -28,8 +28,8 @@ const (
 	NotChecked finding.Kind = "not-checked"
 )
 
-// isForeign reports whether a live object exists and is not aicr's.
-func isForeign(live object.Object) bool { return live != nil && live.Label(flux.ManagedLabel) == "" }
+// isUnmanaged reports whether a live object exists and is not aicr's.
+func isUnmanaged(live object.Object) bool { return live != nil && live.Label(flux.ManagedLabel) == "" }
 
 // prepareAdoption comes before all other planning. The site gets the order of the running tolerations,
 // and a HelmRelease that is about to be replaced by one of its name counts as gone.
@@ -45,7 +45,7 @@ func (p *planner) prepareAdoption() (err error) {
 			continue
 		}
 		own := c.Filled.Release.Ref()
-		if other.Manager != nil && other.ManagerRef() == own && isForeign(p.observed.Objects[own]) {
+		if other.Manager != nil && other.ManagerRef() == own && isUnmanaged(p.observed.Objects[own]) {
 			delete(p.observed.Objects, own)
 		}
 		if p.observed.Objects[own] == nil {
@@ -67,7 +67,7 @@ func (p *planner) adoptSource(c desired.Component, other *unmanaged.RunningRelea
 		return !slices.Contains(flux.SourcesOf(object.From(manager)), ref)
 	})
 	isSoleUser := other.Manager != nil && len(users) == 1 && flux.HelmRelease.In(users[0].Namespace, users[0].Name) == other.ManagerRef()
-	if live := p.observed.Objects[ref]; isSoleUser && isForeign(live) {
+	if live := p.observed.Objects[ref]; isSoleUser && isUnmanaged(live) {
 		p.observed.Objects[ref] = flux.Mark(live.Copy(), c.Name)
 	}
 }
@@ -75,7 +75,7 @@ func (p *planner) adoptSource(c desired.Component, other *unmanaged.RunningRelea
 // checkHelmReleases looks, before a component's first install, for a Helm release that is in its way.
 func (p *planner) checkHelmReleases() {
 	first := slices.DeleteFunc(slices.Clone(p.Releases), func(r *ReleasePlan) bool {
-		return !r.HasChart() || r.Live() != nil && !isForeign(r.Live())
+		return !r.HasChart() || r.Live() != nil && !isUnmanaged(r.Live())
 	})
 	state := p.observed.Helm
 	isRunning := func(r *ReleasePlan) bool { return state.Find(r.Component.Component).Is(r.Component.Component) }
@@ -150,7 +150,7 @@ func checkManager(other *unmanaged.RunningRelease) error {
 	}
 	live, ref := object.From(other.Manager), other.ManagerRef()
 	switch owner := otherOwner(live); {
-	case !isForeign(live):
+	case !isUnmanaged(live):
 		return hint.Errorf("the Helm release %s belongs to %s, which aicr made", other.Name, ref).WithHint("name that namespace with -n")
 	case owner != "":
 		return hint.Errorf("the Helm release %s belongs to %s, which %s would bring back", other.Name, ref, owner).

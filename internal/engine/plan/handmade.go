@@ -145,7 +145,11 @@ func (p *planner) checkHandValues(r *ReleasePlan, live values.Map, writer string
 		return
 	}
 	var before values.Map
-	stack, _ := desired.New(recorded.Content, recorded.Site, recorded.Namespace) // without it, every difference counts
+	stack, err := desired.New(recorded.Content, recorded.Site, recorded.StackNamespace())
+	if err != nil {
+		const format = "the record does not tell which values of %s were set by hand, so all count as such: %s"
+		p.report(finding.Warningf(NotChecked, format, r.Name, err))
+	}
 	if c := stack.Component(r.Name); c != nil {
 		before = c.Values
 	}

@@ -83,14 +83,14 @@ func (p *planner) planObject(want object.Object) *Object {
 		// Either someone edited it, or the server stores it in another spelling, as it does a Secret's stringData.
 		o.Apply = p.preview(o) != nil
 	}
-	if o.Kind == flux.HelmRelease.Kind && len(foreignFields(o.Live, o.Want)) > 0 {
+	if o.Kind == flux.HelmRelease.Kind && len(othersFields(o.Live, o.Want)) > 0 {
 		afterApply := p.preview(o)
 		if afterApply == nil {
 			afterApply = o.Live
 		}
 		o.Apply = true
-		if foreign := foreignFields(afterApply, o.Want); len(foreign) > 0 {
-			o.Patch = values.Map{"spec": foreign}
+		if added := othersFields(afterApply, o.Want); len(added) > 0 {
+			o.Patch = values.Map{"spec": added}
 		}
 	}
 	return o
@@ -108,9 +108,9 @@ func (p *planner) preview(o *Object) object.Object {
 	return o.Live
 }
 
-// foreignFields returns the merge patch for a HelmRelease's spec that removes what another writer added to its values or its
+// othersFields returns the merge patch for a HelmRelease's spec that removes what another writer added to its values or its
 // order. An apply would leave that there, and inline values win over the site's.
-func foreignFields(live, want object.Object) values.Map {
+func othersFields(live, want object.Object) values.Map {
 	patch := removals(live.Map("spec"), want.Map("spec"))
 	maps.DeleteFunc(patch, func(field string, _ any) bool {
 		return !slices.Contains([]string{"values", "valuesFrom", "dependsOn"}, field)

@@ -87,7 +87,7 @@ func TestTwoPoolsRunTwoDrivers(t *testing.T) {
 	require.Equal(t, values.Merge(want.Map("spec"), own), pool.Map("spec"))
 
 	r := aicr(t, "install --driver pool=a:580.2.0 --yes --wait --timeout 120s")
-	assert.Contains(t, r.Stderr, "restarts the driver pod on 1 GPU node (gpu-a)")
+	assert.Contains(t, r.Stderr, "restarts the driver pod on gpu-a and evicts")
 	assert.Contains(t, r.Stderr, "on 580.2.0: 1 of 1 updated, 1 ready")
 	after := c.driverPods(map[string]string{"gpu-a": mirrored + "580.2.0", "gpu-b": mirrored + "570.1.0", "gpu-c": mirrored + "595.1.0"})
 	assert.NotEqual(t, before["gpu-a"], after["gpu-a"])
@@ -95,7 +95,7 @@ func TestTwoPoolsRunTwoDrivers(t *testing.T) {
 	assert.Equal(t, before, after)
 
 	r = aicr(t, "install --driver pool=a- --yes --wait --timeout 120s")
-	assert.Contains(t, r.Stderr, "restarts the driver pod on 1 GPU node (gpu-a)")
+	assert.Contains(t, r.Stderr, "replaces the driver pod on gpu-a all at once")
 	after = c.driverPods(map[string]string{"gpu-a": mirrored + "595.1.0", "gpu-b": mirrored + "570.1.0", "gpu-c": mirrored + "595.1.0"})
 	before["gpu-a"] = after["gpu-a"]
 	assert.Equal(t, before, after)
