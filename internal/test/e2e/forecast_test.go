@@ -103,7 +103,7 @@ func TestForecastOfUpgradePoliciesAndPlatforms(t *testing.T) {
 		{name: "a platform that only sets the toolkit", flags: "--platform k3s", wantOperand: "nvidia-container-toolkit-daemonset"},
 		{name: "a platform with its own driver", flags: "--platform host-driver", want: nodeEffects{"a": lost, "b": lost}},
 		{name: "back to a platform without one", flags: "--platform rke2"},
-		{name: "an exclusion", flags: "--exclude-nodes old=true", want: nodeEffects{"a": lost}},
+		{name: "an exclusion, under a Pending GPU pod", pendingOn: "a", flags: "--exclude-nodes old=true", want: nodeEffects{"a": lost}},
 		{name: "the exclusion lifted", flags: "--exclude-nodes old=true-"},
 		{name: "a toleration that a node needs, dropped", flags: "--toleration team:NoExecute-", want: nodeEffects{"a": restarted, "b": lost}},
 	})

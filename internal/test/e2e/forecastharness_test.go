@@ -172,7 +172,9 @@ func (f *forecasts) try(change driverChange) {
 		forecast := forecastIn(t, r)
 		assert.True(t, maps.Equal(happened, forecast), "the operator did %v, and %s forecast %v", happened, command, forecast)
 	}
-	assert.Contains(t, diff.Out, pendingPod)
+	if change.want[change.pendingOn] == lost {
+		assert.Contains(t, diff.Out, pendingPod, "the question names the pods that lose their driver")
+	}
 	if change.wantOperand != "" {
 		assert.NotSubset(t, f.podsOf(change.wantOperand), operandBefore, "the pods of %s stayed", change.wantOperand)
 		assert.Contains(t, diff.Out, "DaemonSet/"+change.wantOperand)
