@@ -97,7 +97,7 @@ func TestAFleetRollsOutInWaves(t *testing.T) {
 	)
 
 	exits(t, 2, words("fleet install v1"), "in this order: canary, west, east", "--yes")
-	exits(t, 2, words("fleet install v1 --yes --wave prod"), "canary: it is in an earlier wave")
+	exits(t, 2, words("fleet install v1 --yes --wave prod"), "canary: ", "it is in an earlier wave")
 	require.Empty(t, f.written(f.canary, f.east, f.west))
 
 	progress := exits(t, 1, words("fleet install v1 --yes"), "commit git").Stderr
