@@ -90,6 +90,8 @@ func (e *export) before(ctx context.Context, folder *folder) (change.Baseline, e
 		exported.Content = e.Bundle.Bundle
 	case was == folder.record.Bundle:
 		exported.Content = folder.record.Content
+	case folder.record.Bundle.Identity == e.Bundle.Identity: // an interrupted export of this bundle, which has had its consent
+		exported = folder.record
 	default: // the folder has no record, or the bundle was too large for one
 		earlier, err := e.fetchEarlier(ctx, was)
 		if err != nil {
