@@ -92,7 +92,7 @@ func statusRow(c fleet.ClusterStatus) []string {
 		drift = "site files differ"
 	}
 	bundle := fmt.Sprintf("%s %.19s", c.Status.Bundle.Name, c.Status.Bundle.Identity)
-	deployer := cmp.Or(string(c.Status.Export.Deployer), "direct")
+	deployer := cmp.Or(c.Status.Export.Deployer, "direct")
 	return []string{c.Name, bundle, deployer, cmp.Or(strings.Join(versions, ", "), "-"), string(c.Health), drift}
 }
 

@@ -48,8 +48,8 @@ func (d *drip) Read(p []byte) (int, error) {
 	return copy(p, "x"), nil
 }
 
-func answer(r *http.Request, status int, pauses ...time.Duration) (*http.Response, error) {
-	return &http.Response{StatusCode: status, Body: io.NopCloser(&drip{r.Context(), pauses})}, nil
+func answer(r *http.Request, pauses ...time.Duration) (*http.Response, error) {
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(&drip{r.Context(), pauses})}, nil
 }
 
 func exchange(ctx context.Context, s server) error {
@@ -77,7 +77,7 @@ func TestSilenceEndsWithinAMinute(t *testing.T) {
 		s    server
 	}{
 		{"no answer", func(r *http.Request) (*http.Response, error) { return nil, pause(r.Context(), time.Hour) }},
-		{"half an answer", func(r *http.Request) (*http.Response, error) { return answer(r, http.StatusOK, 0, time.Hour) }},
+		{"half an answer", func(r *http.Request) (*http.Response, error) { return answer(r, 0, time.Hour) }},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			t.Parallel()
@@ -97,12 +97,12 @@ func TestProgressIsNeverCutOff(t *testing.T) {
 		s    server
 	}{
 		{"download", func(r *http.Request) (*http.Response, error) {
-			return answer(r, http.StatusOK, slow, slow, slow, slow, slow)
+			return answer(r, slow, slow, slow, slow, slow)
 		}},
 		{"upload", func(r *http.Request) (*http.Response, error) {
 			for buffer := make([]byte, 1<<20); ; {
 				if n, _ := r.Body.Read(buffer); n == 0 {
-					return answer(r, http.StatusOK)
+					return answer(r)
 				}
 				if err := pause(r.Context(), slow); err != nil {
 					return nil, err
@@ -127,7 +127,7 @@ func TestAnInterruptIsNoStall(t *testing.T) {
 	defer interrupt()
 	err := exchange(ctx, func(r *http.Request) (*http.Response, error) {
 		interrupt()
-		return answer(r, http.StatusOK, time.Hour)
+		return answer(r, time.Hour)
 	})
 	require.ErrorIs(t, err, context.Canceled)
 	assert.False(t, transfer.IsStalled(err))
@@ -144,7 +144,7 @@ func TestRetryAfterIsFollowedUpToALimit(t *testing.T) {
 				start := time.Now()
 				require.NoError(t, exchange(t.Context(), func(r *http.Request) (*http.Response, error) {
 					if time.Since(start) > 0 {
-						return answer(r, http.StatusOK)
+						return answer(r)
 					}
 					return &http.Response{StatusCode: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {c.header}}, Body: http.NoBody}, nil
 				}))

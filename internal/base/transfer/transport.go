@@ -40,7 +40,7 @@ func (t Transport) RoundTrip(request *http.Request) (response *http.Response, er
 		if response != nil {
 			response.Body.Close()
 		}
-		response, err = t.send(request)
+		response, err = t.send(request) //nolint:bodyclose // the next try closes it, or else the caller
 		if err != nil || !slices.Contains(transientStatuses, response.StatusCode) {
 			return err
 		}

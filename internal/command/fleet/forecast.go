@@ -174,9 +174,9 @@ func (r *forecaster) check(ctx context.Context, v view, out *ClusterForecast) er
 	// These name what the totals count. They are for install to ask about or refuse, and fail no check.
 	if judgement.Refusal != nil {
 		out.Add(command.Refusal(judgement.Refusal).As(finding.Warning))
-		return nil
+	} else {
+		out.Drivers = judgement.Drivers
 	}
-	out.Drivers = judgement.Drivers
 	removals, _ := finding.Split(judgement.Findings, finding.OfKind(change.RemovesDriver))
 	for _, f := range removals {
 		out.Add(f.As(finding.Warning))

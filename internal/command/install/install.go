@@ -170,7 +170,8 @@ func readRecord(ctx context.Context, cluster command.Cluster, adopt bool) (recor
 	if found.IsExported() {
 		const format = "once the releases are adopted, stop running %s, and delete the export's record"
 		f := finding.Warningf(plan.Adopts, format, path.Join(found.Export.Folder, found.Deployer().Script))
-		notices = append(notices, f.WithFix(finding.Run("kubectl", "delete", "configmap", record.Ref(found.Namespace).Name, "-n", found.Namespace)))
+		f.Fix = finding.Run("kubectl", "delete", "configmap", record.Ref(found.Namespace).Name, "-n", found.Namespace)
+		notices = append(notices, f)
 	}
 	recorded, err = observe.Record(ctx, cluster.Client, cluster.Namespace)
 	return recorded, notices, err

@@ -27,17 +27,17 @@ func TestInstallAsksBeforeGPUWorkloadsStop(t *testing.T) {
 	c := quietCluster(t)
 	c.subtest("a toleration goes", func(t *testing.T, c *cluster) {
 		c.installOnBusyNodes()
-		c.refuses("install --toleration team:NoSchedule-", "takes the driver pod off busy, and stops the GPU workloads default/training")
+		c.refuses("install --toleration team:NoSchedule-", "leaves busy without a driver", "pods: default/training")
 	})
 	c.subtest("the ClusterPolicy goes", func(t *testing.T, c *cluster) {
 		c.installOnBusyNodes()
 		c.refuses("install --set gpu-operator:clusterPolicy.deployCR=false",
-			"takes the driver pod off 2 GPU nodes", "no longer makes its ClusterPolicy")
+			"leaves busy, old without a driver", "no longer makes its ClusterPolicy")
 	})
 	c.subtest("the nodes go to virtual machines", func(t *testing.T, c *cluster) {
 		c.installOnBusyNodes()
 		const machines = "--set gpu-operator:sandboxWorkloads.enabled=true,sandboxWorkloads.defaultWorkload=vm-passthrough"
-		c.refuses("install "+machines, "gives the nodes to virtual machines")
+		c.refuses("install "+machines, "gives the GPUs to virtual machines")
 		assert.NotRegexp(t, `nvidia-driver-daemonset .*yes`, aicr(t, "check "+machines).Out)
 	})
 	c.subtest("a workload that holds GPUs becomes a client", func(t *testing.T, c *cluster) {
@@ -50,14 +50,14 @@ spec: {containers: [{name: main, image: registry.example.com/server, resources: 
 	})
 	c.subtest("a busy node is excluded", func(t *testing.T, c *cluster) {
 		c.installOnBusyNodes()
-		c.refuses("install --exclude-nodes pool=a", "takes the driver pod off busy, and stops the GPU workloads default/training", "--yes")
+		c.refuses("install --exclude-nodes pool=a", "leaves busy without a driver", "pods: default/training", "--yes")
 	})
 	c.subtest("an old operator evicts on every restart", func(t *testing.T, c *cluster) {
 		c.installBaseline()
 		build(t, "old", "{name: gpu-operator, version: v26.3.3}")
 		c.refuses("install old", "evicts their GPU workloads", "from v26.7.0 to v26.3.3", "--yes")
 		aicr(t, "install old --yes")
-		c.refuses("install old --toleration more:NoSchedule", "restarts the driver pod on 1 GPU node and evicts")
+		c.refuses("install old --toleration more:NoSchedule", "evicts their GPU workloads", "daemonsets.tolerations")
 	})
 	c.subtest("the operator that lifts a gate goes", func(t *testing.T, c *cluster) {
 		c.installOnBusyNodes()

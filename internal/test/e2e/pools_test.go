@@ -109,7 +109,7 @@ func TestTheFirstPoolTakesOverFromTheClusterPolicy(t *testing.T) {
 	aicr(t, "install --wait --timeout 120s")
 
 	r := aicr(t, "install --driver pool=a:580.1.0 --yes --wait --timeout 120s")
-	assert.Contains(t, r.Stderr, "restarts the driver pod on 3 GPU nodes")
+	assert.Contains(t, r.Stderr, "restarts the driver pod on gpu-a, gpu-b, gpu-c and evicts")
 	c.driverPods(map[string]string{"gpu-a": mirrored + "580.1.0", "gpu-b": mirrored + "595.1.0", "gpu-c": mirrored + "595.1.0"})
 	exits(t, 2, words("install --driver pool=a- --yes"), "this turns NVIDIADrivers off")
 }

@@ -46,7 +46,7 @@ func TestASiteTaintsItsGPUNodes(t *testing.T) {
 	registry.Stop()
 	second := aicr(t, "install --toleration reserved-by:NoSchedule --wait")
 	assert.Regexp(t, `gpu-operator +daemonsets.tolerations +\+ reserved-by:NoSchedule`, second.Out)
-	assert.Contains(t, second.Stderr, "warning: this restarts the driver pod on 3 GPU nodes")
+	assert.Contains(t, second.Stderr, "warning: this restarts the driver pod on plain,", "the tainted nodes have no driver yet")
 	assert.Equal(t, scenarioOne, c.operandTolerations())
 	c.runsOn(operands, "plain", "reserved")
 

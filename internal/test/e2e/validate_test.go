@@ -1,10 +1,12 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/render/chart"
 	"aicr.example/aicr/internal/render/validate"
 	"aicr.example/aicr/internal/test/fixture"
@@ -24,8 +27,16 @@ func TestTheValidatorAgreesWithAServerSideDryRun(t *testing.T) {
 	c := bareCluster(t)
 	c.installCRDs(testenv.Write(t, "crd.yaml", crd))
 	c.kubectl("create", "serviceaccount", "default") // no controller runs, and a pod needs it
-	apis, err := c.api.APIs(t.Context())
-	require.NoError(t, err)
+	var apis []string
+	testenv.Eventually(t, func() error { // a client keeps what it has discovered, and discovery lags behind a new CRD
+		fresh, err := kube.Connect(kube.Options{Kubeconfig: c.Kubeconfig})
+		require.NoError(t, err)
+		apis, err = fresh.APIs(t.Context())
+		if err == nil && !slices.Contains(apis, "example.com/v1/Widget") {
+			return errors.New("Widgets are not served yet")
+		}
+		return err
+	})
 	v := validate.New(validate.Target{Cluster: chart.Cluster{APIs: apis}, LiveCRD: c.api.CRD}, nil)
 	for _, tc := range cases {
 		t.Run(tc.Name, func(t *testing.T) {

@@ -26,7 +26,7 @@ func Check(t *testing.T, name, kind string, file any) {
 		Anonymous: true, DoNotReference: true, RequiredFromJSONSchemaTags: true, LookupComment: comments(t), Mapper: spelled,
 	}
 	schema := reflector.Reflect(file)
-	schema.Title = "aicr "+kind
+	schema.Title = "aicr " + kind
 	schema.Description = ""
 	schema.PatternProperties = map[string]*jsonschema.Schema{"^x-": {Description: "Free, to hold YAML anchors."}}
 	var tree values.Map
