@@ -67,7 +67,8 @@ func Run(ctx context.Context, cluster command.Cluster, given *bundlesource.Sourc
 	}
 	if paths := imported.Closed; len(paths) > 0 {
 		f := finding.Errorf(unmanaged.NotReproduced, "the site needs %s that the bundle does not leave open", report.Count(len(paths), "path"))
-		f.Fix.InstallFlags = []finding.Flag{{Name: "--site", Value: "FILE"}, {Name: "--adopt"}}
+		f.Fix = finding.Advise("save the site that this prints as site.yaml")
+		f.Fix.InstallFlags = []finding.Flag{{Name: "--site", Value: "site.yaml"}, {Name: "--adopt"}}
 		for _, path := range paths {
 			f.Fix.BundleFlags = append(f.Fix.BundleFlags, finding.Flag{Name: "--dynamic", Value: path})
 		}

@@ -93,7 +93,10 @@ func Run(ctx context.Context, cluster command.Cluster, options Options) (*comman
 		// What waited for the operator's labels may go ahead, now that the operator is ready.
 		unblocked := options.Wait && len(p.Pending) > 0 && slices.ContainsFunc(p.Releases, (*plan.ReleasePlan).Changed)
 		if options.DryRun || !overtaken && !unblocked {
-			result.Add(slices.Concat(command.AsWarnings(p.Pending), unchecked)...)
+			for _, f := range command.AsWarnings(p.Pending) {
+				result.Add(f.WithFix(finding.Advise("run aicr install again later")))
+			}
+			result.Add(unchecked...)
 			return result, nil
 		}
 		// Follow the record from here on. It has this run's changes, unless a later one removed them.

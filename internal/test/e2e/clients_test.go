@@ -18,7 +18,7 @@ func TestGPUClientsAndDeploySelectors(t *testing.T) {
 		build(t, "bundle", withAgent)
 		c.addNode("new", "gpu", gpuoperator.PresentLabel+"=true")
 		aicr(t, "install")
-		assert.Contains(t, aicr(t, "install --gpu-client agent").Out, "the selector of agent is left for a later run")
+		assert.Contains(t, aicr(t, "install --gpu-client agent").Stderr, "the selector of agent is left for a later run")
 		assert.NotContains(t, c.siteValues("agent"), gpuoperator.ClientLabel)
 		c.kubectl("label", "node", "new", gpuoperator.ClientLabel+"=true")
 		aicr(t, "install --deploy-selector agent=driver")
@@ -28,7 +28,7 @@ func TestGPUClientsAndDeploySelectors(t *testing.T) {
 		c.addNode("gpu-1", labelled...)
 		build(t, "bundle", withAgent)
 		aicr(t, "install --deploy-selector agent=driver")
-		assert.Contains(t, aicr(t, "install --deploy-selector agent=mig-manager").Out, "left for a later run")
+		assert.Contains(t, aicr(t, "install --deploy-selector agent=mig-manager").Stderr, "left for a later run")
 		assert.Contains(t, c.siteValues("agent"), "gpu.deploy.driver", "it keeps the selector that it had")
 	})
 	c.subtest("a node that joins takes no selector away", func(t *testing.T, c *cluster) {

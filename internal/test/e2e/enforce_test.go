@@ -79,7 +79,7 @@ func TestEnforcedRulesHoldWhileAicrIsNotRunning(t *testing.T) {
 	testenv.Eventually(t, func() error { // the operator may still be upgrading a node that has just joined
 		r := clitest.Exec(t, words("install --exclude-nodes legacy-gpu=true- --deploy-label pool=quiet:dcgm-exporter- "+
 			"--gpu-client ds/default/gpu-health-")...)
-		if r.Status != 0 || strings.Contains(r.Out, "left for a later run") {
+		if r.Status != 0 || strings.Contains(r.Stderr, "left for a later run") {
 			return fmt.Errorf("%s", r)
 		}
 		return nil

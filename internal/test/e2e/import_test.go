@@ -56,7 +56,8 @@ func importSite(t *testing.T) string {
 	r := exits(t, 1, words("import"), "aicr bundle --from ")
 	testenv.Write(t, "site.yaml", r.Out)
 	_, rest, _ := strings.Cut(r.Stderr, "aicr bundle --from ")
-	aicr(t, "bundle --from "+rest)
+	flags, _, _ := strings.Cut(rest, "\n")
+	aicr(t, "bundle --from "+flags)
 	return r.Out + r.Stderr
 }
 

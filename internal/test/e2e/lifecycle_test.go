@@ -88,7 +88,7 @@ func TestInstallUpgradeGoBackAndUninstall(t *testing.T) {
 		`(?s)skyhooks/tuning.*helmreleases/agent.*helmreleases/gpu-operator.*helmreleases/skyhook-operator.*nodes/legacy.*aicr-record`,
 		strings.Join(w.writes, "\n"))
 	assert.Contains(t, r.Stderr, "kubectl taint nodes gpu-7 "+gate+"-")
-	assert.Contains(t, r.Out, "CRDs and namespaces stay")
+	assert.Contains(t, r.Stderr, "CRDs and namespaces stay")
 	assert.NotEmpty(t, c.get(object.Node.In("", "gpu-7")).Items("spec", "taints"))
 	assert.NotContains(t, c.nodeLabels("legacy"), gpuoperator.OperandsLabel)
 	assert.Empty(t, c.selectorOf(health.Ref()))
@@ -120,7 +120,7 @@ func TestComponentsThatChangeIdentityOrLeave(t *testing.T) {
 	testenv.Write(t, "registry.yaml", strings.Replace(testenv.Read(t, "registry.yaml"), "defaultChart: agent", "defaultChart: node-agent", 1))
 	build(t, "renamed", noOperator+",{name: agent}")
 	const sentence = "this uninstalls agent and installs it afresh, as its chart changes from agent to node-agent"
-	assert.True(t, strings.HasPrefix(exits(t, 1, words("diff with renamed")).Out, sentence))
+	exits(t, 1, words("diff with renamed"), sentence)
 	c.refuses("install renamed", sentence, "--yes")
 
 	suspend(true)

@@ -33,12 +33,12 @@ func TestNodeRules(t *testing.T) {
 	})
 	c.subtest("a node that the operator has not labelled waits", func(t *testing.T, c *cluster) {
 		c.addPools()
-		assert.Contains(t, aicr(t, "install --deploy-label pool=dra:device-plugin=false").Out, "dra-new are left for a later run")
+		assert.Contains(t, aicr(t, "install --deploy-label pool=dra:device-plugin=false").Stderr, "dra-new are left for a later run")
 		assert.NotContains(t, c.nodeLabels("dra-new"), plugin)
 	})
 	c.subtest("a node without a GPU does not wait", func(t *testing.T, c *cluster) {
 		c.installOnBusyNodes()
-		assert.NotContains(t, aicr(t, "install --deploy-label !pool:dcgm=false").Out, "left for a later run", "NFD found no GPU on cpu")
+		assert.NotContains(t, aicr(t, "install --deploy-label !pool:dcgm=false").Stderr, "left for a later run", "NFD found no GPU on cpu")
 	})
 	c.subtest("a label that was reset is set again", func(t *testing.T, c *cluster) {
 		c.addPools()

@@ -32,7 +32,7 @@ func TestExcludedNodesAndGPUClients(t *testing.T) {
 	assert.Regexp(t, `(?s)nodes/k8s-cluster.*helmreleases/gpu-operator`, strings.Join(w.writes, "\n"),
 		"the exclusion comes before the operator")
 	assert.NotContains(t, w.writes, "PATCH /api/v1/nodes/k8s-gpu")
-	assert.Contains(t, r.Out, "daemonset/monitoring/gpu-health is left for a later run")
+	assert.Contains(t, r.Stderr, "daemonset/monitoring/gpu-health is left for a later run")
 	c.runsOn([]string{"gpu-health"}, "k8s-cluster", "k8s-gpu")
 	installed()
 	c.awaitLabel("k8s-cluster", gpuoperator.PresentLabel, "true")
@@ -45,7 +45,7 @@ func TestExcludedNodesAndGPUClients(t *testing.T) {
 	// This is what the driver manager does around a driver reload.
 	c.kubectl("label", "node", "k8s-gpu", "--overwrite", gpuoperator.ClientLabel+"=paused-for-driver-upgrade")
 	c.runsOn([]string{"gpu-health"})
-	assert.Contains(t, aicr(t, "install --deploy-label !legacy-gpu:dcgm-exporter=false").Out, "in the middle of a driver upgrade")
+	assert.Contains(t, aicr(t, "install --deploy-label !legacy-gpu:dcgm-exporter=false").Stderr, "in the middle of a driver upgrade")
 	assert.Equal(t, "true", c.nodeLabels("k8s-gpu")[gpuoperator.DeployPrefix+"dcgm-exporter"])
 	c.kubectl("label", "node", "k8s-gpu", "--overwrite", gpuoperator.ClientLabel+"=true")
 	c.runsOn([]string{"gpu-health"}, "k8s-gpu")

@@ -100,7 +100,7 @@ func (s *sequence) step() {
 		testenv.Write(s.t, "site.yaml", string(shown.Marshal()))
 		s.entries[ownGateEntry] = s.install("--site site.yaml") && len(shown.Gates) > 0 || s.entries[ownGateEntry]
 	case roll < 14:
-		if s.get(record.Ref(flux.DefaultNamespace)) != nil {
+		if s.get(record.Ref(flux.DefaultNamespace)) != nil || s.get(record.CopyRef(flux.DefaultNamespace)) != nil {
 			clear(s.entries)
 			clear(s.excluded)
 		}
