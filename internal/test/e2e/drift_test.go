@@ -30,7 +30,7 @@ func TestDrift(t *testing.T) {
 			"-p", `{"spec":{"values":{"daemonsets":{"tolerations":[{"operator":"Exists"}]}}}}`)
 		exits(t, 1, words("status -n flux-system"), "HelmRelease/flux-system/gpu-operator was edited by hand",
 			"fix: aicr install -n flux-system")
-		assert.Contains(t, aicr(t, "diff bundle").Stderr, "the cluster differs from it in HelmRelease/flux-system/gpu-operator")
+		assert.Contains(t, aicr(t, "diff bundle").Out, "the cluster differs from that in HelmRelease/flux-system/gpu-operator")
 		aicr(t, "install")
 		assert.NotContains(t, inline(), "olerations")
 		assert.Nil(t, c.release("gpu-operator").Map("spec")["suspend"])
