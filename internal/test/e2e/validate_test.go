@@ -31,6 +31,7 @@ func TestTheValidatorAgreesWithAServerSideDryRun(t *testing.T) {
 	testenv.Eventually(t, func() error { // a client keeps what it has discovered, and discovery lags behind a new CRD
 		fresh, err := kube.Connect(kube.Options{Kubeconfig: c.Kubeconfig})
 		require.NoError(t, err)
+		c.api = fresh
 		apis, err = fresh.APIs(t.Context())
 		if err == nil && !slices.Contains(apis, "example.com/v1/Widget") {
 			return errors.New("Widgets are not served yet")
