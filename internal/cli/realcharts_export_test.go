@@ -20,7 +20,7 @@ func TestASitesTolerationReachesTheRealClusterPolicy(t *testing.T) {
 	for _, version := range []string{"v26.7.0", "v25.10.1"} {
 		clitest.Run(t, 0, "bundle --dynamic gpu-operator:daemonsets.tolerations --accelerated-node-toleration dedicated=gpu:NoSchedule",
 			atVersion(t, version))
-		clitest.Run(t, 0, "install bundle --toleration reserved-by:NoSchedule --deployer helm --export out")
+		clitest.Run(t, 0, "install bundle --toleration reserved-by:NoSchedule --deployer helm --export out --yes")
 		archives, err := filepath.Glob(filepath.Join(charts, "gpu-operator-"+version+"*"))
 		require.NoError(t, err)
 		manifest := testenv.Run(t, "helm", "template", archives[0], "--values", "out/gpu-operator/values.yaml")
