@@ -292,6 +292,7 @@ func TestAClusterWhosePlanOutgrowsTheConsentStopsUnchanged(t *testing.T) {
 			unseen := clitest.Errors(t, r)
 			require.Len(t, unseen, 1)
 			assert.Equal(t, c.want, unseen[0].Kind)
+			assert.False(t, unseen[0].NeedsConsent, "the text leaves out what was asked about")
 		})
 	}
 }

@@ -198,6 +198,10 @@ func (r *rollout) withinConsent(s *step) command.Confirm {
 		if len(unseen) > 0 && !r.Yes {
 			err := hint.Errorf("it was left as it is, since its plan has changed to what you were not asked about").
 				WithHint("run the command again to be asked")
+			for i := range unseen { // they are why the cluster fails, so the report has to show them
+				unseen[i].Severity = finding.Error
+				unseen[i].NeedsConsent = false
+			}
 			return &finding.ExplainedError{Err: err, Findings: unseen}
 		}
 		s.findings = findings

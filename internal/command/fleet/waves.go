@@ -115,9 +115,7 @@ func (r *rollout) finish(s *step, err error) {
 		s.state = Failed
 		s.detail = err.Error()
 		if explained, hasCauses := errors.AsType[*finding.ExplainedError](err); hasCauses {
-			for _, cause := range explained.Findings {
-				s.findings = append(s.findings, cause.As(finding.Error))
-			}
+			s.findings = append(s.findings, explained.Findings...)
 		}
 		r.Progress.Step("%s: failed: %s", s.Name, hint.Cause(err))
 	}
