@@ -236,7 +236,8 @@ func TestNoBakedValueOutlivesAHandover(t *testing.T) {
 			aicr(t, "install --export git --toleration reserved-by:NoSchedule "+g.reference())
 			g.commit()
 			if test.renamed && !test.reinstalled {
-				out := g.statusSays(1, "aicr install left spec.values in", "wins over the site", "aicr-bundle Ready")
+				// One status may read the releases while Flux has applied only the first.
+				out := g.statusSays(1, "aicr install left spec.values in", "wins over the site", "still shares the fields", "aicr-bundle Ready")
 				for _, fix := range fixesIn(t, out, "kubectl") {
 					testenv.Run(t, "sh", "-c", fix)
 				}
