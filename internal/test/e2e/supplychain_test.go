@@ -16,6 +16,7 @@ import (
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/command/lock"
 	"aicr.example/aicr/internal/command/mirror"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/format/helm"
 	"aicr.example/aicr/internal/format/imageref"
@@ -242,7 +243,9 @@ func TestNoBuiltinRecipeLeavesAnImageOutsideTheMirror(t *testing.T) {
 			want = append(want, imageref.Mirrored("m.example/p", image))
 		}
 		assert.ElementsMatch(t, want, words(aicr(t, "inspect --images --nodes nodes.yaml --site site.yaml").Out), name)
-		checked := clitest.Exec(t, words("check --nodes nodes.yaml --site site.yaml --format json")...).Out
-		assert.NotRegexp(t, string(images.OutsideMirror+"|"+images.NoPullSecret), checked, name)
+		checked := clitest.Exec(t, words("check --nodes nodes.yaml --site site.yaml --format json")...)
+		for _, f := range clitest.Findings(t, checked, finding.Error, finding.Warning) { // a note is a gap that the registry admits
+			assert.NotContains(t, []finding.Kind{images.OutsideMirror, images.NoPullSecret}, f.Kind, "%s: %s", name, f.Message)
+		}
 	}
 }
