@@ -63,11 +63,11 @@ func (r *checkReport) pageCell(w placement.Row, g placement.Group, cell placemen
 	if !cell.Fault {
 		return report.Cell{Level: placementLevels[cell.State], Text: cellWord(cell)}
 	}
-	onGroup, _ := finding.Split(r.Findings, func(f finding.Finding) bool {
+	onGroup := finding.Select(r.Findings, func(f finding.Finding) bool {
 		inGroup := slices.ContainsFunc(f.Nodes, func(name string) bool { return slices.Contains(g.Nodes, name) })
 		return f.Severity != finding.Note && (inGroup || len(f.Nodes) == 0)
 	})
-	about, _ := finding.Split(onGroup, func(f finding.Finding) bool {
+	about := finding.Select(onGroup, func(f finding.Finding) bool {
 		return f.IsAbout(w.Name) || slices.Contains(f.Workloads, w.Name) || slices.Contains(f.Indirect, w.Name)
 	})
 	if len(about) == 0 { // a finding about a node, such as one with no driver, names no workload

@@ -42,7 +42,7 @@ func (o *output) layOut(doc *report.Doc, r result) {
 	}
 	section := func(title string, severity finding.Severity) {
 		if severity == finding.Error || !o.acts {
-			some, _ := finding.Split(findings, finding.OfSeverity(severity))
+			some := finding.Select(findings, finding.OfSeverity(severity))
 			some = slices.DeleteFunc(some, func(f finding.Finding) bool { return o.acts && f.NeedsConsent }) // the user has seen those
 			doc.Section(title, texts(some))
 		}
@@ -58,9 +58,8 @@ func (o *output) layOut(doc *report.Doc, r result) {
 
 // countFindings counts the errors and the warnings, like "2 findings, 1 warning".
 func countFindings(findings []finding.Finding) string {
-	failures, rest := finding.Split(findings, finding.IsError)
-	text := report.Count(len(failures), "finding")
-	if warnings, _ := finding.Split(rest, finding.OfSeverity(finding.Warning)); len(warnings) > 0 {
+	text := report.Count(len(finding.Select(findings, finding.IsError)), "finding")
+	if warnings := finding.Select(findings, finding.IsWarning); len(warnings) > 0 {
 		text += ", " + report.Count(len(warnings), "warning")
 	}
 	return text
@@ -69,8 +68,8 @@ func countFindings(findings []finding.Finding) string {
 // say prints the warnings and the notes on standard error. The terminal shows each once, so confirm may have shown it already.
 func (o *output) say(findings []finding.Finding) {
 	_, findings = finding.Split(findings, func(f finding.Finding) bool { return f.NeedsConsent })
-	notes, _ := finding.Split(findings, finding.OfSeverity(finding.Note))
-	warnings, _ := finding.Split(findings, finding.OfSeverity(finding.Warning))
+	notes := finding.Select(findings, finding.IsNote)
+	warnings := finding.Select(findings, finding.IsWarning)
 	o.Note(wording.Indent(brief(o.words(), notes))...)
 	o.Warn(wording.Indent(brief(o.words(), warnings))...)
 }

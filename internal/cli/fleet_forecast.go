@@ -63,9 +63,7 @@ var majorChanges = []diff.Kind{diff.Components, diff.Restarts, diff.Images, diff
 
 func (r *forecastReport) outcomeOf(c fleet.ClusterForecast) *outcome {
 	o := &outcome{clusters: []fleet.ClusterForecast{c}, nodes: map[string][]string{}}
-	failures, rest := finding.Split(c.Findings, finding.IsError)
-	warnings, _ := finding.Split(rest, finding.OfSeverity(finding.Warning))
-	for _, f := range slices.Concat(failures, warnings) {
+	for _, f := range slices.Concat(finding.Select(c.Findings, finding.IsError), finding.Select(c.Findings, finding.IsWarning)) {
 		text := r.sharedText(f)
 		if !slices.Contains(o.problems, text) {
 			o.problems = append(o.problems, text)
@@ -157,7 +155,7 @@ func (r *forecastReport) Describe(doc *report.Doc) {
 		doc.Section(report.Count(len(names), "cluster")+": "+report.Some(names, 8), lines)
 	}
 	doc.Section("In every cluster that was checked", common)
-	notes, _ := finding.Split(r.Findings, finding.OfSeverity(finding.Note))
+	notes := finding.Select(r.Findings, finding.IsNote)
 	for i, note := range notes {
 		notes[i] = note.WithoutNodes() // the JSON names them
 	}

@@ -20,7 +20,7 @@ func (r *forecastReport) grid() report.Grid {
 	grid := report.Grid{Columns: slices.Concat([]string{"cluster", "drivers"}, components, []string{"whole cluster"})}
 	for _, o := range r.outcomes {
 		for _, c := range o.clusters {
-			effects, _ := finding.Split(c.Findings, change.IsEffect)
+			effects := finding.Select(c.Findings, change.IsEffect)
 			row := []report.Cell{{Text: c.Name}, driversCell(c.Drivers)}
 			row[1].Details = r.printer.Texts(effects)
 			for _, name := range components {
@@ -40,7 +40,7 @@ func (r *forecastReport) cell(c fleet.ClusterForecast, belongs func(components [
 	if !c.WasChecked() {
 		return report.Cell{Level: report.Failure, Text: "not checked", Details: r.printer.Texts(c.Findings)}
 	}
-	problems, _ := finding.Split(c.Findings, func(f finding.Finding) bool {
+	problems := finding.Select(c.Findings, func(f finding.Finding) bool {
 		return f.Severity != finding.Note && !change.IsEffect(f) && belongs(componentsOf(f, c.Check))
 	})
 	if c.Diff == nil {

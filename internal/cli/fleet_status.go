@@ -97,7 +97,7 @@ func statusRow(c fleet.ClusterStatus) []string {
 }
 
 func (s *fleetStatusReport) byCluster(severity finding.Severity) []string {
-	some, _ := finding.Split(s.Findings, finding.OfSeverity(severity))
+	some := finding.Select(s.Findings, finding.OfSeverity(severity))
 	return brief(s.printer, some)
 }
 
@@ -113,7 +113,7 @@ func (s *fleetStatusReport) grid() report.Grid {
 	}
 	grid := report.Grid{Columns: slices.Concat([]string{"cluster", "whole cluster"}, releases)}
 	for _, c := range s.Clusters {
-		own, _ := finding.Split(s.Findings, func(f finding.Finding) bool { return f.Place.Cluster == c.Name })
+		own := finding.Select(s.Findings, func(f finding.Finding) bool { return f.Place.Cluster == c.Name })
 		_, whole := finding.Split(own, func(f finding.Finding) bool { return slices.Contains(releaseNames(c), f.Component) })
 		row := []report.Cell{{Text: c.Name}, findingsCell(s.printer, whole, "fine")}
 		if c.Status == nil {
@@ -122,7 +122,7 @@ func (s *fleetStatusReport) grid() report.Grid {
 		for _, name := range releases {
 			cell := report.Cell{Text: "-"}
 			if slices.Contains(releaseNames(c), name) {
-				about, _ := finding.Split(own, func(f finding.Finding) bool { return f.Component == name })
+				about := finding.Select(own, func(f finding.Finding) bool { return f.Component == name })
 				cell = findingsCell(s.printer, about, "ready")
 			}
 			row = append(row, cell)
@@ -135,8 +135,8 @@ func (s *fleetStatusReport) grid() report.Grid {
 // findingsCell counts the errors, or else the warnings, and with neither says calm.
 func findingsCell(printer wording.Printer, findings []finding.Finding, calm string) report.Cell {
 	cell := report.Cell{Level: report.Fine, Text: calm, Details: printer.Texts(findings)}
-	failures, _ := finding.Split(findings, finding.IsError)
-	warnings, _ := finding.Split(findings, finding.OfSeverity(finding.Warning))
+	failures := finding.Select(findings, finding.IsError)
+	warnings := finding.Select(findings, finding.IsWarning)
 	switch {
 	case len(failures) > 0:
 		cell.Level = report.Failure

@@ -117,14 +117,16 @@ func TestTheExtendedSitesKeepEveryField(t *testing.T) {
 func TestTheExtendedRecordsKeepTheirSiteAndBundle(t *testing.T) {
 	useExtendedFiles(t)
 	for path, export := range map[string]record.Export{"record.yaml": {}, "export/aicr-record.yaml": {Deployer: "flux", Folder: "export"}} {
-		r, err := record.Decode(objects(t, path)[0])
-		require.NoError(t, err, path)
-		assert.Equal(t, export, r.Export, path)
-		assert.Equal(t, extendedIdentity, r.Bundle.Identity, path)
-		assert.Equal(t, "extended", r.Content.Name, path)
-		assert.Subset(t, r.Requires, []string{
-			"flux.runAs", "tolerationLists", "platform", "drivers", "disabled", "secretValues", "images", "verify",
-		}, path)
-		assertExtendedSite(t, r.Site, r.IsExported()) // the direct install was on a cluster without admission policies
+		t.Run(path, func(t *testing.T) {
+			r, err := record.Decode(objects(t, path)[0])
+			require.NoError(t, err)
+			assert.Equal(t, export, r.Export)
+			assert.Equal(t, extendedIdentity, r.Bundle.Identity)
+			assert.Equal(t, "extended", r.Content.Name)
+			assert.Subset(t, r.Requires, []string{
+				"flux.runAs", "tolerationLists", "platform", "drivers", "disabled", "secretValues", "images", "verify",
+			})
+			assertExtendedSite(t, r.Site, r.IsExported()) // the direct install was on a cluster without admission policies
+		})
 	}
 }

@@ -7,13 +7,11 @@ import (
 
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/cli/terminal"
-	"aicr.example/aicr/internal/cluster/nodefile"
-	"aicr.example/aicr/internal/cluster/observe"
+	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/deploy/siteedit"
 	"aicr.example/aicr/internal/engine/finding"
-	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/format/bundlefiles"
 	"aicr.example/aicr/internal/render/images"
 	"aicr.example/aicr/pkg/bundle"
@@ -94,13 +92,8 @@ func (o *inspectOptions) run(cmd *cobra.Command, arg string) error {
 	return o.listImages(ctx, v, filled)
 }
 
-func (o *inspectOptions) listImages(ctx context.Context, v view, filled record.Filled) (err error) {
-	var nodes []node.Node
-	if o.nodesFile != "" {
-		nodes, err = nodefile.Read(o.nodesFile)
-	} else if v.client != nil {
-		nodes, err = observe.Nodes(ctx, v.client)
-	}
+func (o *inspectOptions) listImages(ctx context.Context, v view, filled record.Filled) error {
+	nodes, _, err := command.Target{Client: v.client, NodesFile: o.nodesFile}.ReadNodes(ctx)
 	if err != nil {
 		return err
 	}

@@ -95,7 +95,7 @@ func (o *output) print(r result) error {
 // printFile is print for a command whose output is a file, which is whole. All its findings go to standard error.
 func (o *output) printFile(data []byte, findings []finding.Finding) error {
 	o.say(findings)
-	failures, _ := finding.Split(findings, finding.IsError)
+	failures := finding.Select(findings, finding.IsError)
 	o.Warn(wording.Indent(o.words().Brief(failures))...)
 	if _, err := o.Out.Write(data); err != nil || len(failures) == 0 {
 		return err

@@ -93,7 +93,7 @@ type lintReport struct {
 func (*lintReport) placesFindings() {}
 
 func (r *lintReport) Describe(doc *report.Doc) {
-	notes, problems := finding.Split(r.Findings, finding.OfSeverity(finding.Note))
+	notes, problems := finding.Split(r.Findings, finding.IsNote)
 	unchecked, problems := finding.Split(problems, finding.OfKind(scan.ChartUnavailable))
 	for _, f := range r.printer.Print(problems) {
 		heading := fmt.Sprintf("%s: %s: %s", f.Component, f.Kind, strings.Join(f.Subjects, ", "))

@@ -150,10 +150,12 @@ func TestEveryRouteGivesTheSameEffectsAndAsksTheSameQuestion(t *testing.T) {
 			clitest.Run(t, 0, "bundle --dynamic all -o old"+c.oldBundle)
 			clitest.Run(t, 0, "bundle --dynamic all -o new"+c.newBundle)
 			for name, fields := range map[string]string{"old.yaml": c.oldSite, "new.yaml": c.newSite} {
-				if fields == "" {
-					fields = tolerant
-				}
-				testenv.Write(t, name, fixture.SiteFile(fields))
+				t.Run(name, func(t *testing.T) {
+					if fields == "" {
+						fields = tolerant
+					}
+					testenv.Write(t, name, fixture.SiteFile(fields))
+				})
 			}
 			clitest.Run(t, 0, "install old --site old.yaml")
 			entry := fleetfile.Cluster{Name: "east", Kubeconfig: testenv.Kubeconfig(t, cluster.URL, "none"), Sites: []string{"new.yaml"}}

@@ -135,15 +135,17 @@ func TestTheSchemasAndTheReaderRefuseTheSameMistakes(t *testing.T) {
 			},
 		},
 	} {
-		name := schemaOfKind[kind]
-		agree := func(text string, accepted bool) {
-			assert.Equal(t, accepted, bySchema(t, name, text) == nil, "the schema, on %s", text)
-			assert.Equal(t, accepted, readers[name](testenv.Write(t, filepath.Join(t.TempDir(), "file.yaml"), text)) == nil, text)
-		}
-		for _, fields := range slices.Concat(cases.good, cases.bad) {
-			agree("apiVersion: aicr/v1\nkind: "+kind+"\n"+fields, slices.Contains(cases.good, fields))
-		}
-		agree("apiVersion: aicr/v2\nkind: "+kind+"\n"+cases.good[0], false)
-		agree("apiVersion: aicr/v1\nkind: Other\n"+cases.good[0], false)
+		t.Run(kind, func(t *testing.T) {
+			name := schemaOfKind[kind]
+			agree := func(text string, accepted bool) {
+				assert.Equal(t, accepted, bySchema(t, name, text) == nil, "the schema, on %s", text)
+				assert.Equal(t, accepted, readers[name](testenv.Write(t, filepath.Join(t.TempDir(), "file.yaml"), text)) == nil, text)
+			}
+			for _, fields := range slices.Concat(cases.good, cases.bad) {
+				agree("apiVersion: aicr/v1\nkind: "+kind+"\n"+fields, slices.Contains(cases.good, fields))
+			}
+			agree("apiVersion: aicr/v2\nkind: "+kind+"\n"+cases.good[0], false)
+			agree("apiVersion: aicr/v1\nkind: Other\n"+cases.good[0], false)
+		})
 	}
 }

@@ -187,22 +187,10 @@ func (b *build) applyFlags(trees platform.Values) error {
 }
 
 // fillParameters writes each label parameter's default, which --set may have changed, wherever it is used.
-func (b *build) fillParameters() error {
+func (b *build) fillParameters() (err error) {
 	for _, p := range b.parts {
-		for _, name := range slices.Sorted(maps.Keys(p.LabelParameters)) {
-			label := p.LabelParameters[name]
-			if v, set := p.tree[name]; set {
-				label = fmt.Sprint(v)
-				delete(p.tree, name)
-			}
-			parameter, err := componentspec.NewParameter(name, label, p.tree)
-			if err != nil {
-				return fmt.Errorf("%s: %w", p.Name, err)
-			}
-			p.parameters = append(p.parameters, parameter)
-		}
-		if err := componentspec.FillParameters(p.parameters, nil, p.tree); err != nil {
-			return fmt.Errorf("%s:%w", p.Name, err)
+		if p.parameters, err = componentspec.TakeParameters(p.LabelParameters, p.tree); err != nil {
+			return fmt.Errorf("%s: %w", p.Name, err)
 		}
 	}
 	return nil

@@ -130,7 +130,7 @@ func (f *filler) checkOverlaps(operator gpuoperator.Operator) error {
 	}
 	drivers := slices.DeleteFunc(operator.Drivers(manifests...), func(d gpuoperator.Driver) bool { return d.Default })
 	for i, a := range drivers {
-		if key := a.NeedsADriver(); a.FromSite && key != "" {
+		if key, found := a.NeedsADriver(); found && a.FromSite {
 			f.Warnings = append(f.Warnings, fmt.Sprintf("%s selects on %s, which a new node gets only once another driver runs there; "+
 				"select on a label that it has from the start", a, key))
 		}

@@ -80,8 +80,8 @@ func isPatch(entry metav1.ManagedFieldsEntry) bool {
 	return entry.Manager == FieldManager && entry.Operation == metav1.ManagedFieldsOperationUpdate
 }
 
-// OtherWriter names a manager, other than aicr, of a field at path or below it. It returns "" if there is none.
-func (o Object) OtherWriter(path ...string) string {
+// OtherWriter names a manager, other than aicr, of a field at path or below it.
+func (o Object) OtherWriter(path ...string) (manager string, found bool) {
 	var keys values.Path
 	for _, key := range path {
 		keys = append(keys, "f:"+key)
@@ -89,8 +89,8 @@ func (o Object) OtherWriter(path ...string) string {
 	for _, entry := range o.Meta().ManagedFields {
 		fields, _ := values.From(entry.FieldsV1).(values.Map)
 		if _, manages := values.Get(fields, keys); manages && entry.Manager != FieldManager && entry.Manager != ApplyManager {
-			return entry.Manager
+			return entry.Manager, true
 		}
 	}
-	return ""
+	return "", false
 }

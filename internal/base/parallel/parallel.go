@@ -1,4 +1,4 @@
-// Package parallel runs requests side by side. Only that loop belongs here.
+// Package parallel runs work side by side, and work that several callers need only once.
 package parallel
 
 import (

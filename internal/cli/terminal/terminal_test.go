@@ -11,10 +11,12 @@ import (
 
 func TestOnlyYesConfirms(t *testing.T) {
 	for answer, agreed := range map[string]bool{"y\n": true, " YES\r\n": true, "\n": false, "": false, "yes, but\n": false} {
-		var shown strings.Builder
-		u := &UI{In: strings.NewReader(answer), Err: &shown, Interactive: true}
-		assert.Equal(t, agreed, u.Confirm(t.Context(), false, []string{"drivers restart"}) == nil, "%q", answer)
-		assert.Equal(t, "warning: drivers restart\nGo ahead? [y/N] ", shown.String())
+		t.Run(answer, func(t *testing.T) {
+			var shown strings.Builder
+			u := &UI{In: strings.NewReader(answer), Err: &shown, Interactive: true}
+			assert.Equal(t, agreed, u.Confirm(t.Context(), false, []string{"drivers restart"}) == nil, "%q", answer)
+			assert.Equal(t, "warning: drivers restart\nGo ahead? [y/N] ", shown.String())
+		})
 	}
 }
 

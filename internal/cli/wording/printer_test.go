@@ -80,7 +80,9 @@ func TestText(t *testing.T) {
 			want:    "x\nfix: aicr install --node-selector zone=b --node-selector pool-",
 		},
 	} {
-		assert.Equal(t, c.want, c.printer.Text(c.found), name)
+		t.Run(name, func(t *testing.T) {
+			assert.Equal(t, c.want, c.printer.Text(c.found))
+		})
 	}
 }
 

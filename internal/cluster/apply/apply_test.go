@@ -139,13 +139,15 @@ func TestANodeThatChangedIsPlannedAgain(t *testing.T) {
 		"{other: label}": "false",
 		"{nvidia.com/gpu.deploy.dcgm: paused-for-driver-upgrade}": "",
 	} {
-		cluster := newCluster(t)
-		p := cluster.Plan(enginetest.Bundle(t, fixture.Open()), "--exclude-nodes pool=old")
-		cluster.Edit(old, "metadata: {labels: "+edit+"}")
-		_, err := cluster.Applier().Install(t.Context(), p.Plan)
-		require.NoError(t, err)
-		assert.Equal(t, want, cluster.Live(old).Label("nvidia.com/gpu.deploy.operands"))
-		assert.Equal(t, want == "", len(cluster.Said) == 1, "a label that has to wait is reported")
+		t.Run(edit, func(t *testing.T) {
+			cluster := newCluster(t)
+			p := cluster.Plan(enginetest.Bundle(t, fixture.Open()), "--exclude-nodes pool=old")
+			cluster.Edit(old, "metadata: {labels: "+edit+"}")
+			_, err := cluster.Applier().Install(t.Context(), p.Plan)
+			require.NoError(t, err)
+			assert.Equal(t, want, cluster.Live(old).Label("nvidia.com/gpu.deploy.operands"))
+			assert.Equal(t, want == "", len(cluster.Said) == 1, "a label that has to wait is reported")
+		})
 	}
 }
 

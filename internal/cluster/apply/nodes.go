@@ -3,12 +3,8 @@ package apply
 import (
 	"context"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"aicr.example/aicr/internal/base/parallel"
-	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/cluster/kube"
-	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/engine/plan"
 )
 
@@ -48,11 +44,9 @@ func (a Applier) patchNode(ctx context.Context, labeller plan.Labeller, patch pl
 		if live == nil {
 			return err
 		}
-		var current corev1.Node
-		if err := values.To(live, &current); err != nil {
+		if patch, err = labeller.PlanLive(live); err != nil {
 			return err
 		}
-		patch = labeller.Plan(node.From(&current))
 		if patch.Waiting != "" {
 			a.Progress.Step("the deploy labels of %s are left for a later run: %s", patch.Node.Name, patch.Waiting)
 		}

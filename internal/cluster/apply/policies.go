@@ -4,13 +4,9 @@ import (
 	"context"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/parallel"
-	"aicr.example/aicr/internal/base/values"
-	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/engine/plan"
 )
 
@@ -46,11 +42,10 @@ func (a Applier) awaitPolicies(ctx context.Context) error {
 func (a Applier) confirmPatches(ctx context.Context, labeller plan.Labeller, nodes []plan.NodePatch, clients []plan.ClientPatch) error {
 	err := parallel.Each(ctx, nodes, func(ctx context.Context, patch plan.NodePatch) error {
 		return a.repeatWhileUndone(ctx, patch.Ref(), func(live object.Object) (bool, error) {
-			var current corev1.Node
-			if err := values.To(live, &current); err != nil {
+			again, err := labeller.PlanLive(live)
+			if err != nil {
 				return false, err
 			}
-			again := labeller.Plan(node.From(&current))
 			return !again.Empty(), a.patchNode(ctx, labeller, again)
 		})
 	})

@@ -3,6 +3,7 @@ package apply_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -83,18 +84,20 @@ func (f failing) Patch(ctx context.Context, ref object.Ref, patch values.Map) er
 
 func TestAWaitRetriesAReleaseWhoseCRDWasTooNew(t *testing.T) {
 	for failures, passes := range map[int]bool{2: true, 99: false} {
-		cluster := newCluster(t)
-		cluster.Install(enginetest.Bundle(t, fixture.Open()), "")
-		p := cluster.Plan(nil, "")
-		reconcile(cluster, noKind)
-		applier := cluster.Applier()
-		applier.Cluster, applier.Wait, applier.Timeout = failing{cluster, &failures}, true, time.Minute
-		applier.Running = func(context.Context, *plan.Plan) ([]apply.Readiness, error) { return nil, nil }
-		if _, err := applier.Install(t.Context(), p.Plan); passes {
-			assert.NoError(t, err)
-		} else {
-			assert.ErrorContains(t, err, "Failed: no matches for kind")
-		}
+		t.Run(fmt.Sprint(failures), func(t *testing.T) {
+			cluster := newCluster(t)
+			cluster.Install(enginetest.Bundle(t, fixture.Open()), "")
+			p := cluster.Plan(nil, "")
+			reconcile(cluster, noKind)
+			applier := cluster.Applier()
+			applier.Cluster, applier.Wait, applier.Timeout = failing{cluster, &failures}, true, time.Minute
+			applier.Running = func(context.Context, *plan.Plan) ([]apply.Readiness, error) { return nil, nil }
+			if _, err := applier.Install(t.Context(), p.Plan); passes {
+				assert.NoError(t, err)
+			} else {
+				assert.ErrorContains(t, err, "Failed: no matches for kind")
+			}
+		})
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/format/flux"
-	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
 // ClusterID returns what tells a cluster from others, by whatever address it is reached: the UID of kube-system.
@@ -41,14 +40,12 @@ func LastChange(ctx context.Context, client *kube.Client, recorded record.Record
 		}
 		objects = append(objects, releases...)
 	}
-	for _, c := range recorded.Content.Components {
-		if gpuoperator.IsOperator(c.Name, c.Chart.Name) {
-			pods, err := client.List(ctx, object.Pod.In(c.Namespace, ""), kube.Filter{})
-			if err != nil {
-				return last, err
-			}
-			objects = append(objects, pods...)
+	if operator, found := recorded.Operator(); found {
+		pods, err := client.List(ctx, object.Pod.In(operator.Namespace, ""), kube.Filter{})
+		if err != nil {
+			return last, err
 		}
+		objects = append(objects, pods...)
 	}
 	for _, o := range objects {
 		note(o.Text("metadata", "creationTimestamp"))

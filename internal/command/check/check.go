@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -31,7 +30,7 @@ type Options struct {
 	Renderer chart.Renderer
 	command.Target
 	// Renderings, unless nil, are shared with other runs that have the same bundle and no cluster.
-	Renderings *sync.Map
+	Renderings *Renderings
 	// UseNodesVersion renders for the Kubernetes that the nodes run, if they say, in place of the Renderer's.
 	UseNodesVersion bool
 	// GPUNodes, unless nil, says which nodes have a GPU, in place of what their labels show.
@@ -48,9 +47,10 @@ type Options struct {
 
 // For returns the options for a filled bundle on a cluster with the given record.
 func For(filled record.Filled, recorded record.Record) Options {
+	operator, _ := recorded.Operator()
 	return Options{
 		Stack: filled.Stack, Signer: filled.SignerToCheck(recorded),
-		InstalledExclusions: recorded.Site.ExcludeNodes, InstalledOperator: recorded.OperatorVersion(),
+		InstalledExclusions: recorded.Site.ExcludeNodes, InstalledOperator: operator.Chart.Version,
 		Place: command.PlaceOf(recorded),
 	}
 }
@@ -97,8 +97,9 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 		return nil, err
 	}
 	verdict := placement.Evaluate(in)
+	settled, _ := node.WithGPUsSettled(in.Nodes, options.GPUNodes, true)
 	unsuited := compat.Check(compat.Input{
-		Stack: options.Stack, Nodes: in.Nodes, GPUNodes: options.GPUNodes, GuessGPUNodes: true,
+		Stack: options.Stack, Nodes: settled,
 		KubeVersion: options.KubeVersion, InstalledOperator: options.InstalledOperator,
 	})
 	r := &Report{Matrix: verdict.Matrix}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"runtime"
 	"slices"
-	"sync"
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/parallel"
@@ -26,16 +25,20 @@ type rendering struct {
 	findings  []finding.Finding
 }
 
+// Renderings are shared by the checks of one bundle.
+type Renderings = parallel.Once[renderingKey, rendering]
+
+type renderingKey struct{ site, namespace, kubeVersion string }
+
 // renderOnce shares the work between clusters that have the same site and the same Kubernetes.
 func (o Options) renderOnce(ctx context.Context) (r rendering, err error) {
-	render := func() (rendering, error) { return o.render(ctx) }
 	if o.Renderings != nil && o.Client == nil {
-		key := [3]string{string(o.Stack.Site.Marshal()), o.Stack.Namespace, o.Renderer.Cluster.Version}
-		once, _ := o.Renderings.LoadOrStore(key, sync.OnceValues(render))
-		render = once.(func() (rendering, error))
+		key := renderingKey{site: string(o.Stack.Site.Marshal()), namespace: o.Stack.Namespace, kubeVersion: o.Renderer.Cluster.Version}
+		r, err = o.Renderings.Do(ctx, key, func() (rendering, error) { return o.render(ctx) })
+	} else {
+		r, err = o.render(ctx)
 	}
-	r, err = render()
-	unavailable, _ := finding.Split(r.findings, finding.OfKind(scan.ChartUnavailable))
+	unavailable := finding.Select(r.findings, finding.OfKind(scan.ChartUnavailable))
 	if len(unavailable) < len(o.Stack.Components) {
 		r.findings = slices.Concat(scan.Assumption(o.Renderer), r.findings)
 	}

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/change"
@@ -116,16 +116,13 @@ func (s *side) render(ctx context.Context) error {
 }
 
 func (p *pair) render(ctx context.Context) error {
-	both := func(f func(s, other *side) error) error {
-		var group errgroup.Group
-		group.Go(func() error { return f(&p.old, &p.new) })
-		group.Go(func() error { return f(&p.new, &p.old) })
-		return group.Wait()
-	}
-	if err := both(func(s, _ *side) error { return s.render(ctx) }); err != nil {
+	if err := parallel.All(ctx, p.old.render, p.new.render); err != nil {
 		return err
 	}
-	if err := both((*side).parse); err != nil {
+	err := parallel.All(ctx,
+		func(context.Context) error { return p.old.parse(&p.new) },
+		func(context.Context) error { return p.new.parse(&p.old) })
+	if err != nil {
 		return err
 	}
 	return p.maskRandom(ctx)

@@ -59,7 +59,7 @@ func (p *pair) compareRestarts() {
 		before, after := p.old.objects[key], p.new.objects[key]
 		switch kind := after.Kind(); {
 		case after.Annotation(workload.HookAnnotation) != "":
-		case kind == gpuoperator.ClusterPolicy.Kind || kind == gpuoperator.GPUCluster.Kind:
+		case gpuoperator.IsPolicy(after.Ref()):
 			if operator := scan.OperatorOf(p.new.subject()); operator != nil {
 				names = append(names, change.RestartedOperands(*operator, before.Map("spec"), after.Map("spec"))...)
 			}

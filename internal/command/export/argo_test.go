@@ -58,15 +58,17 @@ func TestOnlyAGeneratedPasswordIsIgnored(t *testing.T) {
 		"{}": true, "{adminPassword: ''}": true,
 		"{admin: {existingSecret: mine}}": false, "{adminPassword: mine}": false, "{enabled: false}": false,
 	} {
-		t.Chdir(t.TempDir())
-		forArgo(t, "{name: kube-prometheus-stack, values: {grafana: "+grafana+"}}")
-		_, spec := exportedApplication(t, "kube-prometheus-stack")
-		if generated {
-			assert.Contains(t, spec.IgnoreDifferences, argo.IgnoredField{Kind: "Secret", JSONPointers: []string{"/data/admin-password"}}, grafana)
-			assert.Contains(t, spec.SyncPolicy.SyncOptions, "RespectIgnoreDifferences=true")
-		} else {
-			assert.Empty(t, spec.IgnoreDifferences, grafana)
-		}
+		t.Run(grafana, func(t *testing.T) {
+			t.Chdir(t.TempDir())
+			forArgo(t, "{name: kube-prometheus-stack, values: {grafana: "+grafana+"}}")
+			_, spec := exportedApplication(t, "kube-prometheus-stack")
+			if generated {
+				assert.Contains(t, spec.IgnoreDifferences, argo.IgnoredField{Kind: "Secret", JSONPointers: []string{"/data/admin-password"}}, grafana)
+				assert.Contains(t, spec.SyncPolicy.SyncOptions, "RespectIgnoreDifferences=true")
+			} else {
+				assert.Empty(t, spec.IgnoreDifferences, grafana)
+			}
+		})
 	}
 }
 

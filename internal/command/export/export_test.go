@@ -68,7 +68,7 @@ func has(result *export.Report, kind finding.Kind) bool {
 
 // removals returns the findings about releases that go or stay behind, each as its kind, its component and whether it asks.
 func removals(result *export.Report) (list []string) {
-	some, _ := finding.Split(result.Findings, finding.OfKind(change.Uninstalls, plan.Leftover, export.ChangesDeployer))
+	some := finding.Select(result.Findings, finding.OfKind(change.Uninstalls, plan.Leftover, export.ChangesDeployer))
 	for _, f := range some {
 		text := strings.TrimSpace(string(f.Kind) + " " + f.Component)
 		if f.NeedsConsent {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"runtime"
 	"slices"
-	"sync"
 
 	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/values"
@@ -68,8 +67,9 @@ func (f *Forecast) Fails(strict bool) bool {
 // forecaster is one run.
 type forecaster struct {
 	ForecastOptions
-	// renderings holds what clusters with the same site share.
-	renderings sync.Map
+	// These hold what clusters with the same site share.
+	renderings  check.Renderings
+	comparisons parallel.Once[string, *diff.Report]
 }
 
 // view is one cluster as a forecast starts from it.
@@ -177,7 +177,7 @@ func (r *forecaster) check(ctx context.Context, v view, out *ClusterForecast) er
 	} else {
 		out.Drivers = judgement.Drivers
 	}
-	removals, _ := finding.Split(judgement.Findings, finding.OfKind(change.RemovesDriver))
+	removals := finding.Select(judgement.Findings, finding.OfKind(change.RemovesDriver))
 	for _, f := range removals {
 		out.Add(f.As(finding.Warning))
 	}
@@ -199,13 +199,11 @@ func (r *forecaster) diff(ctx context.Context, v view, out *ClusterForecast) (er
 			"both sides have today's site files, so a change to those is not counted; aicr fleet diff NEW compares with what runs"))
 	}
 	before, after := sides.Old.Stack, sides.New.Stack
-	compare := func() (*diff.Report, error) { return diff.Compare(ctx, v.renderer, before, after) }
-	if r.Old != nil || v.recorded.Exists() { // otherwise the old side is this cluster's own releases
-		key := values.Digest([]any{before.Bundle.Identity(), before.Site, after.Bundle.Identity(), after.Site, v.renderer.Cluster})
-		once, _ := r.renderings.LoadOrStore(key, sync.OnceValues(compare))
-		compare = once.(func() (*diff.Report, error))
+	key := values.Digest([]any{before.Bundle.Identity(), before.Site, after.Bundle.Identity(), after.Site, v.renderer.Cluster})
+	if r.Old == nil && !v.recorded.Exists() { // the old side is this cluster's own releases
+		key = v.Name
 	}
-	compared, err := compare()
+	compared, err := r.comparisons.Do(ctx, key, func() (*diff.Report, error) { return diff.Compare(ctx, v.renderer, before, after) })
 	if err != nil {
 		return err
 	}

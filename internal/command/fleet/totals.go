@@ -26,10 +26,8 @@ func (t *Totals) count(c ClusterForecast) {
 		t.NotChecked++
 		return
 	}
-	failures, rest := finding.Split(c.Findings, finding.IsError)
-	warnings, _ := finding.Split(rest, finding.OfSeverity(finding.Warning))
-	t.Errors.add(len(failures))
-	t.Warnings.add(len(warnings))
+	t.Errors.add(len(finding.Select(c.Findings, finding.IsError)))
+	t.Warnings.add(len(finding.Select(c.Findings, finding.IsWarning)))
 }
 
 // DriverTotals count nodes.

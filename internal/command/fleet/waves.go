@@ -187,7 +187,7 @@ func judge(delivered bool, releases []health.ReleaseStatus, problems []finding.F
 	if !delivered {
 		return verdict{problem: errors.New("something else has changed its record since"), final: true}
 	}
-	failures, _ := finding.Split(problems, finding.IsError)
+	failures := finding.Select(problems, finding.IsError)
 	if len(failures) == 0 {
 		return verdict{}
 	}

@@ -49,8 +49,10 @@ func TestJudge(t *testing.T) {
 		"failed":                        {release: flux.Failed, problems: []finding.Finding{notReady}, final: true},
 		"failed, with Git still coming": {release: flux.Failed, problems: []finding.Finding{notReady, drift}},
 	} {
-		v := judge(!c.undelivered, []health.ReleaseStatus{{State: c.release}}, c.problems)
-		assert.Equal(t, [2]bool{c.healthy, c.final}, [2]bool{v.problem == nil, v.final}, name)
+		t.Run(name, func(t *testing.T) {
+			v := judge(!c.undelivered, []health.ReleaseStatus{{State: c.release}}, c.problems)
+			assert.Equal(t, [2]bool{c.healthy, c.final}, [2]bool{v.problem == nil, v.final})
+		})
 	}
 }
 

@@ -31,7 +31,7 @@ func Run(ctx context.Context, cluster command.Cluster, recorded record.Record, o
 	if err != nil {
 		return nil, err
 	}
-	effects, _ := finding.Split(judgement.Findings, change.IsEffect)
+	effects := finding.Select(judgement.Findings, change.IsEffect)
 	result := &command.Applied{Bundle: recorded.Bundle, DryRun: options.DryRun, Objects: p.Actions(), Drivers: judgement.Drivers}
 	result.Add(finding.At(command.PlaceOf(recorded), slices.Concat(effects, p.Findings, p.Pending))...)
 	if err := options.Confirm(ctx, result.Findings); err != nil {

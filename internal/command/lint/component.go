@@ -3,7 +3,6 @@ package lint
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"aicr.example/aicr/internal/base/values"
@@ -12,7 +11,6 @@ import (
 	"aicr.example/aicr/internal/render/chart"
 	"aicr.example/aicr/internal/render/scan"
 	"aicr.example/aicr/internal/render/unused"
-	"aicr.example/aicr/pkg/recipe"
 )
 
 // lint checks the component as the recipe has it, and again with its optional workloads switched on.
@@ -21,8 +19,8 @@ func (o *outcome) lint(ctx context.Context) error {
 	c := o.component
 	traits := c.Traits
 	traits.Dead = nil // lint reports those too
-	asGiven, err := withParameters(c)
-	if err != nil {
+	asGiven := values.DeepCopy(c.Values)
+	if _, err := componentspec.TakeParameters(c.LabelParameters, asGiven); err != nil {
 		return err
 	}
 	trees := []values.Map{asGiven}
@@ -56,20 +54,6 @@ func (o *outcome) substituteChart(ctx context.Context) {
 		o.findings = append(o.findings, f.About(o.component.Name, named.Name))
 		o.component.Chart = builtin
 	}
-}
-
-// withParameters returns the component's values with each label parameter's default filled in.
-func withParameters(c recipe.Component) (values.Map, error) {
-	tree := values.DeepCopy(c.Values)
-	var parameters []componentspec.Parameter
-	for _, name := range slices.Sorted(maps.Keys(c.LabelParameters)) {
-		parameter, err := componentspec.NewParameter(name, c.LabelParameters[name], tree)
-		if err != nil {
-			return nil, err
-		}
-		parameters = append(parameters, parameter)
-	}
-	return tree, componentspec.FillParameters(parameters, nil, tree)
 }
 
 func withSwitchesOn(tree values.Map, traits componentspec.Traits) values.Map {

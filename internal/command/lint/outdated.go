@@ -69,7 +69,7 @@ func FindOutdated(ctx context.Context, renderer chart.Renderer, scope Scope) (*O
 	for _, u := range out.Charts {
 		out.Add(u.findings...)
 	}
-	unresolved, _ := finding.Split(leftOut.Findings, finding.IsError)
+	unresolved := finding.Select(leftOut.Findings, finding.IsError)
 	for _, f := range unresolved {
 		out.Add(f.As(finding.Note))
 	}

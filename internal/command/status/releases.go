@@ -32,7 +32,7 @@ func (r *Report) addReleases(ctx context.Context, cluster command.Cluster, p *pl
 		r.Releases = append(r.Releases, live)
 		if live.Drift != "" {
 			f := finding.Errorf(plan.Drifted, "the release %s %s", release.Name, live.Drift)
-			findings = append(findings, f.About(release.Name).WithFix(plan.Reapply(p.Record)))
+			findings = append(findings, f.About(release.Name).WithFix(plan.Reapply(p.Record, nil)))
 		}
 		switch source := release.Source; {
 		case live.State == flux.Missing: // that is drift

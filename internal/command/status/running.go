@@ -63,7 +63,7 @@ func Progress(ctx context.Context, cluster command.Cluster, p *plan.Plan) ([]app
 		return nil, nil, err
 	}
 	var states []apply.Readiness
-	unchecked, _ := finding.Split(live.placement, finding.OfKind(plan.NotChecked))
+	unchecked := finding.Select(live.placement, finding.OfKind(plan.NotChecked))
 	for _, f := range live.unready {
 		states = append(states, apply.Readiness{Component: f.Component, Text: f.Message.String(), Done: !finding.IsError(f)})
 	}
@@ -83,7 +83,7 @@ func Causes(ctx context.Context, cluster command.Cluster, p *plan.Plan) ([]findi
 		return nil, err
 	}
 	live, err := judgeWorkloads(ctx, cluster, p, nodes)
-	causes, _ := finding.Split(live.placement, finding.IsError)
+	causes := finding.Select(live.placement, finding.IsError)
 	pods, podsErr := observe.Pods(ctx, cluster.Client, p.Stack)
 	return append(pods.Findings(nodes), causes...), cmp.Or(err, podsErr)
 }

@@ -10,13 +10,14 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync"
 
 	"aicr.example/aicr/internal/base/hint"
+	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/format/bundlefiles"
 	"aicr.example/aicr/pkg/bundle"
 	"aicr.example/aicr/pkg/oci"
+	"aicr.example/aicr/pkg/site"
 )
 
 // Default is where aicr bundle writes, and where the other commands look first.
@@ -61,7 +62,7 @@ type Source struct {
 	// opened says that Bundle was read from Artifact in this run, and not from a record.
 	opened bool
 	// verified are the signers whose signature has been checked.
-	verified sync.Map
+	verified parallel.Once[site.Signer, struct{}]
 }
 
 // Open reads a folder, an archive, a mirror's folder or oci://REF.

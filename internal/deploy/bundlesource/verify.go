@@ -3,7 +3,6 @@ package bundlesource
 import (
 	"context"
 	"errors"
-	"sync"
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/deploy/signature"
@@ -16,8 +15,8 @@ func (s *Source) Verify(ctx context.Context, client *oci.Client, signer site.Sig
 	if signer == (site.Signer{}) {
 		return nil
 	}
-	once, _ := s.verified.LoadOrStore(signer, sync.OnceValue(func() error { return s.verify(ctx, client, signer) }))
-	return once.(func() error)()
+	_, err := s.verified.Do(ctx, signer, func() (struct{}, error) { return struct{}{}, s.verify(ctx, client, signer) })
+	return err
 }
 
 func (s *Source) verify(ctx context.Context, client *oci.Client, signer site.Signer) error {

@@ -40,9 +40,11 @@ func TestStrands(t *testing.T) {
 		"the one that its values name":   {liftsOwn, "", own, false},
 		"the site answers for its gates": {"", "gates: [" + own + "]", own, false},
 	} {
-		taint, err := scheduling.ParseTaint(c.taint)
-		require.NoError(t, err)
-		assert.Equal(t, c.want, stack(t, c.components, c.site).IsStrandedGate(taint.Core()), name)
+		t.Run(name, func(t *testing.T) {
+			taint, err := scheduling.ParseTaint(c.taint)
+			require.NoError(t, err)
+			assert.Equal(t, c.want, stack(t, c.components, c.site).IsStrandedGate(taint.Core()))
+		})
 	}
 }
 
@@ -93,9 +95,11 @@ func TestChangesFrom(t *testing.T) {
 		"long":    {"", "a: " + strings.Repeat("ab ", 30), "a + (a long value)"},
 		"secret":  {"", "password: hunter2hunter2", `password + "(hidden)"`},
 	} {
-		changes := agent(c.after).ChangesFrom(agent(c.before).Tree())
-		require.Len(t, changes, 1, name)
-		assert.Equal(t, c.want, changes[0].Path+" "+changes[0].Change, name)
+		t.Run(name, func(t *testing.T) {
+			changes := agent(c.after).ChangesFrom(agent(c.before).Tree())
+			require.Len(t, changes, 1)
+			assert.Equal(t, c.want, changes[0].Path+" "+changes[0].Change)
+		})
 	}
 }
 

@@ -1,16 +1,19 @@
 package record
 
-import "aicr.example/aicr/internal/format/gpuoperator"
+import (
+	"aicr.example/aicr/internal/format/gpuoperator"
+	"aicr.example/aicr/pkg/bundle"
+)
 
-// OperatorVersion returns the version of the recorded bundle's GPU Operator, or "".
-func (r Record) OperatorVersion() string {
-	if r.Content == nil {
-		return ""
+// Operator returns the recorded bundle's GPU Operator.
+func (r Record) Operator() (operator bundle.Component, found bool) {
+	if !r.Exists() {
+		return operator, false
 	}
 	for _, c := range r.Content.Components {
 		if gpuoperator.IsOperator(c.Name, c.Chart.Name) {
-			return c.Chart.Version
+			return c, true
 		}
 	}
-	return ""
+	return operator, false
 }

@@ -231,6 +231,14 @@ type Filled struct {
 	Stack  *desired.Stack
 }
 
+// Stack fills the recorded bundle with the recorded site. It returns nil for an empty record.
+func (r Record) Stack() (*desired.Stack, error) {
+	if !r.Exists() {
+		return nil, nil
+	}
+	return desired.New(r.Content, r.Site, r.StackNamespace())
+}
+
 // Fill applies the site flags to the recorded site, and that to given or else the recorded bundle.
 func (r Record) Fill(given *bundlesource.Source, flags *siteedit.Flags) (filled Filled, err error) {
 	if len(flags.Files) == 0 {

@@ -3,7 +3,6 @@ package siteedit
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -65,8 +64,8 @@ type Edited struct {
 	FromFile bool
 	// Dropped are the recorded entries that a --site file leaves out and no flag named.
 	Dropped []Entry
-	// Weakens, unless "", says how the site now accepts bundles that it refused before.
-	Weakens string
+	// ReplacedSigner, unless it is the zero Signer, was in force before and is not the site's any more.
+	ReplacedSigner site.Signer
 	// namesSigner says that a flag gave the signer, or that it is new.
 	namesSigner bool
 }
@@ -83,20 +82,12 @@ func (r Edited) SignerToCheck(bundleIsOnRecord bool) site.Signer {
 // AlsoReplacing returns the edit as it is when it takes the place of a second site too, of which no flag has named anything.
 func (r Edited) AlsoReplacing(other Recorded) Edited {
 	r.Site.Gates = slices.Concat(r.Site.Gates, other.Site.Gates, without(other.OtherGates, r.OtherGates)).Added()
-	r.Weakens = cmp.Or(weakening(other.Site.Verify, r.Site.Verify), r.Weakens)
-	other.Site.Verify = r.Site.Verify // Weakens has that
+	if other.Site.Verify != r.Site.Verify {
+		r.ReplacedSigner = cmp.Or(other.Site.Verify, r.ReplacedSigner)
+	}
+	other.Site.Verify = r.Site.Verify // ReplacedSigner has that
 	r.Dropped = slices.Concat(r.Dropped, without(without(Entries(other.Site), Entries(r.Site)), r.Dropped))
 	return r
-}
-
-func weakening(before, after site.Signer) string {
-	switch {
-	case before == after || before == site.Signer{}:
-		return ""
-	case after == site.Signer{}:
-		return fmt.Sprintf("the site stops asking for a signature by %s, and accepts any bundle", before)
-	}
-	return fmt.Sprintf("the site accepts bundles signed by %s, in place of %s", after, before)
 }
 
 // Apply returns the recorded site, or the one in the file, with the flags applied.
@@ -125,7 +116,9 @@ func (f *Flags) Apply(recorded Recorded, b *bundle.Bundle) (Edited, error) {
 
 	result := Edited{Recorded: Recorded{Site: e.site, Removed: e.removed, OtherGates: GatesOutside(e.site, b)}, FromFile: len(f.Files) > 0}
 	inForce := *cmp.Or(recorded.SignerInForce, &recorded.Site.Verify)
-	result.Weakens = weakening(inForce, e.site.Verify)
+	if inForce != e.site.Verify {
+		result.ReplacedSigner = inForce
+	}
 	result.namesSigner = f.Signer != nil || inForce != e.site.Verify
 	// Nothing removes a gate: not a site file, a later bundle or a changed value. The site keeps what they lack.
 	lostGates := without(recorded.OtherGates, result.OtherGates)
@@ -136,7 +129,7 @@ func (f *Flags) Apply(recorded Recorded, b *bundle.Bundle) (Edited, error) {
 		result.Removed = recorded.Removed
 	}
 	if len(f.Files) > 0 {
-		withoutFile.site.Verify = result.Site.Verify // Weakens has that
+		withoutFile.site.Verify = result.Site.Verify // ReplacedSigner has that
 		result.Dropped = without(Entries(withoutFile.site), Entries(result.Site))
 	}
 	return result, nil

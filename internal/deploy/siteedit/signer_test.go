@@ -38,7 +38,7 @@ func TestWhenASignatureIsCheckedAndWhenTheUserIsAsked(t *testing.T) {
 			result, err := c.flags.Apply(siteedit.Recorded{Site: site.Site{Verify: c.recorded}}, b)
 			require.NoError(t, err)
 			assert.Equal(t, c.checked, result.SignerToCheck(!c.newBundle))
-			assert.Equal(t, c.asks, result.Weakens != "")
+			assert.Equal(t, c.asks, result.ReplacedSigner != none)
 			assert.Empty(t, result.Dropped)
 		})
 	}

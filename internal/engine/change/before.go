@@ -40,7 +40,7 @@ func Reads(recorded record.Record, after *desired.Stack) (refs []object.Ref) {
 	if !recorded.Deployer().MakesHelmReleases() {
 		return nil
 	}
-	stack, _ := recordedStack(recorded) // Before reports the error
+	stack, _ := recorded.Stack() // Before reports the error
 	for _, st := range []*desired.Stack{stack, after} {
 		if st != nil && st.Operator != nil {
 			c := st.Component(st.Operator.Component)
@@ -53,7 +53,7 @@ func Reads(recorded record.Record, after *desired.Stack) (refs []object.Ref) {
 // Before returns what runs. A live release of the GPU Operator wins over the record: a run that was interrupted has written only
 // the record, and an edit by hand only the release.
 func Before(from Sources, after *desired.Stack) Baseline {
-	recorded, err := recordedStack(from.Record)
+	recorded, err := from.Record.Stack()
 	live := from.Objects != nil
 	shape := recorded
 	if shape == nil || shape.Operator == nil {
@@ -85,19 +85,9 @@ func Before(from Sources, after *desired.Stack) Baseline {
 	return Baseline{Stack: recorded, Live: live}
 }
 
-// recordedStack returns nil for an empty record.
-func recordedStack(recorded record.Record) (*desired.Stack, error) {
-	if !recorded.Exists() {
-		return nil, nil
-	}
-	return desired.New(recorded.Content, recorded.Site, recorded.StackNamespace())
-}
-
 // fromRelease gives shape the chart and the values of the operator's live HelmRelease.
 func fromRelease(shape *desired.Stack, release object.Object, objects map[object.Ref]object.Object) Baseline {
-	running, err := flux.ReleaseValues(release, func(name string) object.Object {
-		return objects[object.ConfigMap.In(release.Ref().Namespace, name)]
-	})
+	running, err := flux.ReleaseValues(release, objects)
 	if err != nil { // a ConfigMap that was edited into nonsense, which Flux has not applied either
 		running = nil
 	}

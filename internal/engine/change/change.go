@@ -5,6 +5,8 @@ package change
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/siteedit"
 	"aicr.example/aicr/internal/engine/finding"
@@ -102,14 +104,18 @@ func (d *Drivers) add(name string, effect Effect) {
 // Judge changes no part of its input.
 func Judge(in Input) Judgement {
 	c := newComparison(in)
-	out := Judgement{Findings: OfSite(in.Edit), Refusal: c.refusal()}
+	out := Judgement{Findings: ofSite(in.Edit), Refusal: c.refusal()}
 	broken, unsuited := c.checkFit()
 	drivers := &Drivers{}
 	if out.Refusal == nil {
 		var groups []*group
+		breaks := sets.New[string]()
+		for _, f := range broken {
+			breaks.Insert(f.Nodes...)
+		}
 		for _, n := range c.nodes {
 			o := c.outcomeOn(n)
-			if slices.ContainsFunc(broken, func(f finding.Finding) bool { return slices.Contains(f.Nodes, n.Name) }) {
+			if breaks.Has(n.Name) {
 				if o.effect != Pending { // the working driver stays until someone deletes its pod
 					o.effect = Remove
 				}

@@ -371,7 +371,7 @@ func TestWhatOnlyRealNodesCouldShowIsSaidWithoutThem(t *testing.T) {
 			in := input(t, side{site: c.before}, side{site: c.after})
 			in.NodesUnknown = true
 			judged := change.Judge(in)
-			found, _ := finding.Split(judged.Findings, finding.OfKind(change.RemovesDriver, change.UnknownEffect))
+			found := finding.Select(judged.Findings, finding.OfKind(change.RemovesDriver, change.UnknownEffect))
 			assert.Equal(t, c.wantAsked, len(questions(judged)) > 0)
 			if c.want == "" {
 				assert.Empty(t, found)

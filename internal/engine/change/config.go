@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/compat"
@@ -109,7 +107,7 @@ func newConfig(operator gpuoperator.Operator, driver gpuoperator.Driver) config 
 	}
 	if driver.Name != "" { // the operator adds it to an NVIDIADriver's list
 		out.tolerations = append(out.tolerations,
-			scheduling.Toleration{Key: node.GPUResource, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule})
+			gpuoperator.OwnToleration)
 	}
 	return out
 }

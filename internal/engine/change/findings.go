@@ -7,6 +7,7 @@ import (
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/siteedit"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/pkg/site"
 )
 
 // The kinds of the effects.
@@ -112,15 +113,21 @@ func (c *comparison) removal(g *group, where any) finding.Finding {
 	return f
 }
 
-// OfSite returns what an edit gives up of the earlier site, without the user having named it.
-func OfSite(edit siteedit.Edited) (findings []finding.Finding) {
+// ofSite returns what an edit gives up of the earlier site, without the user having named it.
+func ofSite(edit siteedit.Edited) (findings []finding.Finding) {
 	if dropped := siteedit.Strings(edit.Dropped); len(dropped) > 0 {
 		// The user agrees to each entry, so this list is never cut short.
 		f := finding.Warningf(DropsEntries, "the site file drops from the recorded site: %s", strings.Join(dropped, ", "))
 		findings = append(findings, f.About("", dropped...).Asking())
 	}
-	if edit.Weakens != "" {
-		findings = append(findings, finding.Warningf(WeakensVerify, "%s", edit.Weakens).About("", edit.Weakens).Asking())
+	if before, after := edit.ReplacedSigner, edit.Site.Verify; before != (site.Signer{}) {
+		f := finding.Warningf(WeakensVerify, "the site stops asking for a signature by %s, and accepts any bundle", before)
+		f.Subjects = []string{before.String()}
+		if after != (site.Signer{}) {
+			f = finding.Warningf(WeakensVerify, "the site accepts bundles signed by %s, in place of %s", after, before)
+			f.Subjects = []string{before.String(), after.String()}
+		}
+		findings = append(findings, f.Asking())
 	}
 	return findings
 }

@@ -61,11 +61,9 @@ func (c *comparison) workingDrivers() map[string][]finding.Finding {
 		return nil
 	}
 	faults := map[string][]finding.Finding{}
-	for _, f := range compat.Check(compat.Input{Stack: c.Before.Stack, Nodes: c.Nodes}) {
+	for _, f := range finding.Select(compat.Check(compat.Input{Stack: c.Before.Stack, Nodes: c.Nodes}), compat.IsDriverFault) {
 		for _, name := range f.Nodes {
-			if compat.IsDriverFault(f) {
-				faults[name] = append(faults[name], f)
-			}
+			faults[name] = append(faults[name], f)
 		}
 	}
 	working := map[string][]finding.Finding{}

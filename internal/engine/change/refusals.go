@@ -53,8 +53,9 @@ func (c *comparison) checkOverlaps() error {
 }
 
 func (c *comparison) checkImmutableFields() error {
+	earlier := c.Before.Stack.Drivers()
 	for _, now := range c.After.Drivers() {
-		for _, was := range c.Before.Stack.Drivers() {
+		for _, was := range earlier {
 			differs := was.Precompiled != now.Precompiled || cmp.Or(was.Type, "gpu") != cmp.Or(now.Type, "gpu")
 			if now.Name != "" && was.Name == now.Name && differs {
 				return hint.Errorf("%s would change usePrecompiled or driverType, which the API server refuses for an NVIDIADriver", now).

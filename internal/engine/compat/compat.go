@@ -5,8 +5,6 @@ package compat
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
@@ -19,10 +17,7 @@ const NotChecked finding.Kind = "compatibility-unknown"
 type Input struct {
 	Stack *desired.Stack
 	Nodes []node.Node
-	// GPUNodes, unless nil, says which nodes have a GPU, in place of what their labels show.
-	GPUNodes labels.Selector
-	// GuessGPUNodes counts undiscovered workers as GPU nodes where no node shows a GPU.
-	GuessGPUNodes bool
+
 	// KubeVersion is the cluster's. Where it is "", the nodes' kubelets tell.
 	KubeVersion string
 	// InstalledOperator is the version of the GPU Operator that Stack replaces, or "".
@@ -34,6 +29,6 @@ func Check(in Input) []finding.Finding {
 	if in.Stack.Operator == nil {
 		return nil
 	}
-	in.Nodes, _ = node.WithGPUsSettled(in.Nodes, in.GPUNodes, in.GuessGPUNodes)
+
 	return slices.Concat(checkPlatform(in), checkFollowing(in), checkDrivers(in), checkKubernetes(in), checkUpgrade(in))
 }

@@ -219,9 +219,9 @@ func TestGPUNodesMayBeNamedOrGuessed(t *testing.T) {
 	in := compat.Input{Stack: stack(t, "", ""), Nodes: enginetest.Nodes(t, "a pool=gpu")}
 	in.Nodes[0].OSImage = "Amazon Linux 2023.6.20241010"
 	assert.Empty(t, brief(compat.Check(in)))
-	in.GuessGPUNodes = true
+	in.Nodes, _ = node.WithGPUsSettled(in.Nodes, nil, true)
 	assert.Equal(t, []string{"warning no-driver-image a"}, brief(compat.Check(in)))
-	in.GPUNodes = labels.SelectorFromSet(labels.Set{"pool": "gpu"})
+	in.Nodes, _ = node.WithGPUsSettled(in.Nodes, labels.SelectorFromSet(labels.Set{"pool": "gpu"}), true)
 	assert.Equal(t, []string{"error no-driver-image a"}, brief(compat.Check(in)))
 }
 

@@ -193,8 +193,8 @@ func (c platformCheck) labelsDoTheJob(value string, nodes []node.Node) bool {
 	operator := c.stack.Operator
 	rules := c.stack.NodeRules()
 	path, _ := strings.CutPrefix(value, operator.Component+":")
-	operand := gpuoperator.OperandSwitchedBy(path)
-	if operand == "" || !values.Flag(operator.Values, strings.Split(path, "."), true) {
+	operand, isSwitch := gpuoperator.OperandSwitchedBy(path)
+	if !isSwitch || !values.Flag(operator.Values, strings.Split(path, "."), true) {
 		return false
 	}
 	for _, n := range nodes {

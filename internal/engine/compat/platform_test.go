@@ -90,7 +90,7 @@ func TestAValueThatCouldNotFollowIsNamed(t *testing.T) {
 func assertPlatformFinding(t *testing.T, in compat.Input, pattern string) {
 	t.Helper()
 	kinds := finding.OfKind(compat.UnnamedPlatform, compat.WrongPlatform, compat.UnsupportedPlatform, compat.StaleValue)
-	found, _ := finding.Split(compat.Check(in), kinds)
+	found := finding.Select(compat.Check(in), kinds)
 	texts := wording.Printer{}.Texts(found)
 	if pattern == "" {
 		assert.Empty(t, texts)

@@ -129,6 +129,18 @@ func Split(findings []Finding, match func(Finding) bool) (matching, rest []Findi
 	return matching, rest
 }
 
+// Select returns the findings that match.
+func Select(findings []Finding, match func(Finding) bool) []Finding {
+	matching, _ := Split(findings, match)
+	return matching
+}
+
+// IsWarning reports whether f makes the exit status 1 only under --strict.
+func IsWarning(f Finding) bool { return f.Severity == Warning }
+
+// IsNote reports whether f fails no command.
+func IsNote(f Finding) bool { return f.Severity == Note }
+
 // IsError reports whether f makes the exit status 1.
 func IsError(f Finding) bool { return f.Severity == Error }
 

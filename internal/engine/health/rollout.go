@@ -99,7 +99,7 @@ func RolloutOf(operator gpuoperator.Operator, policies []Policy, live []object.O
 		}
 	}
 	if sum(r.allDriverSets()).Desired > 0 {
-		r.Faults, _ = finding.Split(faults, r.holdsUp)
+		r.Faults = finding.Select(faults, r.holdsUp)
 	}
 	if own := r.driverSets(""); len(own) > 0 {
 		r.Drivers = append(r.Drivers, Driver{

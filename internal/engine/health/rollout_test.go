@@ -58,7 +58,7 @@ func TestRolloutOfAPool(t *testing.T) {
 				[]object.Object{merged(pool, c.pool), merged(driver, c.driver), merged(plugin, c.plugin)}, nil)
 			assert.Contains(t, summary(rollout), c.want)
 			assert.Equal(t, c.done, rollout.Done)
-			failures, _ := finding.Split(rollout.Findings("gpu-operator"), finding.IsError)
+			failures := finding.Select(rollout.Findings("gpu-operator"), finding.IsError)
 			assert.Equal(t, c.done, len(failures) == 0)
 		})
 	}

@@ -27,7 +27,7 @@ func DriverFaults(findings []finding.Finding, workloads []workload.Workload) []f
 	}
 	isDriver := func(name string) bool { return slices.Contains(drivers, name) }
 	blocks := finding.OfKind(placement.BlockedOnGPU, placement.Evicts, placement.AdmissionSelector)
-	faults, _ := finding.Split(findings, func(f finding.Finding) bool {
+	faults := finding.Select(findings, func(f finding.Finding) bool {
 		blocksDriver := blocks(f) && slices.ContainsFunc(slices.Concat(f.Workloads, f.Indirect), isDriver)
 		return finding.IsError(f) && (miscountsDrivers(f) || blocksDriver || f.Kind == placement.NotLabelled)
 	})

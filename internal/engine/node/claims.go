@@ -59,25 +59,15 @@ func Claims(stack *desired.Stack, nodes []Node) map[string]Claim {
 		}
 		likeness := fmt.Sprint(deciding, n.Annotations)
 		if _, seen := byLikeness[likeness]; !seen {
-			byLikeness[likeness] = claimOf(*stack.Operator, deciding, n.Annotations, drivers, rules)
+			stack.Operator.Settle(deciding, n.Annotations, rules, true)
+			deploys := deciding[gpuoperator.DriverLabel] == "true"
+			byLikeness[likeness] = Claim{
+				Drivers: stack.Operator.DriversFor(drivers, deciding),
+				Deploys: deploys,
+				KeptOff: !deploys && (deciding[gpuoperator.DriverLabel] == "false" || deciding[gpuoperator.OperandsLabel] == "false"),
+			}
 		}
 		claims[n.Name] = byLikeness[likeness]
 	}
 	return claims
-}
-
-// claimOf changes a GPU node's labels as the site and the operator will.
-func claimOf(
-	operator gpuoperator.Operator, labels, annotations map[string]string, drivers []gpuoperator.Driver, rules []gpuoperator.NodeRule,
-) Claim {
-	gpuoperator.EndUpgrade(labels)
-	operator.PlanNode(labels, annotations, rules).ApplyTo(labels)
-	operator.LabelNode(labels)
-	operator.PlanNode(labels, nil, rules).ApplyTo(labels) // what had to wait for the operator
-	deploys := labels[gpuoperator.DriverLabel] == "true"
-	return Claim{
-		Drivers: operator.DriversFor(drivers, labels),
-		Deploys: deploys,
-		KeptOff: !deploys && (labels[gpuoperator.DriverLabel] == "false" || labels[gpuoperator.OperandsLabel] == "false"),
-	}
 }

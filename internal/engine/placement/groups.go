@@ -89,12 +89,8 @@ func (e *evaluation) predict(n node.Node, rules []gpuoperator.NodeRule) *group {
 	if operator == nil {
 		return g
 	}
-	gpuoperator.EndUpgrade(later)
-	first := operator.PlanNode(later, n.Annotations, rules)
-	first.ApplyTo(later)
+	first := operator.Settle(later, n.Annotations, rules, n.HasGPU)
 	if n.HasGPU {
-		operator.LabelNode(later)
-		operator.PlanNode(later, nil, rules).ApplyTo(later) // what had to wait for the operator
 		g.excluded = first.Excluded || later[gpuoperator.OperandsLabel] == "false" && !operator.UsesGPUCluster()
 		installed := slices.ContainsFunc(rules, func(r gpuoperator.NodeRule) bool {
 			return r.Operand == "" && slices.Contains(e.InstalledExclusions, r.Selector.String()) && matchesAny(n, r)

@@ -149,10 +149,10 @@ func checkManager(other *unmanaged.RunningRelease) error {
 		return nil
 	}
 	live, ref := object.From(other.Manager), other.ManagerRef()
-	switch owner := otherOwner(live); {
+	switch owner, isOwned := otherOwner(live); {
 	case !isUnmanaged(live):
 		return hint.Errorf("the Helm release %s belongs to %s, which aicr made", other.Name, ref).WithHint("name that namespace with -n")
-	case owner != "":
+	case isOwned:
 		return hint.Errorf("the Helm release %s belongs to %s, which %s would bring back", other.Name, ref, owner).
 			WithHint("run aicr import first; then set spec.suspend: true there, and once that is applied, remove the HelmRelease").
 			WithHint("Flux leaves the release of a suspended HelmRelease running, and --adopt then takes it over")

@@ -34,18 +34,9 @@ func recordedValuesMaps(st *desired.Stack, recorded record.Record) (refs []objec
 	return refs
 }
 
-// liveMaps returns a component's live ConfigMaps by name.
-func (p *planner) liveMaps(component string) map[string]object.Object {
-	live := map[string]object.Object{}
-	for _, ref := range flux.ValuesMaps(p.Stack.Namespace, component) {
-		live[ref.Name] = p.observed.Objects[ref]
-	}
-	return live
-}
-
 // liveValues returns the values that the cluster has now.
-func (r *ReleasePlan) liveValues() values.Map {
-	tree, err := flux.ReleaseValues(r.Live(), func(name string) object.Object { return r.liveMaps[name] })
+func (p *planner) liveValues(r *ReleasePlan) values.Map {
+	tree, err := flux.ReleaseValues(r.Live(), p.observed.Objects)
 	if err != nil { // a ConfigMap that was edited into nonsense, which Flux has not applied either
 		return values.DeepCopy(r.Values)
 	}
@@ -53,14 +44,14 @@ func (r *ReleasePlan) liveValues() values.Map {
 }
 
 // valueChanges compares r with what the cluster has, or on a first install with the bundle's defaults.
-func (r *ReleasePlan) valueChanges() (changes []desired.ValueChange) {
+func (p *planner) valueChanges(r *ReleasePlan) (changes []desired.ValueChange) {
 	before, _ := r.Bundled.Tree() // desired.New has read it
 	if r.Live() != nil {
 		if r.LiveChart.Version != r.Chart.Version {
 			changes = append(changes, desired.ValueChange{Component: r.Name, Path: "chart", Change: r.LiveChart.Version + " → " + r.Chart.Version})
 		}
 		maps.DeleteFunc(before, func(key string, _ any) bool { return !slices.Contains(r.Bundled.Keys(), key) })
-		maps.Copy(before, r.liveValues())
+		maps.Copy(before, p.liveValues(r))
 	}
 	for _, o := range r.Manifests {
 		key := o.Want.Key()

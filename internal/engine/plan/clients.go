@@ -109,10 +109,12 @@ func (p *planner) planClient(ref object.Ref) {
 	}
 	p.Clients = append(p.Clients, ClientPatch{Ref: ref, Add: true, Relabel: true, owner: p.owner()})
 	p.notePatched(name)
-	if caveat := gpuoperator.ClientCaveat(ref); caveat != "" {
-		p.report(finding.Warningf(ClientWarning, "%s", caveat).About("", name))
+	if ref.Kind != object.DaemonSet.Kind {
+		const format = "%s: a driver upgrade removes only DaemonSet pods; " +
+			"the label keeps new pods of a %s off the node, and running ones still hold the GPU"
+		p.report(finding.Warningf(ClientWarning, format, name, ref.Kind).About("", name))
 	}
-	if owner := otherOwner(live); owner != "" && !p.Stack.Site.Enforce {
+	if owner, isOwned := otherOwner(live); isOwned && !p.Stack.Site.Enforce {
 		f := finding.Warningf(ClientWarning, "%s belongs to %s, which may undo the patch; add the selector there too", name, owner)
 		p.report(f.About("", name))
 	}

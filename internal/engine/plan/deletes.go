@@ -81,7 +81,7 @@ func leftoverName(owned record.Owned) string {
 func checkDeletable(refs []object.Ref, observed Observed) error {
 	for _, ref := range refs {
 		live := observed.Objects[ref]
-		if owner := otherOwner(live); owner != "" {
+		if owner, isOwned := otherOwner(live); isOwned {
 			return hint.Errorf("%s now belongs to %s", ref, owner).WithHint("remove it there")
 		}
 		if ref.Kind == flux.HelmRelease.Kind && flux.IsSuspended(live) {

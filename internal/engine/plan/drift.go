@@ -20,7 +20,7 @@ func (p *Plan) Drift() []finding.Finding {
 		}
 		if o.Changed() && !slices.ContainsFunc(p.Findings, explained) {
 			f := finding.Errorf(Drifted, "%s %s", o.Ref, p.howChanged(o))
-			drift = append(drift, f.About("", o.String()).WithFix(reapply(p.Record, o.Live)))
+			drift = append(drift, f.About("", o.String()).WithFix(Reapply(p.Record, o.Live)))
 		}
 	}
 	for _, r := range p.Releases {

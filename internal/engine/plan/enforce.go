@@ -24,30 +24,27 @@ type Admission struct {
 	GateIsOff, GateIsUnknown bool
 }
 
-// obstacle says why no policy would run, or "".
-func (a Admission) obstacle() string {
-	switch {
-	case a.APIVersion == "":
-		return "this cluster does not serve them"
-	case a.GateIsOff:
-		return "this cluster's API server has the feature gate " + admission.FeatureGate + " off"
+// obstacle says why no policy would run.
+func (a Admission) obstacle() (cause string, found bool) {
+	if a.APIVersion == "" {
+		return "this cluster does not serve them", true
 	}
-	return ""
+	return "this cluster's API server has the feature gate " + admission.FeatureGate + " off", a.GateIsOff
 }
 
 // Check refuses a stack whose rules the cluster cannot enforce.
 func (a Admission) Check(st *desired.Stack) error {
-	if !st.Site.Enforce || a.obstacle() == "" {
-		return nil
+	if cause, found := a.obstacle(); found && st.Site.Enforce {
+		return st.CannotEnforce(cause)
 	}
-	return st.CannotEnforce(a.obstacle())
+	return nil
 }
 
 // Findings is Check for a report. It also says what could not be checked.
 func (a Admission) Findings(st *desired.Stack) []finding.Finding {
-	switch err := a.Check(st); {
-	case err != nil:
-		f := finding.Errorf(NotEnforced, "--enforce needs MutatingAdmissionPolicies, and %s", a.obstacle())
+	switch cause, found := a.obstacle(); {
+	case st.Site.Enforce && found:
+		f := finding.Errorf(NotEnforced, "--enforce needs MutatingAdmissionPolicies, and %s", cause)
 		return []finding.Finding{f.WithFix(finding.Advise("%s", strings.Join(st.WithoutPolicies(), "; ")))}
 	case st.Site.Enforce && a.GateIsUnknown:
 		return []finding.Finding{finding.Warningf(NotEnforced, "the API server's /metrics cannot be read, so aicr could not check "+

@@ -70,13 +70,15 @@ func TestAClusterThatCannotEnforce(t *testing.T) {
 	for want, served := range map[string]plan.Admission{
 		"does not serve them": {}, "MutatingAdmissionPolicy off": {APIVersion: admission.Beta, GateIsOff: true},
 	} {
-		c.Admission = served
-		p := c.Plan(nil, "")
-		for _, text := range []string{want, "deploy.operands=false in the template", "deploy.dcgm=false in the template", clientName} {
-			assert.ErrorContains(t, p.Refusal, text)
-			assert.Contains(t, texts(p.Findings), text)
-		}
-		assert.NoError(t, c.Plan(nil, "--enforce=false").Refusal)
+		t.Run(want, func(t *testing.T) {
+			c.Admission = served
+			p := c.Plan(nil, "")
+			for _, text := range []string{want, "deploy.operands=false in the template", "deploy.dcgm=false in the template", clientName} {
+				assert.ErrorContains(t, p.Refusal, text)
+				assert.Contains(t, texts(p.Findings), text)
+			}
+			assert.NoError(t, c.Plan(nil, "--enforce=false").Refusal)
+		})
 	}
 	c.Admission = plan.Admission{APIVersion: admission.Beta, GateIsUnknown: true}
 	assert.Contains(t, texts(c.Plan(nil, "").Findings), "could not check")

@@ -104,8 +104,8 @@ func switchesChartField(o *Object) bool {
 	return o.Kind == flux.HelmRelease.Kind && (o.Live.Map("spec", "chart") == nil) != (o.Want.Map("spec", "chart") == nil)
 }
 
-// reapply is the fix for an object that differs from the record.
-func reapply(recorded record.Record, live object.Object) finding.Fix {
+// Reapply is the fix for an object that differs from the record. live is nil for a release of Argo CD's or plain Helm's.
+func Reapply(recorded record.Record, live object.Object) finding.Fix {
 	owner, hasOwner := flux.OwnerOf(live)
 	tool := recorded.Deployer()
 	switch {
@@ -118,9 +118,6 @@ func reapply(recorded record.Record, live object.Object) finding.Fix {
 	}
 	return finding.Advise(tool.Reapply, recorded.Export.Folder)
 }
-
-// Reapply is the fix for a release of Argo CD's or plain Helm's that differs from the record.
-func Reapply(recorded record.Record) finding.Fix { return reapply(recorded, nil) }
 
 // relabel is the fix for a node or a GPU client that differs from the record.
 func relabel(recorded record.Record) finding.Fix {

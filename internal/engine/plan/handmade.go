@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,7 +9,6 @@ import (
 
 	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/base/values"
-	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/engine/placement"
@@ -38,11 +36,11 @@ func (p *planner) checkHandMadeChanges() {
 }
 
 func (p *planner) checkHandEditedRelease(r *ReleasePlan) {
-	writer := r.valuesWriter()
-	if writer == "" {
+	writer, edited := r.valuesWriter()
+	if !edited {
 		return
 	}
-	live := r.liveValues()
+	live := p.liveValues(r)
 	for _, t := range r.Scheduling.Tolerations {
 		if !componentspec.IsManifestPath(t.Path) {
 			p.checkHandTolerations(r, t, live, fmt.Sprintf("%s added to the values of %s", writer, r.Name))
@@ -56,19 +54,25 @@ func (p *planner) checkHandEditedManifest(r *ReleasePlan, o *Object) {
 		if t.Path[0] != o.Want.Key() {
 			continue
 		}
-		if writer := o.Live.OtherWriter(t.Path[1:]...); writer != "" {
+		if writer, edited := o.Live.OtherWriter(t.Path[1:]...); edited {
 			p.checkHandTolerations(r, t, values.Map{t.Path[0]: values.Map(o.Live)}, fmt.Sprintf("%s added to %s", writer, o.Ref))
 		}
 	}
 }
 
-// valuesWriter names someone other than aicr who has written the release's values, or returns "".
-func (r *ReleasePlan) valuesWriter() string {
-	writer := cmp.Or(r.Live().OtherWriter("spec", "values"), r.Live().OtherWriter("spec", "valuesFrom"))
-	for _, o := range withoutNil(r.Defaults, r.Site) {
-		writer = cmp.Or(writer, o.Live.OtherWriter("data"))
+// valuesWriter names someone other than aicr who has written the release's values.
+func (r *ReleasePlan) valuesWriter() (writer string, found bool) {
+	for _, field := range []string{"values", "valuesFrom"} {
+		if writer, found = r.Live().OtherWriter("spec", field); found {
+			return writer, true
+		}
 	}
-	return writer
+	for _, o := range withoutNil(r.Defaults, r.Site) {
+		if writer, found = o.Live.OtherWriter("data"); found {
+			return writer, true
+		}
+	}
+	return "", false
 }
 
 // checkHandPatchedPolicy looks at the ClusterPolicy, which the operator's next Helm upgrade may write again.
@@ -89,10 +93,10 @@ func (p *planner) checkHandPatchedPolicy() {
 		return
 	}
 	for _, policy := range *p.observed.Policies {
-		writer := policy.OtherWriter(slices.Concat(values.Path{"spec"}, t.Path)...)
-		fromValues, _ := t.List(r.liveValues())
+		writer, edited := policy.OtherWriter(slices.Concat(values.Path{"spec"}, t.Path)...)
+		fromValues, _ := t.List(p.liveValues(r))
 		live, _ := t.List(policy.Map("spec"))
-		if writer != "" && len(scheduling.Additions(fromValues, live)) > 0 && !strings.HasPrefix(writer, "helm") {
+		if edited && len(scheduling.Additions(fromValues, live)) > 0 && !strings.HasPrefix(writer, "helm") {
 			p.checkHandTolerations(r, t, policy.Map("spec"), fmt.Sprintf("%s added to %s", writer, policy.Ref()))
 		}
 	}
@@ -145,7 +149,7 @@ func (p *planner) checkHandValues(r *ReleasePlan, live values.Map, writer string
 		return
 	}
 	var before values.Map
-	stack, err := desired.New(recorded.Content, recorded.Site, recorded.StackNamespace())
+	stack, err := recorded.Stack()
 	if err != nil {
 		const format = "the record does not tell which values of %s were set by hand, so all count as such: %s"
 		p.report(finding.Warningf(NotChecked, format, r.Name, err))

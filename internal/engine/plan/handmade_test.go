@@ -66,7 +66,7 @@ fix: aicr install bundle-open --set-json 'gpu-operator:toolkit.installDir="/opt"
 				cluster.Edit(operatorRelease, ready)
 			}
 			cluster.Edit(c.ref, c.edit)
-			asked, _ := finding.Split(cluster.Plan(nil, c.flags).Consequences, finding.OfKind(plan.UndoesHandChange))
+			asked := finding.Select(cluster.Plan(nil, c.flags).Consequences, finding.OfKind(plan.UndoesHandChange))
 			if c.want == "" {
 				assert.Empty(t, asked)
 				return

@@ -48,7 +48,8 @@ func (p *planner) planHandover() {
 		err := hint.Errorf("Flux deploys this stack from Git, and would undo the change")
 		if len(fromGit) > 0 {
 			last := fromGit[len(fromGit)-1]
-			err = hint.Errorf("%s belongs to %s, which would undo the change", last.Ref(), otherOwner(last))
+			owner, _ := otherOwner(last)
+			err = hint.Errorf("%s belongs to %s, which would undo the change", last.Ref(), owner)
 		}
 		p.refuse(p.exportedError(err).WithHint("or add --adopt, to take the stack back from Git"))
 		return
@@ -69,7 +70,7 @@ func (p *planner) checkGitHasLetGo(objects []object.Object) error {
 	for _, live := range objects {
 		owner, hasOwner := flux.OwnerOf(live)
 		if hasOwner && !slices.Contains(p.Handover, owner) && flux.Lists(p.read(owner), live.Ref()) && !flux.IsSuspended(p.read(owner)) {
-			return hint.Errorf("%s still applies %s", otherOwner(live), live.Ref()).
+			return hint.Errorf("the Flux Kustomization %s/%s still applies %s", owner.Namespace, owner.Name, live.Ref()).
 				WithHint("stop it first: flux suspend kustomization %s -n %s", owner.Name, owner.Namespace).
 				WithHint("then run this again, remove the export from Git, and resume it")
 		}

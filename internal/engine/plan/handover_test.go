@@ -93,7 +93,7 @@ func TestWhatAnInstallLeftUnderGit(t *testing.T) {
 			p, err := plan.Install(plan.Request{Filled: filled, Scope: plan.AsRecorded}, observed)
 			require.NoError(t, err)
 
-			left, _ := finding.Split(p.Findings, finding.OfKind(plan.LeftByInstall))
+			left := finding.Select(p.Findings, finding.OfKind(plan.LeftByInstall))
 			if c.want == "" {
 				assert.Empty(t, left)
 				return

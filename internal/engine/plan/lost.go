@@ -13,7 +13,8 @@ const ReplacesUnknownSite finding.Kind = "replaces-unknown-site"
 
 // WasInstalled reports whether install made a live object, and no other tool has taken it over since.
 func WasInstalled(live object.Object) bool {
-	return live.Annotation(appliedAnnotation) != "" && otherOwner(live) == ""
+	_, isOwned := otherOwner(live)
+	return live.Annotation(appliedAnnotation) != "" && !isOwned
 }
 
 // checkRecordIsNotLost lets no change to a running stack go ahead unasked while its record is missing.

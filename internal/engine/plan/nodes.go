@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/report"
@@ -12,7 +14,6 @@ import (
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/format/gpuoperator"
-	"aicr.example/aicr/pkg/bundle"
 )
 
 const (
@@ -73,6 +74,13 @@ func (l Labeller) Plan(n node.Node) NodePatch {
 	return NodePatch{Node: n, NodeChange: l.operator.PlanNode(n.Labels, n.Annotations, l.rules)}
 }
 
+// PlanLive is Plan for a node that has been read again.
+func (l Labeller) PlanLive(live object.Object) (NodePatch, error) {
+	var current corev1.Node
+	err := values.To(live, &current)
+	return l.Plan(node.From(&current)), err
+}
+
 // Patches returns a patch for each node that has to change.
 func (l Labeller) Patches(nodes []node.Node) (patches []NodePatch) {
 	for _, n := range nodes {
@@ -91,8 +99,7 @@ func (p *planner) owner() gpuoperator.Owner {
 }
 
 func ownerOf(recorded record.Record) gpuoperator.Owner {
-	isOperator := func(c bundle.Component) bool { return gpuoperator.IsOperator(c.Name, c.Chart.Name) }
-	hasOperator := recorded.Exists() && slices.ContainsFunc(recorded.Content.Components, isOperator)
+	_, hasOperator := recorded.Operator()
 	return gpuoperator.Owner{Namespace: recorded.StackNamespace(), HasOperator: hasOperator}
 }
 

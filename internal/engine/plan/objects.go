@@ -48,7 +48,7 @@ func (p *planner) planObjects() {
 	for _, c := range p.Stack.Components {
 		r := &ReleasePlan{
 			Component: c, Source: p.planObject(c.Filled.Source), Defaults: p.planObject(c.Filled.Defaults),
-			Site: p.planObject(c.SiteMap), Helm: p.planObject(c.Filled.Release), liveMaps: p.liveMaps(c.Name),
+			Site: p.planObject(c.SiteMap), Helm: p.planObject(c.Filled.Release),
 		}
 		for _, o := range c.Filled.Manifests {
 			r.Manifests = append(r.Manifests, p.planObject(o))

@@ -24,7 +24,7 @@ type Observed struct {
 
 	// Previews holds what a server-side apply would make of each object, or nil where it would change nothing.
 	Previews map[object.Ref]object.Object
-	Helm     *HelmState
+	Helm     *unmanaged.Inventory
 	Policies *[]object.Object
 	Secrets  map[object.Ref]Secret
 }
@@ -46,9 +46,6 @@ type Questions struct {
 func (q Questions) Any() bool {
 	return q.Helm || q.Policies || len(q.Objects) > 0 || len(q.Previews) > 0 || len(q.Secrets) > 0
 }
-
-// HelmState is the cluster's Helm releases, and the HelmReleases of any namespace that may manage them.
-type HelmState = unmanaged.Inventory
 
 // Reads lists the objects that Install has to see.
 func Reads(request Request, recorded record.Record) (refs []object.Ref) {

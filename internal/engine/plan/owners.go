@@ -6,24 +6,25 @@ import (
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/format/argo"
 	"aicr.example/aicr/internal/format/flux"
 	"aicr.example/aicr/internal/format/helm"
 )
 
-// otherOwner names the tool that writes o, or "" if none does.
-func otherOwner(o object.Object) string {
+// otherOwner names the tool that writes o.
+func otherOwner(o object.Object) (owner string, found bool) {
 	owners := o.Meta().OwnerReferences
 	switch {
 	case o.Label(flux.OwnerLabel) != "":
-		return fmt.Sprintf("the Flux Kustomization %s/%s", o.Label(flux.OwnerNamespace), o.Label(flux.OwnerLabel))
-	case o.Annotation("argocd.argoproj.io/tracking-id") != "", o.Label("argocd.argoproj.io/instance") != "":
-		return "an Argo CD Application"
+		return fmt.Sprintf("the Flux Kustomization %s/%s", o.Label(flux.OwnerNamespace), o.Label(flux.OwnerLabel)), true
+	case o.Annotation(argo.TrackingAnnotation) != "", o.Label("argocd.argoproj.io/instance") != "":
+		return "an Argo CD Application", true
 	case o.Annotation(helm.ReleaseAnnotation) != "":
-		return "the Helm release " + o.Annotation(helm.ReleaseAnnotation)
+		return "the Helm release " + o.Annotation(helm.ReleaseAnnotation), true
 	case len(owners) > 0:
-		return owners[0].Kind + " " + owners[0].Name
+		return owners[0].Kind + " " + owners[0].Name, true
 	}
-	return ""
+	return "", false
 }
 
 // checkOwners keeps to one writer for each object. The first that has another is enough to say.
@@ -40,9 +41,9 @@ func (p *planner) checkOwner(o *Object) error {
 	if o.Live == nil || o.Kind == object.Namespace.Kind {
 		return nil
 	}
-	switch owner := otherOwner(o.Live); {
+	switch owner, isOwned := otherOwner(o.Live); {
 	case isFromGit(o.Live): // planHandover has judged that
-	case owner != "":
+	case isOwned:
 		return hint.Errorf("%s belongs to %s, which would undo the change", o.Ref, owner).
 			WithHint("remove it there first, or hand the stack to that tool with aicr install --export")
 	case o.Live.Label(flux.ManagedLabel) == "":

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"aicr.example/aicr/internal/engine/plan"
+	"aicr.example/aicr/internal/engine/unmanaged"
 	"aicr.example/aicr/internal/format/flux"
 	"aicr.example/aicr/internal/format/helm"
 	"aicr.example/aicr/internal/test/enginetest"
@@ -26,10 +27,12 @@ func TestEachObjectHasOneWriter(t *testing.T) {
 		"labels: {aicr/managed: null}":                         "kubectl label helmrelease gpu-operator -n flux-system aicr/managed=true",
 		`deletionTimestamp: "2026-01-01T00:00:00Z"`:            "is being deleted",
 	} {
-		cluster := enginetest.NewCluster(t)
-		cluster.Install(source, "")
-		cluster.Edit(operatorRelease, "metadata: {"+edit+"}")
-		assert.ErrorContains(t, cluster.Plan(nil, "").Refusal, want)
+		t.Run(edit, func(t *testing.T) {
+			cluster := enginetest.NewCluster(t)
+			cluster.Install(source, "")
+			cluster.Edit(operatorRelease, "metadata: {"+edit+"}")
+			assert.ErrorContains(t, cluster.Plan(nil, "").Refusal, want)
+		})
 	}
 }
 
@@ -45,11 +48,13 @@ func TestRefusedSites(t *testing.T) {
 		"--gpu-client job/default/started":        "cannot change once it has started",
 		"--gpu-client daemonset/agent/agent-node": "use --gpu-client agent",
 	} {
-		cluster := enginetest.NewCluster(t, "gpu "+enginetest.GPU)
-		cluster.Add(`{apiVersion: batch/v1, kind: Job, metadata: {name: started, namespace: default}}`)
-		cluster.Add(`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent-node, namespace: agent,
+		t.Run(flags, func(t *testing.T) {
+			cluster := enginetest.NewCluster(t, "gpu "+enginetest.GPU)
+			cluster.Add(`{apiVersion: batch/v1, kind: Job, metadata: {name: started, namespace: default}}`)
+			cluster.Add(`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent-node, namespace: agent,
 			annotations: {meta.helm.sh/release-name: agent, meta.helm.sh/release-namespace: agent}}}`)
-		assert.ErrorContains(t, cluster.Plan(source, flags).Refusal, want)
+			assert.ErrorContains(t, cluster.Plan(source, flags).Refusal, want)
+		})
 	}
 }
 
@@ -59,12 +64,14 @@ func TestADeletionThatWouldRemoveNothingIsRefused(t *testing.T) {
 		"spec: {suspend: true}": "flux resume helmrelease agent -n flux-system",
 		"metadata: {labels: {kustomize.toolkit.fluxcd.io/name: apps}}": "now belongs to the Flux Kustomization",
 	} {
-		cluster := enginetest.NewCluster(t)
-		cluster.Install(with, "")
-		cluster.Edit(flux.HelmRelease.In("flux-system", "agent"), edit)
-		assert.NoError(t, cluster.Plan(without, "").Refusal)
-		assert.ErrorContains(t, cluster.Plan(without, "--prune").Refusal, want)
-		assert.ErrorContains(t, plan.Uninstall(cluster.Observed()).Refusal, want)
+		t.Run(edit, func(t *testing.T) {
+			cluster := enginetest.NewCluster(t)
+			cluster.Install(with, "")
+			cluster.Edit(flux.HelmRelease.In("flux-system", "agent"), edit)
+			assert.NoError(t, cluster.Plan(without, "").Refusal)
+			assert.ErrorContains(t, cluster.Plan(without, "--prune").Refusal, want)
+			assert.ErrorContains(t, plan.Uninstall(cluster.Observed()).Refusal, want)
+		})
 	}
 }
 
@@ -77,32 +84,32 @@ func TestHelmReleasesThatAreInTheWay(t *testing.T) {
 	same, forbidden := release("gpu-operator", "gpu-operator", "v26.7.0", ""), errors.New("forbidden")
 	manager := enginetest.As[helmv2.HelmRelease](t, enginetest.Object(t, "metadata: {name: gpu-operator, namespace: gpu-operator}"))
 	for name, c := range map[string]struct {
-		helm                   plan.HelmState
+		helm                   unmanaged.Inventory
 		flags, refusal         string
 		findings, consequences []string
 	}{
-		"an unrelated one":  {helm: plan.HelmState{Releases: release("web", "nginx", "1.0.0", "")}},
-		"a second operator": {helm: plan.HelmState{Releases: release("old", "gpu-operator", "v26.7.0", "")}, refusal: "can have only one"},
-		"the same name":     {helm: plan.HelmState{Releases: same}, refusal: "it loses none of its values\n  to go ahead, add --adopt"},
+		"an unrelated one":  {helm: unmanaged.Inventory{Releases: release("web", "nginx", "1.0.0", "")}},
+		"a second operator": {helm: unmanaged.Inventory{Releases: release("old", "gpu-operator", "v26.7.0", "")}, refusal: "can have only one"},
+		"the same name":     {helm: unmanaged.Inventory{Releases: same}, refusal: "it loses none of its values\n  to go ahead, add --adopt"},
 		"with values": {
-			helm:    plan.HelmState{Releases: release("gpu-operator", "gpu-operator", "v26.7.0", "dcgm: {enabled: true}")},
+			helm:    unmanaged.Inventory{Releases: release("gpu-operator", "gpu-operator", "v26.7.0", "dcgm: {enabled: true}")},
 			refusal: "dcgm.enabled  - true",
 		},
-		"adopted": {helm: plan.HelmState{Releases: same}, flags: "--adopt", findings: []string{"adopts gpu-operator"}},
+		"adopted": {helm: unmanaged.Inventory{Releases: same}, flags: "--adopt", findings: []string{"adopts gpu-operator"}},
 		"adopted at another version": {
-			helm: plan.HelmState{Releases: release("gpu-operator", "gpu-operator", "v26.3.3", "")}, flags: "--adopt",
+			helm: unmanaged.Inventory{Releases: release("gpu-operator", "gpu-operator", "v26.3.3", "")}, flags: "--adopt",
 			findings: []string{"adopts gpu-operator"}, consequences: []string{"evicts-workloads gpu"},
 		},
 		"of another chart": {
-			helm: plan.HelmState{Releases: release("gpu-operator", "fork", "v26.7.0", "")}, flags: "--adopt", refusal: "cannot be adopted",
+			helm: unmanaged.Inventory{Releases: release("gpu-operator", "fork", "v26.7.0", "")}, flags: "--adopt", refusal: "cannot be adopted",
 		},
 		"of another HelmRelease": {
-			helm:    plan.HelmState{Releases: same, Managers: []helmv2.HelmRelease{manager}},
+			helm:    unmanaged.Inventory{Releases: same, Managers: []helmv2.HelmRelease{manager}},
 			refusal: "belongs to HelmRelease/gpu-operator/gpu-operator",
 		},
-		"no permission to look":          {helm: plan.HelmState{Forbidden: forbidden}, findings: []string{"not-checked"}},
-		"no permission, and adopting":    {helm: plan.HelmState{Forbidden: forbidden}, flags: "--adopt", refusal: "forbidden"},
-		"no permission to see its owner": {helm: plan.HelmState{Releases: same, Forbidden: forbidden}, refusal: "forbidden"},
+		"no permission to look":          {helm: unmanaged.Inventory{Forbidden: forbidden}, findings: []string{"not-checked"}},
+		"no permission, and adopting":    {helm: unmanaged.Inventory{Forbidden: forbidden}, flags: "--adopt", refusal: "forbidden"},
+		"no permission to see its owner": {helm: unmanaged.Inventory{Releases: same, Forbidden: forbidden}, refusal: "forbidden"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cluster := enginetest.NewCluster(t, "gpu "+enginetest.GPU)

@@ -33,8 +33,6 @@ type ReleasePlan struct {
 
 	// adopted is the running release that this one takes over.
 	adopted *unmanaged.RunningRelease
-	// liveMaps are the ConfigMaps that the live release reads, by name.
-	liveMaps map[string]object.Object
 }
 
 // Inputs returns what the HelmRelease reads.
@@ -78,7 +76,7 @@ func (r *ReleasePlan) interrupted() bool {
 func (p *planner) planReleases() {
 	for _, r := range p.Releases {
 		r.LiveChart = p.liveChart(r)
-		p.Changes = append(p.Changes, r.valueChanges()...)
+		p.Changes = append(p.Changes, p.valueChanges(r)...)
 		if !r.HasChart() {
 			continue
 		}

@@ -3,7 +3,6 @@ package plan
 import (
 	"slices"
 
-	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/finding"
@@ -76,9 +75,7 @@ func (p *planner) holdsBack(c desired.Component, operand string) bool {
 
 // selectsAlready reports whether the live release has the operand's label in a selector.
 func (p *planner) selectsAlready(c desired.Component, operand string) bool {
-	live, _ := flux.ReleaseValues(p.observed.Objects[c.Filled.Release.Ref()], func(name string) object.Object {
-		return p.observed.Objects[object.ConfigMap.In(p.Stack.Namespace, name)]
-	}) // values that cannot be read select nothing
+	live, _ := flux.ReleaseValues(p.observed.Objects[c.Filled.Release.Ref()], p.observed.Objects) // values that cannot be read select nothing
 	return slices.ContainsFunc(c.Scheduling.SelectorPaths(scheduling.Accelerated), func(path values.Path) bool {
 		_, selects := values.Get(live, path.Child(gpuoperator.DeployPrefix+operand))
 		return selects

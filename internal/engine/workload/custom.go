@@ -24,7 +24,7 @@ func (w *Workload) asDriverPool(spec values.Map) {
 	if len(w.Pool.Selector) == 0 {
 		w.Pool.Selector = withLabels(nil, gpuoperator.PresentLabel)
 	}
-	w.Spec.Tolerate(gpuToleration)
+	w.Spec.Tolerate(gpuoperator.OwnToleration)
 	w.Spec.NodeSelector = withLabels(w.Spec.NodeSelector, gpuoperator.DeployPrefix+label)
 }
 

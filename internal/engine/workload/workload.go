@@ -109,7 +109,7 @@ func Of(o object.Object, operator *gpuoperator.Operator) ([]Workload, error) {
 	case path != nil:
 		w.Daemon = ref.Kind == "DaemonSet"
 		specs = append(specs, o.Map(path...))
-	case operator != nil && isPolicy(ref):
+	case operator != nil && gpuoperator.IsPolicy(ref):
 		if err := values.To(values.Map{"tolerations": o.Map("spec", "daemonsets")["tolerations"]}, &w.Spec); err != nil {
 			return nil, fmt.Errorf("%s: %w", w.Name, err)
 		}
@@ -137,10 +137,6 @@ func Of(o object.Object, operator *gpuoperator.Operator) ([]Workload, error) {
 	return out, nil
 }
 
-func isPolicy(ref object.Ref) bool {
-	return ref.Group() == "nvidia.com" && (ref.Kind == gpuoperator.ClusterPolicy.Kind || ref.Kind == gpuoperator.GPUCluster.Kind)
-}
-
 // embeddedSpecs returns each part of a custom resource that has a list of tolerations.
 func embeddedSpecs(o object.Object) (specs []values.Map) {
 	collect := func(_ values.Path, v any) {
@@ -152,12 +148,10 @@ func embeddedSpecs(o object.Object) (specs []values.Map) {
 	return specs
 }
 
-var gpuToleration = scheduling.Toleration{Key: "nvidia.com/gpu", Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule}
-
 // Operands returns the operator's DaemonSets, each with the tolerations in shared. policy is nil without a chart.
 func Operands(operator gpuoperator.Operator, policy values.Map, shared Spec) (out []Workload) {
 	if len(shared.Tolerations) == 0 { // the operator keeps the entry in its own manifests
-		shared.Tolerate(gpuToleration)
+		shared.Tolerate(gpuoperator.OwnToleration)
 	}
 	separateDriver := operator.UsesDriverPools() || values.At[bool](policy, "driver", "useNvidiaDriverCRD")
 	for _, operand := range operator.Operands(policy) {

@@ -90,12 +90,7 @@ func Objects(b *bundle.Bundle, file string) ([]object.Object, error) {
 
 // Tree returns the component's values with no site, and each manifest under its KIND/NAME.
 func (c Component) Tree() (values.Map, error) {
-	tree, err := flux.ReleaseValues(c.Release, func(name string) object.Object {
-		if name == c.Defaults.Name() {
-			return c.Defaults
-		}
-		return nil
-	})
+	tree, err := flux.ReleaseValues(c.Release, map[object.Ref]object.Object{c.Defaults.Ref(): c.Defaults})
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,9 @@ package componentspec
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"aicr.example/aicr/internal/base/hint"
@@ -24,6 +26,24 @@ type Parameter struct {
 type Use struct {
 	Path     values.Path `json:"path"`
 	Template any         `json:"template"`
+}
+
+// TakeParameters fills each parameter's label into tree, and returns the parameters. A value of a parameter's name takes the place
+// of its default, and leaves the tree.
+func TakeParameters(defaults map[string]string, tree values.Map) (parameters []Parameter, err error) {
+	for _, name := range slices.Sorted(maps.Keys(defaults)) {
+		label := defaults[name]
+		if v, set := tree[name]; set {
+			label = fmt.Sprint(v)
+			delete(tree, name)
+		}
+		parameter, err := NewParameter(name, label, tree)
+		if err != nil {
+			return nil, err
+		}
+		parameters = append(parameters, parameter)
+	}
+	return parameters, FillParameters(parameters, nil, tree)
 }
 
 // NewParameter finds where tree mentions $(name.key), $(name.value) or $(name.promql).

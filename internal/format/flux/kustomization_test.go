@@ -22,9 +22,11 @@ func TestPatches(t *testing.T) {
 		"- op: remove\n  path: /data/x~1y\n":                                        named(values.Map{}),
 		"$patch: delete\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a.b\n": nil,
 	} {
-		patches := Patches(bundled, filled)
-		require.Len(t, patches, 1)
-		assert.Equal(t, want, patches[0].Patch)
-		assert.Equal(t, `a\.b`, patches[0].Target.Name)
+		t.Run(want, func(t *testing.T) {
+			patches := Patches(bundled, filled)
+			require.Len(t, patches, 1)
+			assert.Equal(t, want, patches[0].Patch)
+			assert.Equal(t, `a\.b`, patches[0].Target.Name)
+		})
 	}
 }

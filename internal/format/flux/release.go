@@ -126,8 +126,8 @@ func RequireSite(release *helmv2.HelmRelease) bool {
 }
 
 // ReleaseValues merges a HelmRelease's values as helm-controller does, with a marker for each that comes from a Secret.
-// configMap returns nil for one that is missing.
-func ReleaseValues(release object.Object, configMap func(name string) object.Object) (values.Map, error) {
+// objects has the ConfigMaps that it reads; one that is missing holds nothing.
+func ReleaseValues(release object.Object, objects map[object.Ref]object.Object) (values.Map, error) {
 	var layers []values.Map
 	for _, ref := range release.Items("spec", "valuesFrom") {
 		var layer values.Map
@@ -137,7 +137,7 @@ func ReleaseValues(release object.Object, configMap func(name string) object.Obj
 			layers = append(layers, layer)
 			continue
 		}
-		text := configMap(ref.Text("name")).Text("data", ref.Text("valuesKey"))
+		text := objects[object.ConfigMap.In(release.Ref().Namespace, ref.Text("name"))].Text("data", ref.Text("valuesKey"))
 		if err := (yamlfile.Reader{Name: "ConfigMap " + ref.Text("name"), Exact: true}).Decode([]byte(text), &layer); err != nil {
 			return nil, err
 		}

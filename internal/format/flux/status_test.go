@@ -47,7 +47,9 @@ func TestSourceFault(t *testing.T) {
 			"if that lasts, check that it runs",
 		`{conditions: [{type: Ready, status: "False", observedGeneration: 2, message: denied}]}`: "OCIRepository/a/b is not ready: denied",
 	} {
-		assert.Equal(t, want, flux.SourceFault(ref, enginetest.Object(t, "{metadata: {generation: 2}, status: "+status+"}")))
+		t.Run(status, func(t *testing.T) {
+			assert.Equal(t, want, flux.SourceFault(ref, enginetest.Object(t, "{metadata: {generation: 2}, status: "+status+"}")))
+		})
 	}
 	assert.Equal(t, "OCIRepository/a/b does not exist", flux.SourceFault(ref, nil))
 }

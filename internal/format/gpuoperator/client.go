@@ -51,15 +51,6 @@ func WorkloadName(ref object.Ref) string {
 	return strings.ToLower(ref.Kind) + "/" + ref.Namespace + "/" + ref.Name
 }
 
-// ClientCaveat says what the client label does not do for a workload, or "".
-func ClientCaveat(ref object.Ref) string {
-	if ref.Kind == "DaemonSet" {
-		return ""
-	}
-	return fmt.Sprintf("%s: a driver upgrade removes only DaemonSet pods; "+
-		"the label keeps new pods of a %s off the node, and running ones still hold the GPU", WorkloadName(ref), ref.Kind)
-}
-
 // ClientPath is where the client label goes in a workload.
 func ClientPath(ref object.Ref) values.Path {
 	return object.PodSpecPath(ref).Child("nodeSelector").Child(ClientLabel)

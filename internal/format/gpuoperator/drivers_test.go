@@ -34,15 +34,17 @@ func TestWhichDriverANodeGets(t *testing.T) {
 		"an overlap":          {version: "v26.7.0", pools: true, node: "pool=m,text=t", want: "/:t /:570"},
 		"no fallback":         {version: "v26.3.3", pools: true, node: "pool=m", want: "repo/driver:595 /:570"},
 	} {
-		driver := values.Map{"repository": "repo", "image": "driver", "version": "595", "nvidiaDriverCRD": values.Map{"enabled": c.pools}}
-		o := gpuoperator.Operator{Version: c.version, Values: values.Map{"driver": driver, "extraObjects": extras}}
-		node, err := labels.ConvertSelectorToLabelsMap(c.node)
-		require.NoError(t, err)
-		var got []string
-		for _, d := range o.DriversFor(o.Drivers(manifest), node) {
-			got = append(got, d.Repository+"/"+d.Image+":"+d.Version)
-		}
-		assert.Equal(t, c.want, strings.Join(got, " "), name)
+		t.Run(name, func(t *testing.T) {
+			driver := values.Map{"repository": "repo", "image": "driver", "version": "595", "nvidiaDriverCRD": values.Map{"enabled": c.pools}}
+			o := gpuoperator.Operator{Version: c.version, Values: values.Map{"driver": driver, "extraObjects": extras}}
+			node, err := labels.ConvertSelectorToLabelsMap(c.node)
+			require.NoError(t, err)
+			var got []string
+			for _, d := range o.DriversFor(o.Drivers(manifest), node) {
+				got = append(got, d.Repository+"/"+d.Image+":"+d.Version)
+			}
+			assert.Equal(t, c.want, strings.Join(got, " "))
+		})
 	}
 }
 

@@ -132,14 +132,22 @@ func (o Operator) PlanNode(nodeLabels, annotations map[string]string, rules []No
 // IsPaused reports whether a deploy label's value keeps an operand off its node for the time of a driver upgrade.
 func IsPaused(value string) bool { return strings.Contains(value, pausedMark) }
 
-// EndUpgrade changes a node's labels as the end of a driver upgrade does, which gives back the labels that it paused.
-func EndUpgrade(nodeLabels map[string]string) {
+// Settle changes a node's labels to what they are once any driver upgrade has ended, and the site's rules and the operator have
+// labelled it. It returns what the rules change before the operator does.
+func (o Operator) Settle(nodeLabels, annotations map[string]string, rules []NodeRule, hasGPU bool) NodeChange {
 	delete(nodeLabels, UpgradeStateLabel)
 	for key, value := range nodeLabels {
 		if strings.HasPrefix(key, DeployPrefix) && IsPaused(value) {
 			nodeLabels[key] = "true"
 		}
 	}
+	first := o.PlanNode(nodeLabels, annotations, rules)
+	first.ApplyTo(nodeLabels)
+	if hasGPU {
+		o.LabelNode(nodeLabels)
+		o.PlanNode(nodeLabels, nil, rules).ApplyTo(nodeLabels) // what had to wait for the operator
+	}
+	return first
 }
 
 // MidUpgrade reports whether the operator is replacing the node's driver.

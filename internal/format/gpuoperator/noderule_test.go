@@ -13,8 +13,10 @@ func TestParseNodeSelectorRefuses(t *testing.T) {
 		" ":                          "matches every node",
 		DeployPrefix + "driver=true": "selects on a deploy label",
 	} {
-		_, err := ParseNodeSelector(text)
-		assert.ErrorContains(t, err, want)
+		t.Run(text, func(t *testing.T) {
+			_, err := ParseNodeSelector(text)
+			assert.ErrorContains(t, err, want)
+		})
 	}
 }
 

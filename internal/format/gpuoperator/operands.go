@@ -48,14 +48,14 @@ func labelsOf(keep func(Operand) bool) (names []string) {
 // OperandNames lists the operands of every known version.
 func OperandNames() []string { return labelsOf(func(Operand) bool { return true }) }
 
-// OperandSwitchedBy returns the operand that a path like toolkit.enabled turns on and off, or "".
-func OperandSwitchedBy(path string) string {
+// OperandSwitchedBy returns the operand that a path like toolkit.enabled turns on and off.
+func OperandSwitchedBy(path string) (label string, found bool) {
 	for _, operand := range table().Operands {
 		if path == operand.Section+".enabled" {
-			return operand.Label
+			return operand.Label, true
 		}
 	}
-	return ""
+	return "", false
 }
 
 // Labels lists the operands that this operator has deploy labels for.

@@ -78,10 +78,12 @@ func TestLabelNode(t *testing.T) {
 		"another mode's":   {sandbox + ",sandboxWorkloads.defaultWorkload=vm-vgpu", DeployPrefix + "driver", "true", "vgpu-manager", "driver"},
 		"a GPUCluster":     {"gpuCluster.deployCR=true", OperandsLabel, "false", "dra-driver", "client"},
 	} {
-		nodeLabels := map[string]string{c.key: c.value}
-		operator(t, "v26.7.0", c.set).LabelNode(nodeLabels)
-		assert.Equal(t, "true", nodeLabels[DeployPrefix+c.on], name)
-		assert.NotEqual(t, "true", nodeLabels[DeployPrefix+c.off], name)
+		t.Run(name, func(t *testing.T) {
+			nodeLabels := map[string]string{c.key: c.value}
+			operator(t, "v26.7.0", c.set).LabelNode(nodeLabels)
+			assert.Equal(t, "true", nodeLabels[DeployPrefix+c.on])
+			assert.NotEqual(t, "true", nodeLabels[DeployPrefix+c.off])
+		})
 	}
 }
 
@@ -100,6 +102,8 @@ func TestCheckLabel(t *testing.T) {
 		"dra-driver": "never sets",
 		"drivr":      "driver",
 	} {
-		assert.ErrorContains(t, old.CheckLabel(name), want)
+		t.Run(name, func(t *testing.T) {
+			assert.ErrorContains(t, old.CheckLabel(name), want)
+		})
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/Masterminds/semver/v3"
 
 	"aicr.example/aicr/internal/base/hint"
@@ -36,6 +38,14 @@ var (
 	ClusterPolicy = object.Ref{APIVersion: "nvidia.com/v1", Kind: "ClusterPolicy"}
 	GPUCluster    = object.Ref{APIVersion: "nvidia.com/v1alpha1", Kind: "GPUCluster"}
 )
+
+// IsPolicy reports whether ref names a ClusterPolicy or a GPUCluster.
+func IsPolicy(ref object.Ref) bool {
+	return ref.Group() == ClusterPolicy.Group() && (ref.Kind == ClusterPolicy.Kind || ref.Kind == GPUCluster.Kind)
+}
+
+// OwnToleration is the one in the operator's manifests. It stays where a policy has none, and every NVIDIADriver gets it.
+var OwnToleration = scheduling.Toleration{Key: "nvidia.com/gpu", Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule}
 
 // TolerationsPath holds the operands' tolerations, in the chart's values and in the ClusterPolicy's spec.
 var TolerationsPath = values.Path{"daemonsets", "tolerations"}

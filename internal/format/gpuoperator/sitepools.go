@@ -54,14 +54,14 @@ func ParsePoolSelector(text string) (labels.Set, error) {
 	return set, nil
 }
 
-// NeedsADriver returns a key of the selector that a node gets only once a driver runs there, or "".
-func (p Pool) NeedsADriver() string {
+// NeedsADriver returns a key of the selector that a node gets only once a driver runs there.
+func (p Pool) NeedsADriver() (key string, found bool) {
 	for _, key := range slices.Sorted(maps.Keys(p.Selector)) {
 		if discoveryLabel.MatchString(key) {
-			return key
+			return key, true
 		}
 	}
-	return ""
+	return "", false
 }
 
 // Covers reports whether p selects every node that other does.

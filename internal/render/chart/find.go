@@ -20,6 +20,7 @@ import (
 
 	"aicr.example/aicr/internal/base/atomicfile"
 	"aicr.example/aicr/internal/base/hint"
+	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/transfer"
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/format/componentspec"
@@ -40,7 +41,7 @@ type Finder struct {
 	Fresh    bool
 	Registry *oci.Client
 
-	found sync.Map
+	found parallel.Once[componentspec.Chart, *Chart]
 	// silent holds the error of each host that stopped answering, so that its other charts do not each wait as long.
 	silent sync.Map
 }
@@ -79,20 +80,17 @@ type Chart struct {
 
 // Find returns the chart, loading each only once.
 func (f *Finder) Find(ctx context.Context, ref componentspec.Chart) (*Chart, error) {
-	load, _ := f.found.LoadOrStore(ref, sync.OnceValues(func() (*Chart, error) { return f.find(ctx, ref) }))
-	return load.(func() (*Chart, error))()
+	return f.found.Do(ctx, ref, func() (*Chart, error) { return f.find(ctx, ref) })
 }
 
 // Preload finds charts side by side, and returns those that can be had. Whoever asks for another later gets its error.
 func (f *Finder) Preload(ctx context.Context, refs []componentspec.Chart) []*Chart {
 	charts := make([]*Chart, len(refs))
-	var group sync.WaitGroup
-	for i, ref := range refs {
+	parallel.Regardless(len(refs), refs, func(i int, ref componentspec.Chart) {
 		if ref.Name != "" {
-			group.Go(func() { charts[i], _ = f.Find(ctx, ref) })
+			charts[i], _ = f.Find(ctx, ref)
 		}
-	}
-	group.Wait()
+	})
 	return slices.DeleteFunc(charts, func(c *Chart) bool { return c == nil })
 }
 

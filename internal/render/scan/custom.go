@@ -54,8 +54,7 @@ func CustomResourcePaths(ctx context.Context, renderer chart.Renderer, s chart.S
 
 // isUnderstood reports whether Run knows all there is to know of o's pods.
 func isUnderstood(o object.Object) bool {
-	isPolicy := o.Kind() == gpuoperator.ClusterPolicy.Kind || o.Kind() == gpuoperator.GPUCluster.Kind
-	return !o.Ref().IsCustom() || workload.IsTest(o) || isPolicy && o.Ref().Group() == "nvidia.com"
+	return !o.Ref().IsCustom() || workload.IsTest(o) || gpuoperator.IsPolicy(o.Ref())
 }
 
 // IsNodeSelectorKey reports whether a key of that name holds a node selector, as nodeSelector and systemNodeSelector do.

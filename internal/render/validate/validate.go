@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/render/chart"
 )
@@ -60,8 +60,7 @@ type Target struct {
 type Validator struct {
 	target Target
 	crds   map[schema.GroupKind]*chart.Doc
-	// schemas holds a function for each kind in use, which loads it once.
-	schemas sync.Map
+	judges parallel.Once[schema.GroupVersionKind, judge]
 }
 
 // New returns a Validator for a target that also gets the CRDs among docs. A CRD is parsed only if an object needs it.
@@ -105,8 +104,7 @@ func notServed(kind schema.GroupVersionKind, format string, args ...any) Verdict
 }
 
 func (v *Validator) custom(ctx context.Context, o object.Object, kind schema.GroupVersionKind) (Verdict, error) {
-	load, _ := v.schemas.LoadOrStore(kind, sync.OnceValues(func() (judge, error) { return v.judgeFor(ctx, kind) }))
-	judge, err := load.(func() (judge, error))()
+	judge, err := v.judges.Do(ctx, kind, func() (judge, error) { return v.judgeFor(ctx, kind) })
 	if err != nil {
 		return Verdict{}, err
 	}

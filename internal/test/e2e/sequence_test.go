@@ -127,9 +127,11 @@ func (s *sequence) checkInvariants() {
 		gates = s.shownSite().Gates
 	}
 	for _, release := range s.list(flux.HelmRelease.In(flux.DefaultNamespace, ""), "") {
-		tree, err := flux.ReleaseValues(release, func(name string) object.Object {
-			return s.get(object.ConfigMap.In(flux.DefaultNamespace, name))
-		})
+		configMaps := map[object.Ref]object.Object{}
+		for _, ref := range flux.ValuesMaps(flux.DefaultNamespace, release.Name()) {
+			configMaps[ref] = s.get(ref)
+		}
+		tree, err := flux.ReleaseValues(release, configMaps)
 		require.NoError(s.t, err)
 		for _, path := range values.Leaves(tree) {
 			if list, _ := values.Get(tree, path); path[len(path)-1] == "tolerations" {
