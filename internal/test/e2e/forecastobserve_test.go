@@ -36,16 +36,18 @@ const (
 	pending effect = "pending"
 	// stalled: the driver pod stays, outdated, although the flow is on.
 	stalled effect = "stalled"
-	// lost: the driver pod is gone, or it was replaced under the workload with no cordon.
+	// lost: the driver pod is gone, or it was replaced under the workload: with no cordon, or by another DaemonSet's.
+	// The flow may happen to cordon a node that moves to another DaemonSet, but that does not keep the pod.
 	lost effect = "lost"
 )
 
 // nodeEffects holds the nodes to which something happens.
 type nodeEffects map[string]effect
 
-// nodeState has the UIDs of a node's driver pod and GPU workload.
+// nodeState has the UIDs of a node's driver pod and GPU workload, and the name of that pod's DaemonSet.
 type nodeState struct {
 	driver, workload string
+	daemonSet        string
 	outdated         bool
 	upgradeState     string
 }
@@ -61,7 +63,7 @@ func effectsBetween(before, after map[string]nodeState, history []*corev1.Node) 
 			found[name] = evicted
 		case now.workload != was.workload:
 			found[name] = "evicted, with no new driver pod"
-		case replaced && (now.driver == "" || !cordoned):
+		case replaced && (now.daemonSet != was.daemonSet || !cordoned):
 			found[name] = lost
 		case replaced:
 			found[name] = restarted
@@ -180,6 +182,7 @@ func (f *forecasts) nodeStates() (map[string]nodeState, error) {
 			return nil, fmt.Errorf("%s is coming or going", pod.Name())
 		}
 		node.driver = pod.Text("metadata", "uid")
+		node.daemonSet = pod.Label("app")
 		node.outdated = !slices.Contains(current, pod.Label("controller-revision-hash"))
 		nodes[name] = node
 	}
