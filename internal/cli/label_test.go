@@ -22,6 +22,9 @@ import (
 const healthDaemon = `{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: health, namespace: mon},
   spec: {template: {spec: {nodeSelector: {keep: me}}}}}`
 
+const trainerOnOld = `{apiVersion: v1, kind: Pod, metadata: {name: trainer, namespace: ml}, status: {phase: Running},
+  spec: {nodeName: old, containers: [{name: main, resources: {limits: {nvidia.com/gpu: 1}}}]}}`
+
 var healthRef = object.DaemonSet.In("mon", "health")
 
 func isExcluded(cluster *fakeapi.Server, name string) bool {
@@ -86,8 +89,7 @@ func TestLabelGoesByTheRecordOfAnExport(t *testing.T) {
 
 func TestLabelAsksBeforeItTakesTheDriverOffABusyNode(t *testing.T) {
 	cluster := clusterToLabel(t)
-	cluster.Add(`{apiVersion: v1, kind: Pod, metadata: {name: trainer, namespace: ml}, status: {phase: Running},
-      spec: {nodeName: old, containers: [{name: main, resources: {limits: {nvidia.com/gpu: 1}}}]}}`)
+	cluster.Add(trainerOnOld)
 	clitest.Run(t, 0, "install --export out --exclude-nodes pool=old --yes")
 	assert.Contains(t, clitest.Run(t, 2, "label out").Stderr, "ml/trainer")
 	assert.Empty(t, cluster.TakeWrites())
@@ -165,4 +167,27 @@ func TestAnExportRemovesTheLabelScriptOfAStoredOne(t *testing.T) {
 			assert.NoFileExists(t, "out/label-cluster.sh")
 		})
 	}
+}
+
+func TestLabelAsksAboutTheDriverThatRunsThoughTheExportHasNone(t *testing.T) {
+	cluster := clusterToLabel(t)
+	cluster.Add(trainerOnOld)
+	clitest.Run(t, 0, "bundle --from bundle --set gpu-operator:driver.enabled=false --output without")
+	clitest.Run(t, 0, "install without --export out --exclude-nodes pool=old")
+	assert.Empty(t, clitest.Findings(t, clitest.Run(t, 0, "label out --dry-run --format json"), finding.Warning), "the driver is the host's")
+
+	cluster.Add("{apiVersion: v1, kind: Namespace, metadata: {name: gpu-operator}}")
+	cluster.Add(`{apiVersion: v1, kind: Pod, spec: {nodeName: old},
+      metadata: {name: driver, namespace: gpu-operator, labels: {app.kubernetes.io/component: nvidia-driver}}}`)
+	assert.Contains(t, clitest.Run(t, 2, "label out").Stderr, "ml/trainer")
+	assert.False(t, isExcluded(cluster, "old"))
+}
+
+func TestLabelWritesNothingWhereTheJudgementRefuses(t *testing.T) {
+	cluster := fakeCluster(t, "old pool=old "+enginetest.GPU, "both pool=a team=x "+enginetest.GPU)
+	cluster.Add(trainerOnOld)
+	clitest.Run(t, 0, "bundle --from bundle --dynamic drivers --output pools")
+	clitest.Run(t, 0, "install pools --export out --exclude-nodes pool=old --driver pool=a:580.1.0 --driver team=x:580.2.0")
+	assert.Contains(t, clitest.Run(t, 2, "label out").Stderr, "overlap on both")
+	assert.Empty(t, cluster.TakeWrites())
 }

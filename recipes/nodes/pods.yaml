@@ -96,3 +96,15 @@ operands:
 
 # The parts of those that reach no pod.
 noPod: [daemonsets.updateStrategy, daemonsets.rollingUpdate, dcgmExporter.serviceMonitor, dcgmExporter.service]
+
+# switches decide which drivers there are and how they are upgraded, and must be true or false. From the chart's
+# templates/clusterpolicy.yaml, gpucluster.yaml and nvidiadriver.yaml at v26.7.0.
+switches:
+  - clusterPolicy.deployCR
+  - gpuCluster.deployCR
+  - driver.enabled
+  - driver.usePrecompiled
+  - driver.nvidiaDriverCRD.enabled
+  - driver.nvidiaDriverCRD.deployDefaultCR
+  - driver.upgradePolicy.autoUpgrade
+  - sandboxWorkloads.enabled

@@ -102,3 +102,11 @@ func TestBriefCountsWhatItLeavesOut(t *testing.T) {
 	want := append(slices.Repeat([]string{"one"}, 6), "and 94 more of the kind many; --format json has them all", "other")
 	assert.Equal(t, want, Printer{}.Brief(findings))
 }
+
+func TestJSONHidesASecretInALabelOrATaint(t *testing.T) {
+	printer := Printer{Secrets: &redact.Secrets{}}
+	printer.Secrets.Add("hunter2")
+	printed := printer.Print([]finding.Finding{{Label: "k=hunter2", Taint: "k=hunter2:NoSchedule"}})[0]
+	assert.Equal(t, "k=(hidden)", printed.Label)
+	assert.Equal(t, "k=(hidden):NoSchedule", printed.Taint)
+}

@@ -2,6 +2,7 @@
 package label
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -28,7 +29,7 @@ func Run(ctx context.Context, cluster command.Cluster, recorded record.Record, o
 		return nil, err
 	}
 	judgement, err := command.Target{Client: cluster.Client, Nodes: nodes}.Judge(ctx, p.Change)
-	if err != nil {
+	if err := cmp.Or(err, judgement.Refusal); err != nil {
 		return nil, err
 	}
 	effects := finding.Select(judgement.Findings, change.IsEffect)

@@ -125,7 +125,7 @@ func Judge(in Input) Judgement {
 				groups = addToGroup(groups, o, n.Name)
 			}
 		}
-		out.Findings = slices.Concat(broken, c.describe(groups), c.beyondImaginedNodes(), out.Findings)
+		out.Findings = slices.Concat(broken, c.describe(groups), c.beyondImaginedNodes(), c.askOfUnclearSwitches(), out.Findings)
 		out.Questions = c.questions
 	}
 	out.Findings = append(out.Findings, unsuited...)

@@ -11,6 +11,7 @@ import (
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/internal/test/enginetest"
 	"aicr.example/aicr/internal/test/fixture"
 )
@@ -318,6 +319,8 @@ func TestRefusals(t *testing.T) {
 	}{
 		{name: "pools beside a new operator", before: side{operator: oldVersion}, after: pool, want: "install this bundle without --driver"},
 		{name: "pools without upgrades", after: with("driver: {" + manual + "}").andSite(pool.site), want: "autoUpgrade is false"},
+		{name: "a switch as text", after: with(`driver: {enabled: "false"}`), want: "driver.enabled is neither true nor false"},
+		{name: "a null switch", after: with("clusterPolicy: {deployCR: null}"), want: "clusterPolicy.deployCR is neither"},
 		{name: "the last pool goes", before: pool, want: "turns NVIDIADrivers off"},
 		{name: "pools overlap", after: side{site: "drivers: [{nodes: pool=a, version: x}, {nodes: b=c, version: x}]"}, want: "overlap on a"},
 		{
@@ -364,7 +367,11 @@ func TestWhatOnlyRealNodesCouldShowIsSaidWithoutThem(t *testing.T) {
 		{name: "an enforced exclusion", before: enforced, after: enforced + "excludeNodes: [a=b]", want: change.RemovesDriver, wantAsked: true},
 		{name: "the same one again", before: enforced + "excludeNodes: [a=b]", after: enforced + "excludeNodes: [a=b]"},
 		{name: "an exclusion that aicr label applies", after: "excludeNodes: [a=b]"},
-		{name: "a dropped toleration", before: tolerant, want: change.UnknownEffect},
+		{name: "a dropped toleration", before: tolerant, want: change.UnknownEffect, wantAsked: true},
+		{
+			name: "an earlier exclusion, enforced from now on", before: "excludeNodes: [a=b]", after: enforced + "excludeNodes: [a=b]",
+			want: change.RemovesDriver, wantAsked: true,
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
@@ -381,4 +388,21 @@ func TestWhatOnlyRealNodesCouldShowIsSaidWithoutThem(t *testing.T) {
 			assert.Equal(t, c.want, found[0].Kind)
 		})
 	}
+}
+
+func TestAnUnclearSwitchThatRunsMayStayAndAsksWhenItChanges(t *testing.T) {
+	t.Parallel()
+	unclear := with(`driver: {nvidiaDriverCRD: {enabled: "true"}}`)
+	kept := change.Judge(input(t, unclear, unclear, "a"+gpu))
+	assert.NoError(t, kept.Refusal)
+	assert.Empty(t, questions(kept))
+	assert.Equal(t, []string{"unknown-effect driver.nvidiaDriverCRD.enabled"}, questions(change.Judge(input(t, unclear, side{}, "a"+gpu))))
+}
+
+func TestEnforcingAnExclusionThatWasNeverAppliedTakesTheDriver(t *testing.T) {
+	t.Parallel()
+	const rule = "excludeNodes: [a=b]"
+	in := input(t, side{site: rule}, side{site: rule + "\nenforce: true"}, "left a=b"+gpu, "labelled a=b"+gpu)
+	in.Nodes[1].Labels[gpuoperator.OperandsLabel] = "false"
+	assert.Equal(t, []string{"removes-driver left"}, questions(change.Judge(in)))
 }

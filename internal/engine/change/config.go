@@ -18,6 +18,7 @@ import (
 
 // podTable is recipes/nodes/pods.yaml, which explains each field.
 var podTable = node.Table[struct {
+	Switches []values.Path            `json:"switches"`
 	Driver   []rule                   `json:"driver"`
 	Defaults values.Map               `json:"defaults"`
 	Operands map[string][]values.Path `json:"operands"`

@@ -47,7 +47,9 @@ func newComparison(in Input) *comparison {
 	}
 	c.was = node.Claims(before, c.nodes)
 	c.now = node.Claims(after, c.nodes)
-	if in.Before.Live {
+	// An earlier export's rules may never have been applied: that was left to aicr label, and from now on is not.
+	startsEnforcing := before != nil && !before.Site.Enforce && after.Site.Enforce
+	if in.Before.Live || startsEnforcing && !in.NodesUnknown {
 		c.trustDeployLabels()
 	}
 	return c
@@ -73,7 +75,8 @@ var keptOff = outcome{effect: Remove, cause: "the site keeps the driver off", ke
 
 // outcomeOn goes from what takes a driver away to what only replaces its pod.
 func (c *comparison) outcomeOn(n node.Node) outcome {
-	if c.Before.Stack == nil && c.now[n.Name].KeptOff && isLabelledForDriver(n) { // whichever operator runs there obeys the label
+	turnsOff := c.now[n.Name].KeptOff && isLabelledForDriver(n)
+	if turnsOff && (c.Before.Stack == nil || c.Before.Stack.Operator == nil) { // whichever operator runs there obeys the label
 		return keptOff
 	}
 	if c.Before.Unknown != nil {
@@ -84,6 +87,9 @@ func (c *comparison) outcomeOn(n node.Node) outcome {
 	}
 	was, claimed := c.driverBefore(n)
 	if !claimed {
+		if turnsOff && c.Before.Live && c.mayRunADriver(n) { // aicr label comes before the stack that it goes by
+			return keptOff
+		}
 		return outcome{}
 	}
 	o := c.compare(n, was)
@@ -94,6 +100,13 @@ func (c *comparison) outcomeOn(n node.Node) outcome {
 		return outcome{}
 	}
 	return o
+}
+
+// mayRunADriver goes by the pods alone, and asks for them.
+func (c *comparison) mayRunADriver(n node.Node) bool {
+	c.questions.DriverPods = c.DriverPods == nil
+	_, runs := c.DriverPods.on(n.Name)
+	return runs || c.DriverPods == nil || c.DriverPods.Forbidden
 }
 
 // byHand stands for an NVIDIADriver that is no part of the stack.

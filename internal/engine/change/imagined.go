@@ -49,7 +49,7 @@ func (c *comparison) beyondImaginedNodes() (findings []finding.Finding) {
 	for _, rule := range c.After.NodeRules() {
 		keepsDriverOff := !rule.Deploy && (rule.Operand == "" || rule.Operand == "driver")
 		isNew := !slices.ContainsFunc(before.NodeRules(), func(r gpuoperator.NodeRule) bool { return r.String() == rule.String() })
-		if keepsDriverOff && isNew && c.After.Site.Enforce {
+		if keepsDriverOff && c.After.Site.Enforce && (isNew || !before.Site.Enforce) {
 			const format = "this leaves the GPU nodes with %s without a driver, as --enforce applies the rule; that stops any GPU workload there"
 			findings = append(findings, finding.Warningf(RemovesDriver, format, rule.Selector).About("", rule.String()).Asking())
 		}
@@ -57,7 +57,7 @@ func (c *comparison) beyondImaginedNodes() (findings []finding.Finding) {
 	was, now := c.configOf(before, gpuoperator.Driver{}), c.configOf(c.After, gpuoperator.Driver{})
 	for _, lost := range scheduling.Additions(now.tolerations, was.tolerations) {
 		const format = "the driver no longer tolerates %s, so a node with that taint is left without one; --nodes FILE shows which"
-		findings = append(findings, finding.Warningf(UnknownEffect, format, lost).About("", lost.String()))
+		findings = append(findings, finding.Warningf(UnknownEffect, format, lost).About("", lost.String()).Asking())
 	}
 	return findings
 }

@@ -19,10 +19,13 @@ func (c *comparison) refusal() error {
 	if c.After.Operator == nil {
 		return nil
 	}
+	if err := c.checkSwitchesAreClear(); err != nil {
+		return err
+	}
 	if c.Before.Stack == nil || c.Before.Stack.Operator == nil {
 		return c.checkOverlaps()
 	}
-	return errors.Join(c.checkOverlaps(), c.checkImmutableFields(), c.checkSwitch())
+	return errors.Join(c.checkOverlaps(), c.checkImmutableFields(), c.checkPoolsOnOrOff())
 }
 
 // checkOverlaps refuses a site's pool that shares a node with another NVIDIADriver. The operator counts nodes without a GPU too.
@@ -66,8 +69,8 @@ func (c *comparison) checkImmutableFields() error {
 	return nil
 }
 
-// checkSwitch guards the way between the ClusterPolicy's driver and NVIDIADrivers, on a cluster that has drivers.
-func (c *comparison) checkSwitch() error {
+// checkPoolsOnOrOff guards the way between the ClusterPolicy's driver and NVIDIADrivers, on a cluster that has drivers.
+func (c *comparison) checkPoolsOnOrOff() error {
 	before, after := c.Before.Stack.Operator, c.After.Operator
 	_, drops := after.DropsDriver(*before)
 	hasDrivers := slices.ContainsFunc(c.nodes, func(n node.Node) bool { return c.was[n.Name].Deploys })
