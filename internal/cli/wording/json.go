@@ -51,7 +51,8 @@ func (p Printer) Print(findings []finding.Finding) (printed []Printed) {
 		here := p.about(f)
 		printed = append(printed, Printed{
 			Kind: f.Kind, Severity: f.Severity, NeedsConsent: f.NeedsConsent, Cluster: f.Place.Cluster, Component: f.Component,
-			Subjects: here.hidden(f.Subjects), Message: here.Sentence(f.Message), Taint: here.Secrets.Hide(f.Taint), Label: here.Secrets.Hide(f.Label),
+			Subjects: here.hidden(f.Subjects), Message: here.Sentence(f.Message),
+			Taint: here.Secrets.Hide(f.Taint), Label: here.Secrets.Hide(f.Label),
 			Workloads: f.Workloads, Indirect: f.Indirect, Nodes: f.Nodes, Fix: here.fix(f),
 		})
 	}
