@@ -64,9 +64,14 @@ func ReadLimited(path string, limit int64) ([]byte, error) {
 	return data.Bytes(), err
 }
 
-// UTF8 returns data without a byte-order mark. If that mark says UTF-16, as PowerShell's does, it converts the text.
+// Text reads data without a byte-order mark. If that mark says UTF-16, as PowerShell's does, it converts the text.
+func Text(data []byte) io.Reader {
+	return transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(transform.Nop))
+}
+
+// UTF8 returns all of Text, and refuses what is not text.
 func (r Reader) UTF8(data []byte) ([]byte, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	data, err := io.ReadAll(Text(data))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; save it as UTF-8", r.Name, err)
 	}

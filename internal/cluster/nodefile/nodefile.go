@@ -59,9 +59,8 @@ func Read(path string) ([]node.Node, error) {
 
 // decode gives JSON to a JSON parser, which takes a tenth of the time and memory. Reading nodes is most of a fleet's check.
 func decode(reader yamlfile.Reader, data []byte) (doc document, err error) {
-	data, err = reader.UTF8(data)
-	if err != nil || json.Unmarshal(data, &doc) == nil {
-		return doc, err
+	if json.UnmarshalRead(yamlfile.Text(data), &doc) == nil {
+		return doc, nil
 	}
 	if yamlfile.Items(data) > maxYAMLItems {
 		return doc, fmt.Errorf("%s is not JSON, and has more than the limit of %d lines and commas together", reader.Name, maxYAMLItems)
