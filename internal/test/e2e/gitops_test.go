@@ -129,7 +129,7 @@ func TestScenarioOneUnderGitOps(t *testing.T) {
 	testenv.Run(t, "env", "COSIGN_PASSWORD=", testenv.Tool(t, "cosign"), "generate-key-pair")
 	g.kubectl("create", "secret", "generic", "cosign", "-n", flux.DefaultNamespace, "--from-file", "cosign.pub")
 	testenv.Write(t, "git/site.yaml", fixture.SiteFile("flux: {verify: {provider: cosign, secretRef: {name: cosign}}}\n"))
-	aicr(t, "install --export git")
+	aicr(t, "install --export git --yes") // the file drops the toleration
 	g.commit()
 	g.statusSays(1, "OCIRepository/flux-system/aicr-bundle is Failed: the signature check failed")
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -135,6 +136,13 @@ func TestComponentsThatChangeIdentityOrLeave(t *testing.T) {
 	require.NotNil(t, c.release("agent"))
 	c.refuses("install without --prune", "this uninstalls what has left the stack", "--yes")
 
+	// No --wait covers a release that has left the stack, and Flux finishes its upgrade before it uninstalls it.
+	testenv.Eventually(t, func() error {
+		if state, reason := flux.StateOf(c.release("agent")); state != flux.Ready {
+			return errors.New(reason)
+		}
+		return nil
+	})
 	held := object.ConfigMap.In("agent", "agent")
 	exits(t, 2, words("uninstall --yes --timeout 8s"), "ConfigMap/agent/agent waits for the finalizers [example.com/held]")
 	assert.NotNil(t, c.get(held), "aicr strips no finalizer")
