@@ -107,8 +107,7 @@ func newConfig(operator gpuoperator.Operator, driver gpuoperator.Driver) config 
 		out.tolerations = append(out.tolerations, list...)
 	}
 	if driver.Name != "" { // the operator adds it to an NVIDIADriver's list
-		out.tolerations = append(out.tolerations,
-			gpuoperator.OwnToleration)
+		out.tolerations = append(out.tolerations, gpuoperator.OwnToleration)
 	}
 	return out
 }

@@ -27,11 +27,10 @@ func DriverFaults(findings []finding.Finding, workloads []workload.Workload) []f
 	}
 	isDriver := func(name string) bool { return slices.Contains(drivers, name) }
 	blocks := finding.OfKind(placement.BlockedOnGPU, placement.Evicts, placement.AdmissionSelector)
-	faults := finding.Select(findings, func(f finding.Finding) bool {
+	return finding.Select(findings, func(f finding.Finding) bool {
 		blocksDriver := blocks(f) && slices.ContainsFunc(slices.Concat(f.Workloads, f.Indirect), isDriver)
 		return finding.IsError(f) && (miscountsDrivers(f) || blocksDriver || f.Kind == placement.NotLabelled)
 	})
-	return faults
 }
 
 // AwaitsLabels returns the fault for GPU nodes that are yet to be labelled. Until one is, the operator has nothing to do, and says ready.

@@ -92,9 +92,9 @@ func (p *planner) checkHandPatchedPolicy() {
 		p.Questions.Policies = true
 		return
 	}
+	fromValues, _ := t.List(p.liveValues(r))
 	for _, policy := range *p.observed.Policies {
 		writer, edited := policy.OtherWriter(slices.Concat(values.Path{"spec"}, t.Path)...)
-		fromValues, _ := t.List(p.liveValues(r))
 		live, _ := t.List(policy.Map("spec"))
 		if edited && len(scheduling.Additions(fromValues, live)) > 0 && !strings.HasPrefix(writer, "helm") {
 			p.checkHandTolerations(r, t, policy.Map("spec"), fmt.Sprintf("%s added to %s", writer, policy.Ref()))

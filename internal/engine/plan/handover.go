@@ -70,7 +70,8 @@ func (p *planner) checkGitHasLetGo(objects []object.Object) error {
 	for _, live := range objects {
 		owner, hasOwner := flux.OwnerOf(live)
 		if hasOwner && !slices.Contains(p.Handover, owner) && flux.Lists(p.read(owner), live.Ref()) && !flux.IsSuspended(p.read(owner)) {
-			return hint.Errorf("the Flux Kustomization %s/%s still applies %s", owner.Namespace, owner.Name, live.Ref()).
+			name, _ := otherOwner(live)
+			return hint.Errorf("%s still applies %s", name, live.Ref()).
 				WithHint("stop it first: flux suspend kustomization %s -n %s", owner.Name, owner.Namespace).
 				WithHint("then run this again, remove the export from Git, and resume it")
 		}

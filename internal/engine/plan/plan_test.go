@@ -100,7 +100,7 @@ func TestPlansForAnInstalledStack(t *testing.T) {
 			ref: operatorRelease, edit: `spec: {interval: 1s}`,
 			writes: []string{"configured HelmRelease/gpu-operator"}, drift: []string{"was edited by hand"},
 		},
-		"an older aicr wrote it": {
+		"another digest of what was applied": {
 			ref: operatorRelease, edit: `metadata: {annotations: {aicr/applied: other}}`,
 			writes: []string{"configured HelmRelease/gpu-operator"}, drift: []string{"differs from the record"},
 		},
