@@ -42,12 +42,6 @@ operators:
 # (life-cycle-policy.rst).
 releases: [v22.9.2, v23.3.2, v23.6.2, v23.9.2, v24.3.0, v24.6.2, v24.9.2, v25.3.4, v25.10.1, v26.3.3, v26.7.0]
 
-# The chart's driver.repository and driver.image. What another image is built for, aicr cannot know.
-driverImage: {repository: nvcr.io/nvidia, name: driver}
-# The IDs that NVIDIA lists precompiled drivers for (platform-support.rst).
-precompiledSystems: [ubuntu]
-# IDs that NVIDIA does not list, though the operator has a rule for their tag (getOSTag in v26.7.0). An image may exist.
-unlistedSystems: [ol]
 # The first branch that picks open kernel modules by itself where the GPU takes them
 # ("Open Linux Kernel Modules" in the README of 560.28.03).
 firstBranchToPickModules: 560

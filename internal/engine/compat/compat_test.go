@@ -113,24 +113,26 @@ func TestDriversAgainstNodes(t *testing.T) {
 		},
 		"a precompiled branch": {
 			site: set + "version=595,driver.usePrecompiled=true", nodes: []string{"a pool=old" + noble + volta},
-			want: []string{"error driver-too-new a: --driver pool=old:580"}, says: "each node's kernel was not checked",
+			want: []string{"error driver-too-new a: --driver pool=old:580"}, says: "each release of a kernel",
 		},
 		"Kepler": {
 			nodes: []string{"a" + noble + " nvidia.com/gpu.product=Tesla-K80"}, want: []string{"error driver-too-new a"}, says: "--exclude-nodes",
 		},
 		"a B200 one patch short": {
 			operator: "v26.3.3", site: set + "version=570.124.06", nodes: []string{"a" + noble + b200},
-			want: []string{"error driver-too-old a: --set gpu-operator:driver.version=580.173.02"},
+			want: []string{"error driver-too-old a: --set gpu-operator:driver.version=570.211.01"},
 		},
 		"an H100 with a driver from before it": {
-			site: "--driver pool=a:470.256.02", nodes: []string{"a pool=a" + noble + hopper},
+			site: "--driver pool=a:470.256.02", nodes: []string{"a pool=a" + gpu + hopper},
 			want: []string{"error driver-too-old a: --driver pool=a:595.91.07"},
 		},
 		"a mistyped version": {
-			site: "--driver pool=a:580.17.02", nodes: []string{"a pool=a" + noble + hopper}, says: "an image of driver 580.17.02",
+			site: "--driver pool=a:580.17.02", nodes: []string{"a pool=a" + noble + hopper},
+			want: []string{"error no-driver-image a: --driver pool=a:580.173.02"},
 		},
 		"a branch that is not precompiled": {
-			site: "--driver pool=a:580", nodes: []string{"a pool=a" + noble + hopper}, want: []string{"warning no-driver-image a"},
+			site: "--driver pool=a:580", nodes: []string{"a pool=a" + noble + hopper},
+			want: []string{"error no-driver-image a: --driver pool=a:580.173.02"},
 		},
 		"a second pool takes the key of the first": {
 			site: "--driver pool=x:595.91.07", nodes: []string{"a pool=old" + noble + volta + machine + "y"},
@@ -153,14 +155,14 @@ func TestDriversAgainstNodes(t *testing.T) {
 			want: []string{"error wrong-kernel-modules a: --set gpu-operator:driver.useOpenKernelModules=false"},
 		},
 		"a GH200 with a driver that does not pick": {
-			site: set + "version=535.309.01", nodes: []string{"a" + noble + hopper + " nvidia.com/gpu.product=NVIDIA-GH200-480GB"},
+			site: set + "version=535.309.01", nodes: []string{"a" + jammy + hopper + " nvidia.com/gpu.product=NVIDIA-GH200-480GB"},
 			want: []string{"error wrong-kernel-modules a: --set gpu-operator:driver.kernelModuleType=open"},
 		},
 		"Amazon Linux":            {nodes: []string{"a" + amazon}, want: []string{"error no-driver-image a"}, says: "for amzn2023"},
 		"an Ubuntu that has gone": {nodes: []string{"a" + focal}, want: []string{"error no-driver-image a"}},
-		"with an older driver":    {site: set + "version=535.309.01", nodes: []string{"a" + focal}, want: []string{"warning no-driver-image a"}},
+		"with an older driver":    {site: set + "version=535.261.03", nodes: []string{"a" + focal}, want: []string{"warning unsupported-system a"}},
 		"a system after the operator": {
-			operator: "v24.9.0", nodes: []string{"a" + noble}, want: []string{"warning no-driver-image a"},
+			operator: "v24.9.0", nodes: []string{"a" + noble}, want: []string{"error no-driver-image a"},
 		},
 		"Oracle Linux": {nodes: []string{"a" + gpu + id + "ol" + versionID + "9.4"}, want: []string{"warning no-driver-image a"}},
 		"precompiled on RHEL": {

@@ -44,7 +44,7 @@ func newReview(stack *desired.Stack, nodes []node.Node) *review {
 	r.support, _ = supportOf(r.operator.Version)
 	r.findTargets(nodes)
 	for _, t := range r.targets {
-		r.checkSystem(t)
+		r.checkImage(t)
 		r.checkGPU(t)
 	}
 	r.checkMixedSystems()
@@ -90,6 +90,9 @@ func (r *review) add(t target, f finding.Finding, fix func([]target) finding.Fix
 		f.Message = finding.Messagef("if these nodes have a GPU: %s", f.Message)
 	}
 	key := f.Message.String()
+	if fix != nil && f.Kind != MixedSystems { // nodes with one fault may still need different drivers
+		key += r.suitedDriver(t)
+	}
 	if r.byText[key] == nil {
 		r.byText[key] = &fault{Finding: f.About(r.operator.Component, t.driver.Name), fix: fix}
 		r.faults = append(r.faults, r.byText[key])

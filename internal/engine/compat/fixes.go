@@ -20,56 +20,105 @@ var (
 	openModulesPath = values.Path{"driver", "useOpenKernelModules"}
 )
 
-// ownLabel is the key that a fix asks for where no label sets the nodes apart.
-const ownLabel = "gpu-model"
-
 // poolKey matches the keys of labels that name a pool of nodes.
 var poolKey = regexp.MustCompile(`(?i)(pool|group)(-?name)?$`)
 
-// fixVersion gives the nodes a driver that runs model.
-func (r *review) fixVersion(model node.Model) func([]target) finding.Fix {
-	return func(targets []target) finding.Fix {
-		driver := targets[0].driver
-		suited := r.suitedDriver(model)
-		if suited == "" {
-			const format = "aicr knows no driver of the GPU Operator %s that runs them: use another operator, or --exclude-nodes SELECTOR"
-			return finding.Advise(format, r.operator.Version)
-		}
-		if driver.Precompiled {
-			suited, _, _ = strings.Cut(suited, ".")
-		}
-		switch {
-		case driver.FromSite && r.countWith(driver) == len(targets):
-			return r.addPools(suited, labels.Set(driver.Selector).String())
-		case !driver.FromChart:
-			return finding.Advise("give %s the version %s, or these nodes a pool of their own", driver, suited)
-		case !r.takesPools:
-			return r.setValue(gpuoperator.DriverVersionPath, suited)
-		}
-		if selectors := r.selectorsOf(targets); selectors != nil {
-			return r.addPools(suited, selectors...)
-		}
-		label := ownLabel + "=" + strings.ToLower(strings.ReplaceAll(model.Name, " ", "-"))
-		fix := r.addPools(suited, label)
-		command := finding.Command{"kubectl", "label", "nodes"}
-		for _, t := range targets {
-			command = append(command, t.Name)
-		}
-		fix.Advice = finding.Messagef("first label them, and the template of their pool: %s", append(command, label))
-		return fix
+// fixVersion gives the nodes a driver that runs their GPUs, and has an image for each.
+func (r *review) fixVersion(targets []target) finding.Fix {
+	driver := targets[0].driver
+	suited := r.suitedDriver(targets...)
+	if suited == "" {
+		return r.adviseWithoutDriver(targets[0])
 	}
+	sharing := r.targetsWith(driver)
+	model, _ := targets[0].Model()
+	// An old GPU gets a pool even where it is the only kind, so that later nodes keep the default driver.
+	isOldGPU := isTooNew(parseVersion(driver.Version), model)
+	switch {
+	case driver.FromSite && len(sharing) == len(targets):
+		return r.addPools(suited, labels.Set(driver.Selector).String())
+	case !driver.FromChart:
+		return finding.Advise("give %s the version %s, or these nodes a pool of their own", driver, suited)
+	case !r.takesPools || !isOldGPU:
+		if forAll := r.suitedDriver(sharing...); forAll != "" && (!r.takesPools || len(sharing) == len(targets)) {
+			return r.setVersion(forAll)
+		}
+		if !r.takesPools {
+			return finding.Advise("no one driver suits all nodes: keep these out with --exclude-nodes SELECTOR, until a pool can give them %s", suited)
+		}
+	}
+	if selectors := r.selectorsOf(targets); selectors != nil {
+		return r.addPools(suited, selectors...)
+	}
+	label := "gpu-driver=" + branchOf(suited)
+	if isOldGPU {
+		label = "gpu-model=" + strings.ToLower(model.Name)
+	}
+	fix := r.addPools(suited, label)
+	command := finding.Command{"kubectl", "label", "nodes"}
+	for _, t := range targets {
+		command = append(command, t.Name)
+	}
+	fix.Advice = finding.Messagef("first label them, and the template of their pool: %s", append(command, label))
+	return fix
 }
 
-// suitedDriver picks from those that NVIDIA lists the one nearest to the chart's default, or "".
-func (r *review) suitedDriver(model node.Model) (suited string) {
+// adviseWithoutDriver is for a node that none of the operator's drivers suits.
+func (r *review) adviseWithoutDriver(t target) finding.Fix {
+	if t.driver.Precompiled {
+		t.driver.Precompiled = false
+		if compiled := r.suitedDriver(t); compiled != "" {
+			return finding.Advise("turn usePrecompiled off for these nodes, with the version %s, or use an image that you have built", compiled)
+		}
+	}
+	const format = "aicr knows no driver of the GPU Operator %s that runs their GPU and has an image for them: use another system or " +
+		"operator, or --exclude-nodes SELECTOR; for a driver on the host, use --platform, or --deploy-label SELECTOR:driver=false"
+	return finding.Advise(format, r.operator.Version)
+}
+
+// suitedDriver picks one of those that NVIDIA lists for the operator, or "": of the branch that the nodes have if that will do,
+// and else the nearest to the chart's default. The nodes have one driver now.
+func (r *review) suitedDriver(targets ...target) (suited string) {
+	now := targets[0].driver
 	for _, candidate := range r.support.Drivers {
-		v := parseVersion(candidate)
-		pastDefault := v[0] > parseVersion(r.support.Driver)[0]
-		if !isTooNew(v, model) && !isTooOld(v, model) && (suited == "" || !pastDefault) {
+		if now.Precompiled {
+			candidate = branchOf(candidate)
+		}
+		if slices.ContainsFunc(targets, func(t target) bool { return !r.suits(candidate, t) }) {
+			continue
+		}
+		if branchOf(candidate) == branchOf(now.Version) {
+			return candidate
+		}
+		if pastDefault := parseVersion(candidate)[0] > parseVersion(r.support.Driver)[0]; suited == "" || !pastDefault {
 			suited = candidate
 		}
 	}
 	return suited
+}
+
+// suits reports whether nothing speaks against that version of the node's driver.
+func (r *review) suits(driverVersion string, t target) bool {
+	t.driver.Version = driverVersion
+	model, _ := t.Model()
+	if v := parseVersion(driverVersion); isTooNew(v, model) || isTooOld(v, model) {
+		return false
+	}
+	return !r.usesNVIDIAsImage(t) || r.imageOf(t).lookUp().state >= notKnown
+}
+
+func branchOf(driverVersion string) string {
+	branch, _, _ := strings.Cut(driverVersion, ".")
+	return branch
+}
+
+// setVersion sets the chart's driver.version, which has to be text even where it is only a branch.
+func (r *review) setVersion(driverVersion string) finding.Fix {
+	fix := r.setValue(gpuoperator.DriverVersionPath, driverVersion)
+	if driverVersion == branchOf(driverVersion) {
+		fix.InstallFlags[0].Name = "--set-string"
+	}
+	return fix
 }
 
 // selectorsOf returns selectors that together match these nodes and no other that gets a driver, or nil.
@@ -110,13 +159,8 @@ func (r *review) selectorsOf(targets []target) []string {
 	return nil
 }
 
-func (r *review) countWith(driver gpuoperator.Driver) (count int) {
-	for _, t := range r.targets {
-		if t.driver.Name == driver.Name {
-			count++
-		}
-	}
-	return count
+func (r *review) targetsWith(driver gpuoperator.Driver) []target {
+	return slices.DeleteFunc(slices.Clone(r.targets), func(t target) bool { return t.driver.Name != driver.Name })
 }
 
 // fixMixedSystems turns NVIDIADrivers on. Any pool does that, so where another fix makes one, that is the fix here too.

@@ -36,10 +36,10 @@ func (r *review) checkGPU(t target) {
 		r.add(t, notChecked(unchecked, "the driver's version is not given as a number"), nil)
 	case isTooNew(driver, model):
 		const format = "%s does not run %s GPUs, whose last branch is %d"
-		add(finding.Errorf(DriverTooNew, format, t.describe(), model.Name, model.LastBranch), r.fixVersion(model))
+		add(finding.Errorf(DriverTooNew, format, t.describe(), model.Name, model.LastBranch), r.fixVersion)
 	case isTooOld(driver, model):
 		const format = "%s does not run %s GPUs, which need %s or later"
-		add(finding.Errorf(DriverTooOld, format, t.describe(), model.Name, model.OldestDriver), r.fixVersion(model))
+		add(finding.Errorf(DriverTooOld, format, t.describe(), model.Name, model.OldestDriver), r.fixVersion)
 		return // the fix may change the modules too
 	case guessedFrom != "":
 		r.add(t, notChecked("the driver's version suits the GPU, which is a guess from the label %s", guessedFrom), nil)

@@ -21,15 +21,9 @@ type support struct {
 }
 
 var table = node.Table[struct {
-	Operators   []support `json:"operators"`
-	Releases    []string  `json:"releases"`
-	DriverImage struct {
-		Repository string `json:"repository"`
-		Name       string `json:"name"`
-	} `json:"driverImage"`
-	PrecompiledSystems       []string `json:"precompiledSystems"`
-	UnlistedSystems          []string `json:"unlistedSystems"`
-	FirstBranchToPickModules int      `json:"firstBranchToPickModules"`
+	Operators                []support `json:"operators"`
+	Releases                 []string  `json:"releases"`
+	FirstBranchToPickModules int       `json:"firstBranchToPickModules"`
 	MajorOnlyTags            []struct {
 		System string `json:"system"`
 		Since  string `json:"since"`
@@ -44,11 +38,6 @@ func supportOf(operatorVersion string) (s support, known bool) {
 		}
 	}
 	return support{}, false
-}
-
-// isListedDriver reports whether NVIDIA lists a driver for any operator. Its images stay when a later one takes its place.
-func isListedDriver(driver string) bool {
-	return slices.ContainsFunc(table().Operators, func(s support) bool { return s.Driver == driver || slices.Contains(s.Drivers, driver) })
 }
 
 // DefaultDriver returns the driver.version of an operator's chart, or "" if aicr does not know it.

@@ -2,6 +2,7 @@
 package node
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -26,6 +27,8 @@ type Node struct {
 	KubeletVersion string
 	// OSImage is like Ubuntu 24.04.1 LTS, and KernelVersion like 6.8.0-1021-aws. Either may be "".
 	OSImage, KernelVersion string
+	// Architecture is like amd64 or arm64, or "".
+	Architecture string
 }
 
 // From keeps what scheduling depends on.
@@ -35,6 +38,7 @@ func From(whole *corev1.Node) Node {
 	n.KubeletVersion = info.KubeletVersion
 	n.OSImage = info.OSImage
 	n.KernelVersion = info.KernelVersion
+	n.Architecture = cmp.Or(n.Labels[corev1.LabelArchStable], info.Architecture)
 	if n.Labels == nil {
 		n.Labels = map[string]string{}
 	}
@@ -59,6 +63,11 @@ func From(whole *corev1.Node) Node {
 	gpus := whole.Status.Capacity[GPUResource]
 	n.findGPU(!gpus.IsZero())
 	return n
+}
+
+// Kernel goes by NFD's label, as the operator does, and before there is one by KernelVersion.
+func (n Node) Kernel() string {
+	return cmp.Or(n.Labels[NFDPrefix+"kernel-version.full"], n.KernelVersion)
 }
 
 // IsWindows reports whether the node runs Windows, where none of the stack can.
