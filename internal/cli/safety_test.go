@@ -128,7 +128,7 @@ func TestStatusSeesAnInterruptedUninstall(t *testing.T) {
 func TestTheJSONHasWhatStandardErrorSays(t *testing.T) {
 	cluster := fakeCluster(t, "a "+enginetest.GPU)
 	clitest.Run(t, 0, "install")
-	clitest.Run(t, 0, "bundle -o next --set gpu-operator:driver.version=590.1.1", clitest.Fixture()...)
+	clitest.Run(t, 0, "bundle -o next --set gpu-operator:driver.version=590.48.01", clitest.Fixture()...)
 	planned := clitest.Run(t, 0, "install next --dry-run=server --format json")
 	asked := clitest.Findings(t, planned, finding.Warning)[0]
 	assert.True(t, asked.NeedsConsent)

@@ -160,7 +160,9 @@ func TestDriversAgainstNodes(t *testing.T) {
 		},
 		"Amazon Linux":            {nodes: []string{"a" + amazon}, want: []string{"error no-driver-image a"}, says: "for amzn2023"},
 		"an Ubuntu that has gone": {nodes: []string{"a" + focal}, want: []string{"error no-driver-image a"}},
-		"with an older driver":    {site: set + "version=535.261.03", nodes: []string{"a" + focal}, want: []string{"warning unsupported-system a"}},
+		"with an older driver": {
+			site: set + "version=535.261.03", nodes: []string{"a" + focal}, want: []string{"warning unsupported-system a"},
+		},
 		"a system after the operator": {
 			operator: "v24.9.0", nodes: []string{"a" + noble}, want: []string{"error no-driver-image a"},
 		},

@@ -44,7 +44,8 @@ func (r *review) fixVersion(targets []target) finding.Fix {
 			return r.setVersion(forAll)
 		}
 		if !r.takesPools {
-			return finding.Advise("no one driver suits all nodes: keep these out with --exclude-nodes SELECTOR, until a pool can give them %s", suited)
+			const format = "no one driver suits all nodes: keep these out with --exclude-nodes SELECTOR, until a pool can give them %s"
+			return finding.Advise(format, suited)
 		}
 	}
 	if selectors := r.selectorsOf(targets); selectors != nil {

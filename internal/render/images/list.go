@@ -1,7 +1,6 @@
 package images
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -95,8 +94,7 @@ func suffixFor(n node.Node, operator gpuoperator.Operator, driver Driver) (suffi
 	if !driver.Precompiled {
 		return "-" + system, known
 	}
-	kernel := cmp.Or(n.Labels[node.NFDPrefix+"kernel-version.full"], n.KernelVersion)
-	return "-" + kernel + "-" + system, known && kernel != ""
+	return "-" + n.Kernel() + "-" + system, known && n.Kernel() != ""
 }
 
 // Describe lays the list out, one image a line.

@@ -12,7 +12,7 @@ import (
 func TestForecastOfTheDriversImageAndContainer(t *testing.T) {
 	t.Parallel()
 	startForecasts(t, "{}", "", gpuNode{name: "a"}).run([]driverChange{
-		{name: "version", values: "driver: {version: 595.2.0}", want: nodeEffects{"a": evicted}},
+		{name: "version", values: "driver: {version: 595.71.05}", want: nodeEffects{"a": evicted}},
 		{name: "repository", values: "driver: {repository: registry.example.com/mirror}", want: nodeEffects{"a": evicted}},
 		{name: "image", values: "driver: {image: own-driver}", want: nodeEffects{"a": evicted}},
 		{name: "imagePullPolicy", values: "driver: {imagePullPolicy: Always}", want: nodeEffects{"a": restarted}},
@@ -78,27 +78,27 @@ func TestForecastOfUpgradePoliciesAndPlatforms(t *testing.T) {
 		{name: "a", traits: []string{"nvidia.com/gpu.product=Tesla-V100-SXM2-16GB", "old=true"}},
 		{name: "b", traits: []string{"team:NoExecute"}},
 	}
-	startForecasts(t, "driver: {version: 580.1.0}", "--toleration team:NoExecute", nodes...).run([]driverChange{
+	startForecasts(t, "driver: {version: 580.65.06}", "--toleration team:NoExecute", nodes...).run([]driverChange{
 		{name: "autoUpgrade off", values: "driver: {" + manual + "}"},
-		{name: "a driver that a V100 cannot run, without autoUpgrade", values: "driver: {version: 595.1.0}",
+		{name: "a driver that a V100 cannot run, without autoUpgrade", values: "driver: {version: 595.58.03}",
 			want: nodeEffects{"a": pending, "b": pending}},
-		{name: "going back, without autoUpgrade", values: "driver: {version: 580.1.0}"},
+		{name: "going back, without autoUpgrade", values: "driver: {version: 580.65.06}"},
 		{name: "autoUpgrade on over current pods", values: "driver: {" + automatic + "}"},
-		{name: "a bump, and autoUpgrade off", values: "driver: {version: 580.2.0, " + manual + "}",
+		{name: "a bump, and autoUpgrade off", values: "driver: {version: 580.82.07, " + manual + "}",
 			want: nodeEffects{"a": pending, "b": pending}},
 		{name: "autoUpgrade on over outdated pods", values: "driver: {" + automatic + "}", want: nodeEffects{"a": evicted, "b": evicted}},
-		{name: "going back while no node has been updated", first: "driver: {version: 580.3.0, upgradePolicy: {maxUnavailable: 0%}}",
-			values: "driver: {version: 580.2.0}"},
+		{name: "going back while no node has been updated", first: "driver: {version: 580.95.05, upgradePolicy: {maxUnavailable: 0%}}",
+			values: "driver: {version: 580.82.07}"},
 		{name: "the paused upgrade goes on, with nothing to do", values: "driver: {upgradePolicy: {maxUnavailable: 100%}}"},
-		{name: "a GPU pod that is bound and still Pending", pendingOn: "a", values: "driver: {version: 580.4.0}",
+		{name: "a GPU pod that is bound and still Pending", pendingOn: "a", values: "driver: {version: 580.126.09}",
 			want: nodeEffects{"a": evicted, "b": evicted}},
 		{name: "sandboxWorkloads on", values: "sandboxWorkloads: {enabled: true}"},
-		{name: "a bump with sandboxWorkloads", values: "driver: {version: 580.5.0}", want: nodeEffects{"a": pending, "b": pending}},
+		{name: "a bump with sandboxWorkloads", values: "driver: {version: 580.126.16}", want: nodeEffects{"a": pending, "b": pending}},
 		{name: "sandboxWorkloads off over outdated pods", values: "sandboxWorkloads: {enabled: false}",
 			want: nodeEffects{"a": evicted, "b": evicted}},
 		{name: "usePrecompiled, without autoUpgrade", values: "driver: {usePrecompiled: true, version: '580', " + manual + "}",
 			want: nodeEffects{"a": lost, "b": lost}},
-		{name: "usePrecompiled off, with autoUpgrade", values: "driver: {usePrecompiled: false, version: 580.5.0, " + automatic + "}",
+		{name: "usePrecompiled off, with autoUpgrade", values: "driver: {usePrecompiled: false, version: 580.126.16, " + automatic + "}",
 			want: nodeEffects{"a": lost, "b": lost}},
 		{name: "a platform that only sets the toolkit", flags: "--platform k3s", wantOperand: "nvidia-container-toolkit-daemonset"},
 		{name: "a platform with its own driver", flags: "--platform host-driver", want: nodeEffects{"a": lost, "b": lost}},
@@ -114,9 +114,9 @@ func TestForecastOfPools(t *testing.T) {
 	nodes := []gpuNode{{name: "a", traits: []string{"pool=a"}}, {name: "b"}}
 	startForecasts(t, "{}", "", nodes...).run([]driverChange{
 		{name: "NVIDIADrivers on", values: "driver: {nvidiaDriverCRD: {enabled: true}}", want: nodeEffects{"a": evicted, "b": evicted}},
-		{name: "a new pool", flags: "--driver pool=a:580.1.0", want: nodeEffects{"a": lost}},
-		{name: "the pool's version", flags: "--driver pool=a:580.2.0", want: nodeEffects{"a": evicted}},
-		{name: "the default's version", values: "driver: {version: 595.2.0}", want: nodeEffects{"b": evicted}},
+		{name: "a new pool", flags: "--driver pool=a:580.65.06", want: nodeEffects{"a": lost}},
+		{name: "the pool's version", flags: "--driver pool=a:580.82.07", want: nodeEffects{"a": evicted}},
+		{name: "the default's version", values: "driver: {version: 595.71.05}", want: nodeEffects{"b": evicted}},
 		{name: "a value that the pool inherits", values: "driver: {env: [{name: A, value: a}]}", want: nodeEffects{"a": evicted, "b": evicted}},
 		{name: "a toleration", flags: "--toleration spot:NoSchedule", want: nodeEffects{"a": restarted, "b": restarted}},
 		{name: "imagePullPolicy, which no NVIDIADriver gets", values: "driver: {imagePullPolicy: Always}"},
@@ -128,7 +128,7 @@ func TestForecastOfPools(t *testing.T) {
 		{name: "livenessProbe", values: "driver: {livenessProbe: {periodSeconds: 20}}"},
 		{name: "usePrecompiled", values: "driver: {usePrecompiled: true, version: '595'}", immutable: values.Map{"usePrecompiled": true}},
 		{name: "driverType", values: "driver: {nvidiaDriverCRD: {driverType: vgpu}}", immutable: values.Map{"driverType": "vgpu"}},
-		{name: "a bump, and autoUpgrade off", values: "driver: {version: 595.3.0, upgradePolicy: {autoUpgrade: false}}",
+		{name: "a bump, and autoUpgrade off", values: "driver: {version: 595.91.07, upgradePolicy: {autoUpgrade: false}}",
 			want: nodeEffects{"a": pending, "b": pending}},
 		{name: "driver.enabled off", values: "driver: {enabled: false}", want: nodeEffects{"a": lost, "b": lost}},
 	})

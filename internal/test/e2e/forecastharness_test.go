@@ -58,7 +58,7 @@ type forecasts struct {
 // forecastValues let all nodes upgrade at once, and leave out operands and a hook that would only cost time.
 const forecastValues = `{operator: {upgradeCRD: false}, dcgmExporter: {enabled: false}, gfd: {enabled: false}, migManager: {enabled: false},
 ccManager: {enabled: false},
-driver: {version: 595.1.0, upgradePolicy: {maxParallelUpgrades: 0, maxUnavailable: 100%}}}`
+driver: {version: 595.58.03, upgradePolicy: {maxParallelUpgrades: 0, maxUnavailable: 100%}}}`
 
 func startForecasts(t *testing.T, firstValues, flags string, nodes ...gpuNode) *forecasts {
 	testenv.External(t, "AICR_GPU_OPERATOR", "the operator's binary")

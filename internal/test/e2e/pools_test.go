@@ -61,7 +61,7 @@ func poolCluster(t *testing.T) (c *cluster, installed func()) {
 	c.addNode("gpu-b", "gpu", "pool=b", "team=x:NoSchedule")
 	c.addNode("gpu-c", "gpu", "team=x:NoSchedule")
 	build(t, "bundle", "{name: gpu-operator, values: {extraObjects: [{apiVersion: v1, kind: ConfigMap, metadata: {name: extra}}], driver: "+
-		"{repository: registry.example.com/mirror, version: 595.1.0, imagePullSecrets: [pull], "+
+		"{repository: registry.example.com/mirror, version: 595.58.03, imagePullSecrets: [pull], "+
 		"upgradePolicy: {maxParallelUpgrades: 3, maxUnavailable: 100%}}}}", "--dynamic", "drivers")
 	return c, installed
 }
@@ -70,33 +70,41 @@ func TestTwoPoolsRunTwoDrivers(t *testing.T) {
 	t.Parallel()
 	c, installed := poolCluster(t)
 	const text = `{{ fail "run" }} }} ` + "`\\\n"
-	testenv.Write(t, "site.yaml", `{apiVersion: aicr/v1, kind: Site, drivers: [{nodes: pool=b, version: 570.1.0, spec: `+
+	testenv.Write(t, "site.yaml", `{apiVersion: aicr/v1, kind: Site, drivers: [{nodes: pool=b, version: 570.172.08, spec: `+
 		`{tolerations: [{key: own, operator: Exists}], upgradePolicy: {podDeletion: {timeoutSeconds: 0}}, annotations: {note: `+
 		string(values.JSON(text))+`}}}]}`)
-	aicr(t, "install --site site.yaml --toleration team=x:NoSchedule --driver pool=a:580.1.0")
+	aicr(t, "install --site site.yaml --toleration team=x:NoSchedule --driver pool=a:580.65.06")
 	installed()
 	aicr(t, "install --wait --timeout 120s")
-	before := c.driverPods(map[string]string{"gpu-a": mirrored + "580.1.0", "gpu-b": mirrored + "570.1.0", "gpu-c": mirrored + "595.1.0"})
+	before := c.driverPods(map[string]string{
+		"gpu-a": mirrored + "580.65.06", "gpu-b": mirrored + "570.172.08", "gpu-c": mirrored + "595.58.03",
+	})
 	assert.NotNil(t, c.get(object.ConfigMap.In("gpu-operator", "extra")))
 
 	want := c.get(gpuoperator.NVIDIADriver.In("", "default")).Copy()
 	want.Set(append(values.At[[]any](want, "spec", "tolerations"), values.Map{"key": "own", "operator": "Exists"}), "spec", "tolerations")
 	want.Set(int64(0), "spec", "upgradePolicy", "podDeletion", "timeoutSeconds")
-	own := values.Map{"default": false, "version": "570.1.0", "nodeSelector": values.Map{"pool": "b"}, "annotations": values.Map{"note": text}}
+	own := values.Map{
+		"default": false, "version": "570.172.08", "nodeSelector": values.Map{"pool": "b"}, "annotations": values.Map{"note": text},
+	}
 	pool := c.get(gpuoperator.NVIDIADriver.In("", gpuoperator.PoolName(map[string]string{"pool": "b"})))
 	require.Equal(t, values.Merge(want.Map("spec"), own), pool.Map("spec"))
 
-	r := aicr(t, "install --driver pool=a:580.2.0 --yes --wait --timeout 120s")
+	r := aicr(t, "install --driver pool=a:580.82.07 --yes --wait --timeout 120s")
 	assert.Contains(t, r.Stderr, "restarts the driver pod on gpu-a and evicts")
-	assert.Contains(t, r.Stderr, "on 580.2.0: 1 of 1 updated, 1 ready")
-	after := c.driverPods(map[string]string{"gpu-a": mirrored + "580.2.0", "gpu-b": mirrored + "570.1.0", "gpu-c": mirrored + "595.1.0"})
+	assert.Contains(t, r.Stderr, "on 580.82.07: 1 of 1 updated, 1 ready")
+	after := c.driverPods(map[string]string{
+		"gpu-a": mirrored + "580.82.07", "gpu-b": mirrored + "570.172.08", "gpu-c": mirrored + "595.58.03",
+	})
 	assert.NotEqual(t, before["gpu-a"], after["gpu-a"])
 	before["gpu-a"] = after["gpu-a"]
 	assert.Equal(t, before, after)
 
 	r = aicr(t, "install --driver pool=a- --yes --wait --timeout 120s")
 	assert.Contains(t, r.Stderr, "replaces the driver pod on gpu-a all at once")
-	after = c.driverPods(map[string]string{"gpu-a": mirrored + "595.1.0", "gpu-b": mirrored + "570.1.0", "gpu-c": mirrored + "595.1.0"})
+	after = c.driverPods(map[string]string{
+		"gpu-a": mirrored + "595.58.03", "gpu-b": mirrored + "570.172.08", "gpu-c": mirrored + "595.58.03",
+	})
 	before["gpu-a"] = after["gpu-a"]
 	assert.Equal(t, before, after)
 }
@@ -108,8 +116,10 @@ func TestTheFirstPoolTakesOverFromTheClusterPolicy(t *testing.T) {
 	installed()
 	aicr(t, "install --wait --timeout 120s")
 
-	r := aicr(t, "install --driver pool=a:580.1.0 --yes --wait --timeout 120s")
+	r := aicr(t, "install --driver pool=a:580.65.06 --yes --wait --timeout 120s")
 	assert.Contains(t, r.Stderr, "restarts the driver pod on gpu-a, gpu-b, gpu-c and evicts")
-	c.driverPods(map[string]string{"gpu-a": mirrored + "580.1.0", "gpu-b": mirrored + "595.1.0", "gpu-c": mirrored + "595.1.0"})
+	c.driverPods(map[string]string{
+		"gpu-a": mirrored + "580.65.06", "gpu-b": mirrored + "595.58.03", "gpu-c": mirrored + "595.58.03",
+	})
 	exits(t, 2, words("install --driver pool=a- --yes"), "this turns NVIDIADrivers off")
 }

@@ -35,7 +35,7 @@ func TestDriversThatAreReplacedByHandEndTheWait(t *testing.T) {
 	c.addNode("gpu-1", "gpu")
 	const manual = "gpu-operator:driver.upgradePolicy.autoUpgrade=false"
 	build(t, "bundle", "", "--set", manual)
-	build(t, "next", "", "--set", manual+",driver.version=590.1.0")
+	build(t, "next", "", "--set", manual+",driver.version=590.48.01")
 	aicr(t, "install")
 	installed()
 	c.runsOn(operands, "gpu-1")
@@ -54,7 +54,7 @@ func TestAnNVIDIADriverWithItsOwnTolerations(t *testing.T) {
 	c.addNode("gpu-1", "gpu")
 	pool := func(name string) string {
 		return "{apiVersion: nvidia.com/v1alpha1, kind: NVIDIADriver, metadata: {name: " + name + "}, spec: {driverType: gpu, " +
-			"repository: registry.example.com, image: driver, version: 580.1.0, tolerations: [{key: own, operator: Exists}]}}"
+			"repository: registry.example.com, image: driver, version: 580.65.06, tolerations: [{key: own, operator: Exists}]}}"
 	}
 	build(t, "bundle", "", "--set", "gpu-operator:driver.nvidiaDriverCRD.enabled=true,driver.nvidiaDriverCRD.deployDefaultCR=false")
 	aicr(t, "install")

@@ -17,7 +17,7 @@ import (
 // These run NVIDIA's upgrade state machine: in the simulated operator or, with AICR_GPU_OPERATOR, in the real one.
 
 const (
-	newDriver    = "driver.version=580.2.0"
+	newDriver    = "driver.version=580.82.07"
 	manualUpdate = "driver.upgradePolicy.autoUpgrade=false"
 )
 
@@ -45,7 +45,7 @@ func TestAnUpgradeDoesWhatAicrForecast(t *testing.T) {
 		},
 		{
 			name:  "a pool's new driver reaches only its nodes",
-			flags: "--driver pool=a:570.1.0", nextFlags: "--driver pool=a:570.2.0",
+			flags: "--driver pool=a:570.172.08", nextFlags: "--driver pool=a:570.195.03",
 			want: driverEffects{Restarts: []string{"a"}, Evictions: []string{"a"}},
 		},
 	} {
@@ -68,10 +68,10 @@ func TestAnUpgradeDoesWhatAicrForecast(t *testing.T) {
 
 func TestEachNVIDIADriverHasItsOwnPolicy(t *testing.T) {
 	t.Parallel()
-	c := startBusyCluster(t, "", "--driver pool=a:570.1.0", "a", "b")
+	c := startBusyCluster(t, "", "--driver pool=a:570.172.08", "a", "b")
 	c.bundle(newDriver)
 	testenv.Write(t, "site.yaml", `{apiVersion: aicr/v1, kind: Site,
-drivers: [{nodes: pool=a, version: 570.2.0, spec: {upgradePolicy: {autoUpgrade: false}}}]}`)
+drivers: [{nodes: pool=a, version: 570.195.03, spec: {upgradePolicy: {autoUpgrade: false}}}]}`)
 
 	happened := c.observe(func() { aicr(t, "install next --site site.yaml --yes --wait --timeout 2m") })
 
@@ -133,7 +133,7 @@ func TestAFailingContainerHoldsTheUpgrade(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
 			c := startBusyCluster(t, "", "", "a")
-			test.failure.Driver = "580.2.0"
+			test.failure.Driver = "580.82.07"
 			cure := c.kubelet.Fail(test.failure)
 			c.bundle(newDriver)
 			aicr(t, "install next --yes")

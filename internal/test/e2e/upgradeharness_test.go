@@ -20,7 +20,7 @@ import (
 	"aicr.example/aicr/internal/test/testenv"
 )
 
-// busyCluster has the operator, with the driver 580.1.0 unless its site says otherwise, and a GPU workload on each GPU node.
+// busyCluster has the operator, with the driver 580.65.06 unless its site says otherwise, and a GPU workload on each GPU node.
 // Each of those has its name as the label "pool".
 type busyCluster struct {
 	*cluster
@@ -53,7 +53,7 @@ func startBusyCluster(t *testing.T, set, flags string, nodes ...string) busyClus
 // bundle writes the bundle next. set is a list of PATH=VALUE for the operator.
 func (c busyCluster) bundle(set string) {
 	build(c.t, "next", "{name: skyhook-operator, enabled: false}", "--dynamic", "drivers",
-		"--set", strings.TrimSuffix("gpu-operator:driver.version=580.1.0,"+set, ","))
+		"--set", strings.TrimSuffix("gpu-operator:driver.version=580.65.06,"+set, ","))
 }
 
 // addWorkload keeps a pod that holds a GPU on a node, whenever the node takes pods.

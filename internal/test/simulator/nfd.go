@@ -23,7 +23,7 @@ const (
 
 // What a node runs, unless the test has given it NFD's labels.
 const (
-	defaultKernel    = "6.8.0"
+	defaultKernel    = "6.8.0-90-generic"
 	defaultSystem    = "ubuntu"
 	defaultOSVersion = "24.04"
 )
