@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -21,26 +23,37 @@ var verifyFlagNames = []string{
 
 // verifyFlags are cosign's.
 type verifyFlags struct {
-	keyFile, rootFile string
-	keyless           site.Signer
+	// keyFiles are one file, and for a site also "-".
+	keyFiles []string
+	rootFile string
+	keyless  site.Signer
 }
 
 func (v *verifyFlags) bind(cmd *cobra.Command) {
 	f := cmd.Flags()
-	f.StringVar(&v.keyFile, "verify-key", "", "refuse a bundle that the public key in `FILE` has not signed")
+	f.StringArrayVar(&v.keyFiles, "verify-key", nil, "refuse a bundle that the public key in `FILE` has not signed")
 	f.StringVar(&v.keyless.Identity, "certificate-identity", "", "refuse a bundle without a keyless signature by `ID`")
 	f.StringVar(&v.keyless.IdentityRegexp, "certificate-identity-regexp", "", "the same, for any identity that matches `REGEXP`")
 	f.StringVar(&v.keyless.Issuer, "certificate-oidc-issuer", "", "the `URL` of the issuer that vouches for that identity")
 	f.StringVar(&v.rootFile, "trusted-root", "", "take Sigstore's trusted root from `FILE`, and use no network for it")
 }
 
-func (v *verifyFlags) given() bool { return *v != verifyFlags{} }
+func (v *verifyFlags) given() bool {
+	return len(v.keyFiles) > 0 || v.rootFile != "" || v.keyless != site.Signer{}
+}
 
 // signer returns the zero Signer where no flag was given.
 func (v *verifyFlags) signer() (s site.Signer, err error) {
 	s = v.keyless
-	if s.Key, err = readText("verify-key", v.keyFile); err != nil {
-		return s, err
+	switch files := slices.Compact(slices.Clone(v.keyFiles)); {
+	case slices.Contains(files, ""):
+		return s, errors.New("--verify-key is empty: give it a value, or drop it")
+	case len(files) > 1:
+		return s, fmt.Errorf("--verify-key takes one key, and has %q and %q: keep one", files[0], files[1])
+	case len(files) == 1:
+		if s.Key, err = readText("verify-key", files[0]); err != nil {
+			return s, err
+		}
 	}
 	if s.TrustedRoot, err = readText("trusted-root", v.rootFile); err != nil {
 		return s, err
@@ -51,16 +64,15 @@ func (v *verifyFlags) signer() (s site.Signer, err error) {
 	return s, nil
 }
 
-// edit hands the signer to a site, which remembers it. There, --verify-key - removes it.
+// edit hands the signer to a site, which remembers it. There, --verify-key - ends the one in force.
 func (v *verifyFlags) edit(flags *siteedit.Flags) error {
 	if !v.given() {
 		return nil
 	}
-	if *v == (verifyFlags{keyFile: "-"}) {
-		flags.Signer = &site.Signer{}
-		return nil
-	}
-	signer, err := v.signer()
+	flags.EndSigners = slices.Contains(v.keyFiles, "-")
+	named := *v
+	named.keyFiles = slices.DeleteFunc(slices.Clone(v.keyFiles), func(file string) bool { return file == "-" })
+	signer, err := named.signer()
 	flags.Signer = &signer
 	return err
 }

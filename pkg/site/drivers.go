@@ -3,6 +3,7 @@ package site
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -45,12 +46,17 @@ func (d Driver) selector() labels.Set {
 	return selector
 }
 
-func normalizedDrivers(drivers []Driver) (out []Driver, err error) {
+// maxPools is how many pools a site may have.
+const maxPools = 1000
+
+func normalizedDrivers(drivers []Driver) ([]Driver, error) {
+	byNodes := map[string]Driver{}
 	for _, d := range drivers {
 		if err := d.Validate(); err != nil {
 			return nil, err
 		}
 		d.Nodes = d.selector().String()
+		var err error
 		d.Spec, err = values.Plain(d.Spec)
 		if err != nil {
 			return nil, fmt.Errorf("%s: spec: %w", d.Nodes, err)
@@ -58,14 +64,12 @@ func normalizedDrivers(drivers []Driver) (out []Driver, err error) {
 		if len(d.Spec) == 0 {
 			d.Spec = nil
 		}
-		if i := slices.IndexFunc(out, func(other Driver) bool { return other.Nodes == d.Nodes }); i < 0 {
-			out = append(out, d)
-		} else if !values.Equal(out[i], d) {
+		if other, seen := byNodes[d.Nodes]; seen && !values.Equal(other, d) {
 			return nil, fmt.Errorf("%s has two different entries; keep one", d.Nodes)
 		}
+		byNodes[d.Nodes] = d
 	}
-	slices.SortFunc(out, func(a, b Driver) int { return strings.Compare(a.Nodes, b.Nodes) })
-	return out, nil
+	return slices.SortedFunc(maps.Values(byNodes), func(a, b Driver) int { return strings.Compare(a.Nodes, b.Nodes) }), nil
 }
 
 // addDrivers turns NVIDIADrivers on in the operator's values, and adds the site's pools to its extraObjects.
@@ -73,6 +77,10 @@ func (f *filler) addDrivers() error {
 	s := f.site
 	if len(s.Drivers) == 0 {
 		return nil
+	}
+	if len(s.Drivers) > maxPools {
+		return hint.Errorf("the site has %d pools of drivers, and the limit is %d", len(s.Drivers), maxPools).
+			WithHint("give the nodes that share a driver one label, and make that one pool")
 	}
 	flag := "--driver " + s.Drivers[0].Nodes
 	undo := "--driver " + report.Shell(s.Drivers[0].Nodes+"-")
@@ -129,6 +137,8 @@ func (f *filler) checkOverlaps(operator gpuoperator.Operator) error {
 		}
 	}
 	drivers := slices.DeleteFunc(operator.Drivers(manifests...), func(d gpuoperator.Driver) bool { return d.Default })
+	var firstPair string
+	pairs := 0
 	for i, a := range drivers {
 		if key, found := a.NeedsADriver(); found && a.FromSite {
 			f.Warnings = append(f.Warnings, fmt.Sprintf("%s selects on %s, which a new node gets only once another driver runs there; "+
@@ -141,10 +151,19 @@ func (f *filler) checkOverlaps(operator gpuoperator.Operator) error {
 				return hint.Errorf("%s and %s overlap, as one selects every node of the other, and the operator would refuse both", a, b).
 					WithHint("%s", gpuoperator.OverlapAdvice)
 			default:
-				f.Warnings = append(f.Warnings, fmt.Sprintf("%s and %s would overlap on a node that has the labels of both; %s",
-					a, b, gpuoperator.OverlapAdvice))
+				if pairs == 0 {
+					firstPair = fmt.Sprintf("%s and %s", a, b)
+				}
+				pairs++
 			}
 		}
+	}
+	if pairs > 0 {
+		warning := firstPair + " would overlap on a node that has the labels of both"
+		if pairs > 1 {
+			warning += ", and so would " + report.Count(pairs-1, "other pair")
+		}
+		f.Warnings = append(f.Warnings, warning+"; "+gpuoperator.OverlapAdvice)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package site_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -97,4 +98,18 @@ func TestABakedBundleIsReopenedForDriversAndKeepsItsObjects(t *testing.T) {
 	old := fixture.Bundle(t, "{name: gpu-operator, version: v26.3.3}", bundler.Options{})
 	_, err = bundler.Reopen(old, bundler.Options{Dynamic: []string{"drivers"}})
 	assert.ErrorContains(t, err, "v26.7.0 or later")
+}
+
+func TestManyPoolsGetOneWarningUpToTheLimit(t *testing.T) {
+	t.Parallel()
+	b := fixture.Bundle(t, "", fixture.Open("all"))
+	var pools []site.Driver
+	for i := range 1001 {
+		pools = append(pools, site.Driver{Nodes: fmt.Sprintf("rack-%d=yes", i), Version: "580.173.02"})
+	}
+	filled, err := site.Fill(b, site.Site{Drivers: pools[:1000]})
+	require.NoError(t, err)
+	assert.Len(t, filled.Warnings, 1)
+	_, err = site.Fill(b, site.Site{Drivers: pools})
+	assert.ErrorContains(t, err, "the limit is 1000")
 }

@@ -125,7 +125,10 @@ func (f *folder) readSite() error {
 }
 
 func (f *folder) recorded() siteedit.Recorded {
-	recorded := siteedit.Recorded{Site: f.site, Removed: f.state.Removed, OtherGates: f.state.Gates, SignerInForce: &f.state.Site.Verify}
+	recorded := siteedit.Recorded{Site: f.site, Removed: f.state.Removed, OtherGates: f.state.Gates}
+	if f.state.Deployer != "" { // without the state, the site file is all that tells
+		recorded.InForce = &f.state.Site
+	}
 	recorded.Site.Gates = slices.Concat(f.site.Gates, f.state.Site.Gates)
 	return recorded
 }

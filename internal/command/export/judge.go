@@ -34,7 +34,7 @@ func editSite(req Request, folder *folder) (siteedit.Edited, error) {
 	}
 	edited, err := req.Flags.Apply(earlier, req.Bundle.Bundle)
 	if err == nil && req.Recorded.Exists() {
-		edited = edited.AlsoReplacing(req.Recorded.Recorded())
+		return edited.AlsoReplacing(req.Recorded.Recorded())
 	}
 	return edited, err
 }

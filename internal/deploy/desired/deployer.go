@@ -19,7 +19,7 @@ func (st *Stack) CheckFluxSettings(tool deployer.Tool) error {
 	if settings.Verify != nil && !slices.Contains(used, "verify") {
 		return hint.Errorf("the site has flux.verify, and nothing would check the signature: " +
 			"only Flux does, for an oci:// bundle under --export").
-			WithHint("remove flux.verify, and have aicr check it: add --verify-key FILE, or the site's verify")
+			WithHint("remove flux.verify from the site file, and have aicr check it: add --verify-key - --verify-key FILE")
 	}
 	hasRelease := slices.ContainsFunc(st.Components, func(c Component) bool { return c.HasChart() })
 	if settings.RunAs != "" && tool.Name == deployer.Direct.Name && !hasRelease {

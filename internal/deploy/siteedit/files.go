@@ -4,14 +4,21 @@ import (
 	"slices"
 	"strings"
 
+	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/pkg/bundle"
 	"aicr.example/aicr/pkg/site"
 )
 
+// maxFiles is how many site files may make one site.
+const maxFiles = 100
+
 // readFiles lays each site file over those before it.
 func (f *Flags) readFiles(b *bundle.Bundle) (site.Site, error) {
+	if len(f.Files) > maxFiles {
+		return site.Site{}, hint.Errorf("%d site files make this site, and the limit is %d", len(f.Files), maxFiles).WithHint("join some of them")
+	}
 	merged := values.Map{"apiVersion": yamlfile.APIVersion, "kind": "Site"}
 	for _, name := range f.Files {
 		data, err := f.readFile(name)
@@ -56,9 +63,10 @@ func (f *Flags) readFile(name string) ([]byte, error) {
 }
 
 // clearWritten removes from merged what a later file sets to false or "", which a parsed site cannot tell from leaving it out.
+// A signer stays: an empty key is what a template leaves of an unset variable.
 func clearWritten(merged, written values.Map) {
 	for _, leaf := range values.Leaves(written) {
-		if value, _ := values.Get(written, leaf); value == false || value == "" {
+		if value, _ := values.Get(written, leaf); leaf[0] != "verify" && (value == false || value == "") {
 			values.Delete(merged, leaf)
 		}
 	}

@@ -3,6 +3,7 @@ package siteedit_test
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -48,4 +49,13 @@ func TestSeveralSiteFiles(t *testing.T) {
 			assert.Equal(t, string(fixture.Site(t, c.want).Marshal()), string(result.Site.Marshal()))
 		})
 	}
+}
+
+func TestTooManySiteFilesAreRefused(t *testing.T) {
+	t.Parallel()
+	files := slices.Repeat([]string{siteFile(t, "")}, 101)
+	_, err := (&siteedit.Flags{Files: files[:100]}).Apply(siteedit.Recorded{}, agentBundle(t))
+	require.NoError(t, err)
+	_, err = (&siteedit.Flags{Files: files}).Apply(siteedit.Recorded{}, agentBundle(t))
+	assert.ErrorContains(t, err, "the limit is 100")
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/pkg/bundle"
 	"aicr.example/aicr/pkg/scheduling"
@@ -16,8 +18,10 @@ import (
 type Flags struct {
 	// Files are the site files that together replace the recorded site.
 	Files []string
-	// Signer, unless nil, takes the place of the site's. The zero Signer removes it.
+	// Signer, unless nil, is what the verify flags name. With --verify-key - alone, that is the zero Signer.
 	Signer *site.Signer
+	// EndSigners is --verify-key -, without which the signers in force stay.
+	EndSigners bool
 	// Secrets, unless nil, learn of those in each site that Apply sees.
 	Secrets *redact.Secrets
 
@@ -53,8 +57,8 @@ type Recorded struct {
 	Removed Removals
 	// OtherGates are what GatesOutside gave when the site was stored.
 	OtherGates scheduling.Gates
-	// SignerInForce, unless nil, is the signer when the site was stored. An export's site file may have been edited since.
-	SignerInForce *site.Signer
+	// InForce, unless nil, is the site as it was stored. An export's site file may have been edited since.
+	InForce *site.Site
 }
 
 // Edited is the site after the flags.
@@ -68,26 +72,21 @@ type Edited struct {
 	ReplacedSigner site.Signer
 	// namesSigner says that a flag gave the signer, or that it is new.
 	namesSigner bool
-}
-
-// SignerToCheck returns whose signature has to be verified now, or the zero Signer. The bundle on record was verified when it came,
-// so that a change to the site alone needs no registry.
-func (r Edited) SignerToCheck(bundleIsOnRecord bool) site.Signer {
-	if bundleIsOnRecord && !r.namesSigner {
-		return site.Signer{}
-	}
-	return r.Site.Verify
+	// endsSigners is the flags' EndSigners.
+	endsSigners bool
 }
 
 // AlsoReplacing returns the edit as it is when it takes the place of a second site too, of which no flag has named anything.
-func (r Edited) AlsoReplacing(other Recorded) Edited {
+func (r Edited) AlsoReplacing(other Recorded) (Edited, error) {
 	r.Site.Gates = slices.Concat(r.Site.Gates, other.Site.Gates, without(other.OtherGates, r.OtherGates)).Added()
-	if other.Site.Verify != r.Site.Verify {
-		r.ReplacedSigner = cmp.Or(other.Site.Verify, r.ReplacedSigner)
+	own := r.Site.Verify
+	if err := r.keepSigners(other.Site); err != nil {
+		return Edited{}, err
 	}
+	r.namesSigner = r.namesSigner || r.Site.Verify != own
 	other.Site.Verify = r.Site.Verify // ReplacedSigner has that
 	r.Dropped = slices.Concat(r.Dropped, without(without(Entries(other.Site), Entries(r.Site)), r.Dropped))
-	return r
+	return r, nil
 }
 
 // Apply returns the recorded site, or the one in the file, with the flags applied.
@@ -115,11 +114,12 @@ func (f *Flags) Apply(recorded Recorded, b *bundle.Bundle) (Edited, error) {
 	}
 
 	result := Edited{Recorded: Recorded{Site: e.site, Removed: e.removed, OtherGates: GatesOutside(e.site, b)}, FromFile: len(f.Files) > 0}
-	inForce := *cmp.Or(recorded.SignerInForce, &recorded.Site.Verify)
-	if inForce != e.site.Verify {
-		result.ReplacedSigner = inForce
+	result.endsSigners = f.EndSigners || f.Signer != nil && *f.Signer == site.Signer{}
+	inForce := *cmp.Or(recorded.InForce, &recorded.Site)
+	if err := result.keepSigners(inForce); err != nil {
+		return Edited{}, err
 	}
-	result.namesSigner = f.Signer != nil || inForce != e.site.Verify
+	result.namesSigner = f.Signer != nil || inForce.Verify != result.Site.Verify
 	// Nothing removes a gate: not a site file, a later bundle or a changed value. The site keeps what they lack.
 	lostGates := without(recorded.OtherGates, result.OtherGates)
 	result.Site.Gates = slices.Concat(e.site.Gates, recorded.Site.Gates, lostGates).Added()
@@ -147,5 +147,5 @@ func GatesOutside(s site.Site, b *bundle.Bundle) scheduling.Gates {
 
 // without returns the items of list that are not in drop.
 func without[S ~[]T, T comparable](list, drop S) S {
-	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return slices.Contains(drop, item) })
+	return slices.DeleteFunc(slices.Clone(list), sets.New(drop...).Has)
 }

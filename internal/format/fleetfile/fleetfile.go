@@ -27,6 +27,12 @@ const Default = "fleet.yaml"
 // NameLabel is a label that every cluster has, with its name as the value.
 const NameLabel = "name"
 
+// The limits of one file. Each cluster is tried against each wave that the file lists.
+const (
+	maxClusters = 5000
+	maxWaves    = 1000
+)
+
 // Fleet is the file. After Read, its paths start from the current folder, and it has at least one wave.
 type Fleet struct {
 	yamlfile.Header
@@ -34,6 +40,9 @@ type Fleet struct {
 	Clusters []Cluster `json:"clusters"`
 	// Waves are in the order of rolling out. Left out, each cluster is a wave, in the order of the file.
 	Waves []Wave `json:"waves,omitempty"`
+
+	// waveOf has the index of each cluster's wave, by the cluster's name.
+	waveOf map[string]int
 }
 
 // Cluster is one entry. Its paths are relative to the fleet file.
@@ -89,9 +98,9 @@ func (d *Duration) UnmarshalText(text []byte) error {
 func (c Cluster) IsConnectable() bool { return c.Context != "" || c.Kubeconfig != "" }
 
 // Matches reports whether selector picks the cluster.
-func (c Cluster) Matches(selector labels.Selector) bool {
-	return selector.Matches(labels.Merge(c.Labels, labels.Set{NameLabel: c.Name}))
-}
+func (c Cluster) Matches(selector labels.Selector) bool { return selector.Matches(c.allLabels()) }
+
+func (c Cluster) allLabels() labels.Set { return labels.Merge(c.Labels, labels.Set{NameLabel: c.Name}) }
 
 // Validate checks what one entry can get wrong.
 func (c Cluster) Validate() error {
@@ -148,7 +157,6 @@ func Read(path string) (*Fleet, error) {
 			*file = filepath.Join(filepath.Dir(path), *file)
 		}
 	}
-	hasWaves := len(f.Waves) > 0
 	for i := range f.Clusters {
 		c := &f.Clusters[i]
 		for _, file := range []*string{&c.Kubeconfig, &c.Nodes, &c.Export} {
@@ -157,11 +165,11 @@ func Read(path string) (*Fleet, error) {
 		for j := range c.Sites {
 			resolve(&c.Sites[j])
 		}
-		if !hasWaves {
-			f.Waves = append(f.Waves, Wave{Name: c.Name, Select: NameLabel + "=" + c.Name})
-		}
 	}
-	if err := cmp.Or(f.checkClusters(), f.checkWaves()); err != nil {
+	if err = f.checkClusters(); err == nil {
+		err = f.assignWaves()
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return &f, nil
@@ -170,6 +178,9 @@ func Read(path string) (*Fleet, error) {
 func (f *Fleet) checkClusters() error {
 	if len(f.Clusters) == 0 {
 		return errors.New("it lists no cluster: add one under clusters")
+	}
+	if len(f.Clusters) > maxClusters {
+		return fmt.Errorf("it lists %d clusters, and the limit is %d; split it into several files", len(f.Clusters), maxClusters)
 	}
 	owners := map[string]string{}
 	for _, c := range f.Clusters {
@@ -190,13 +201,30 @@ func (f *Fleet) checkClusters() error {
 	return nil
 }
 
-// checkWaves also refuses an empty wave: with a mistyped canary, production would go first.
-func (f *Fleet) checkWaves() error {
-	sizes := map[string]int{}
+// assignWaves puts each cluster in its wave. It refuses an empty wave: with a mistyped canary, production would go first.
+func (f *Fleet) assignWaves() error {
+	f.waveOf = map[string]int{}
+	if len(f.Waves) == 0 {
+		for i, c := range f.Clusters {
+			f.Waves = append(f.Waves, Wave{Name: c.Name, Select: NameLabel + "=" + c.Name})
+			f.waveOf[c.Name] = i
+		}
+		return nil
+	}
+	if len(f.Waves) > maxWaves {
+		return fmt.Errorf("it lists %d waves, and the limit is %d; without waves, each cluster is one", len(f.Waves), maxWaves)
+	}
+	selectors := make([]labels.Selector, len(f.Waves))
+	for i, w := range f.Waves {
+		selectors[i], _ = labels.Parse(w.Select) // Validate has read it
+	}
+	sizes := make([]int, len(f.Waves))
 	var left []string
 	for _, c := range f.Clusters {
-		if i := f.WaveOf(c); i >= 0 {
-			sizes[f.Waves[i].Name]++
+		own := c.allLabels()
+		if i := slices.IndexFunc(selectors, func(s labels.Selector) bool { return s.Matches(own) }); i >= 0 {
+			f.waveOf[c.Name] = i
+			sizes[i]++
 		} else {
 			left = append(left, c.Name)
 		}
@@ -208,20 +236,15 @@ func (f *Fleet) checkWaves() error {
 		if slices.ContainsFunc(f.Waves[:i], func(other Wave) bool { return other.Name == w.Name }) {
 			return fmt.Errorf("two waves are named %s; rename one", w.Name)
 		}
-		if sizes[w.Name] == 0 {
+		if sizes[i] == 0 {
 			return fmt.Errorf("the wave %s selects no cluster that an earlier wave has not; correct its select, or remove it", w.Name)
 		}
 	}
 	return nil
 }
 
-// WaveOf returns the index of the cluster's wave, or -1.
-func (f *Fleet) WaveOf(c Cluster) int {
-	return slices.IndexFunc(f.Waves, func(w Wave) bool {
-		selector, err := labels.Parse(w.Select)
-		return err == nil && c.Matches(selector)
-	})
-}
+// WaveOf returns the index of the wave of one of the file's clusters.
+func (f *Fleet) WaveOf(c Cluster) int { return f.waveOf[c.Name] }
 
 // WaveNamed returns a wave's index.
 func (f *Fleet) WaveNamed(name string) (int, error) {

@@ -1,7 +1,9 @@
 package fleetfile_test
 
 import (
+	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -58,6 +60,37 @@ func TestRefusals(t *testing.T) {
 		t.Run(tc.fields, func(t *testing.T) {
 			_, err := read(t, tc.fields)
 			assert.ErrorContains(t, err, tc.want)
+		})
+	}
+}
+
+func TestLimits(t *testing.T) {
+	list := func(field string, size int, entry string) string {
+		lines := []string{field + ":"}
+		for i := range size {
+			lines = append(lines, fmt.Sprintf(entry, i))
+		}
+		return strings.Join(lines, "\n- ") + "\n"
+	}
+	const cluster, wave = "{name: c%d, nodes: n.yaml}", "{name: w%d, select: name=c%[1]d}"
+	for _, tc := range []struct {
+		name, fields, refusal string
+	}{
+		{name: "the most clusters", fields: list("clusters", 5000, cluster)},
+		{name: "the most waves", fields: list("clusters", 1000, cluster) + list("waves", 1000, wave)},
+		{name: "a cluster more", fields: list("clusters", 5001, cluster), refusal: "the limit is 5000"},
+		{name: "a wave more", fields: list("clusters", 1001, cluster) + list("waves", 1001, wave), refusal: "the limit is 1000"},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			f, err := read(t, tc.fields)
+			if tc.refusal != "" {
+				require.ErrorContains(t, err, tc.refusal)
+				return
+			}
+			require.NoError(t, err)
+			for i, c := range f.Clusters {
+				require.Equal(t, i, f.WaveOf(c))
+			}
 		})
 	}
 }

@@ -66,7 +66,12 @@ func (p Pool) NeedsADriver() (key string, found bool) {
 
 // Covers reports whether p selects every node that other does.
 func (p Pool) Covers(other Pool) bool {
-	return labels.SelectorFromSet(p.Selector).Matches(labels.Set(other.Selector))
+	for key, value := range p.Selector { // this runs for each pair of pools, so it builds no selector
+		if theirs, has := other.Selector[key]; !has || theirs != value {
+			return false
+		}
+	}
+	return true
 }
 
 var notInAName = regexp.MustCompile(`[^a-z0-9]+`)

@@ -89,7 +89,8 @@ func TestOnlyASignedBundleIsWritten(t *testing.T) {
 		exits(t, 2, words("install "+unsigned+where), "it has no signature")
 		aicr(t, "install --toleration a:NoSchedule"+where)
 		aicr(t, "install "+signed[false]+where)
-		exits(t, 2, words("install --verify-key other.pub --yes"+where), "none of its signatures fits")
+		exits(t, 2, words("install --verify-key other.pub --yes"+where), "in its place", "--verify-key -")
+		exits(t, 2, words("install --verify-key - --verify-key other.pub --yes"+where), "none of its signatures fits")
 		exits(t, 2, words("install "+unsigned+" --verify-key -"+where), "accepts any bundle", "--yes")
 		aicr(t, "install "+unsigned+" --verify-key - --yes"+where)
 	}
@@ -100,7 +101,7 @@ func TestOnlyASignedBundleIsWritten(t *testing.T) {
 	exits(t, 2, words("mirror "+unsigned+" out --images --site git/site.yaml"), "it has no signature")
 	aicr(t, "install --export git "+signed[true])
 	testenv.Write(t, "git/site.yaml", plain)
-	exits(t, 2, words("install --export git "+unsigned), "accepts any bundle")
+	exits(t, 2, words("install --export git --yes "+unsigned), "it has no signature")
 	const endsInDash = " --certificate-identity-regexp gpu- --certificate-oidc-issuer b --trusted-root root.json"
 	exits(t, 2, words("install --export new "+unsigned+endsInDash), "it has no signature")
 }
