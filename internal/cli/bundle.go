@@ -74,6 +74,8 @@ with the same values, but for those that a --set flag changes, and with more lef
 	f.StringArrayVar(&o.systemSelectors, "system-node-selector", nil, "bake in the selector `KEY=VALUE` for controllers")
 	bindSets(cmd, &o.sets)
 	f.StringArrayVar(&o.valuesFiles, "values", nil, "lay a values file over a component's: `COMPONENT:FILE`")
+	f.StringArrayVar(&o.build.AllowSecrets, "allow-secret", nil,
+		"store the value at `COMPONENT:PATH` in clear, although it looks like a secret")
 	f.StringVar(&o.gate, "workload-gate", "", "one more `TAINT` that holds pods off a node until it is hardened")
 	f.StringArrayVar(&o.workloadSelector, "workload-selector", nil, "label `KEY=VALUE` of pods that a Skyhook must not interrupt")
 	f.IntVar(&o.build.Nodes, "nodes", 0, "estimated `NUMBER` of nodes, by which the Skyhook operator sizes itself")

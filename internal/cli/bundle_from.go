@@ -127,7 +127,7 @@ func withWayOut(cmd *cobra.Command, u *terminal.UI, err error) error {
 	}
 	repeated := slices.Concat(siteFlagNames, recordFlagNames)
 	if cmd.Name() == "install" {
-		cmd.Flags().Visit(func(f *pflag.Flag) { repeated = append(repeated, f.Name) })
+		repeated = typedNames(cmd)
 	}
 	fix := finding.Open(baked)
 	printer := wording.Printer{From: fromFlags(cmd, baked.Reference), Flags: typed(cmd, repeated...), Secrets: &u.Secrets}
@@ -136,4 +136,10 @@ func withWayOut(cmd *cobra.Command, u *terminal.UI, err error) error {
 		printer.Fetched = baked.Fetched
 	}
 	return hint.Wrap(err).WithHint("%s", strings.Join(printer.FixLines(fix), "\n"))
+}
+
+// typedNames returns the name of every flag that the user gave.
+func typedNames(cmd *cobra.Command) (names []string) {
+	cmd.Flags().Visit(func(f *pflag.Flag) { names = append(names, f.Name) })
+	return names
 }

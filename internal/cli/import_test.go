@@ -28,7 +28,7 @@ func TestImportPrintsASiteAndWhatItLacks(t *testing.T) {
 	testenv.Write(t, "site.yaml", r.Out)
 	testenv.Write(t, "private.yaml", "password: hunter2hunter2")
 	clitest.Run(t, 0, "bundle --dynamic agent:password --dynamic agent:replicas", clitest.Fixture()...)
-	assert.Contains(t, clitest.Run(t, 0, "install --site site.yaml --values agent:private.yaml --adopt").Stderr, "loses none of its values")
+	assert.Contains(t, clitest.Run(t, 0, "install --site site.yaml --values agent:private.yaml --allow-secret agent:password --adopt").Stderr, "loses none of its values")
 }
 
 func TestLostValuesShowByPathOnceTheHelmReleaseIsGone(t *testing.T) {

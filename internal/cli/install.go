@@ -10,6 +10,7 @@ import (
 
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/cli/terminal"
+	"aicr.example/aicr/internal/cli/wording"
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/export"
@@ -123,9 +124,14 @@ func (o *installOptions) run(cmd *cobra.Command, arg string) error {
 			Target: command.Target{NodesFile: o.nodesFile, KubeVersion: o.kubeVersion},
 		})
 	case o.change.dryRun.value == "client":
-		return o.printObjects(cmd, given)
+		if err = o.printObjects(cmd, given); err == nil {
+			return nil
+		}
 	default:
 		done, err = o.install(cmd, given)
+	}
+	if errors.Is(err, sitecheck.ErrInClear) { // nothing is on record, so the fix repeats the whole command
+		o.printer = wording.Printer{Bundle: arg, Flags: typed(cmd, typedNames(cmd)...)}
 	}
 	if err != nil {
 		return o.explain(err)
@@ -164,6 +170,9 @@ func (o *installOptions) printObjects(cmd *cobra.Command, given *bundlesource.So
 	}
 	st := filled.Stack
 	if err := errors.Join(st.CheckFetchable(), st.CheckFluxSettings(deployer.Direct)); err != nil {
+		return err
+	}
+	if err := sitecheck.RefuseInClear(st, deployer.Direct, v.record.Site); err != nil {
 		return err
 	}
 	served := plan.Admission{APIVersion: admission.Stable}

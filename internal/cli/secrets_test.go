@@ -22,6 +22,7 @@ import (
 const (
 	password     = "LEAK_<a>*b"
 	setPassword  = " --set gpu-operator:db.password=" + password
+	allowed      = " --allow-secret gpu-operator:db.password"
 	openPassword = "bundle --dynamic-tolerations all --dynamic gpu-operator:db"
 )
 
@@ -32,14 +33,14 @@ func TestAFixLeavesOutAFlagWithASecret(t *testing.T) {
 	clitest.Run(t, 0, openPassword)
 	for _, flags := range []string{setPassword, " --set gpu-operator:db.password=LEAK", ` --set-json gpu-operator:db={"token":"LEAK"}`} {
 		for _, format := range allFormats {
-			r := clitest.Run(t, 1, "check --set gpu-operator:db.user=me --format "+format+flags)
+			r := clitest.Run(t, 1, "check --allow-secret gpu-operator:db --set gpu-operator:db.user=me --format "+format+flags)
 			assert.NotRegexp(t, "LEAK|hidden|in clear", r.String())
 			assert.Regexp(t, "(?s)add ?[aA]gain.*--set(-json)? gpu-operator:db", r.Out)
 		}
 	}
-	checked := clitest.Run(t, 1, "check --format json --set gpu-operator:db.user=me"+setPassword)
+	checked := clitest.Run(t, 1, "check --format json --set gpu-operator:db.user=me"+setPassword+allowed)
 	fix := clitest.Errors(t, checked)[0].Fix
-	assert.Equal(t, "aicr install --set gpu-operator:db.user=me --toleration team=x:NoSchedule", fix.Command)
+	assert.Equal(t, "aicr install"+allowed+" --set gpu-operator:db.user=me --toleration team=x:NoSchedule", fix.Command)
 	assert.Equal(t, []string{"--set gpu-operator:db.password"}, fix.AddAgain)
 }
 
@@ -64,8 +65,8 @@ func TestAMistypedCommandShowsNoSecret(t *testing.T) {
 
 func TestFluxsMessageShowsNoSecret(t *testing.T) {
 	for name, lines := range map[string][]string{
-		"from the bundle": {"bundle" + setPassword, "install"},
-		"from the site":   {openPassword, "install" + setPassword},
+		"from the bundle": {"bundle" + setPassword + allowed, "install"},
+		"from the site":   {openPassword, "install" + setPassword + allowed},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cluster := fakeCluster(t, "a "+enginetest.GPU)
@@ -94,7 +95,7 @@ func TestTheAPIServersMessageShowsNoSecret(t *testing.T) {
 		}
 		return nil
 	})
-	assert.Contains(t, clitest.Run(t, 2, "install --site site.yaml").Stderr, "a webhook refuses (hidden)")
+	assert.Contains(t, clitest.Run(t, 2, "install --site site.yaml"+allowed).Stderr, "a webhook refuses (hidden)")
 }
 
 func TestRecipeShowHidesSecrets(t *testing.T) {
@@ -105,36 +106,11 @@ func TestRecipeShowHidesSecrets(t *testing.T) {
 	}
 }
 
-func TestWritingASecretWarnsAndKeepsItWhole(t *testing.T) {
-	fakeCluster(t)
-	warns := func(line, place string) {
-		t.Helper()
-		r := clitest.Run(t, 0, line)
-		assert.Contains(t, r.Stderr, "warning: gpu-operator:db.password looks like a secret, and is written in clear to "+place)
-		assert.NotContains(t, r.String(), "LEAK")
-	}
-	warns("bundle -o baked"+setPassword, "the bundle")
-	warns("install baked --export copied --deployer helm", "the export")
-	clitest.Run(t, 0, openPassword)
-	warns("install --export out"+setPassword, "the export")
-	warns("install"+setPassword, "the cluster's record")
-
-	assert.Contains(t, testenv.Read(t, "out/site.yaml"), password)
-	for _, line := range []string{"status --print-site", "install --dry-run=client"} {
-		r := clitest.Run(t, 0, line)
-		assert.Contains(t, r.Out, password)
-		assert.NotContains(t, r.Stderr, "in clear")
-	}
-	for _, line := range []string{"install", "diff bundle", "check", "status"} {
-		assert.NotRegexp(t, "LEAK|in clear", clitest.Try(t.Context(), strings.Fields(line)...).String(), line)
-	}
-}
-
 func TestAPasswordThatIsOneOfOurWordsChangesNoReport(t *testing.T) {
 	cluster := fakeCluster(t, "gpu-worker-1 team=x:NoSchedule "+enginetest.GPU)
 	clitest.Run(t, 0, openPassword, clitest.Fixture()...)
 	reports := func(password string) (texts []string) {
-		clitest.Run(t, 0, "install --yes --set", "gpu-operator:db.password="+password)
+		clitest.Run(t, 0, "install --yes"+allowed+" --set", "gpu-operator:db.password="+password)
 		becomeReady(cluster)
 		for _, line := range []string{"check", "check --format json", "status", "status --format json"} {
 			texts = append(texts, clitest.Run(t, 1, line).Out)
@@ -162,7 +138,7 @@ func TestACopyOfASecretShowsInNoReport(t *testing.T) {
 	clitest.Run(t, 0, "install")
 	writeFleet(t, []fleetfile.Cluster{{Name: "only", Kubeconfig: os.Getenv("KUBECONFIG"), Sites: []string{"site.yaml"}}})
 	const copied = "{db: {password: '" + password + "', login: 'me " + password + "'}}"
-	testenv.Write(t, "site.yaml", fixture.SiteFile("values: {gpu-operator: "+copied+"}"))
+	testenv.Write(t, "site.yaml", fixture.SiteFile("allowSecrets: [gpu-operator:db]\nvalues: {gpu-operator: "+copied+"}"))
 	testenv.Write(t, "r.yaml", "{apiVersion: aicr/v1, kind: Recipe, name: r, components: [{name: gpu-operator, values: "+copied+"}]}")
 	clitest.Run(t, 0, "install --export out")
 	for _, line := range []string{
@@ -181,7 +157,7 @@ func TestACopyOfASecretShowsInNoReport(t *testing.T) {
 
 func TestAControllersMessageShowsNoSecretInAFleet(t *testing.T) {
 	cluster := fakeCluster(t, "a "+enginetest.GPU)
-	clitest.Run(t, 0, "bundle"+setPassword, clitest.Fixture()...)
+	clitest.Run(t, 0, "bundle"+setPassword+allowed, clitest.Fixture()...)
 	clitest.Run(t, 0, "install")
 	becomeReady(cluster)
 	writeFleet(t, []fleetfile.Cluster{{Name: "only", Kubeconfig: os.Getenv("KUBECONFIG")}})

@@ -72,6 +72,9 @@ const Refused finding.Kind = "refused"
 
 // Refusal turns an error into a finding. One about a baked bundle gets the fix that opens what the site needs.
 func Refusal(err error) finding.Finding {
+	if explained, ok := errors.AsType[*finding.ExplainedError](err); ok && len(explained.Findings) > 0 {
+		return explained.Findings[0]
+	}
 	f := finding.Errorf(Refused, "install would refuse this: %s", err)
 	if baked, isBaked := errors.AsType[*bundlefiles.BakedError](err); isBaked {
 		f.Fix = finding.Open(baked)

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"aicr.example/aicr/internal/base/hint"
-	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/base/suggest"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/format/componentspec"
@@ -37,6 +36,8 @@ type Options struct {
 	Values []Values
 	// Set, SetString and SetJSON are each COMPONENT:PATH=VALUE, and come after Values.
 	Set, SetString, SetJSON []string
+	// AllowSecrets are the values, each COMPONENT:PATH, that may be stored in clear. Any other likely secret is refused.
+	AllowSecrets []string
 	// WorkloadGate is one more gate, which the hardening operator is told to lift.
 	WorkloadGate *scheduling.Taint
 	// WorkloadSelector picks the pods that hardening must not interrupt.
@@ -114,7 +115,9 @@ func Build(r *recipe.Recipe, opts Options) (*Built, error) {
 		return nil, err
 	}
 	b.noteSiblings()
-	b.warnOfSecrets()
+	if err := b.refuseSecrets(nil); err != nil {
+		return nil, err
+	}
 	if err := b.assemble(r.Name, b.namespacesFile()); err != nil {
 		return nil, err
 	}
@@ -333,12 +336,4 @@ func (b *build) guard() error {
 		}
 	}
 	return b.offerReplacement(errors.Join(errs...))
-}
-
-func (b *build) warnOfSecrets() {
-	for _, p := range b.parts {
-		for _, path := range redact.Paths(p.tree) {
-			b.warn(redact.InClearFormat, p.Name+":"+path, "the bundle")
-		}
-	}
 }

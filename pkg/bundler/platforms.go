@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"aicr.example/aicr/internal/base/hint"
-	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/format/platform"
 	"aicr.example/aicr/pkg/recipe"
@@ -103,7 +102,7 @@ func (b *build) carryPlatforms(catalog platform.Catalog) error {
 	return b.checkCarried()
 }
 
-// checkCarried refuses a platform that no site could choose, and warns of a secret in one.
+// checkCarried refuses a platform that no site could choose.
 func (b *build) checkCarried() error {
 	for _, carried := range b.platforms.carried.Platforms {
 		for _, name := range carried.Values.Components() {
@@ -116,9 +115,6 @@ func (b *build) checkCarried() error {
 				if v, set := values.Get(tree, refusal.Path); set && (refusal.Unless == nil || !values.Equal(v, refusal.Unless)) {
 					return fmt.Errorf("the platform %s sets %s:%s: %s", carried.Name, name, refusal.Path, refusal.Reason)
 				}
-			}
-			for _, path := range redact.Paths(tree) {
-				b.warn(redact.InClearFormat, name+":"+path+" of the platform "+carried.Name, "the bundle")
 			}
 		}
 	}

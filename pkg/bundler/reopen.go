@@ -56,7 +56,9 @@ func Reopen(from *bundle.Bundle, opts Options) (*Built, error) {
 	}
 	r.noteSiblings()
 	r.warnOfClients()
-	r.warnOfSecrets()
+	if err := r.refuseSecrets(r.before.secrets()); err != nil {
+		return nil, err
+	}
 	if err := r.assemble(from.Name, from.File(bundlefiles.NamespacesFile)); err != nil {
 		return nil, err
 	}

@@ -15,6 +15,11 @@ func (s Site) ResolveAliases(index bundle.Index) {
 	resolveKeys(index, s.DeploySelectors, func(_, aliased string) string { return aliased })
 	resolveKeys(index, s.TolerationLists, union)
 	resolveKeys(index, s.SecretValues, union)
+	for i, text := range s.AllowSecrets {
+		if component, path, ok := values.CutComponent(text); ok {
+			s.AllowSecrets[i] = index.NameOf(component) + ":" + path
+		}
+	}
 	for _, names := range [][]string{s.GPUClients, s.Disabled} {
 		for i, name := range names {
 			names[i] = index.NameOf(name)

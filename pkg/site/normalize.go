@@ -26,6 +26,7 @@ func (s Site) Normalized() (Site, error) {
 	err := errors.Join(
 		normalize("values", &s.Values, normalizedValues),
 		normalize("secretValues", &s.SecretValues, normalizedSecretValues),
+		normalize("allowSecrets", &s.AllowSecrets, normalizedAllowances),
 		normalize("tolerationLists", &s.TolerationLists, normalizedLists),
 		normalize("gpuClients", &s.GPUClients, normalizedClients),
 		normalize("excludeNodes", &s.ExcludeNodes, normalizedSelectors),

@@ -36,6 +36,7 @@ func fullSite(t *testing.T) site.Site {
 		Drivers:         []site.Driver{{Nodes: "pool=a", Version: "580.173.02", Spec: map[string]any{"a": "b"}}},
 		Disabled:        []string{"extra"},
 		SecretValues:    map[string]map[string]string{"agent": {"password": "login/password"}},
+		AllowSecrets:    []string{"agent:token"},
 		Images:          site.Images{Mirror: "mirror.example.com", PullSecret: "pull"},
 		Verify:          site.Signer{Identity: "ci@example.com", Issuer: "https://example.com"},
 		Flux:            site.Flux{RunAs: "gpu-stack"},

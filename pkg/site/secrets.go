@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"aicr.example/aicr/internal/base/hint"
+	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/format/flux"
@@ -24,6 +25,18 @@ func normalizedSecretValues(byComponent map[string]map[string]string) (out map[s
 		}
 	}
 	return out, nil
+}
+
+func normalizedAllowances(texts []string) (out []string, err error) {
+	for _, text := range texts {
+		location, err := redact.ParseLocation(text)
+		if err != nil {
+			return nil, err
+		}
+		out = append(out, location.String())
+	}
+	slices.Sort(out)
+	return slices.Compact(out), nil
 }
 
 // checkSecretsAlone refuses a path for which the site has both a value and a Secret. A platform's value gives way to a Secret.

@@ -44,6 +44,8 @@ type Site struct {
 	Disabled []string `json:"disabled,omitempty"`
 	// SecretValues are values that come from a Secret, by component and path, each as SECRET/KEY.
 	SecretValues map[string]map[string]string `json:"secretValues,omitempty"`
+	// AllowSecrets are the values, each COMPONENT:PATH, that may be stored in clear although they look like secrets.
+	AllowSecrets []string `json:"allowSecrets,omitempty"`
 	// Images say where pods pull from.
 	Images Images `json:"images,omitzero"`
 	// Verify says whose signature a new bundle must have. aicr checks it; Flux checks flux.verify.

@@ -16,22 +16,19 @@ var (
 
 // each calls f for the likely secrets in tree, less the settings and references that Mask hides for safety.
 // Those would be false alarms, and hiding them wherever they show would garble a report.
-func each(tree values.Map, f func(path values.Path, secret string)) {
-	replace(nil, tree, func(path values.Path, secret string) string {
-		if secret != "" && !indirection.MatchString(secret) && !settingName.MatchString(path[len(path)-1]) &&
-			!slices.ContainsFunc(path, values.IsTolerationsKey) {
-			f(path, secret)
+func each(tree values.Map, f func(match)) {
+	replace(nil, tree, func(m match) string {
+		if m.text != "" && !indirection.MatchString(m.text) && (m.name == "" || !settingName.MatchString(m.name)) &&
+			!slices.ContainsFunc(m.path, values.IsTolerationsKey) {
+			f(m)
 		}
-		return secret
+		return m.text
 	})
 }
 
-// Paths returns where tree has a likely secret, sorted. A list's index is left out.
+// Paths returns where tree has what a report hides, sorted. A list's index is left out.
 func Paths(tree values.Map) (paths []string) {
-	each(tree, func(path values.Path, _ string) { paths = append(paths, path.String()) })
+	each(tree, func(m match) { paths = append(paths, m.path.String()) })
 	slices.Sort(paths)
 	return slices.Compact(paths)
 }
-
-// InClearFormat is the warning that a secret, by its name, is written to a place.
-const InClearFormat = "%s looks like a secret, and is written in clear to %s; keep it in a Secret, and give the chart that Secret's name"

@@ -2,6 +2,7 @@
 package redact
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -13,24 +14,30 @@ import (
 // Hidden replaces a secret.
 const Hidden = "(hidden)"
 
+// secretWord matches the words that a secret's key, variable or flag ends in.
+const secretWord = `passw(?:or)?d|passphrase|pass$|pwd$|bindpw|secret|token|credentials?|authorization|webhook(?:.?url)?$|api.?url|dsn$|` +
+	`dockerconfigjson|(?-i:^KEY$)|[a-z0-9][._-]key$|` +
+	`(?:api|access|private|license|signing|encryption|routing|service|auth|tls|client|account|secret|master|ssh|ngc)[._-]?key`
+
 var (
-	secretName = regexp.MustCompile(`(?i)passw|passphrase|pass$|pwd$|secret|token|credential|authorization|webhook(.?url)?$|api.?url|dsn$|` +
-		`(?-i:^KEY$)|[a-z0-9][._-]key$|` +
-		`(api|access|private|license|signing|encryption|routing|service|auth|tls|client|account)[._-]?key`)
+	secretName = regexp.MustCompile(`(?i)passw|` + secretWord)
 	// holder picks the maps whose every entry is a secret, whatever its own key. A subchart like external-secrets is none.
 	holder = regexp.MustCompile(`(?i)(secret|(^|[^-])secrets|credentials|secure\w*|^stringData)$`)
 	// reference picks the names that point at a secret and do not hold one.
 	reference = regexp.MustCompile(`(?i)(name|ref|file|path|secrets|imagepullsecret|enabled|namespace|automount.*)$|^existing|passwordkey$`)
-	// inText finds credentials inside a longer text. Each alternative captures the secret alone.
+	// inText finds credentials inside a longer text. Each alternative captures the secret alone, after its name if it has one.
 	inText = regexp.MustCompile(`(?is)` + strings.Join([]string{
 		`://[^\s/:@]*:((?:\d*[^\d\s/"][^\s"]*|/[^\s"]*|\d+))@`, // a URL's password, which is not a port before a path
 		`://([^\s/:@]{16,})@`, // a token in a URL's place for the user
 		`\w:([^\s"]+)@(?:tcp|unix)\(`,
 		`://(?:hooks\.slack\.com|discord\.com/api/webhooks|[\w.-]+\.webhook\.office\.com)/([^\s"]+)`,
-		`-----BEGIN [A-Z ]*PRIVATE KEY-----(.*?)-----END`,
-		`(?:\bBearer|authorization"?[ \t]*[:=][ \t]*"?\w+) +([^\s"]+)`,
-		`(?:passw(?:or)?d|secret|token|(?:api|license|access).?key)"?[ \t]*[:=][ \t]*"?([^\s",]+)`,
+		`-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(.*?)-----END`,
+		`(?:authorization"?[ \t]*[:=][ \t]*"?\w+|^Bearer) +([^\s"]+)|\bBearer +([^\s"]{12,})`,
+		`"auth" *: *"([^\s"]+)`, // in a Docker configuration
+		`(?-i:\b((?:nvapi-|gh[pousr]_|github_pat_|glpat-|hf_|xox[abp]-)[\w-]{24,}|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+))`,
+		`(?P<name>[\w.-]*(?:passw(?:or)?d|secret|token|(?:api|license|access).?key))"?[ \t]*[:=][ \t]*"?([^\s",]+)`,
 	}, "|"))
+	nameGroup = inText.SubexpIndex("name")
 )
 
 // IsName reports whether a key or variable with this name is likely to hold a secret.
@@ -44,11 +51,20 @@ func Mask(path values.Path, v any) any {
 // Replace returns a copy of v, which stands at path, with each likely secret passed through f.
 // It takes a secret by its key, by an environment variable's name, or by its look.
 func Replace(path values.Path, v any, f func(secret string) string) any {
-	return replace(path, v, func(_ values.Path, secret string) string { return f(secret) })
+	return replace(path, v, func(m match) string { return f(m.text) })
 }
 
-// replaceFunc returns what takes the place of the secret at path.
-type replaceFunc func(path values.Path, secret string) string
+// match is a text that may be a secret.
+type match struct {
+	// path has no list's index, and ends in a variable's name where that stands for the key "value".
+	path values.Path
+	// name is the key, variable or flag that suggests a secret. It is "" for a Secret's data, and where the text itself shows it.
+	name string
+	text string
+}
+
+// replaceFunc returns what takes the place of a match.
+type replaceFunc func(match) string
 
 func replace(path values.Path, v any, f replaceFunc) any {
 	switch v := v.(type) {
@@ -59,7 +75,7 @@ func replace(path values.Path, v any, f replaceFunc) any {
 			if name, _ := v["name"].(string); key == "value" && IsName(name) {
 				at = path.Child(name)
 			}
-			if data, isMap := item.(values.Map); isMap && key == "data" && v["kind"] == "Secret" {
+			if data, isMap := item.(values.Map); isMap && (key == "stringData" || key == "data" && v["kind"] == "Secret") {
 				out[key] = replaceAll(at, data, f)
 			} else {
 				out[key] = replace(at, item, f)
@@ -69,13 +85,16 @@ func replace(path values.Path, v any, f replaceFunc) any {
 	case []any:
 		return replaceInList(path, v, f)
 	case string:
-		if v != "" && isSecretPath(path) {
-			return f(path, v)
+		switch {
+		case v != "" && isSecretPath(path):
+			return f(match{path: path, name: path[len(path)-1], text: v})
+		case isEncodedKey(v):
+			return f(match{path: path, text: v})
 		}
-		return replaceInText(v, func(secret string) string { return f(path, secret) })
+		return replaceInText(path, v, f)
 	case int64, float64, json.Number:
 		if isSecretPath(path) {
-			return f(path, string(values.JSON(v)))
+			return f(match{path: path, name: path[len(path)-1], text: string(values.JSON(v))})
 		}
 	}
 	return v
@@ -84,9 +103,22 @@ func replace(path values.Path, v any, f replaceFunc) any {
 func replaceAll(path values.Path, data values.Map, f replaceFunc) values.Map {
 	out := make(values.Map, len(data))
 	for key, item := range data {
-		out[key] = values.MapStrings(item, func(secret string) string { return f(path.Child(key), secret) })
+		switch item.(type) {
+		case int64, float64, json.Number:
+			item = string(values.JSON(item))
+		}
+		out[key] = values.MapStrings(item, func(text string) string { return f(match{path: path.Child(key), text: text}) })
 	}
 	return out
+}
+
+// isEncodedKey reports whether text is a private key's PEM in base64.
+func isEncodedKey(text string) bool {
+	if !strings.HasPrefix(text, "LS0tLS1CRUdJTi") { // "-----BEGIN"
+		return false
+	}
+	plain, _ := base64.StdEncoding.DecodeString(text) // what decodes before an error is enough
+	return strings.Contains(string(plain), "PRIVATE KEY")
 }
 
 // isSecretPath reports whether the value at path is a secret by its own key, or by that of a map above it.
@@ -118,9 +150,9 @@ func replaceInList(path values.Path, list []any, f replaceFunc) []any {
 		flag, value, _ := strings.Cut(text, "=")
 		switch {
 		case isSecretFlag(previous) && text != "" && !strings.HasPrefix(text, "-"):
-			out[i] = f(path, text)
+			out[i] = f(match{path: path, name: previous, text: text})
 		case value != "" && isSecretFlag(flag):
-			out[i] = flag + "=" + f(path, value)
+			out[i] = flag + "=" + f(match{path: path, name: flag, text: value})
 		default:
 			out[i] = replace(path, item, f)
 		}
@@ -133,18 +165,27 @@ func isSecretFlag(s string) bool {
 	return strings.HasPrefix(s, "-") && !strings.Contains(s, "=") && IsName(s)
 }
 
-func replaceInText(text string, f func(string) string) string {
-	if !strings.ContainsAny(text, ":=- ") {
+// shortestToken is the least length of what inText knows by its start alone.
+const shortestToken = 27
+
+func replaceInText(path values.Path, text string, f replaceFunc) string {
+	if !strings.ContainsAny(text, ":=- ") && len(text) < shortestToken {
 		return text
 	}
 	var out strings.Builder
 	done := 0
-	for _, match := range inText.FindAllStringSubmatchIndex(text, -1) {
-		for group := 2; group < len(match); group += 2 {
-			start := match[group]
-			end := match[group+1]
-			if start >= 0 {
-				out.WriteString(text[done:start] + f(text[start:end]))
+	for _, bounds := range inText.FindAllStringSubmatchIndex(text, -1) {
+		m := match{path: path}
+		for group := 1; 2*group < len(bounds); group++ {
+			start := bounds[2*group]
+			end := bounds[2*group+1]
+			switch {
+			case start < 0:
+			case group == nameGroup:
+				m.name = text[start:end]
+			default:
+				m.text = text[start:end]
+				out.WriteString(text[done:start] + f(m))
 				done = end
 			}
 		}

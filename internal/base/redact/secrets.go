@@ -41,7 +41,9 @@ func From(ctx context.Context) *Secrets {
 
 // Collect notes the likely secrets in a tree of values. The keys above them are public.
 func (s *Secrets) Collect(tree values.Map) {
-	each(tree, func(path values.Path, secret string) {
+	each(tree, func(m match) {
+		path := m.path
+		secret := m.text
 		s.Public(path...)
 		s.Add(secret)
 		s.hideAs(path[len(path)-1]+"="+secret, path[len(path)-1]+"="+Hidden)

@@ -104,14 +104,28 @@ func (p Printer) installCommand(flags []finding.Flag) (text string, leftOut []st
 		repeated = slices.DeleteFunc(repeated, picksCluster)
 	}
 	for _, flag := range repeated {
-		if p.holdsSecret(flag) {
-			path, _, _ := strings.Cut(flag.Value, "=")
-			leftOut = append(leftOut, flag.Name+" "+path)
-		} else {
+		path, _, _ := strings.Cut(flag.Value, "=")
+		switch {
+		case !p.holdsSecret(flag):
 			shown = append(shown, flag)
+		case !isMovedToSecrets(flag, flags):
+			leftOut = append(leftOut, flag.Name+" "+path)
 		}
 	}
 	return report.Command(slices.Concat(command, words(shown), words(flags))...), leftOut
+}
+
+// isMovedToSecrets reports whether the added flags take from a Secret all that a typed --set flag gives.
+func isMovedToSecrets(typed finding.Flag, added []finding.Flag) bool {
+	component, assignment, _ := values.CutComponent(typed.Value)
+	staysTyped := func(leaf values.Path) bool {
+		return !slices.ContainsFunc(added, func(flag finding.Flag) bool {
+			return flag.Name == "--set-secret" && strings.HasPrefix(flag.Value, component+":"+leaf.String()+"=")
+		})
+	}
+	return slices.ContainsFunc(values.Readings(assignment), func(tree values.Map) bool {
+		return !slices.ContainsFunc(values.Leaves(tree), staysTyped)
+	})
 }
 
 // holdsSecret goes by the run's secrets, and by the flag's own path for one that is too short to be among those.

@@ -39,6 +39,8 @@ type Options struct {
 	InstalledExclusions []string
 	// InstalledOperator is the version of the GPU Operator on record, or "".
 	InstalledOperator string
+	// InClear is what install would refuse to store.
+	InClear []finding.Finding
 	// Signer is whose signature install would check.
 	Signer site.Signer
 	// Place is where the findings' fixes have to be made.
@@ -51,7 +53,7 @@ func For(filled record.Filled, recorded record.Record) Options {
 	return Options{
 		Stack: filled.Stack, Signer: filled.SignerToCheck(recorded),
 		InstalledExclusions: recorded.Site.ExcludeNodes, InstalledOperator: operator.Chart.Version,
-		Place: command.PlaceOf(recorded),
+		Place: command.PlaceOf(recorded), InClear: sitecheck.InClear(filled.Stack, recorded.Deployer(), recorded.Site),
 	}
 }
 
@@ -105,7 +107,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	r := &Report{Matrix: verdict.Matrix}
 	r.Add(finding.At(options.Place, slices.Concat(
 		rendered.findings, unenforced, unsuited, verdict.Findings, unread, sitecheck.Warnings(options.Stack),
-		verdict.Holds, options.unchecked(),
+		options.InClear, verdict.Holds, options.unchecked(),
 	))...)
 	return r, nil
 }

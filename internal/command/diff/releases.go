@@ -13,7 +13,9 @@ import (
 	"aicr.example/aicr/internal/deploy/siteedit"
 	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/sitecheck"
 	"aicr.example/aicr/internal/engine/unmanaged"
+	"aicr.example/aicr/internal/format/deployer"
 )
 
 // releaseSides is FillSides for a cluster with no record. The old side is its Helm releases, and the new one what --adopt makes of them.
@@ -51,6 +53,7 @@ func releaseSides(
 			r.CollectLost(redact.From(ctx), c.Values) // a chart copies them into its objects
 		}
 	}
+	sides.Findings = append(sides.Findings, sitecheck.InClear(sides.New.Stack, deployer.Direct)...)
 	sides.Old = sides.New
 	sides.Old.Stack = state.Stack(sides.New.Stack)
 	sides.Before = change.Before(change.Sources{Objects: map[object.Ref]object.Object{}, Helm: state}, sides.New.Stack)

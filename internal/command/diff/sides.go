@@ -52,8 +52,12 @@ func FillSides(recorded record.Record, oldBundle, newBundle *bundlesource.Source
 			finding.Notef(Compared, "the new bundle is compared without the part of the site that it does not take"))
 		sides.New, newErr = withFittingPart(sides.Old, newBundle)
 	}
+	if err := errors.Join(oldErr, newErr); err != nil {
+		return sides, err
+	}
 	sides.Before = change.Baseline{Stack: sides.Old.Stack}
-	return sides, errors.Join(oldErr, newErr)
+	sides.Findings = append(sides.Findings, sitecheck.InClear(sides.New.Stack, recorded.Deployer(), recorded.Site)...)
+	return sides, nil
 }
 
 // withFittingPart fills source with each field and value of the other side's site that it takes.

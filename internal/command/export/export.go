@@ -147,6 +147,9 @@ func Run(ctx context.Context, req Request) (*Report, error) {
 		}
 		return nil, bundlefiles.BakedIn(place, err)
 	}
+	if err := e.refuseInClear(folder); err != nil {
+		return nil, err
+	}
 	if edited.Site.Enforce {
 		e.KubeVersion = cmp.Or(e.KubeVersion, e.Target.KubeVersion)
 	}
@@ -167,7 +170,9 @@ func Run(ctx context.Context, req Request) (*Report, error) {
 		e.report(finding.Notef(FirstExport, "%s holds no earlier export, so its site has only what this command gives", req.Dir))
 	}
 	e.report(sitecheck.Warnings(e.stack)...)
-	e.report(sitecheck.InClear(e.stack, "the export", e.record != nil || !e.state.tool().FetchesBundle)...)
+	if folder.state.Bundle.Identity != req.Bundle.Identity && (e.record != nil || !e.state.tool().FetchesBundle) {
+		e.report(sitecheck.BundledSecrets(e.stack, "the export")...)
+	}
 	e.addSiteFile(folder)
 	result.Add(finding.At(e.place(), e.findings)...)
 	e.state.remember(e.stack)

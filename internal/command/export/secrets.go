@@ -6,7 +6,19 @@ import (
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/engine/sitecheck"
+	"aicr.example/aicr/pkg/site"
 )
+
+// refuseInClear passes what Git has already. The folder's site.yaml does not count, as it may have been edited since,
+// nor does the record of a direct install, which only the cluster has.
+func (e *export) refuseInClear(before *folder) error {
+	stored := []site.Site{before.state.Site}
+	if e.Recorded.IsExported() {
+		stored = append(stored, e.Recorded.Site)
+	}
+	return sitecheck.RefuseInClear(e.stack, e.state.tool(), stored...)
+}
 
 // askForSecrets tells the user of each Secret that the deployer will read, in the namespace where it looks.
 func (e *export) askForSecrets(namespace func(desired.Component) string) {

@@ -133,6 +133,9 @@ func Prepare(ctx context.Context, cluster command.Cluster, options Options) (*Pr
 	if err != nil {
 		return nil, err
 	}
+	if err := sitecheck.RefuseInClear(filled.Stack, deployer.Direct, observed.Record.Site); err != nil {
+		return nil, err
+	}
 	if err := filled.Source.Verify(ctx, options.Registry, filled.SignerToCheck(observed.Record)); err != nil {
 		return nil, err
 	}
@@ -153,8 +156,8 @@ func Prepare(ctx context.Context, cluster command.Cluster, options Options) (*Pr
 		return nil, err
 	}
 
-	if p.Record.Changed() {
-		notices = append(notices, sitecheck.InClear(p.Stack, "the cluster's record", true)...)
+	if filled.Source.Identity != observed.Record.Bundle.Identity {
+		notices = append(notices, sitecheck.BundledSecrets(p.Stack, "the cluster's record")...)
 	}
 	notices = append(notices, sitecheck.Unpinned(p.Stack, deployer.Direct)...)
 	// Only these make install exit 1. The rest of placement goes by the values alone.

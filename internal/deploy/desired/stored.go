@@ -26,6 +26,7 @@ func Requires(s site.Site) (list requires.List) {
 	add(requires.Drivers, len(s.Drivers) > 0)
 	add(requires.Disabled, len(s.Disabled) > 0)
 	add(requires.SecretValues, len(s.SecretValues) > 0)
+	add(requires.AllowSecrets, len(s.AllowSecrets) > 0)
 	add(requires.Images, s.Images != site.Images{})
 	add(requires.Verify, s.Verify != site.Signer{})
 	return list

@@ -30,6 +30,7 @@ func (e *editor) applyFlags(f *Flags) error {
 		return err
 	}
 	e.site.ResolveAliases(e.bundle.Index)
+	usedBefore := allowancesInUse(e.site)
 	for _, flag := range Table() {
 		args := f.args[flag.Name]
 		if args == nil {
@@ -39,6 +40,8 @@ func (e *editor) applyFlags(f *Flags) error {
 			return err
 		}
 	}
+	// An allowance goes with its value, or it would let the next one pass unseen.
+	e.site.AllowSecrets = without(e.site.AllowSecrets, without(usedBefore, allowancesInUse(e.site)))
 	if f.Signer != nil {
 		e.site.Verify = *f.Signer
 	}

@@ -60,6 +60,7 @@ func TestEveryFlagAddsListsAndRemoves(t *testing.T) {
 		"set-string":           {"agent:a=1", "--set agent:a", "--unset agent:a"},
 		"set-json":             {`agent:a={"b":1}`, "--set agent:a.b", "--unset agent:a"},
 		"set-secret":           {"ag:a=s/k", "--set-secret agent:a=s/k", "--set-secret ag:a-"},
+		"allow-secret":         {"ag:a", "--allow-secret agent:a", "--allow-secret ag:a-"},
 		"image-mirror":         {"oci://m.io/p/", "--image-mirror m.io/p", "--image-mirror m.io/p-"},
 		"pull-secret":          {"pull", "--pull-secret pull", "--pull-secret pull-"},
 		"disable":              {"ag", "--disable agent", "--disable ag-"},

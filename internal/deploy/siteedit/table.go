@@ -64,18 +64,18 @@ func Table() []Flag {
 			Help: "remove the site's value at `COMPONENT:PATH`",
 			edit: unsetValues,
 		},
-		// This one drops the value that the site had, and not one of the next four, which site.Fill then refuses.
+		// This one and the three --set flags are in Helm's order: the later one wins.
+		{
+			Name: "values",
+			Help: "set every value in a Helm values file: `COMPONENT:FILE`",
+			edit: entryEdit{add: addValuesFile, remove: removeValuesFile}.apply,
+		},
+		// This one drops the value that the site or a file had, and not one of the next three, which site.Fill then refuses.
 		{
 			Name: "set-secret",
 			Help: "take a value from a Secret: `COMPONENT:PATH=SECRET/KEY`",
 			edit: entryEdit{add: addSecretValue, remove: removeSecretValue}.apply,
 			list: listSecretValues,
-		},
-		// The next four are in Helm's order: the later one wins.
-		{
-			Name: "values",
-			Help: "set every value in a Helm values file: `COMPONENT:FILE`",
-			edit: entryEdit{add: addValuesFile, remove: removeValuesFile}.apply,
 		},
 		{
 			Name: "set-json",
@@ -92,6 +92,12 @@ func Table() []Flag {
 			Name: "set-string",
 			Help: "set `COMPONENT:PATH=VALUE` as a string",
 			edit: setValues(func(args []string) values.Assignments { return values.Assignments{String: args} }),
+		},
+		{
+			Name: "allow-secret",
+			Help: "store the value at `COMPONENT:PATH` in clear, although it looks like a secret",
+			edit: entryEdit{add: addAllowance, remove: removeAllowance}.apply,
+			list: func(s site.Site) []string { return s.AllowSecrets },
 		},
 		{
 			Name: "disable",

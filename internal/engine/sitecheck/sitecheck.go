@@ -2,8 +2,6 @@
 package sitecheck
 
 import (
-	"aicr.example/aicr/internal/base/redact"
-	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/deployer"
@@ -12,8 +10,6 @@ import (
 const (
 	// SiteEntry is an entry of a site that does less than it says.
 	SiteEntry finding.Kind = "site"
-	// SecretInClear is a likely secret that the record or an export shows.
-	SecretInClear finding.Kind = "secret-in-clear"
 	// UnpinnedCharts are locked, and fetched by their version all the same.
 	UnpinnedCharts finding.Kind = "unpinned-charts"
 	// FromSecret is a value that a chart was rendered without, as it comes from a Secret.
@@ -34,27 +30,6 @@ func SecretValues(st *desired.Stack) (notes []finding.Finding) {
 		}
 	}
 	return notes
-}
-
-// InClear names each likely secret that storing the site in place writes in clear. withBundle says that the bundle's values go there too.
-func InClear(st *desired.Stack, place string, withBundle bool) (warnings []finding.Finding) {
-	warn := func(component, prefix string, tree values.Map) {
-		for _, path := range redact.Paths(tree) {
-			warnings = append(warnings, finding.Warningf(SecretInClear, redact.InClearFormat, prefix+path, place).About(component, prefix+path))
-		}
-	}
-	for _, c := range st.Components {
-		tree := st.Site.Values[c.Name]
-		if withBundle {
-			tree = c.Tree()
-		}
-		warn(c.Name, c.Name+":", tree)
-	}
-	for _, d := range st.Site.Drivers {
-		warn("", "drivers: "+d.Nodes+": spec.", d.Spec)
-	}
-	warn("", "flux.", values.Map{"chartMirror": st.Site.Flux.ChartMirror})
-	return warnings
 }
 
 // Unpinned names the locked charts that tool fetches by their version all the same.

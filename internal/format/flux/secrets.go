@@ -49,6 +49,18 @@ func SecretValues(byPath map[string]string) (out []SecretValue) {
 	return out
 }
 
+var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// SuggestSecretValue names a Secret for one value alone, so that a fix can create it. ok is false for a path that Flux cannot set.
+func SuggestSecretValue(component string, path values.Path) (v SecretValue, ok bool) {
+	name := notInName.ReplaceAllString(strings.ToLower(component+"-"+path.String()), "-")
+	v, err := ParseSecretValue(path.String(), strings.TrimRight(name, "-")+"/value")
+	return v, err == nil
+}
+
+// Reference is SECRET/KEY.
+func (v SecretValue) Reference() string { return v.Secret + "/" + v.Key }
+
 const markerPrefix = "$(from the Secret "
 
 // Marker takes the value's place wherever aicr renders or compares values.

@@ -27,6 +27,7 @@ var (
 	Drivers         = entry("drivers")
 	Disabled        = entry("disabled")
 	SecretValues    = entry("secretValues")
+	AllowSecrets    = entry("allowSecrets")
 	Verify          = entry("verify")
 	// Optional is a component of a bundle that a site may disable.
 	Optional = entry("optional")
