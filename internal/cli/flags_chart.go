@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -22,8 +21,7 @@ var chartFlagNames = []string{"chart-dir", "offline", "kube-version"}
 // chartFlags say where charts come from, and for which Kubernetes they are rendered.
 type chartFlags struct {
 	dir, kubeVersion string
-	offline          bool
-	registry         registryFlags
+	upstreamFlags
 }
 
 func (c *chartFlags) bind(cmd *cobra.Command, u *terminal.UI) {
@@ -36,20 +34,16 @@ func (c *chartFlags) bind(cmd *cobra.Command, u *terminal.UI) {
 func (c *chartFlags) bindSources(cmd *cobra.Command, u *terminal.UI) {
 	cmd.Flags().StringVar(&c.dir, "chart-dir", "",
 		"look for charts in `DIR` first: NAME-VERSION.tgz or NAME-VERSION/ (default $AICR_CHART_DIR)")
-	cmd.Flags().BoolVar(&c.offline, "offline", false, "download no chart (default $AICR_OFFLINE)")
-	c.registry.bind(cmd, u)
-	c.registry.client.MoreConfigs = []string{chart.HelmRegistryConfig()}
+	c.upstreamFlags.bind(cmd, u)
 }
 
 // finder also looks in each of mirrors that is a mirror's folder.
 func (c *chartFlags) finder(mirrors ...string) (*chart.Finder, error) {
-	finder := &chart.Finder{Offline: c.offline, Registry: c.registry.get()}
-	if text := os.Getenv("AICR_OFFLINE"); text != "" && !c.registry.cmd.Flags().Changed("offline") {
-		var err error
-		if finder.Offline, err = strconv.ParseBool(text); err != nil {
-			return nil, fmt.Errorf("AICR_OFFLINE is %q: set it to true or false", text)
-		}
+	upstream, err := c.upstream()
+	if err != nil {
+		return nil, err
 	}
+	finder := &chart.Finder{Offline: upstream.Offline, Registry: upstream.Registry}
 	if dir := cmp.Or(c.dir, os.Getenv("AICR_CHART_DIR")); dir != "" {
 		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 			return nil, fmt.Errorf("the chart folder %s does not exist: correct --chart-dir or AICR_CHART_DIR", dir)

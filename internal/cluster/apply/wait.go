@@ -11,6 +11,7 @@ import (
 
 	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/cluster/observe"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/plan"
 	"aicr.example/aicr/internal/format/flux"
 )
@@ -122,6 +123,13 @@ func (w *waiter) isReady(ctx context.Context, r *plan.ReleasePlan) (bool, error)
 	state, reason, err := observe.ReleaseState(ctx, w.Cluster, live)
 	if err != nil {
 		return false, err
+	}
+	changed, err := observe.CheckLock(ctx, w.Cluster, r.Component, live)
+	if err != nil {
+		return false, err
+	}
+	if slices.ContainsFunc(changed, finding.IsError) {
+		return false, &finding.ExplainedError{Err: fmt.Errorf("%s does not have the locked chart", r.Name), Findings: changed}
 	}
 	if flux.AwaitsCRD(live) && w.retries[r.Name] == crdRetries {
 		state = flux.Failed

@@ -47,6 +47,11 @@ func (helmDeployer) addFiles(e *export) error {
 		tools = "aicr, helm and kubectl"
 		steps = slices.Concat([]string{"need_aicr"}, steps, []string{label})
 	}
+	fetches, err := e.fetchSteps()
+	if err != nil {
+		return err
+	}
+	steps = slices.Concat(fetches, steps)
 	var quotas []object.Object
 	for _, o := range st.Namespaces {
 		if o.Kind() == "Namespace" {
@@ -68,11 +73,7 @@ func (helmDeployer) addFiles(e *export) error {
 	for _, c := range st.Components {
 		if c.HasChart() {
 			e.files[c.Name+"/values.yaml"] = yamlfile.Marshal(c.Values)
-			chart, err := e.chartStep(c)
-			if err != nil {
-				return err
-			}
-			steps = append(steps, "", chart)
+			steps = append(steps, "")
 			for _, v := range c.SecretValues {
 				steps = append(steps, report.Command("secret", c.Namespace, v.Secret, v.Key, v.Path.String()))
 			}
@@ -89,17 +90,35 @@ func (helmDeployer) addFiles(e *export) error {
 	return nil
 }
 
+// fetchSteps get and verify every chart, so that a missing or a changed one stops the script before it has changed anything.
+func (e *export) fetchSteps() (steps []string, err error) {
+	for _, c := range e.stack.Components {
+		if !c.HasChart() {
+			continue
+		}
+		fetch, err := e.chartStep(c)
+		if err != nil {
+			return nil, err
+		}
+		steps = append(steps, fetch)
+		if c.Chart.IsLocked() {
+			steps = append(steps, report.Command("verify", c.Name, c.Chart.Lock.Digest))
+		}
+	}
+	return append(steps, ""), nil
+}
+
 func (e *export) chartStep(c desired.Component) (string, error) {
 	if dir := e.stack.MirrorFolder(); dir != "" {
 		dir, err := e.pathFromScript(dir)
 		if err != nil {
 			return "", err
 		}
-		return "chart=" + report.Shell(filepath.ToSlash(dir)+"/"+c.Chart.FileName()), nil
+		return report.Command("copy", c.Name, filepath.ToSlash(dir)+"/"+c.Chart.FileName()), nil
 	}
-	words := []string{"pull", c.Chart.Name, "--repo", c.Chart.Repository, "--version", c.Chart.Version}
+	words := []string{"pull", c.Name, c.Chart.Name, "--repo", c.Chart.Repository, "--version", c.Chart.Version}
 	if c.Chart.IsOCI() {
-		words = []string{"pull", c.Chart.URL(), "--version", c.Chart.Version}
+		words = []string{"pull", c.Name, c.Chart.URL(), "--version", c.Chart.Version}
 	}
 	if e.stack.Site.Flux.Insecure {
 		words = append(words, "--plain-http")

@@ -51,14 +51,28 @@ namespace() {
   fi
 }
 
-# pull ARGS... fetches the chart for the next release.
+# pull NAME ARGS... fetches a release's chart.
+mkdir "$work/charts"
 # shellcheck disable=SC2317 # unused where the charts are in a folder
 pull() {
-  rm -rf "$work/chart"
-  mkdir "$work/chart"
-  helm pull "$@" --destination "$work/chart"
-  set -- "$work"/chart/*.tgz
-  chart=$1
+  name=$1
+  shift
+  pulled=$(mktemp -d "$work/pulled.XXXXXX")
+  helm pull "$@" --destination "$pulled"
+  mv "$pulled"/*.tgz "$work/charts/$name.tgz"
+}
+
+# copy NAME FILE takes a release's chart from a mirror's folder. What is verified is then what is installed.
+# shellcheck disable=SC2317 # unused where the charts are pulled
+copy() { cp "$2" "$work/charts/$1.tgz"; }
+
+# verify NAME DIGEST stops unless a release's chart is the locked one.
+# shellcheck disable=SC2317 # unused where no chart is locked
+verify() {
+  if command -v sha256sum >/dev/null; then sum=$(sha256sum <"$work/charts/$1.tgz"); else sum=$(shasum -a 256 <"$work/charts/$1.tgz"); fi
+  [ "sha256:${sum%% *}" != "$2" ] || return 0
+  echo "error: the chart of $1 has changed since it was locked: its digest is sha256:${sum%% *}, and the lock has $2" >&2
+  exit 1
 }
 
 # secret NAMESPACE NAME KEY PATH gives the next release the value at PATH, from a Secret.
@@ -73,7 +87,7 @@ secret() {
 
 # release NAME NAMESPACE WAIT FLAGS...
 release() {
-  name=$1 namespace=$2 wait=$3
+  name=$1 namespace=$2 wait=$3 chart=$work/charts/$1.tgz
   shift 3
   # Helm never upgrades a chart's crds folder. Rendering picks those of the subcharts that are in use.
   rm -rf "$work/out"

@@ -34,6 +34,13 @@ func (r *Report) addReleases(ctx context.Context, cluster command.Cluster, p *pl
 			f := finding.Errorf(plan.Drifted, "the release %s %s", release.Name, live.Drift)
 			findings = append(findings, f.About(release.Name).WithFix(plan.Reapply(p.Record, nil)))
 		}
+		if p.Record.Deployer().MakesHelmReleases() {
+			changed, err := observe.CheckLock(ctx, cluster.Client, release.Component, release.Live())
+			if err != nil {
+				return nil, err
+			}
+			findings = append(findings, changed...)
+		}
 		switch source := release.Source; {
 		case live.State == flux.Missing: // that is drift
 		case live.State != flux.Ready:

@@ -6,6 +6,7 @@ import (
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/format/argo"
+	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/format/flux"
 )
 
@@ -102,6 +103,11 @@ func For(name string, isPushed bool) Tool {
 
 // MakesHelmReleases reports whether Flux's helm-controller installs the releases.
 func (t Tool) MakesHelmReleases() bool { return t.Release == flux.HelmRelease }
+
+// Pins reports whether the tool fetches chart by its digest. Flux can, from an OCI registry.
+func (t Tool) Pins(chart componentspec.Chart) bool {
+	return t.MakesHelmReleases() && chart.Lock.Manifest != ""
+}
 
 // RunsInCluster reports whether a controller fetches the charts, and undoes what others change.
 func (t Tool) RunsInCluster() bool { return t.Script == "" }

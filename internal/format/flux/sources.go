@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/fluxcd/pkg/apis/meta"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -34,6 +35,12 @@ func SourcesOf(live object.Object) (refs []object.Ref) {
 		refs = append(refs, HelmChart.In(namespace, name))
 	}
 	return refs
+}
+
+// ArtifactOf returns what a live HelmChart or OCIRepository has fetched. It is empty where there is nothing.
+func ArtifactOf(source object.Object) (artifact meta.Artifact) {
+	_ = values.To(source.Map("status", "artifact"), &artifact) // the API server has validated it
+	return artifact
 }
 
 // IsFailing reports whether the object's controller has tried, and says that it is not ready.
@@ -74,7 +81,7 @@ func ChartOf(release, source object.Object, known componentspec.Chart) component
 	}
 	repository, name := path.Split(typed.Spec.URL)
 	chart := componentspec.Chart{Repository: strings.TrimSuffix(repository, "/"), Name: name, Version: strings.ReplaceAll(ref.Tag, "_", "+")}
-	_, fetched, _ := strings.Cut(source.Text("status", "artifact", "revision"), "@")
+	_, fetched, _ := strings.Cut(ArtifactOf(source).Revision, "@")
 	chart.Lock.Manifest = cmp.Or(ref.Digest, fetched)
 	return chart
 }

@@ -44,7 +44,8 @@ func (f *Finder) fromRepository(ctx context.Context, ref componentspec.Chart) (a
 		return nil, "", err
 	}
 	digest := fmt.Sprintf("%x", sha256.Sum256(archive))
-	if published.Digest != "" && digest != strings.TrimPrefix(published.Digest, "sha256:") {
+	// A locked chart is judged by its lock: Flux takes the archive whatever the index says.
+	if !ref.IsLocked() && published.Digest != "" && digest != strings.TrimPrefix(published.Digest, "sha256:") {
 		return nil, "", fmt.Errorf("%s does not match the digest in the repository's index", published.URLs[0])
 	}
 	return archive, "", nil

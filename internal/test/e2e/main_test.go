@@ -121,6 +121,9 @@ func workspace(t testing.TB) (repository string) {
 		testenv.Setenv(t, name, "")
 	}
 	testenv.Setenv(t, "KUBECONFIG", noKubeconfig())
+	for name, value := range testenv.LoopbackOnly(t) {
+		testenv.Setenv(t, name, value)
+	}
 	if _, isBenchmark := t.(*testing.B); !isBenchmark {
 		testenv.Setenv(t, "GOGC", "400") // a short run of aicr then takes a quarter less time
 	}

@@ -1,6 +1,8 @@
 package testenv
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"regexp"
@@ -8,6 +10,18 @@ import (
 
 	"github.com/stretchr/testify/require"
 )
+
+// LoopbackOnly returns the variables that send a program's requests for any host but loopback to a proxy, which refuses them at once.
+func LoopbackOnly(t testing.TB) map[string]string {
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
+	t.Cleanup(proxy.Close)
+	return map[string]string{
+		"HTTPS_PROXY": proxy.URL, "https_proxy": proxy.URL, "HTTP_PROXY": proxy.URL, "http_proxy": proxy.URL,
+		"NO_PROXY": loopback, "no_proxy": loopback,
+	}
+}
+
+const loopback = "localhost,127.0.0.1,::1"
 
 const isolatedVariable = "AICR_TEST_ISOLATED"
 
