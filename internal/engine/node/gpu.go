@@ -38,7 +38,7 @@ func (n *Node) findGPU(advertisesGPUs bool) {
 	case known, n.Labels[gpuoperator.PresentLabel] == "false":
 	case n.Labels[GPUResource] == "true", slices.ContainsFunc(n.Taints, func(t corev1.Taint) bool { return t.Key == GPUResource }):
 		n.HasGPU = true
-		n.GPUIsGuess = true
+		n.GPUIsGuess = n.Discovered() // its owner has said what it is, unless NFD has looked and found no GPU
 	}
 }
 

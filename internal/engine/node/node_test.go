@@ -27,10 +27,10 @@ func TestWhichNodesHaveAGPU(t *testing.T) {
 			kind + "p5.48xlarge", kind + "g4dn.xlarge", kind + "p6e-gb200.36xlarge", kind + "Standard_ND96isr_H100_v5",
 			kind + "Standard_NV6ads_A10_v5", kind + "a3-megagpu-8g", kind + "BM.GPU.H100.8", "beta.kubernetes.io/instance-type=p3.2xlarge",
 			kind + "n1-standard-8 cloud.google.com/gke-accelerator=nvidia-tesla-t4",
-			"feature.node.kubernetes.io/pci-10de_2330.present=true",
+			"feature.node.kubernetes.io/pci-10de_2330.present=true", "nvidia.com/gpu:NoSchedule", kind + "p9.huge nvidia.com/gpu=true",
 			"feature.node.kubernetes.io/pci-0302_10de.present=true nvidia.com/gpu.present=false",
 		}},
-		{"guessed", []string{"nvidia.com/gpu:NoSchedule", kind + "p9.huge nvidia.com/gpu=true"}},
+		{"guessed", []string{"nvidia.com/gpu:NoSchedule feature.node.kubernetes.io/pci-1002.present=true"}},
 		{"unknown", []string{"", kind + "n1-standard-8", kind + "p9.huge", kind + "k3s"}},
 		{"no", []string{
 			kind + "m6i.large", kind + "m6i.large nvidia.com/gpu:NoSchedule", kind + "g4ad.xlarge", kind + "inf2.xlarge",

@@ -44,16 +44,16 @@ func (e *evaluation) checkDaemon(r *row) {
 	if selectsAny || len(candidates) == 0 {
 		return
 	}
-	switch label := missingLabel(r, candidates); {
-	case label != "" && r.isConfigured(label), r.Pool == nil && r.isMeantForGPUs() && e.stopsComponent(r, label):
-		e.selectsNothing(r, label, "no GPU node")
+	unmet := findClash(r, candidates)
+	_, isConfigured := r.configuredIn(unmet)
+	mayEnd := unmet.mayEnd(candidates, r.comesLater)
+	switch {
+	case isConfigured && (len(unmet) == 1 || !mayEnd), r.Pool == nil && r.isMeantForGPUs() && !mayEnd && e.runsOnNoGPUNode(r.Component):
+		e.selectsNothing(r, unmet, "no GPU node")
 	case r.Pool != nil && e.Stack.Operator != nil && !e.Stack.Operator.UsesDriverPools(): // it has its finding
-	case r.isMeantForGPUs() && !r.isOwnLabel(label):
-		f := finding.Warningf(NoNode, "no GPU node matches the whole selector and affinity of %s", r.Name)
-		if label != "" {
-			f = finding.Warningf(NoNode, "no GPU node has the label %s yet, so %s runs on none", label, r.Name)
-		}
-		e.cause("for now "+r.Name, f).affects(r, nil).Label = label
+	case r.isMeantForGPUs() && unmet != nil && !r.isOwnLabel(unmet.label()):
+		f := finding.Warningf(NoNode, "no GPU node has %s yet, so %s runs on none", unmet.String(), r.Name)
+		e.cause("for now "+r.Name, f).affects(r, nil).Label = unmet.label()
 	}
 }
 
@@ -67,16 +67,16 @@ func (r *row) isOwnLabel(label string) bool {
 	return slices.ContainsFunc(r.component.Scheduling.SetsNodeLabels, func(prefix string) bool { return strings.HasPrefix(label, prefix) })
 }
 
-// stopsComponent reports whether r's component has no DaemonSet on any GPU node, for want of a label that nothing will write later.
-func (e *evaluation) stopsComponent(r *row, label string) bool {
-	key, _, _ := strings.Cut(label, "=")
-	mayComeLater := strings.HasPrefix(key, node.NFDPrefix) || strings.HasPrefix(key, "nvidia.com/") || r.isOwnLabel(label)
-	if _, inSelector := r.Spec.NodeSelector[key]; !inSelector || mayComeLater {
-		return false
-	}
-	for _, other := range e.rows {
+// comesLater reports whether NFD, an operand or r's own component may yet write a label.
+func (r *row) comesLater(key string) bool {
+	return strings.HasPrefix(key, node.NFDPrefix) || strings.HasPrefix(key, "nvidia.com/") || r.isOwnLabel(key)
+}
+
+// runsOnNoGPUNode is false for a chart with a DaemonSet for each sort of node, of which one is enough.
+func (e *evaluation) runsOnNoGPUNode(component string) bool {
+	for _, r := range e.rows {
 		for i, g := range e.groups {
-			if other.Component == r.Component && other.Daemon && g.now.HasGPU && other.cells[i].State != NotSelected {
+			if r.Component == component && r.Daemon && g.now.HasGPU && r.cells[i].State != NotSelected {
 				return false
 			}
 		}

@@ -1,10 +1,7 @@
 package placement
 
 import (
-	"slices"
 	"strings"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/engine/finding"
@@ -12,25 +9,25 @@ import (
 	"aicr.example/aicr/pkg/scheduling"
 )
 
-// selectsNothing records that r's selector or affinity matches nothing. label is the part that no node has, or "".
-// where is "no node" or "no GPU node".
-func (e *evaluation) selectsNothing(r *row, label, where string) {
+// selectsNothing records that r's selector or affinity matches nothing. where is "no node" or "no GPU node".
+func (e *evaluation) selectsNothing(r *row, unmet clash, where string) {
 	for i := range r.cells {
 		r.cells[i].Fault = !r.Daemon || e.groups[i].now.HasGPU
 	}
-	if label == "" {
-		f := finding.Errorf(NoNode, "%s matches the whole selector and affinity", where)
+	if unmet == nil { // it names a node, or only nodes that cannot run it match
+		f := finding.Errorf(NoNode, "%s that can run these pods matches their selector and affinity", where)
 		e.cause("", f.WithFix(finding.Advise("label a node to match, or change the workload's values"))).affects(r, nil)
 		return
 	}
-	c := e.cause(label, finding.Errorf(NoNode, "%s has the label %s", where, label)).affects(r, nil)
-	c.Label = label
+	c := e.cause(unmet.String(), finding.Errorf(NoNode, "%s has %s", where, unmet.String())).affects(r, nil)
+	c.Label = unmet.label()
 	c.needsGPU = r.Daemon && r.Class() != scheduling.System
-	labelNode := finding.Command{"kubectl", "label", "node", "NAME", label}
-	if !r.isConfigured(label) {
-		c.Fix.Advice = finding.Messagef("label a node: %s", labelNode)
+	label, isConfigured := r.configuredIn(unmet)
+	if !isConfigured {
+		c.Fix.Advice = finding.Messagef("label a node to match, or change the workload's values")
 		return
 	}
+	c.Label = label
 	site := e.Stack.Site
 	key, _, _ := strings.Cut(label, "=")
 	path := r.SelectorPath.Path.Child(key)
@@ -44,39 +41,20 @@ func (e *evaluation) selectsNothing(r *row, label, where string) {
 	case key == gpuoperator.DeployPrefix+site.DeploySelectors[r.Component]:
 		c.addInstallFlag("--deploy-selector", r.Component+"-")
 	default:
-		c.Fix.Advice = finding.Messagef("the bundle bakes it in; build it without that selector, or label a node: %s", labelNode)
+		c.Fix.Advice = finding.Messagef("the bundle bakes it in; build it without that selector, or label a node to match")
 	}
 }
 
-// missingLabel returns a KEY=VALUE that r asks for and none of the groups has, or "".
-func missingLabel(r *row, groups []*group) string {
-	anyHas := func(key string, wanted ...string) bool {
-		return slices.ContainsFunc(groups, func(g *group) bool {
-			value, labelled := g.later.Labels[key]
-			return labelled && slices.Contains(wanted, value)
-		})
-	}
-	for _, pair := range scheduling.Selector(r.Spec.NodeSelector).Pairs() {
-		if key, value, _ := strings.Cut(pair, "="); !anyHas(key, value) {
-			return pair
+// configuredIn returns a label of unmet that the bundle or the site put into r's selector, and not the chart.
+func (r *row) configuredIn(unmet clash) (label string, found bool) {
+	for _, d := range unmet {
+		key, _, isLabel := strings.Cut(d.label, "=")
+		if !isLabel || r.SelectorPath == nil {
+			continue
+		}
+		if _, set := values.Get(r.component.Tree(), r.SelectorPath.Path.Child(key)); set {
+			return d.label, true
 		}
 	}
-	for _, term := range r.Spec.RequiredTerms() {
-		for _, wanted := range term.MatchExpressions {
-			if wanted.Operator == corev1.NodeSelectorOpIn && len(wanted.Values) > 0 && !anyHas(wanted.Key, wanted.Values...) {
-				return wanted.Key + "=" + wanted.Values[0]
-			}
-		}
-	}
-	return ""
-}
-
-// isConfigured reports whether the bundle or the site put label into r's selector, and not the chart.
-func (r *row) isConfigured(label string) bool {
-	if r.SelectorPath == nil {
-		return false
-	}
-	key, _, _ := strings.Cut(label, "=")
-	_, set := values.Get(r.component.Tree(), r.SelectorPath.Path.Child(key))
-	return set
+	return "", false
 }

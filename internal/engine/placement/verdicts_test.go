@@ -42,6 +42,9 @@ func TestLabelsDriversAndGuesses(t *testing.T) {
 		"a taint that looks transient": {
 			nodes: []string{"a new.example.com/agent-not-ready:NoSchedule" + p5}, want: []string{"warning guessed-transient a"},
 		},
+		"a node that its owner has tainted as one with a GPU": {
+			nodes: []string{"a nvidia.com/gpu=true:NoSchedule team:NoSchedule"}, want: []string{"error blocked a"},
+		},
 		"a guessed GPU node": {nodes: []string{"a team:NoSchedule"}, want: []string{"warning gpu-nodes-unknown a", "warning blocked a"}},
 		"nodes that are no workers": {
 			nodes: []string{"a node-role.kubernetes.io/etcd=true etcd:NoExecute", "b eks.amazonaws.com/compute-type=fargate fargate:NoSchedule"},
@@ -141,7 +144,7 @@ func TestWhatChartsAndAdmissionAddToASelector(t *testing.T) {
 		kind, pod, live, want string
 	}{
 		"a chart's own selector": {
-			"DaemonSet", "nodeSelector: {sharing: enabled}", "", "error no-node: label a node: kubectl label node NAME sharing=enabled",
+			"DaemonSet", "nodeSelector: {sharing: enabled}", "", "error no-node: label a node",
 		},
 		"a label that NFD may add": {"DaemonSet", "nodeSelector: {feature.node.kubernetes.io/pci-15b3.present: 'true'}", "", "warning no-node"},
 		"NFD's label for the GPU":  {"DaemonSet", "nodeSelector: {feature.node.kubernetes.io/pci-10de.present: 'true'}", "", ""},

@@ -1,14 +1,17 @@
 package gpuoperator
 
-import "strings"
+import "regexp"
 
 // DriverDaemonSet is the driver's DaemonSet under a ClusterPolicy.
 const DriverDaemonSet = "nvidia-driver-daemonset"
 
+// driverDaemonSets also matches a precompiled driver's DaemonSet for each kernel, and an NVIDIADriver's for each system,
+// which is named after its driverType.
+var driverDaemonSets = regexp.MustCompile(`^(` + DriverDaemonSet + `|nvidia-(gpu|vgpu|vgpu-host-manager)-driver-)`)
+
 // OperandOf returns the operand that a live DaemonSet of this name runs, or nil.
 func OperandOf(daemonSet string) *Operand {
-	// A precompiled driver has one DaemonSet for each kernel, and an NVIDIADriver one for each OS.
-	if strings.HasPrefix(daemonSet, DriverDaemonSet) || strings.HasPrefix(daemonSet, "nvidia-gpu-driver-") {
+	if driverDaemonSets.MatchString(daemonSet) {
 		daemonSet = DriverDaemonSet
 	}
 	for _, operand := range table().Operands {

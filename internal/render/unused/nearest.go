@@ -1,6 +1,7 @@
 package unused
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -14,6 +15,10 @@ func nearest(keys values.Map, unknown, leaf values.Path) values.Path {
 	parent := unknown[:len(unknown)-1]
 	name := unknown[len(unknown)-1]
 	siblings := values.At[values.Map](keys, parent...)
+	// The whole path, with some levels left out before it.
+	if deeper, found := endingIn(keys, leaf); found && len(leaf) > 1 {
+		return deeper
+	}
 	// A slip of the finger.
 	if sibling, found := suggest.Nearest(name, slices.Collect(maps.Keys(siblings)), max(2, len(name)/3)); found {
 		if whole := slices.Concat(parent.Child(sibling), leaf[len(unknown):]); has(keys, whole) {
@@ -39,6 +44,20 @@ func nearest(keys values.Map, unknown, leaf values.Path) values.Path {
 	}
 	text, _ := suggest.Nearest(leaf.String(), sameName, math.MaxInt)
 	return byText[text]
+}
+
+// endingIn returns the shortest known path whose last keys are those of tail. Of equals it takes the first in the alphabet.
+func endingIn(keys values.Map, tail values.Path) (shortest values.Path, found bool) {
+	values.Visit(keys, func(p values.Path, _ any) {
+		if len(p) <= len(tail) || !p[len(p)-len(tail):].Equal(tail) {
+			return
+		}
+		if !found || cmp.Or(len(p)-len(shortest), slices.Compare(p, shortest)) < 0 {
+			shortest = slices.Clone(p)
+			found = true
+		}
+	})
+	return shortest, found
 }
 
 func has(keys values.Map, p values.Path) bool {

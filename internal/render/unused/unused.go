@@ -34,6 +34,18 @@ func Find(ctx context.Context, renderer chart.Renderer, s chart.Subject, rules c
 	return findings
 }
 
+// OfSite makes an error of each finding about one of a site's values. One of the bundle's stays a warning,
+// since a recipe's values may serve other versions of the chart.
+func OfSite(findings []finding.Finding, site values.Map) []finding.Finding {
+	findings = slices.Clone(findings)
+	for i, f := range findings {
+		if path, err := values.ParsePath(f.Subjects[0]); err == nil && has(site, path) {
+			findings[i] = f.As(finding.Error).WithFix(finding.Install(finding.Flag{Name: "--unset", Value: f.Component + ":" + f.Subjects[0]}))
+		}
+	}
+	return findings
+}
+
 // Among returns those of paths whose values in s can be altered and removed with no change to the rendering.
 func Among(ctx context.Context, renderer chart.Renderer, s chart.Subject, paths []values.Path) []values.Path {
 	render := func(tree values.Map) ([]*chart.Doc, error) {

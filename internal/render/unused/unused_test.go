@@ -17,7 +17,7 @@ import (
 
 var widget = map[string]string{
 	"Chart.yaml":  "{apiVersion: v2, name: widget, version: 1.0.0, dependencies: [{name: sub, version: 1.0.0, alias: db, condition: useDB}]}",
-	"values.yaml": "{driver: {version: 1, idle: 1}, labels: {}, pod: {}, useDB: false}",
+	"values.yaml": "{driver: {version: 1, idle: 1, manager: {env: []}}, ccManager: {env: []}, labels: {}, pod: {}, useDB: false}",
 	"values.schema.json": `{"$ref": "#/$defs/root",
   "$defs": {"root": {"properties": {"inSchema": {}, "again": {"$ref": "#/$defs/root"}}}}}`,
 	"templates/all.yaml": `version: {{ .Values.driver.version }}
@@ -49,7 +49,8 @@ func TestFind(t *testing.T) {
 		"{driver: {verzion: 2}}":                          {"driver.verzion": "driver.version"},
 		"{drivr: {version: 2}}":                           {"drivr.version": "driver.version"},
 		"{widget: {driver: {version: 2, idle: 2}}}":       {"widget": "driver.idle"},
-		"{size: 2}": {"size": "db.size"},
+		"{manager: {env: [a]}}":                           {"manager.env": "driver.manager.env"},
+		"{size: 2}":                                       {"size": "db.size"},
 		"{labels: {a: b, c: 1}, pod: {debug: true}, db: {sise: 2}, global: {regoin: b}}": {
 			"db.sise": "db.size", "global.regoin": "global.region",
 		},
