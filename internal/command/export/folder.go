@@ -16,7 +16,6 @@ import (
 	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/deploy/siteedit"
-	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/deployer"
 	"aicr.example/aicr/pkg/site"
 )
@@ -135,19 +134,13 @@ func (f *folder) recorded() siteedit.Recorded {
 
 func (f *folder) path(name string) string { return filepath.Join(f.dir, filepath.FromSlash(name)) }
 
-// DropsComments is a site.yaml that is written anew.
-const DropsComments finding.Kind = "drops-comments"
-
-// addSiteFile keeps the file as its author wrote it for as long as it says the same.
+// addSiteFile keeps the file as its author wrote it for as long as it says the same, and after that keeps its comments.
 func (e *export) addSiteFile(f *folder) {
-	before := f.site.Marshal()
-	e.files[siteFile] = e.stack.Site.Marshal()
-	switch {
-	case f.siteData != nil && bytes.Equal(before, e.files[siteFile]):
+	next := e.stack.Site.Marshal()
+	if f.siteData != nil && bytes.Equal(f.site.Marshal(), next) {
 		e.files[siteFile] = f.siteData
-	case bytes.Count(f.siteData, []byte("#")) > bytes.Count(before, []byte("#")):
-		const format = "%s is written anew, without its comments; to keep them, edit the file and export with no site flags"
-		e.report(finding.Warningf(DropsComments, format, f.path(siteFile)))
+	} else {
+		e.files[siteFile] = yamlfile.KeepComments(f.siteData, next)
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/cluster/observe"
-	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/record"
@@ -50,7 +49,7 @@ func (e *export) judge(ctx context.Context, folder *folder, edited siteedit.Edit
 	if err := cmp.Or(err, judgement.Refusal); err != nil {
 		return nil, err
 	}
-	for _, f := range command.AsWarnings(judgement.Findings) {
+	for _, f := range judgement.Findings {
 		if f.Kind == change.UnknownEffect && before.Unknown != nil && folder.state.Deployer != "" { // something runs, and may lose its driver
 			f = f.As(finding.Warning).Asking()
 		}
