@@ -84,7 +84,7 @@ func (o *checkOptions) run(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	o.printer = o.fixPrinter(cmd, optional(args))
+	o.printer = o.previewPrinter(cmd, optional(args), v.record.Site)
 	page := o.words()
 	o.printer.Width = listWidth
 	o.counts = true

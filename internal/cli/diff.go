@@ -87,6 +87,6 @@ func (o *diffOptions) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	result.Findings = finding.At(command.PlaceOf(v.record), result.Findings)
-	o.printer = o.fixPrinter(cmd, args[len(args)-1])
+	o.printer = o.previewPrinter(cmd, args[len(args)-1], v.record.Site)
 	return o.print(result)
 }

@@ -30,6 +30,9 @@ type Printer struct {
 	Fetched string
 	// Export, unless "", is the folder from which the cluster is deployed. A fix then changes that.
 	Export string
+	// IsPreview says that Flags were only tried out, so that the site on record still has no more than Recorded.
+	IsPreview bool
+	Recorded  []finding.Flag
 	// Secrets are hidden in a message's arguments and in a fix's values, and keep a typed flag out of a command.
 	Secrets *redact.Secrets
 	// Width, unless 0, is where lines of prose wrap. A command never wraps.
