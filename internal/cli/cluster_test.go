@@ -32,9 +32,7 @@ var operatorRelease = flux.HelmRelease.In("flux-system", "gpu-operator")
 func fakeCluster(t *testing.T, nodes ...string) *fakeapi.Server {
 	clitest.Workspace(t, testenv.Charts(t))
 	cluster := fakeapi.Start(t)
-	for _, description := range append(nodes, "system") {
-		cluster.Add(string(values.JSON(enginetest.NodeObject(t, description))))
-	}
+	addNodes(t, cluster, append(nodes, "system")...)
 	clitest.Run(t, 0, "bundle --dynamic-tolerations all --dynamic-selectors all", clitest.Fixture()...)
 	return cluster
 }
@@ -43,6 +41,9 @@ func fakeCluster(t *testing.T, nodes ...string) *fakeapi.Server {
 func becomeReady(cluster *fakeapi.Server) {
 	for _, name := range []string{"skyhook-operator", "gpu-operator", "agent"} {
 		ref := flux.HelmRelease.In("flux-system", name)
+		if cluster.Get(ref) == nil {
+			continue
+		}
 		cluster.Patch(ref, `status: {observedGeneration: 99, conditions: [{type: Ready, status: "True"}], lastHandledReconcileAt: "`+
 			cluster.Get(ref).Annotation(flux.RequestedAt)+`"}`)
 	}

@@ -82,6 +82,9 @@ func (o *output) confirm(yes bool) command.Confirm {
 		o.say(findings)
 		// The user agrees to each, so none is left out.
 		question := wording.Indent(byCluster(o.words(), consent.Missing(findings)))
+		if len(question) > 0 && !yes { // the report that has them would come too late
+			o.Fault(wording.Indent(brief(o.words(), finding.Select(findings, finding.IsFailure)))...)
+		}
 		if err := o.Confirm(ctx, yes, question); err != nil {
 			return err
 		}

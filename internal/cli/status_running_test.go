@@ -60,7 +60,7 @@ func TestABlockedDriverIsNotReady(t *testing.T) {
 	report := clitest.JSON[status.Report](t, clitest.Run(t, 1, "status --format json"))
 	assert.Contains(t, clitest.Run(t, 1, "status").Out, why)
 	assert.Equal(t, &status.Policy{Kind: "ClusterPolicy", State: "ready"}, report.Policy)
-	assert.Contains(t, clitest.Run(t, 2, "install --wait --timeout 1ms").Stderr, why)
+	assert.Equal(t, []string{"blocked a"}, kindsAndNodes(clitest.Errors(t, clitest.Run(t, 1, "install --wait --format json"))))
 }
 
 func TestStatusReportsDriversThatRunThanksToAHandPatch(t *testing.T) {
@@ -95,6 +95,9 @@ func TestStatusAndWaitReportWhatFluxDoesNotWaitFor(t *testing.T) {
 	const metadata = "metadata: {name: x, namespace: agent, " +
 		"annotations: {meta.helm.sh/release-name: agent, meta.helm.sh/release-namespace: agent}}"
 	cluster.Add("{apiVersion: apps/v1, kind: DaemonSet, " + metadata + ", status: {desiredNumberScheduled: 2, numberReady: 1}}")
+	assert.Contains(t, clitest.Run(t, 1, "status").Out, "DaemonSet/x has 1 of 2 pods ready")
+	clitest.Run(t, 2, "install --wait --timeout 1ms")
+	addNodes(t, cluster, "down node.kubernetes.io/unreachable:NoSchedule")
 	assert.Contains(t, clitest.Run(t, 0, "status").Out, "DaemonSet/x has 1 of 2 pods ready")
 	clitest.Run(t, 0, "install --wait --timeout 1ms")
 
@@ -116,7 +119,7 @@ func TestStatusAndInstallStayShortOnALargeCluster(t *testing.T) {
 	}
 	short(clitest.Run(t, 0, "install"))
 	becomeReady(cluster)
-	short(clitest.Run(t, 2, "install --wait --timeout 1ms"))
+	short(clitest.Run(t, 1, "install --wait"))
 	assert.True(t, strings.HasPrefix(short(clitest.Run(t, 1, "status")), "Findings\n"))
 	assert.GreaterOrEqual(t, len(clitest.Errors(t, clitest.Run(t, 1, "status --format json"))), 2000)
 }

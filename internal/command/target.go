@@ -56,7 +56,7 @@ func (t Target) Judge(ctx context.Context, in change.Input) (change.Judgement, e
 	return observe.Judge(ctx, t.Client, in)
 }
 
-// AsWarnings is for a command that goes ahead in spite of what does not suit. It leaves failing on that to check and status.
+// AsWarnings is for errors that a command can only guess at, or that are no fault of what it was asked to do.
 func AsWarnings(findings []finding.Finding) []finding.Finding {
 	findings = slices.Clone(findings)
 	for i, f := range findings {

@@ -76,6 +76,13 @@ func (u *UI) Warn(messages ...string) {
 	}
 }
 
+// Fault reports something that will not work, and that does not stop the command.
+func (u *UI) Fault(messages ...string) {
+	for _, message := range messages {
+		u.say("error: ", red, message)
+	}
+}
+
 // Note reports something that the user did not ask for, or may not expect.
 func (u *UI) Note(messages ...string) {
 	for _, message := range messages {

@@ -12,13 +12,14 @@ import (
 )
 
 // explain adds to an error from applying what the cluster shows about it.
-func explain(ctx context.Context, cluster command.Cluster, p *plan.Plan, err error) error {
+func explain(ctx context.Context, cluster command.Cluster, p *Prepared, err error) error {
 	if !errors.As(err, new(apply.NotReadyError)) {
 		return cluster.ExplainStuck(ctx, err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, command.ExplainTimeout)
 	defer cancel()
-	causes, readErr := status.Causes(ctx, cluster, p)
+	causes, readErr := status.Causes(ctx, cluster, p.Plan)
+	causes = finding.Distinct(append(finding.Select(p.Shown, finding.IsFailure), causes...))
 	if readErr != nil {
 		causes = append(causes, finding.Notef(plan.NotChecked, "other causes could not be looked for: %s", readErr))
 	}

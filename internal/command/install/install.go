@@ -54,21 +54,25 @@ type Prepared struct {
 	Shown []finding.Finding
 }
 
+func (p *Prepared) changesDriverPods() bool {
+	return p.Drivers != nil && len(p.Drivers.Restarts)+len(p.Drivers.Pending) > 0
+}
+
 // Run checks everything, writes the record, and then brings the cluster in line with it.
 // The same command completes an interrupted run.
 func Run(ctx context.Context, cluster command.Cluster, options Options) (*command.Applied, error) {
 	result := &command.Applied{DryRun: options.DryRun}
-	var unchecked []finding.Finding
+	watch := &status.Watch{Cluster: cluster}
 	applier := cluster.Applier(options.WriteOptions)
 	applier.Wait = options.Wait
-	applier.Running = func(ctx context.Context, p *plan.Plan) (states []apply.Readiness, err error) {
-		states, unchecked, err = status.Progress(ctx, cluster, p)
-		return states, err
-	}
+	applier.Running = watch.Progress
 	for range rounds {
 		p, err := Prepare(ctx, cluster, options)
 		if err == nil {
 			err = options.Confirm(ctx, p.Shown)
+		}
+		if err == nil && options.Wait && p.changesDriverPods() {
+			err = watch.ExpectDriverChange(ctx, p.Plan)
 		}
 		if err == nil && !options.DryRun {
 			p.Record, err = applier.SaveRecord(ctx, p.Record)
@@ -87,7 +91,7 @@ func Run(ctx context.Context, cluster command.Cluster, options Options) (*comman
 		overtaken := false
 		if !options.DryRun {
 			if overtaken, err = applier.Install(ctx, p.Plan); err != nil {
-				return nil, hint.Wrap(explain(ctx, cluster, p.Plan, err)).WithHint("the site is recorded; run the same command again to finish")
+				return nil, hint.Wrap(explain(ctx, cluster, p, err)).WithHint("the site is recorded; run the same command again to finish")
 			}
 		}
 		// What waited for the operator's labels may go ahead, now that the operator is ready.
@@ -96,8 +100,12 @@ func Run(ctx context.Context, cluster command.Cluster, options Options) (*comman
 			for _, f := range command.AsWarnings(p.Pending) {
 				result.Add(f.WithFix(finding.Advise("run aicr install again later")))
 			}
-			result.Add(unchecked...)
-			return result, nil
+			if !options.Wait || options.DryRun {
+				return result, nil
+			}
+			verdict, err := watch.Verdict(ctx)
+			result.Findings = finding.Distinct(slices.Concat(verdict, result.Findings)) // its error takes the place of a like warning
+			return result, err
 		}
 		// Follow the record from here on. It has this run's changes, unless a later one removed them.
 		options = Options{
@@ -160,10 +168,10 @@ func Prepare(ctx context.Context, cluster command.Cluster, options Options) (*Pr
 		notices = append(notices, sitecheck.BundledSecrets(p.Stack, "the cluster's record")...)
 	}
 	notices = append(notices, sitecheck.Unpinned(p.Stack, deployer.Direct)...)
-	// Only these make install exit 1. The rest of placement goes by the values alone.
-	failures, unplaced := finding.Split(p.Placement, finding.OfKind(placement.PodSecurity))
-	shown := command.AsWarnings(slices.Concat(judgement.Findings, p.Findings, unplaced, notices))
-	return &Prepared{Plan: p, Drivers: judgement.Drivers, Shown: append(shown, failures...)}, nil
+	// The rest of placement goes by the values alone, without the charts and what was patched by hand. --wait judges the live workloads.
+	certain, guessed := finding.Split(p.Placement, finding.OfKind(placement.PodSecurity))
+	shown := slices.Concat(judgement.Findings, p.Findings, command.AsWarnings(guessed), notices, certain)
+	return &Prepared{Plan: p, Drivers: judgement.Drivers, Shown: shown}, nil
 }
 
 // readRecord also finds the record of an export in its deployer's namespace, for which the plan then refuses.

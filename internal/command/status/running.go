@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"aicr.example/aicr/internal/base/object"
-	"aicr.example/aicr/internal/cluster/apply"
 	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/command"
@@ -21,8 +20,8 @@ import (
 
 // running is a stack's live workloads, and what is wrong with them.
 type running struct {
-	objects                          []object.Object
-	placement, unready, driverFaults []finding.Finding
+	objects                                          []object.Object
+	placement, unready, driverFaults, awaitsOperator []finding.Finding
 }
 
 // judgeWorkloads gives the placement engine the live workloads. With an error it still returns what the values tell.
@@ -40,7 +39,8 @@ func judgeWorkloads(ctx context.Context, cluster command.Cluster, p *plan.Plan, 
 		findings = append(findings, finding.Warningf(plan.NotChecked, "without permission to list %s, the values stand in for them", unread))
 	}
 	return running{
-		objects: live, placement: findings, unready: health.Unready(p.Stack, live),
+		objects: live, placement: findings, unready: health.Unready(p.Stack, live, nodes),
+		awaitsOperator: health.AwaitsOperator(findings, workloads),
 		driverFaults: slices.Concat(
 			health.DriverFaults(findings, workloads), health.AwaitsLabels(verdict.Unlabelled), health.AwaitsPools(p.Stack, live, nodes)),
 	}, err
@@ -50,30 +50,6 @@ func (r running) rollout(ctx context.Context, cluster command.Cluster, operator 
 	kind, _ := operator.Policy()
 	policies, err := kube.ListAs[health.Policy](ctx, cluster.Client, kind, kube.Filter{})
 	return health.RolloutOf(operator, policies, r.objects, r.driverFaults), err
-}
-
-// Progress says how far the pods are that Flux does not wait for, and what the user's permissions left unchecked.
-func Progress(ctx context.Context, cluster command.Cluster, p *plan.Plan) ([]apply.Readiness, []finding.Finding, error) {
-	nodes, err := observe.Nodes(ctx, cluster.Client)
-	if err != nil {
-		return nil, nil, err
-	}
-	live, err := judgeWorkloads(ctx, cluster, p, nodes)
-	if err != nil {
-		return nil, nil, err
-	}
-	var states []apply.Readiness
-	unchecked := finding.Select(live.placement, finding.OfKind(plan.NotChecked))
-	for _, f := range live.unready {
-		states = append(states, apply.Readiness{Component: f.Component, Text: f.Message.String(), Done: !finding.IsError(f)})
-	}
-	operator := p.Stack.Operator
-	if operator == nil {
-		return states, unchecked, nil
-	}
-	rollout, err := live.rollout(ctx, cluster, *operator)
-	states = append(states, apply.Readiness{Component: operator.Component, Text: rollout.Summary().String(), Done: rollout.Done})
-	return states, unchecked, err
 }
 
 // Causes returns what keeps a stack's pods from running, for a wait that has failed. With an error it still returns what it has found.

@@ -10,7 +10,9 @@ import (
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/deploy/siteedit"
+	"aicr.example/aicr/internal/engine/compat"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/engine/plan"
 )
 
@@ -67,10 +69,17 @@ func Run(ctx context.Context, cluster command.Cluster) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	findings = slices.Concat(findings, pods.Findings(nodes), live.unready, live.placement, p.Drift(), p.Findings)
+	findings = slices.Concat(findings, pods.Findings(nodes), live.unready, live.placement, unsuited(p, nodes), p.Drift(), p.Findings)
 	r.Add(finding.At(command.PlaceOf(recorded), finding.Distinct(findings))...)
 	r.hideSecrets(redact.From(ctx))
 	return r, nil
+}
+
+// unsuited returns the errors that check finds in how the stack suits the nodes. Whether an image exists shows in the pods.
+func unsuited(p *plan.Plan, nodes []node.Node) []finding.Finding {
+	return finding.Select(compat.Check(compat.Input{Stack: p.Stack, Nodes: nodes}), func(f finding.Finding) bool {
+		return finding.IsError(f) && f.Kind != compat.NoDriverImage
+	})
 }
 
 func planRecord(ctx context.Context, cluster command.Cluster, scope plan.Scope, observed plan.Observed) (*plan.Plan, error) {

@@ -25,6 +25,9 @@ type Fix struct {
 	Command Command
 }
 
+// HasCommand reports whether there is something to run, and not only advice.
+func (f Fix) HasCommand() bool { return f.Install || len(f.BundleFlags) > 0 || len(f.Command) > 0 }
+
 // Install returns the fix that is to run aicr install with flags.
 func Install(flags ...Flag) Fix { return Fix{Install: true, InstallFlags: flags} }
 

@@ -19,9 +19,12 @@ func (r *Report) All() []Finding { return r.Findings }
 // Fails reports whether the exit status is 1: there is an error, or with strict a warning, that the user has not agreed to.
 func (r *Report) Fails(strict bool) bool {
 	return slices.ContainsFunc(r.Findings, func(f Finding) bool {
-		return !f.NeedsConsent && (f.Severity == Error || strict && f.Severity == Warning)
+		return IsFailure(f) || strict && IsWarning(f) && !f.NeedsConsent
 	})
 }
+
+// IsFailure reports whether f is an error that no consent excuses.
+func IsFailure(f Finding) bool { return IsError(f) && !f.NeedsConsent }
 
 // ExplainedError is an error with the findings that say why. cli prints them below it.
 type ExplainedError struct {

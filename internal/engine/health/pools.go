@@ -2,7 +2,6 @@ package health
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -49,15 +48,6 @@ func AwaitsPools(stack *desired.Stack, live []object.Object, nodes []node.Node) 
 		return nil
 	}
 	return []finding.Finding{finding.Errorf(AwaitsPool, "the operator has yet to start the right NVIDIADriver on %s", names).OnNodes(names)}
-}
-
-// holdsUp reports whether a fault keeps the rollout from being done, although some nodes have a driver pod.
-// A taint on only some nodes does not, unless they are all that a pool has: a canary that never ran has proved nothing.
-func (r Rollout) holdsUp(f finding.Finding) bool {
-	return miscountsDrivers(f) || f.Kind == AwaitsPool || slices.ContainsFunc(slices.Concat(f.Workloads, f.Indirect), func(name string) bool {
-		pool, isPool := strings.CutPrefix(name, gpuoperator.NVIDIADriver.Kind+"/")
-		return isPool && sum(r.driverSets(pool)).Desired == 0
-	})
 }
 
 // byPool gives the pods of each NVIDIADriver, where there are several.

@@ -37,7 +37,7 @@ func TestACanaryHasToRun(t *testing.T) {
 		"not moved yet":      {owner: "default", pods: "0", want: "has yet to start the right NVIDIADriver on n"},
 		"no DaemonSet yet":   {owner: "canary", want: "has yet to start"},
 		"tainted":            {owner: "canary", pods: "0", faults: []finding.Finding{blocked}, want: "a taint"},
-		"tainted in part of": {owner: "canary", pods: "1", faults: []finding.Finding{blocked}, done: true},
+		"tainted in part of": {owner: "canary", pods: "1", faults: []finding.Finding{blocked}, want: "a taint"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

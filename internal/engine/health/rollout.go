@@ -98,9 +98,6 @@ func RolloutOf(operator gpuoperator.Operator, policies []Policy, live []object.O
 			r.Operands = append(r.Operands, operandOf(ds, operator, policy, pools))
 		}
 	}
-	if sum(r.allDriverSets()).Desired > 0 {
-		r.Faults = finding.Select(faults, r.holdsUp)
-	}
 	if own := r.driverSets(""); len(own) > 0 {
 		r.Drivers = append(r.Drivers, Driver{
 			Kind: r.Kind, Name: policy.Name, Version: policy.Spec.Driver.Version, State: r.State, Message: r.Message, Counts: sum(own),

@@ -86,8 +86,7 @@ func TestAGPUNodeNeedsExactlyOneDriver(t *testing.T) {
 
 			elsewhere := []object.Object{enginetest.Object(t, `{kind: DaemonSet, metadata: {name: nvidia-gpu-driver-x},
 			status: {desiredNumberScheduled: 1, updatedNumberScheduled: 1, numberReady: 1}}`)}
-			assert.Equal(t, c.done || c.finding.Kind == placement.BlockedOnGPU,
-				health.RolloutOf(gpuoperator.Operator{}, policies, elsewhere, faults).Done, name+", while another node has a driver")
+			assert.Equal(t, c.done, health.RolloutOf(gpuoperator.Operator{}, policies, elsewhere, faults).Done, "while another node has a driver")
 		})
 	}
 }

@@ -1,6 +1,7 @@
 package health
 
 import (
+	"fmt"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -9,8 +10,10 @@ import (
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/engine/placement"
 	"aicr.example/aicr/internal/engine/workload"
+	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/internal/format/helm"
 )
 
@@ -33,6 +36,26 @@ func DriverFaults(findings []finding.Finding, workloads []workload.Workload) []f
 	})
 }
 
+// AwaitsOperator picks from placement's findings the errors that may go once the operator has updated its DaemonSets.
+// One with a command as its fix stays until someone runs that.
+func AwaitsOperator(findings []finding.Finding, workloads []workload.Workload) []finding.Finding {
+	return finding.Select(findings, func(f finding.Finding) bool {
+		isAffected := func(w workload.Workload) bool { return w.Operand != nil && slices.Contains(f.Workloads, w.Name) }
+		return finding.IsError(f) && !f.Fix.HasCommand() && slices.ContainsFunc(workloads, isAffected)
+	})
+}
+
+// DriverRevisions names each driver's DaemonSet with the version of its spec. It changes once the operator has acted on a change.
+func DriverRevisions(live []object.Object) (revisions []string) {
+	for _, ds := range ofKind[appsv1.DaemonSet](live, object.DaemonSet.Kind) {
+		if operand := gpuoperator.OperandOf(ds.Name); operand != nil && operand.Label == "driver" {
+			revisions = append(revisions, fmt.Sprint(ds.Name, " ", ds.UID, " ", ds.Generation))
+		}
+	}
+	slices.Sort(revisions)
+	return revisions
+}
+
 // AwaitsLabels returns the fault for GPU nodes that are yet to be labelled. Until one is, the operator has nothing to do, and says ready.
 func AwaitsLabels(nodes []string) []finding.Finding {
 	if len(nodes) == 0 {
@@ -42,16 +65,27 @@ func AwaitsLabels(nodes []string) []finding.Finding {
 }
 
 // Unready lists the releases' workloads that lack pods. Flux does not wait for every release, and does not look again once one is ready.
-// One with no ready pod is an error. A DaemonSet that lacks some is a warning, since in a large cluster some node is always down.
-func Unready(stack *desired.Stack, live []object.Object) (findings []finding.Finding) {
-	judge := func(name string, meta metav1.ObjectMeta, ready, wanted int32) {
-		switch c := stack.Component(meta.Annotations[helm.ReleaseAnnotation]); {
-		case c == nil || c.Namespace != meta.Annotations[helm.NamespaceAnnotation] || ready >= wanted:
-		case ready == 0:
-			findings = append(findings, finding.Errorf(NotReady, "%s has no pod that is ready", name).About(c.Name, name))
-		default:
-			findings = append(findings, finding.Warningf(NotReady, "%s has %d of %d pods ready", name, ready, wanted).About(c.Name, name))
+// A DaemonSet gets only a warning if it lacks no more pods than there are nodes that are down, starting or leaving.
+func Unready(stack *desired.Stack, live []object.Object, nodes []node.Node) (findings []finding.Finding) {
+	var unsettled int32
+	for _, n := range nodes {
+		if slices.ContainsFunc(n.Taints, node.IsTransient) {
+			unsettled++
 		}
+	}
+	judge := func(name string, meta metav1.ObjectMeta, ready, wanted int32) {
+		c := stack.Component(meta.Annotations[helm.ReleaseAnnotation])
+		if c == nil || c.Namespace != meta.Annotations[helm.NamespaceAnnotation] || ready >= wanted {
+			return
+		}
+		f := finding.Errorf(NotReady, "%s has %d of %d pods ready", name, ready, wanted)
+		switch {
+		case ready == 0:
+			f = finding.Errorf(NotReady, "%s has no pod that is ready", name)
+		case wanted-ready <= unsettled:
+			f = finding.Warningf(NotReady, "%s, perhaps only as nodes are down, starting or leaving", f.Message)
+		}
+		findings = append(findings, f.About(c.Name, name))
 	}
 	for _, d := range ofKind[appsv1.Deployment](live, "Deployment") {
 		if d.Spec.Replicas != nil && d.Status.AvailableReplicas == 0 {

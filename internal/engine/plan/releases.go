@@ -87,6 +87,9 @@ func (p *planner) planReleases() {
 		r.Reconcile = r.Changed() || r.interrupted() || failed
 		if state == flux.Suspended && !r.suspendedByInstall() {
 			f := finding.Warningf(SuspendedByHand, "%s is suspended, and stays so; nothing reaches it until it is resumed", r.Name)
+			if r.Changed() {
+				f.Severity = finding.Error
+			}
 			p.report(f.About(r.Name, "").WithFix(finding.Run("flux", "resume", "helmrelease", r.Name, "-n", p.Stack.Namespace)))
 		}
 	}
