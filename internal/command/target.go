@@ -24,6 +24,8 @@ type Target struct {
 	Nodes []node.Node
 	// KubeVersion is the cluster's, or the one that the user gave. Where it is "", the nodes tell.
 	KubeVersion string
+	// Upstream is where the cluster fetches from.
+	Upstream *Upstream
 }
 
 // ReadNodes returns known as false where there is neither a file nor a cluster.

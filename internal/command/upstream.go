@@ -8,7 +8,7 @@ import (
 )
 
 // Upstream is where clusters fetch their charts and driver images. It asks for each only once, so the clusters of a fleet share one.
-// It is safe for concurrent use.
+// It is safe for concurrent use. A nil one, as for a command that makes no cluster fetch anything, asks nothing and says nothing.
 type Upstream struct {
 	Registry *oci.Client
 	// Offline keeps it from the network.

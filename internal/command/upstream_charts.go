@@ -31,7 +31,7 @@ func (u *Upstream) VerifyCharts(
 			charts = append(charts, c.Chart)
 		}
 	}
-	if len(charts) == 0 {
+	if u == nil || len(charts) == 0 {
 		return nil, nil
 	}
 	finder := u.finder(st.MirrorFolder())

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -9,7 +10,7 @@ import (
 	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/plan"
-	"aicr.example/aicr/internal/engine/sitecheck"
+	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/format/deployer"
 )
 
@@ -46,8 +47,18 @@ func (e *export) addFiles() error {
 	if namespaces := e.stack.PullSecretNamespaces(); len(namespaces) > 0 {
 		e.next = append(e.next, "put the pull secret "+e.stack.Site.Images.PullSecret+" in "+strings.Join(namespaces, ", "))
 	}
-	e.report(sitecheck.Unpinned(e.stack, tool)...)
 	return deployers[tool.Name].addFiles(e)
+}
+
+// verifyCharts holds the locked charts against their sources.
+func (e *export) verifyCharts(ctx context.Context, before state) error {
+	var deployed []componentspec.Chart
+	for _, r := range before.Releases {
+		deployed = append(deployed, r.Chart)
+	}
+	notes, err := e.Target.Upstream.VerifyCharts(ctx, e.stack, e.state.tool(), deployed)
+	e.report(notes...)
+	return err
 }
 
 // reportRemovals reports each release of the earlier export that applying this one removes, replaces or leaves behind.

@@ -164,6 +164,9 @@ func Run(ctx context.Context, req Request) (*Report, error) {
 	if err := e.addFiles(); err != nil {
 		return nil, err
 	}
+	if err := e.verifyCharts(ctx, folder.state); err != nil {
+		return nil, err
+	}
 	result.Next = e.next
 	e.reportRemovals(folder.state)
 	if folder.state.Deployer == "" && folder.siteData == nil && !req.Recorded.Exists() {

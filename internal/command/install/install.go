@@ -26,6 +26,7 @@ import (
 	"aicr.example/aicr/internal/engine/placement"
 	"aicr.example/aicr/internal/engine/plan"
 	"aicr.example/aicr/internal/engine/sitecheck"
+	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/format/deployer"
 	"aicr.example/aicr/pkg/oci"
 )
@@ -39,6 +40,7 @@ type Options struct {
 	Wait, Adopt, Prune bool
 	// Registry holds the signatures.
 	Registry *oci.Client
+	Upstream *command.Upstream
 	// TimeoutGiven says that the user chose the Timeout.
 	TimeoutGiven bool
 }
@@ -109,7 +111,8 @@ func Run(ctx context.Context, cluster command.Cluster, options Options) (*comman
 		}
 		// Follow the record from here on. It has this run's changes, unless a later one removed them.
 		options = Options{
-			WriteOptions: options.WriteOptions, Site: &siteedit.Flags{}, Registry: options.Registry, Wait: options.Wait, Adopt: options.Adopt,
+			WriteOptions: options.WriteOptions, Site: &siteedit.Flags{}, Registry: options.Registry, Upstream: options.Upstream,
+			Wait: options.Wait, Adopt: options.Adopt,
 		}
 	}
 	return nil, hint.Errorf("another aicr install keeps changing the record").WithHint("wait for it to end, and run this again")
@@ -119,7 +122,7 @@ func Run(ctx context.Context, cluster command.Cluster, options Options) (*comman
 func Prepare(ctx context.Context, cluster command.Cluster, options Options) (*Prepared, error) {
 	var observed plan.Observed
 	var notices []finding.Finding
-	target := command.Target{Client: cluster.Client}
+	target := command.Target{Client: cluster.Client, Upstream: options.Upstream}
 	err := parallel.All(ctx,
 		func(ctx context.Context) error { return observe.CheckFlux(ctx, cluster.Client) },
 		func(ctx context.Context) (err error) {
@@ -160,6 +163,10 @@ func Prepare(ctx context.Context, cluster command.Cluster, options Options) (*Pr
 	if options.TimeoutGiven && !options.Wait && !options.Prune && !hasManifests {
 		return nil, errors.New("--timeout has no effect, as this run waits for nothing: add --wait")
 	}
+	unverified, err := options.Upstream.VerifyCharts(ctx, p.Stack, deployer.Direct, liveCharts(p))
+	if err != nil {
+		return nil, err
+	}
 	if err := apply.DryRunInstall(ctx, cluster.Client.DryRun(), p); err != nil {
 		return nil, err
 	}
@@ -167,11 +174,20 @@ func Prepare(ctx context.Context, cluster command.Cluster, options Options) (*Pr
 	if filled.Source.Identity != observed.Record.Bundle.Identity {
 		notices = append(notices, sitecheck.BundledSecrets(p.Stack, "the cluster's record")...)
 	}
-	notices = append(notices, sitecheck.Unpinned(p.Stack, deployer.Direct)...)
+	notices = append(notices, unverified...)
 	// The rest of placement goes by the values alone, without the charts and what was patched by hand. --wait judges the live workloads.
 	certain, guessed := finding.Split(p.Placement, finding.OfKind(placement.PodSecurity))
 	shown := slices.Concat(judgement.Findings, p.Findings, command.AsWarnings(guessed), notices, certain)
 	return &Prepared{Plan: p, Drivers: judgement.Drivers, Shown: shown}, nil
+}
+
+func liveCharts(p *plan.Plan) (charts []componentspec.Chart) {
+	for _, r := range p.Releases {
+		if r.Live() != nil {
+			charts = append(charts, r.LiveChart)
+		}
+	}
+	return charts
 }
 
 // readRecord also finds the record of an export in its deployer's namespace, for which the plan then refuses.

@@ -4,14 +4,11 @@ package sitecheck
 import (
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/finding"
-	"aicr.example/aicr/internal/format/deployer"
 )
 
 const (
 	// SiteEntry is an entry of a site that does less than it says.
 	SiteEntry finding.Kind = "site"
-	// UnpinnedCharts are locked, and fetched by their version all the same.
-	UnpinnedCharts finding.Kind = "unpinned-charts"
 	// FromSecret is a value that a chart was rendered without, as it comes from a Secret.
 	FromSecret finding.Kind = "value-from-secret"
 )
@@ -30,23 +27,4 @@ func SecretValues(st *desired.Stack) (notes []finding.Finding) {
 		}
 	}
 	return notes
-}
-
-// Unpinned names the locked charts that tool fetches by their version all the same.
-func Unpinned(st *desired.Stack, tool deployer.Tool) []finding.Finding {
-	var names []string
-	for _, c := range st.Components {
-		if c.Chart.IsLocked() && (!tool.MakesHelmReleases() || c.Chart.Lock.Manifest == "") {
-			names = append(names, c.Name)
-		}
-	}
-	if len(names) == 0 {
-		return nil
-	}
-	format := "this deployer fetches the charts of %s by version; aicr check verifies them against the lock"
-	if tool.MakesHelmReleases() {
-		format = "Flux fetches the charts of %s by version, as it can pin a digest only in an OCI registry; " +
-			"aicr check verifies them against the lock, and with flux.chartMirror Flux pins them too"
-	}
-	return []finding.Finding{finding.Notef(UnpinnedCharts, format, names).About("", names...)}
 }

@@ -129,7 +129,6 @@ func TestALockedChartIsPinnedAndAChangedOneRefused(t *testing.T) {
 	// The mirror's tags are taken by the same charts with no lock.
 	aicr(t, "mirror unlocked "+origin+"/mirror")
 	aicr(t, "mirror bundle "+origin+"/mirror")
-	assert.Contains(t, aicr(t, "install --export git").Stderr, "Flux fetches the charts of skyhook-operator, gpu-operator by version")
 
 	changed := filepath.Join(testenv.Charts(t), "agent-1.0.0")
 	testenv.Write(t, filepath.Join(changed, "templates", "more.yaml"), "{apiVersion: v1, kind: ConfigMap, metadata: {name: smuggled}}")
