@@ -45,7 +45,7 @@ func New(version string, u *terminal.UI) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "aicr",
 		Short: "Bundle a GPU stack once, and fill in each site's taints and labels at install",
-		Long:  `Exit status: 0 fine, 1 a finding (diff found changes; check, import, lint or status found a problem), 2 an error or a refusal.`,
+		Long:  `Exit status: 0 fine, 1 a finding (diff found changes, or something will not work), 2 an error or a refusal.`,
 		Example: `  aicr bundle --dynamic all
   aicr install --toleration reserved-by:NoSchedule`,
 		SilenceUsage: true, SilenceErrors: true, DisableAutoGenTag: true,

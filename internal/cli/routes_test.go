@@ -202,8 +202,8 @@ func TestAnExportWithoutNodesAsksAndSaysWhatItDidNotCheck(t *testing.T) {
 	assert.Equal(t, []string{"evicts-workloads"}, kindsAndNodes(clitest.Findings(t, bumped, finding.Warning)))
 	assert.Equal(t, []string{"compatibility-unknown"}, kindsAndNodes(clitest.Findings(t, bumped, finding.Note)))
 
-	checked := clitest.Run(t, 0, "install new --export other --format json --nodes "+testenv.Write(t, "nodes.yaml", voltaNodes))
-	assert.Contains(t, kindsAndNodes(clitest.Findings(t, checked, finding.Warning)), "driver-too-new v100")
+	checked := clitest.Run(t, 1, "install new --export other --format json --nodes "+testenv.Write(t, "nodes.yaml", voltaNodes))
+	assert.Contains(t, kindsAndNodes(clitest.Errors(t, checked)), "driver-too-new v100")
 	assert.Contains(t, clitest.Run(t, 2, "install new --nodes nodes.yaml").Stderr, "--nodes has no effect")
 }
 
