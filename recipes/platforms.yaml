@@ -195,3 +195,17 @@ follows:
     value: true
     otherwise: false
     reason: NVSentinel's monitors wait for its driver.installed label, which goes by the operator's driver pod unless this is true
+  - component: nvsentinel
+    path: metadata-collector.runtimeClassName
+    when: &runtime-class {component: gpu-operator, path: operator.runtimeClass}
+    value: nvidia
+    valueFrom: operator.runtimeClass
+    otherwise: nvidia
+    reason: the API server refuses the metadata collector's pods while they name a RuntimeClass that the operator does not create
+  - component: kai-scheduler
+    path: admission.gpuFractionRuntimeClassName
+    when: *runtime-class
+    value: nvidia
+    valueFrom: operator.runtimeClass
+    otherwise: nvidia
+    reason: KAI gives that RuntimeClass to each pod that asks for a fraction of a GPU

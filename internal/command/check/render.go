@@ -9,7 +9,9 @@ import (
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/engine/compat"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/plan"
 	"aicr.example/aicr/internal/engine/workload"
 	"aicr.example/aicr/internal/render/chart"
 	"aicr.example/aicr/internal/render/images"
@@ -67,7 +69,11 @@ func (o Options) render(ctx context.Context) (r rendering, err error) {
 		target.LiveCRD = o.Client.CRD
 	}
 	refusals, err := validate.Stack(ctx, renderer, target, rendered)
-	r.findings = slices.Concat(r.findings, refusals)
+	if err != nil {
+		return r, err
+	}
+	missing, err := o.checkNeeds(ctx, rendered)
+	r.findings = slices.Concat(r.findings, refusals, missing)
 	return r, err
 }
 
@@ -89,6 +95,10 @@ func (o Options) renderComponent(ctx context.Context, renderer chart.Renderer, c
 	if errors.Is(err, chart.ErrUnavailable) {
 		const format = "%s was checked from the registry and values alone, without the chart's hooks, selectors and affinities: %s"
 		return fromValues(finding.Warningf(scan.ChartUnavailable, format, c.Name, hint.Cause(err)).About(c.Name))
+	}
+	if operator := o.Stack.Operator; err != nil && operator != nil && operator.Component == c.Name && compat.ChartRefuses(o.Stack) {
+		const format = "%s was checked from the registry and values alone, as its chart refuses those values"
+		return fromValues(finding.Notef(plan.NotChecked, format, c.Name).About(c.Name))
 	}
 	if err != nil {
 		return component{}, err

@@ -30,5 +30,5 @@ func Check(in Input) []finding.Finding {
 		return nil
 	}
 
-	return slices.Concat(checkPlatform(in), checkFollowing(in), checkDrivers(in), checkKubernetes(in), checkUpgrade(in))
+	return slices.Concat(checkPlatform(in), checkFollowing(in), checkValues(in), checkDrivers(in), checkKubernetes(in), checkUpgrade(in))
 }

@@ -27,6 +27,8 @@ type Node struct {
 	KubeletVersion string
 	// OSImage is like Ubuntu 24.04.1 LTS, and KernelVersion like 6.8.0-1021-aws. Either may be "".
 	OSImage, KernelVersion string
+	// Runtime is like containerd://2.2.1, or "".
+	Runtime string
 	// Architecture is like amd64 or arm64, or "".
 	Architecture string
 }
@@ -37,6 +39,7 @@ func From(whole *corev1.Node) Node {
 	info := whole.Status.NodeInfo
 	n.KubeletVersion = info.KubeletVersion
 	n.OSImage = info.OSImage
+	n.Runtime = info.ContainerRuntimeVersion
 	n.KernelVersion = info.KernelVersion
 	n.Architecture = cmp.Or(n.Labels[corev1.LabelArchStable], info.Architecture)
 	if n.Labels == nil {

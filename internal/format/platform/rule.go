@@ -20,11 +20,11 @@ type Rule struct {
 	Reason string `json:"reason"`
 }
 
-// Condition holds while a component's value is set, and is the given one.
+// Condition holds while a component's value is set, and is the given one if there is one.
 type Condition struct {
 	Component string      `json:"component"`
 	Path      values.Path `json:"path"`
-	Is        any         `json:"is"`
+	Is        any         `json:"is,omitempty"`
 }
 
 // Validate refuses a rule that lacks a part.
@@ -61,7 +61,7 @@ func (r Rule) Changes(before, after Values) bool {
 
 func (r Rule) wanted(all Values) any {
 	tree := all[r.When.Component]
-	if v, set := values.Get(tree, r.When.Path); !set || !values.Equal(v, r.When.Is) {
+	if v, set := values.Get(tree, r.When.Path); !set || r.When.Is != nil && !values.Equal(v, r.When.Is) {
 		return r.Otherwise
 	}
 	if v, _ := values.Get(tree, r.ValueFrom); len(r.ValueFrom) > 0 && v != nil && v != "" && !values.Equal(v, r.Otherwise) {

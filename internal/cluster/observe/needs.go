@@ -1,0 +1,41 @@
+package observe
+
+import (
+	"context"
+	"sync"
+
+	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/base/parallel"
+	"aicr.example/aicr/internal/cluster/kube"
+	"aicr.example/aicr/internal/engine/compat"
+)
+
+// Needs says which of the objects that a stack needs the cluster has.
+func Needs(ctx context.Context, client *kube.Client, needs []compat.Need) (map[object.Ref]compat.Presence, error) {
+	var mu sync.Mutex
+	found := map[object.Ref]compat.Presence{}
+	err := parallel.Each(ctx, needs, func(ctx context.Context, need compat.Need) error {
+		presence, err := presenceOf(ctx, client, need.Ref)
+		mu.Lock()
+		defer mu.Unlock()
+		found[need.Ref] = presence
+		return err
+	})
+	return found, err
+}
+
+func presenceOf(ctx context.Context, client *kube.Client, ref object.Ref) (compat.Presence, error) {
+	exists, err := client.Serves(ctx, ref)
+	if exists && ref.Name != "" {
+		var live object.Object
+		live, err = client.Get(ctx, ref)
+		exists = live != nil
+	}
+	switch {
+	case kube.IsForbidden(err):
+		return compat.Forbidden, nil
+	case exists:
+		return compat.Present, nil
+	}
+	return compat.Absent, err
+}
