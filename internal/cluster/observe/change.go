@@ -11,6 +11,7 @@ import (
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/engine/change"
+	"aicr.example/aicr/internal/engine/compat"
 	"aicr.example/aicr/internal/engine/workload"
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
@@ -31,6 +32,7 @@ func Before(ctx context.Context, client *kube.Client, recorded record.Record, af
 }
 
 // Judge judges a change. Where the judgement has questions, it reads the answers and judges again.
+// It also looks for the objects that the new values name.
 func Judge(ctx context.Context, client *kube.Client, in change.Input) (judgement change.Judgement, err error) {
 	judgement = change.Judge(in)
 	if judgement.Questions.DriverPods && in.Before.Live {
@@ -45,7 +47,10 @@ func Judge(ctx context.Context, client *kube.Client, in change.Input) (judgement
 		}
 		judgement = change.Judge(in)
 	}
-	return judgement, nil
+	needs := compat.NeedsOfValues(in.After)
+	found, err := Needs(ctx, client, needs)
+	judgement.Findings = append(judgement.Findings, compat.CheckNeeds(in.After, needs, found, false)...)
+	return judgement, err
 }
 
 func driverPods(ctx context.Context, client *kube.Client, namespace string) (*change.DriverPods, error) {

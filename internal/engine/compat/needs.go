@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 
@@ -32,8 +33,8 @@ type Need struct {
 	Component string
 	// By are the workloads or the values that name it.
 	By []string
-	// optional says that the pods run, and something else is left undone.
-	optional bool
+	// isGuess says that the pods may run although the cluster lacks it now.
+	isGuess bool
 }
 
 func (n Need) String() string {
@@ -154,7 +155,7 @@ func operandsNeeds(stack *desired.Stack) (needs []Need) {
 			if m.text(beside(m.path, "create")) == "true" && m.text(beside(m.path, "data")) != "" {
 				continue
 			}
-			need := Need{Ref: serviceMonitor, Component: operator.Component, By: []string{m.name(operator)}, optional: rule.Warning}
+			need := Need{Ref: serviceMonitor, Component: operator.Component, By: []string{m.name(operator)}, isGuess: rule.Warning}
 			switch rule.Kind {
 			case priorityClass.Kind:
 				need.Ref = priorityClass.In("", m.text(m.path))
@@ -163,6 +164,21 @@ func operandsNeeds(stack *desired.Stack) (needs []Need) {
 			}
 			needs = append(needs, need)
 		}
+	}
+	return needs
+}
+
+// NeedsOfValues is Needs for a command that renders no chart. It has the objects that the operator's values and the manifests name.
+func NeedsOfValues(stack *desired.Stack) (needs []Need) {
+	for _, need := range Needs(stack, Rendered{}) {
+		if need.Name == "" { // a CRD most often comes from a chart
+			continue
+		}
+		tree := stack.Component(need.Component).Values
+		extra, _ := values.Get(tree, gpuoperator.ExtraObjectsPath)
+		isOperands := stack.Operator != nil && need.Component == stack.Operator.Component && need.Kind == object.ConfigMap.Kind
+		need.isGuess = !isOperands || bytes.Contains(values.JSON(extra), []byte(object.ConfigMap.Kind)) // a chart may create it
+		needs = append(needs, need)
 	}
 	return needs
 }

@@ -49,7 +49,7 @@ func CheckNeeds(stack *desired.Stack, needs []Need, cluster map[object.Ref]Prese
 			f = notChecked("%s is needed by %s; the stack does not create it, and there is no cluster to ask", need, need.By)
 		case presence == Forbidden:
 			f = notChecked("%s is needed by %s; the stack does not create it, and you have no permission to get it", need, need.By)
-		case need.optional || incomplete:
+		case need.isGuess || incomplete:
 			f.Severity = finding.Warning
 		}
 		findings = append(findings, f.About(need.Component, need.String()))

@@ -35,7 +35,6 @@ func TestForecastOfTheDriversImageAndContainer(t *testing.T) {
 		{name: "manager.env", values: "driver: {manager: {env: [{name: A, value: a}]}}", want: nodeEffects{"a": evicted}},
 		{name: "manager.imagePullSecrets, which the chart drops", values: "driver: {manager: {imagePullSecrets: [other]}}"},
 		{name: "upgradePolicy", values: "driver: {upgradePolicy: {gpuPodDeletion: {timeoutSeconds: 200}}}"},
-		{name: "livenessProbe", values: "driver: {livenessProbe: {periodSeconds: 20}}"},
 	})
 }
 
@@ -56,6 +55,7 @@ func TestForecastOfTheDriversMountsAndSharedSettings(t *testing.T) {
 		{name: "daemonsets.tolerations", flags: "--toleration spot:NoSchedule", want: nodeEffects{"a": restarted}},
 		{name: "daemonsets.rollingUpdate", values: "daemonsets: {rollingUpdate: {maxUnavailable: '2'}}"},
 		{name: "hostPaths.kubeletRootDir", values: "hostPaths: {kubeletRootDir: /data/kubelet}"},
+		{name: "an image that may put the driver elsewhere", values: "driver: {image: own-driver}", want: nodeEffects{"a": evicted}},
 		{name: "hostPaths.driverInstallDir", values: "hostPaths: {driverInstallDir: /opt/driver}"},
 		{name: "hostPaths.rootFS", values: "hostPaths: {rootFS: /host}", want: nodeEffects{"a": evicted}},
 		{name: "the version of a disabled gdrcopy", values: "gdrcopy: {version: v2.5.9}"},

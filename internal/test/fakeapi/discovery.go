@@ -34,6 +34,7 @@ var kinds = []kind{
 	{"rbac.authorization.k8s.io/v1", "Role", "roles", true},
 	{"rbac.authorization.k8s.io/v1", "RoleBinding", "rolebindings", true},
 	{"node.k8s.io/v1", "RuntimeClass", "runtimeclasses", false},
+	{"scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", false},
 	{"helm.toolkit.fluxcd.io/v2", "HelmRelease", "helmreleases", true},
 	{"source.toolkit.fluxcd.io/v1", "HelmRepository", "helmrepositories", true},
 	{"source.toolkit.fluxcd.io/v1", "HelmChart", "helmcharts", true},
