@@ -47,7 +47,8 @@ func TestTheRealOperatorFailsOnAClusterPolicyThatCheckRefuses(t *testing.T) {
 
 func TestTheRealOperatorFailsOnAnNVIDIADriverThatCheckRefuses(t *testing.T) {
 	t.Parallel()
-	f := startForecasts(t, "driver: {nvidiaDriverCRD: {enabled: true}}", "", gpuNode{name: "a"})
+	f := startForecasts(t, "{}", "", gpuNode{name: "a"})
+	f.run([]driverChange{{name: "NVIDIADrivers on", values: "driver: {nvidiaDriverCRD: {enabled: true}}", want: nodeEffects{"a": evicted}}})
 	f.prove(gpuoperator.NVIDIADriver.In("", gpuoperator.DefaultPool), []unworkable{
 		{name: "GDS with modules on auto", values: "gds: {enabled: true}", says: "OpenRM",
 			spec: "gds: {enabled: true, repository: nvcr.io/nvidia/cloud-native, image: nvidia-fs, version: 2.29.4}"},
