@@ -36,19 +36,26 @@ func severitiesAbout(t *testing.T, line, subject string) (severities []finding.S
 	return severities
 }
 
-func TestTheClusterIsAskedForWhatPodsName(t *testing.T) {
-	const repos = "ConfigMap/gpu-operator/repos"
+func clusterWithAStack(t *testing.T) *fakeapi.Server {
 	clitest.Workspace(t, testenv.Charts(t))
 	cluster := fakeapi.Start(t)
 	cluster.Add("{apiVersion: v1, kind: Node, metadata: {name: system, labels: {kubernetes.io/os: linux}}}")
+	clitest.Run(t, 0, "bundle", clitest.Fixture()...)
+	clitest.Run(t, 0, "install")
+	return cluster
+}
+
+func TestTheClusterIsAskedForWhatPodsName(t *testing.T) {
+	const repos = "ConfigMap/gpu-operator/repos"
+	cluster := clusterWithAStack(t)
 	saveNodes(t, "system kubernetes.io/arch=amd64")
 	clitest.Run(t, 0, "bundle --set gpu-operator:driver.repoConfig.configMapName=repos", clitest.Fixture()...)
-	commands := []string{"check", "diff bundle"}
+	commands := []string{"check bundle", "diff bundle"}
 
 	for _, command := range commands {
 		assert.Equal(t, []finding.Severity{finding.Error}, severitiesAbout(t, command, repos), command)
 	}
-	assert.Equal(t, []finding.Severity{finding.Note}, severitiesAbout(t, "check --nodes nodes.yaml", repos))
+	assert.Equal(t, []finding.Severity{finding.Note}, severitiesAbout(t, "check bundle --nodes nodes.yaml", repos))
 	cluster.Forbid("repos")
 	for _, command := range commands {
 		assert.Equal(t, []finding.Severity{finding.Note}, severitiesAbout(t, command, repos), command)
@@ -61,11 +68,9 @@ func TestTheClusterIsAskedForWhatPodsName(t *testing.T) {
 }
 
 func TestCheckAndDiffAgreeOnAValueThatCannotWork(t *testing.T) {
-	clitest.Workspace(t, testenv.Charts(t))
-	cluster := fakeapi.Start(t)
-	cluster.Add("{apiVersion: v1, kind: Node, metadata: {name: system, labels: {kubernetes.io/os: linux}}}")
+	clusterWithAStack(t)
 	clitest.Run(t, 0, "bundle --dynamic drivers --set gpu-operator:driver.livenessProbe.periodSeconds=5", clitest.Fixture()...)
-	for _, command := range []string{"check", "diff bundle"} {
+	for _, command := range []string{"check bundle", "diff bundle"} {
 		assert.Contains(t, severitiesAbout(t, command, "driver.livenessProbe"), finding.Error, command)
 		assert.NotContains(t, severitiesAbout(t, command+" --driver pool=a:580.173.02", "driver.livenessProbe"), finding.Error, command)
 	}
