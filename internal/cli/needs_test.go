@@ -18,9 +18,7 @@ import (
 // findingsAbout runs a command, and returns its findings about one subject.
 func findingsAbout(t *testing.T, line, subject string) (about []wording.Printed) {
 	t.Helper()
-	r := clitest.Try(t.Context(), strings.Fields(line+" --format json")...)
-	require.Less(t, r.Status, 2, "aicr %s\n%s", line, r)
-	for _, f := range clitest.Findings(t, r) {
+	for _, f := range findingsOf(t, line) {
 		if len(f.Subjects) > 0 && f.Subjects[0] == subject {
 			about = append(about, f)
 		}
@@ -112,4 +110,29 @@ func TestWhatTheRealChartRefusesIsAFinding(t *testing.T) {
 			assert.Contains(t, r.Out, "its chart refuses")
 		})
 	}
+}
+
+func TestInstallRefusesWhatCannotWork(t *testing.T) {
+	cluster := clusterWithAStack(t)
+	for _, value := range []string{"livenessProbe.periodSeconds=5", "certConfig.name=absent"} {
+		clitest.Run(t, 0, "bundle --set gpu-operator:driver."+value, clitest.Fixture()...)
+		assert.Len(t, clitest.Errors(t, clitest.Run(t, 1, "install bundle --yes --format json")), 1, value)
+		t.Log(cluster.TakeWrites())
+	}
+}
+
+func TestTheFixesForValuesThatCannotWork(t *testing.T) {
+	const (
+		probe = "gpu-operator:driver.livenessProbe"
+		nri   = "--set gpu-operator:cdi.nriPluginEnabled=true --set gpu-operator:cdi.enabled=false"
+	)
+	testFixes(t, []fixCase{
+		{name: "a baked probe", kind: compat.UnworkableValue, command: "check", bundle: "--set " + probe + ".periodSeconds=5",
+			wantFix: "--set " + probe + "=null"},
+		{name: "a site's probe", kind: compat.UnworkableValue, command: "check", bundle: "--dynamic " + probe,
+			site: "--set " + probe + ".periodSeconds=5"},
+		{name: "a baked switch", kind: compat.UnworkableValue, command: "check", bundle: nri, wantFix: "cdi.nriPluginEnabled=false"},
+		{name: "a pace", kind: compat.UnworkableValue, command: "check", bundle: "--dynamic gpu-operator:driver.upgradePolicy",
+			site: "--set gpu-operator:driver.upgradePolicy.maxUnavailable=half", wantFix: "maxUnavailable=25%"},
+	})
 }
