@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"aicr.example/aicr/internal/cli/terminal"
 	"aicr.example/aicr/pkg/oci"
@@ -19,16 +22,24 @@ type registryFlags struct {
 func (r *registryFlags) bind(cmd *cobra.Command, u *terminal.UI) {
 	r.cmd = cmd
 	r.client.Warn = func(message string) { u.Warn(u.Secrets.Hide(message)) }
-	cmd.Flags().BoolVar(&r.plainHTTP, "plain-http", false, "reach registries without TLS (the default for localhost)")
+	cmd.Flags().BoolVar(&r.plainHTTP, "plain-http", false, "allow HTTP for the oci:// references on the command line, as for localhost")
 	cmd.Flags().StringVar(&r.client.CAFile, "ca-file", "", "trust the certificates in `FILE` too")
 	cmd.Flags().StringVar(&r.client.RegistryConfig, "registry-config", "", "take credentials from `FILE`, not from Docker's config.json")
 }
 
 func (r *registryFlags) get() *oci.Client {
-	if r.cmd.Flags().Changed("plain-http") {
+	if r.cmd.Flags().Changed("plain-http") && r.client.PlainHTTP == nil {
 		r.client.PlainHTTP = &r.plainHTTP
+		r.client.PlainHTTPFor = r.references()
 	}
 	return &r.client
+}
+
+// references returns those among the command's arguments and the values of its flags.
+func (r *registryFlags) references() []string {
+	words := slices.Clone(r.cmd.Flags().Args())
+	r.cmd.Flags().Visit(func(flag *pflag.Flag) { words = append(words, flag.Value.String()) })
+	return slices.DeleteFunc(words, func(word string) bool { return !oci.IsReference(word) })
 }
 
 // onlyFor refuses the flags unless place is in a registry.

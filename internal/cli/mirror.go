@@ -26,9 +26,11 @@ func newMirror(u *terminal.UI) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mirror BUNDLE DIR|oci://PREFIX",
 		Short: "Copy a bundle, its signatures, its charts and its images to a folder or another registry",
-		Long: `The bundle keeps its digest. Each image goes to PREFIX/HOST/PATH, with its tag. A rerun copies only what is missing.
+		Long: `The bundle keeps its digest. Each image goes to PREFIX/HOST/PATH, with its tag and its signatures.
+A rerun copies only what is missing.
 
 With --nodes, only the drivers and the architectures that those nodes need are copied. Without, all are.
+A signed image is always copied whole.
 From a mirror's folder, --images alone copies the images that the folder has.`,
 		Example: `  aicr mirror oci://registry.example.com/gpu/stack:1.0.0 carry --images --nodes nodes.yaml
   aicr mirror carry oci://registry.example.com/mirror --images`,

@@ -11,12 +11,14 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
 
+	"oras.land/oras-go/v2/content"
 	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry"
 	"oras.land/oras-go/v2/registry/remote"
@@ -26,14 +28,17 @@ import (
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/ocirepo"
+	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/transfer"
 )
 
 // Client talks to registries. The zero value uses Docker's credentials and the system's certificates.
 // Do not copy a Client after its first use.
 type Client struct {
-	// PlainHTTP, unless nil, decides between HTTP and HTTPS. Otherwise only localhost gets HTTP, as with oras.
+	// PlainHTTP, unless nil, says whether a registry that has no TLS is reached over HTTP. Otherwise only localhost is, as with oras.
 	PlainHTTP *bool
+	// PlainHTTPFor, unless empty, are references to the only registries that PlainHTTP allows HTTP for.
+	PlainHTTPFor []string
 	// CAFile holds certificates to trust besides the system's.
 	CAFile string
 	// RegistryConfig takes the place of Docker's config.json.
@@ -50,6 +55,7 @@ type Client struct {
 	setupErr   error
 	mu         sync.Mutex
 	helperErr  error
+	hasTLS     parallel.Once[string, bool]
 }
 
 func (c *Client) warn(format string, args ...any) {
@@ -61,16 +67,28 @@ func (c *Client) warn(format string, args ...any) {
 // HTTPClient returns a client that trusts CAFile, retries after 429 and 5xx answers, and ends a request that makes no progress.
 // adjust, unless nil, may change its TLS settings.
 func (c *Client) HTTPClient(adjust func(*tls.Config) error) (*http.Client, error) {
-	return c.httpClient(adjust, func(transport *http.Transport) { transport.DialContext = transfer.Dial })
+	transport, err := c.transport(adjust)
+	if err != nil {
+		return nil, err
+	}
+	transport.DialContext = transfer.Dial
+	return &http.Client{Transport: transfer.Transport{Base: transport, IdleTimeout: c.idleTimeout()}}, nil
 }
 
-// forImages keeps the system's send buffers, without which a distant registry takes only a few MB a second.
-func forImages(transport *http.Transport) {
+// clientForImages keeps the system's send buffers, without which a distant registry takes only a few MB a second.
+func (c *Client) clientForImages() (*http.Client, error) {
+	transport, err := c.transport(nil)
+	if err != nil {
+		return nil, err
+	}
 	transport.MaxIdleConnsPerHost = 16
 	transport.WriteBufferSize = 256 << 10
+	return &http.Client{Transport: transfer.Transport{Base: transport, IdleTimeout: c.idleTimeout(), SlowCommits: true}}, nil
 }
 
-func (c *Client) httpClient(adjust func(*tls.Config) error, tune func(*http.Transport)) (*http.Client, error) {
+func (c *Client) idleTimeout() time.Duration { return cmp.Or(c.IdleTimeout, transfer.IdleTimeout) }
+
+func (c *Client) transport(adjust func(*tls.Config) error) (*http.Transport, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if c.CAFile != "" {
 		pem, err := os.ReadFile(c.CAFile)
@@ -92,8 +110,7 @@ func (c *Client) httpClient(adjust func(*tls.Config) error, tune func(*http.Tran
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.TLSClientConfig = config
-	tune(transport)
-	return &http.Client{Transport: transfer.Transport{Base: transport, IdleTimeout: cmp.Or(c.IdleTimeout, transfer.IdleTimeout)}}, nil
+	return transport, nil
 }
 
 func (c *Client) setup() error {
@@ -106,10 +123,10 @@ func (c *Client) setup() error {
 		return fmt.Errorf("cannot read %s: %w", c.configName(), err)
 	}
 	var more []credentials.Store
-	for _, path := range c.MoreConfigs {
-		extra, err := credentials.NewStore(path, credentials.StoreOptions{})
+	for _, file := range c.MoreConfigs {
+		extra, err := credentials.NewStore(file, credentials.StoreOptions{})
 		if err != nil {
-			return fmt.Errorf("cannot read %s: %w", path, err)
+			return fmt.Errorf("cannot read %s: %w", file, err)
 		}
 		more = append(more, extra)
 	}
@@ -132,7 +149,7 @@ func (c *Client) setup() error {
 	// A digest is that of the stored bytes, so net/http must not unpack a layer that comes with Content-Encoding: gzip.
 	c.auth.Header.Set("Accept-Encoding", "identity")
 	c.bulk = new(*c.auth)
-	c.bulk.Client, err = c.httpClient(nil, forImages)
+	c.bulk.Client, err = c.clientForImages()
 	return err
 }
 
@@ -163,26 +180,35 @@ func (c *Client) configName() string {
 	return cmp.Or(c.RegistryConfig, cmp.Or(os.Getenv("DOCKER_CONFIG"), "~/.docker")+"/config.json")
 }
 
-// IsPlainHTTP reports whether the client would reach the registry in reference without TLS.
-func (c *Client) IsPlainHTTP(reference string) bool {
-	if c.PlainHTTP != nil {
-		return *c.PlainHTTP
-	}
-	host, _, _ := strings.Cut(strings.TrimPrefix(reference, Scheme), "/")
-	return c.CAFile == "" && (host == "localhost" || strings.HasPrefix(host, "localhost:"))
-}
-
 func (c *Client) repository(ref registry.Reference) (*remote.Repository, error) {
 	c.once.Do(func() { c.setupErr = c.setup() })
 	// Many registries forbid the deletion that tidying a referrers index would need.
-	return &remote.Repository{Client: c.auth, Reference: ref, PlainHTTP: c.IsPlainHTTP(ref.Registry), SkipReferrersGC: true}, c.setupErr
+	return &remote.Repository{
+		Client: referrersFallback{c.auth}, Reference: ref, PlainHTTP: c.IsPlainHTTP(ref.Registry), SkipReferrersGC: true,
+	}, c.setupErr
+}
+
+// referrersFallback turns the other answers of a registry without the referrers API into the 404 after which oras reads tags.
+type referrersFallback struct{ *auth.Client }
+
+// Do implements remote.Client.
+func (f referrersFallback) Do(request *http.Request) (*http.Response, error) {
+	response, err := f.Client.Do(request)
+	if err != nil || path.Base(path.Dir(request.URL.Path)) != "referrers" {
+		return response, err
+	}
+	switch response.StatusCode {
+	case http.StatusBadRequest, http.StatusMethodNotAllowed, http.StatusNotAcceptable, http.StatusNotImplemented:
+		response.StatusCode = http.StatusNotFound
+	}
+	return response, nil
 }
 
 // Remote returns the client for what is not a bundle or a chart: signatures, tags and images.
 func (c *Client) Remote() ocirepo.Client {
 	return ocirepo.Client{Attempt: c.attempt, Repository: func(ref registry.Reference) (*remote.Repository, error) {
 		repo, err := c.repository(ref)
-		repo.Client = c.bulk
+		repo.Client = referrersFallback{c.bulk}
 		return repo, err
 	}}
 }
@@ -222,10 +248,17 @@ func (c *Client) advice(err error) string {
 		return fmt.Sprintf("the registry wants credentials, and %v\ninstall the helper, or remove it from that file", c.helperErr)
 	case denied:
 		return fmt.Sprintf("the registry refused the credentials in %s; log in with docker login or oras login", c.configName())
+	case errors.Is(err, http.ErrSchemeMismatch) && c.PlainHTTP != nil && *c.PlainHTTP:
+		return "this registry does not speak TLS, and --plain-http is only for those that the command line names, if it names any\n" +
+			"use a folder in place of each oci:// reference, by way of aicr pull or aicr mirror"
 	case errors.Is(err, http.ErrSchemeMismatch):
 		return "this registry does not speak TLS; add --plain-http"
 	case errors.As(err, new(*tls.CertificateVerificationError)):
 		return "for a private CA, add --ca-file"
+	case ocirepo.NeedsRepository(err):
+		return "this registry does not create a repository on a push: create it, and run the command again"
+	case errors.Is(err, content.ErrMismatchedDigest):
+		return "what is stored there is damaged: push or mirror it to that place again"
 	case errors.Is(err, errdef.ErrNotFound):
 		return "check the name and the tag"
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):

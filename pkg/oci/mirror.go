@@ -11,7 +11,7 @@ import (
 )
 
 // Copy carries a pulled artifact to oci://HOST/NAME:TAG or a folder, with the same digest and with its signatures:
-// both cosign's tags and OCI referrers. It returns the copy.
+// both cosign's tags and OCI referrers. Signatures that are there already stay. It returns the copy.
 func (c *Client) Copy(ctx context.Context, from Artifact, to string, force bool) (Artifact, error) {
 	location := from.Repository
 	if IsReference(location) {
@@ -38,10 +38,8 @@ func (c *Client) Copy(ctx context.Context, from Artifact, to string, force bool)
 			return dst.errTaken(existing)
 		}
 		// Signatures go first, so that a bundle that can be pulled can also be verified.
-		for _, suffix := range []string{".sig", ".att", ".sbom"} {
-			if err := c.copyAttachment(ctx, src, dst, ocirepo.AttachmentTag(from.Digest, suffix), force); err != nil {
-				return err
-			}
+		if err := ocirepo.CopyTaggedAttachments(ctx, src.readable, dst.writable, from.Digest, force); err != nil {
+			return err
 		}
 		copied, err := oras.ExtendedCopy(ctx, src.readable, src.reference, dst.writable, dst.reference, oras.DefaultExtendedCopyOptions)
 		if err != nil {
@@ -49,25 +47,4 @@ func (c *Client) Copy(ctx context.Context, from Artifact, to string, force bool)
 		}
 		return dst.readBack(ctx, copied)
 	})
-}
-
-// copyAttachment copies one of cosign's tags, if it exists. The site may have signed its copy too, and keeps that.
-func (c *Client) copyAttachment(ctx context.Context, src, dst place, tag string, force bool) error {
-	theirs, err := src.readable.Resolve(ctx, tag)
-	if errors.Is(err, errdef.ErrNotFound) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	ours, err := dst.writable.Resolve(ctx, tag)
-	switch {
-	case err == nil && ours.Digest != theirs.Digest && !force:
-		c.warn("%s:%s holds other signatures than the source, and stays as it is; --force replaces it", dst.Repository, tag)
-		return nil
-	case err != nil && !errors.Is(err, errdef.ErrNotFound):
-		return err
-	}
-	_, err = oras.Copy(ctx, src.readable, tag, dst.writable, tag, oras.DefaultCopyOptions)
-	return err
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/opencontainers/go-digest"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -19,8 +20,7 @@ func TestCopyCarriesSignaturesThroughAFolder(t *testing.T) {
 	t.Parallel()
 	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
 	defer server.Close()
-	var warnings []string
-	client := &oci.Client{Warn: func(text string) { warnings = append(warnings, text) }}
+	client := &oci.Client{}
 	source := host(server) + "/source"
 	site := host(server) + "/site"
 	pushed, err := client.Push(t.Context(), sample("one"), source+":1", oci.PushOptions{})
@@ -38,9 +38,15 @@ func TestCopyCarriesSignaturesThroughAFolder(t *testing.T) {
 	assert.Equal(t, "ours", string(arrived))
 
 	require.NoError(t, client.PushChart(t.Context(), []byte("the site's"), []byte("{}"), site+signature, true))
-	_, err = client.Copy(t.Context(), inFolder, site+":1", false)
-	require.NoError(t, err)
-	assert.Contains(t, strings.Join(warnings, "\n"), "holds other signatures")
+	for _, force := range []bool{false, true} {
+		_, err = client.Copy(t.Context(), inFolder, site+":1", force)
+		require.NoError(t, err)
+		joined, err := client.Remote().Manifest(t.Context(), site+signature)
+		require.NoError(t, err)
+		assert.Len(t, joined.Layers, 2)
+		assert.True(t, joined.HasLayer(digest.FromString("ours").String()))
+		assert.True(t, joined.HasLayer(digest.FromString("the site's").String()))
+	}
 }
 
 func TestCheckReference(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"sync/atomic"
@@ -32,8 +33,12 @@ type CopiedImage struct {
 	Present bool `json:"present"`
 	// Narrowed says that its index lacks architectures, and so has another digest than the source's.
 	Narrowed bool `json:"narrowed"`
-	// Lacks are the architectures that were asked for, and that its index does not have.
+	// Lacks are the architectures that were asked for, and that the source does not have.
 	Lacks []string `json:"lacks"`
+	// Attachments counts the signatures, attestations and SBOMs that came with it, by their manifests.
+	Attachments int `json:"attachments"`
+	// SignaturesDenied says that the source refused to say whether it has any.
+	SignaturesDenied bool `json:"-"`
 }
 
 // Progress is told how many of the bytes are dealt with, sent or skipped. Calls may come at the same time.
@@ -63,7 +68,8 @@ func (p *Plan) Run(ctx context.Context, progress Progress) (*Copied, error) {
 	writers := transfers
 	if p.toDir != nil {
 		writers = 1 // so that the index has the images in their order
-		if err := p.toDir.Init(); err != nil {
+		// Another run may have written to the folder since the plan was made.
+		if err := cmp.Or(p.toDir.readIndex(), p.toDir.Init()); err != nil {
 			return nil, err
 		}
 	}
@@ -75,9 +81,12 @@ func (p *Plan) Run(ctx context.Context, progress Progress) (*Copied, error) {
 	}
 	result := &Copied{Blobs: c.blobs.Load(), Bytes: c.sent.Load()}
 	for _, i := range p.images {
+		lacks := slices.DeleteFunc(slices.Clone(p.request.Architectures), func(architecture string) bool {
+			return i.architectures == nil || slices.Contains(i.architectures, architecture)
+		})
 		result.Images = append(result.Images, CopiedImage{
-			Name: i.name, Digest: i.root().Descriptor.Digest.String(), Present: i.present, Narrowed: i.narrowed,
-			Lacks: i.root().lacks(p.request.Architectures),
+			Name: i.name, Digest: i.tagged.Descriptor.Digest.String(), Present: i.present, Narrowed: i.isNarrowed(i.tagged),
+			Lacks: lacks, Attachments: len(i.attachments), SignaturesDenied: i.signaturesDenied,
 		})
 	}
 	return result, nil
@@ -87,10 +96,14 @@ func (p *Plan) Run(ctx context.Context, progress Progress) (*Copied, error) {
 func (p *Plan) neededBlobs() (blobs []*blob) {
 	byDigest := map[string]*blob{}
 	for _, i := range p.images {
-		if !p.needsWriting(i) {
-			continue
+		var manifests []Manifest
+		if p.needsWriting(i) {
+			manifests = slices.Clone(i.manifests)
 		}
-		for _, m := range i.manifests {
+		for _, a := range i.attachments {
+			manifests = append(manifests, a.manifests...)
+		}
+		for _, m := range manifests {
 			for _, desc := range m.blobs() {
 				b := byDigest[desc.Digest.String()]
 				if b == nil {
@@ -113,6 +126,9 @@ func (c *copying) copyBlob(ctx context.Context, b *blob) error {
 	var options oras.CopyGraphOptions
 	for _, i := range b.users {
 		err := c.client.Attempt(ctx, "copy "+i.name, func() error { return oras.CopyGraph(ForPush(ctx, i.to), m, i.to, b.desc, options) })
+		if err != nil && ctx.Err() == nil && c.fromDir != nil && !c.fromDir.isIntact(b.desc) { // a registry blames the upload
+			return fmt.Errorf("copy %s: %w", i.name, c.fromDir.errDamaged(b.desc))
+		}
 		first, isRegistry := b.users[0].to.(*remote.Repository)
 		if err != nil || !isRegistry { // a layout has one place for all blobs
 			return err
@@ -127,23 +143,22 @@ func (c *copying) copyBlob(ctx context.Context, b *blob) error {
 // needsWriting is true for every image in a folder, which may have been damaged. A registry keeps an image whole.
 func (p *Plan) needsWriting(i *image) bool { return !i.present || p.toDir != nil }
 
+// writeManifests puts signatures before the tag, so that an image that can be pulled can also be verified.
 func (c *copying) writeManifests(ctx context.Context, i *image) error {
-	if !c.needsWriting(i) {
-		return nil
-	}
 	ctx = ForPush(ctx, i.to)
-	return c.client.Attempt(ctx, "copy "+i.name, func() (err error) {
-		for n, m := range i.manifests {
-			if n < len(i.manifests)-1 || i.present {
-				_, err = oras.PushBytes(ctx, i.to, m.Descriptor.MediaType, m.data)
-			} else {
-				_, err = oras.TagBytes(ctx, i.to, m.Descriptor.MediaType, m.data, i.reference)
-			}
-			if err != nil {
+	return c.client.Attempt(ctx, "copy "+i.name, func() error {
+		if c.needsWriting(i) {
+			if err := pushManifests(ctx, i.to, i.manifests); err != nil {
 				return err
 			}
 		}
-		return nil
+		if err := i.writeAttachments(ctx, c.request.Force); err != nil {
+			return err
+		}
+		if err := i.writeTag(ctx, c.request.Force); err != nil {
+			return err
+		}
+		return c.takeFreeTag(ctx, i)
 	})
 }
 

@@ -1,10 +1,14 @@
 package ocirepo_test
 
 import (
+	"cmp"
 	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -14,6 +18,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/registry"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -36,9 +42,12 @@ func serve(t *testing.T, fault func(http.ResponseWriter, *http.Request) bool) st
 	return strings.Replace(server.URL, "http://127.0.0.1", "localhost", 1)
 }
 
+func newClient(t *testing.T) ocirepo.Client {
+	return (&oci.Client{RegistryConfig: testenv.Write(t, filepath.Join(t.TempDir(), "config.json"), "{}")}).Remote()
+}
+
 func run(t *testing.T, request ocirepo.Copy) (*ocirepo.Copied, error) {
-	client := &oci.Client{RegistryConfig: testenv.Write(t, filepath.Join(t.TempDir(), "config.json"), "{}")}
-	plan, err := client.Remote().PlanCopy(t.Context(), request)
+	plan, err := newClient(t).PlanCopy(t.Context(), request)
 	if err != nil {
 		return nil, err
 	}
@@ -166,4 +175,99 @@ func TestAPartialBlobStartsAgainIfItsSourceCannotSeek(t *testing.T) {
 	testenv.Write(t, path+".partial", "wh")
 	require.NoError(t, ocirepo.NewLayout(dir).Push(t.Context(), desc, io.MultiReader(strings.NewReader("whole"))))
 	assert.Equal(t, "whole", testenv.Read(t, path))
+}
+
+// blobsOf returns the paths in a layout of the manifest and the layer of an index's first image.
+func blobsOf(t *testing.T, image string) (manifest, layer string) {
+	entry := indexAt(t, image).Manifests[0].Digest
+	layers := indexAt(t, image+"@"+entry.String()).Layers
+	return filepath.Join("blobs", "sha256", entry.Encoded()), filepath.Join("blobs", "sha256", layers[0].Digest.Encoded())
+}
+
+func TestOneRerunFinishesWithASourceThatIgnoresRanges(t *testing.T) {
+	t.Parallel()
+	for _, status := range []int{http.StatusOK, http.StatusPartialContent} {
+		t.Run(http.StatusText(status), func(t *testing.T) {
+			t.Parallel()
+			origin := serve(t, nil)
+			testenv.PushImage(t, origin+"/a:1", "amd64")
+			_, layer := blobsOf(t, origin+"/a:1")
+			var ranges atomic.Int32
+			proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: origin})
+			from := serve(t, func(w http.ResponseWriter, r *http.Request) bool {
+				ranged := r.Header.Get("Range") != ""
+				r.Header.Del("Range")
+				ignoring := *proxy
+				ignoring.ModifyResponse = func(response *http.Response) error {
+					response.Header.Set("Accept-Ranges", "bytes")
+					if ranged {
+						ranges.Add(1)
+						response.StatusCode = status
+					}
+					return nil
+				}
+				ignoring.ServeHTTP(w, r)
+				return true
+			})
+			whole := t.TempDir()
+			mustRun(t, ocirepo.Copy{Images: []string{origin + "/a:1"}, ToDir: whole})
+			want := testenv.Read(t, filepath.Join(whole, layer))
+
+			dir := t.TempDir()
+			testenv.Write(t, filepath.Join(dir, layer+".partial"), want[:100])
+			mustRun(t, ocirepo.Copy{Images: []string{from + "/a:1"}, ToDir: dir})
+			assert.EqualValues(t, 1, ranges.Load())
+			assert.Equal(t, want, testenv.Read(t, filepath.Join(dir, layer)))
+		})
+	}
+}
+
+func TestADamagedFileInAFolderIsNamed(t *testing.T) {
+	t.Parallel()
+	image := serve(t, nil) + "/a:1"
+	testenv.PushImage(t, image, "amd64")
+	manifest, layer := blobsOf(t, image)
+	overwrite := func(path string) error {
+		data, err := os.ReadFile(path)
+		return cmp.Or(err, os.WriteFile(path, make([]byte, len(data)), 0o644))
+	}
+	for _, tc := range []struct {
+		name, file string
+		damage     func(path string) error
+		toFolder   bool
+	}{
+		{name: "a changed layer", file: layer, damage: overwrite},
+		{name: "a changed layer, to a folder", file: layer, damage: overwrite, toFolder: true},
+		{name: "half a layer", file: layer, damage: func(path string) error { return os.Truncate(path, 100) }},
+		{name: "no layer", file: layer, damage: os.Remove},
+		{name: "a changed manifest", file: manifest, damage: overwrite},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			t.Parallel()
+			load := toRegistry(image, serve(t, nil))
+			load.FromDir = t.TempDir()
+			if tc.toFolder {
+				load.ToDir = t.TempDir()
+			}
+			save := ocirepo.Copy{Images: load.Images, ToDir: load.FromDir}
+			mustRun(t, save)
+			path := filepath.Join(load.FromDir, tc.file)
+			require.NoError(t, tc.damage(path))
+			_, err := run(t, load)
+			require.ErrorIs(t, err, ocirepo.ErrDamaged)
+			require.ErrorContains(t, err, path)
+
+			mustRun(t, save)
+			mustRun(t, load)
+		})
+	}
+}
+
+func TestASingleImageTellsItsArchitecture(t *testing.T) {
+	t.Parallel()
+	image := serve(t, nil) + "/a:1"
+	single, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: "amd64"})
+	require.NoError(t, err)
+	require.NoError(t, crane.Push(single, image))
+	assert.Equal(t, []string{"arm64"}, mustRun(t, toRegistry(image, serve(t, nil), "amd64", "arm64")).Images[0].Lacks)
 }

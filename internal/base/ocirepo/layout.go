@@ -12,6 +12,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/opencontainers/go-digest"
 	"github.com/opencontainers/image-spec/specs-go"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/errdef"
@@ -29,10 +30,15 @@ type Layout struct {
 
 	mu    sync.Mutex
 	index ocispec.Index
+	// referrers are by their subject. It is nil until they are asked for.
+	referrers map[digest.Digest][]ocispec.Descriptor
 }
 
 // ErrDamagedIndex is in the chain of the error for an index.json that is not JSON.
 var ErrDamagedIndex = errors.New("is damaged")
+
+// ErrDamaged is in the chain of the error for a blob that a layout lacks, or has with other content.
+var ErrDamaged = errors.New("is damaged")
 
 // NewLayout returns a layout in dir whose index starts empty.
 func NewLayout(dir string) *Layout {
@@ -42,16 +48,28 @@ func NewLayout(dir string) *Layout {
 // OpenLayout reads the index in dir. A folder that has none, or does not exist, is an empty layout.
 func OpenLayout(dir string) (*Layout, error) {
 	l := NewLayout(dir)
-	path := filepath.Join(dir, ocispec.ImageIndexFile)
+	if err := l.readIndex(); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+func (l *Layout) readIndex() error {
+	l.index = NewLayout(l.dir).index
+	path := filepath.Join(l.dir, ocispec.ImageIndexFile)
 	data, err := os.ReadFile(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
-		return nil, err
+		return err
 	case json.Unmarshal(data, &l.index) != nil:
-		return nil, hint.Errorf("%s %w", path, ErrDamagedIndex).WithHint("delete it, and mirror to this folder again")
+		return hint.Errorf("%s %w", path, ErrDamagedIndex).WithHint("delete it, and mirror to this folder again")
 	}
-	return l, nil
+	return nil
+}
+
+func (l *Layout) writeIndex() error {
+	return atomicfile.Write(filepath.Join(l.dir, ocispec.ImageIndexFile), values.JSON(l.index), 0o644)
 }
 
 // Init comes before any write. It marks the folder as a layout, so that the next run knows it even if this one is killed.
@@ -62,10 +80,10 @@ func (l *Layout) Init() error {
 	return atomicfile.Write(filepath.Join(l.dir, ocispec.ImageLayoutFile), marker, 0o644)
 }
 
-// Tags lists the names in the index.
+// Tags lists the names in the index, but for those under which cosign keeps signatures.
 func (l *Layout) Tags() (tags []string) {
 	for _, entry := range l.index.Manifests {
-		if tag, tagged := entry.Annotations[ocispec.AnnotationRefName]; tagged {
+		if tag, tagged := entry.Annotations[ocispec.AnnotationRefName]; tagged && !attachmentName.MatchString(tag) {
 			tags = append(tags, tag)
 		}
 	}
@@ -88,15 +106,44 @@ func (l *Layout) Resolve(_ context.Context, tag string) (ocispec.Descriptor, err
 
 // Tag names a manifest, and writes the index.
 func (l *Layout) Tag(_ context.Context, desc ocispec.Descriptor, tag string) error {
+	return l.tagWith(desc, tag, map[string]string{})
+}
+
+func (l *Layout) tagWith(desc ocispec.Descriptor, tag string, annotations map[string]string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	desc.Annotations = map[string]string{ocispec.AnnotationRefName: tag}
+	desc.Annotations = annotations
+	desc.Annotations[ocispec.AnnotationRefName] = tag
 	if i := l.position(tag); i < 0 {
 		l.index.Manifests = append(l.index.Manifests, desc)
 	} else {
 		l.index.Manifests[i] = desc
 	}
-	return atomicfile.Write(filepath.Join(l.dir, ocispec.ImageIndexFile), values.JSON(l.index), 0o644)
+	return l.writeIndex()
+}
+
+// Predecessors returns the referrers of subject, as a registry's repository does.
+func (l *Layout) Predecessors(ctx context.Context, subject ocispec.Descriptor) ([]ocispec.Descriptor, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.referrers != nil {
+		return l.referrers[subject.Digest], nil
+	}
+	referrers := map[digest.Digest][]ocispec.Descriptor{}
+	for _, entry := range l.index.Manifests {
+		if entry.Annotations[ocispec.AnnotationRefName] != "" {
+			continue
+		}
+		m, err := ReadManifest(ctx, l, entry)
+		if err != nil {
+			return nil, err
+		}
+		if m.Subject != nil {
+			referrers[m.Subject.Digest] = append(referrers[m.Subject.Digest], entry)
+		}
+	}
+	l.referrers = referrers
+	return referrers[subject.Digest], nil
 }
 
 func (l *Layout) path(desc ocispec.Descriptor) (string, error) {
@@ -106,8 +153,15 @@ func (l *Layout) path(desc ocispec.Descriptor) (string, error) {
 	return filepath.Join(l.dir, ocispec.ImageBlobsDir, desc.Digest.Algorithm().String(), desc.Digest.Encoded()), nil
 }
 
-// Fetch implements content.Fetcher.
+// Fetch implements content.Fetcher. It checks a manifest, and leaves a layer, which is large, to whoever reads it.
 func (l *Layout) Fetch(_ context.Context, desc ocispec.Descriptor) (io.ReadCloser, error) {
+	if slices.Contains(manifestTypes, desc.MediaType) && !l.isIntact(desc) {
+		return nil, l.errDamaged(desc)
+	}
+	return l.open(desc)
+}
+
+func (l *Layout) open(desc ocispec.Descriptor) (io.ReadCloser, error) {
 	path, err := l.path(desc)
 	if err != nil {
 		return nil, err
@@ -115,13 +169,22 @@ func (l *Layout) Fetch(_ context.Context, desc ocispec.Descriptor) (io.ReadClose
 	return os.Open(path)
 }
 
-// Exists reads the whole blob, and says no for a manifest, so that a copy looks below it. A rerun thus replaces whatever was damaged.
-func (l *Layout) Exists(ctx context.Context, desc ocispec.Descriptor) (bool, error) {
-	return !slices.Contains(manifestTypes, desc.MediaType) && l.isIntact(ctx, desc), nil
+func (l *Layout) errDamaged(desc ocispec.Descriptor) error {
+	path, err := l.path(desc)
+	if err != nil {
+		return err
+	}
+	return hint.Errorf("the folder %s %w: %s is missing, cannot be read, or does not match its digest", l.dir, ErrDamaged, path).
+		WithHint("copy the folder again, or run the aicr mirror that wrote it once more, which replaces what is damaged")
 }
 
-func (l *Layout) isIntact(ctx context.Context, desc ocispec.Descriptor) bool {
-	blob, err := l.Fetch(ctx, desc)
+// Exists reads the whole blob, and says no for a manifest, so that a copy looks below it. A rerun thus replaces whatever was damaged.
+func (l *Layout) Exists(_ context.Context, desc ocispec.Descriptor) (bool, error) {
+	return !slices.Contains(manifestTypes, desc.MediaType) && l.isIntact(desc), nil
+}
+
+func (l *Layout) isIntact(desc ocispec.Descriptor) bool {
+	blob, err := l.open(desc)
 	if err != nil {
 		return false
 	}
@@ -133,7 +196,7 @@ func (l *Layout) isIntact(ctx context.Context, desc ocispec.Descriptor) bool {
 // Push stores a blob or a manifest, unless it is there and intact.
 func (l *Layout) Push(ctx context.Context, desc ocispec.Descriptor, from io.Reader) error {
 	path, err := l.path(desc)
-	if err == nil && !l.isIntact(ctx, desc) {
+	if err == nil && !l.isIntact(desc) {
 		err = writeBlob(path, desc, from)
 	}
 	if err != nil || !slices.Contains(manifestTypes, desc.MediaType) {
@@ -142,12 +205,14 @@ func (l *Layout) Push(ctx context.Context, desc ocispec.Descriptor, from io.Read
 	m, err := ReadManifest(ctx, l, desc)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	// A referrer has no tag, and is found only through its entry in the index, which the next Tag writes.
+	// A referrer has no tag, and is found only through its entry in the index.
 	isListed := slices.ContainsFunc(l.index.Manifests, func(entry ocispec.Descriptor) bool { return entry.Digest == desc.Digest })
-	if m.Subject != nil && !isListed {
-		l.index.Manifests = append(l.index.Manifests, m.Descriptor)
+	if m.Subject == nil || isListed {
+		return err
 	}
-	return err
+	l.index.Manifests = append(l.index.Manifests, m.Descriptor)
+	l.referrers = nil
+	return l.writeIndex()
 }
 
 // writeBlob goes on where an earlier try stopped, if from can seek there.
@@ -181,6 +246,9 @@ func writeBlob(path string, desc ocispec.Descriptor, from io.Reader) error {
 	}
 	if _, err := io.CopyBuffer(io.MultiWriter(partial, verifier), io.LimitReader(from, desc.Size-have), make([]byte, 256<<10)); err != nil {
 		return err
+	}
+	if !verifier.Verified() && have > 0 { // the source may have sent another range than was asked for; the next try starts anew
+		return errors.Join(fmt.Errorf("%w, and its parts do not match digest %s", transfer.ErrCut, desc.Digest), os.Remove(partial.Name()))
 	}
 	if !verifier.Verified() {
 		return errors.Join(fmt.Errorf("the content does not match digest %s; run the command again", desc.Digest), os.Remove(partial.Name()))

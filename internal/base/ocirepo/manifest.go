@@ -52,6 +52,12 @@ func ReadManifest(ctx context.Context, from content.Fetcher, desc ocispec.Descri
 	return m, err
 }
 
+func parseManifest(mediaType string, data []byte) (Manifest, error) {
+	m := Manifest{Descriptor: content.NewDescriptorFromBytes(mediaType, data), data: data}
+	err := json.Unmarshal(data, &m)
+	return m, err
+}
+
 // HasLayer reports whether one of the layers has that digest.
 func (m Manifest) HasLayer(digest string) bool {
 	return slices.ContainsFunc(m.Layers, func(layer ocispec.Descriptor) bool { return layer.Digest.String() == digest })

@@ -3,14 +3,11 @@ package ocirepo
 import (
 	"context"
 	"errors"
-	"path"
-	"slices"
 	"strings"
 
 	"oras.land/oras-go/v2"
-	"oras.land/oras-go/v2/errdef"
+	"oras.land/oras-go/v2/content"
 
-	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/parallel"
 )
 
@@ -23,8 +20,10 @@ type Copy struct {
 	// ToDir takes the images. If it is "", Rename gives each one's name in a registry.
 	ToDir  string
 	Rename func(image string) string
-	// Architectures, unless empty, are all that is copied of an image that is named by its tag alone.
+	// Architectures are those of the nodes. Unless there are none or Whole is set, they are all that is copied of an image
+	// that is named by its tag alone and is not signed.
 	Architectures []string
+	Whole         bool
 	// Force moves a tag that holds another image.
 	Force bool
 }
@@ -38,22 +37,39 @@ type Plan struct {
 	images         []*image
 }
 
+// source is a registry's repository, or a Layout. The predecessors that either finds are referrers.
+type source interface {
+	oras.ReadOnlyTarget
+	content.PredecessorFinder
+}
+
 // image is one image on its way.
 type image struct {
 	name string
-	from oras.ReadOnlyTarget
+	from source
 	to   oras.Target
 	// reference is the tag that it gets there, or else its digest.
 	reference string
 	// manifests have each index after its entries, and so the image's own last.
-	manifests []Manifest
-	// narrowed says that architectures were left out, and present that the target has the image already.
-	narrowed, present bool
+	manifests   []Manifest
+	attachments []attachment
+	// whole is the image as its origin has it, and tagged as the target has it in the end.
+	whole, tagged Manifest
+	// architectures are those that it is built for, or nil if it does not say.
+	architectures []string
+	// signed says that something is attached to whole, or may be, since the source denies a look at that.
+	signed, signaturesDenied bool
+	// mayJoin says that it is an index that may share its tag with another cluster's architectures.
+	mayJoin bool
+	// present says that the target has the image already.
+	present bool
 	// err is why it cannot be copied.
 	err error
 }
 
 func (i *image) root() Manifest { return i.manifests[len(i.manifests)-1] }
+
+func (i *image) isNarrowed(m Manifest) bool { return m.Descriptor.Digest != i.whole.Descriptor.Digest }
 
 // transfers is how many requests run at once.
 const transfers = 6
@@ -100,20 +116,53 @@ func (p *Plan) readSource(ctx context.Context, i *image) error {
 		i.from = repo
 		reference = repo.Reference.Reference
 	}
-	whole, err := ResolveManifest(ctx, i.from, reference)
+	desc, err := i.from.Resolve(ctx, reference)
 	if err != nil {
 		return err
 	}
-	root := whole
-	if !strings.Contains(i.name, "@") { // a pod that names the index by its digest needs that very index
-		root, err = whole.onlyFor(p.request.Architectures)
-		if err != nil {
+	found, err := ReadManifest(ctx, i.from, desc)
+	if err != nil {
+		return err
+	}
+	i.whole = found
+	if index := desc.Annotations[sourceIndexAnnotation]; index != "" {
+		if i.whole, err = parseManifest(desc.MediaType, []byte(index)); err != nil {
 			return err
 		}
 	}
-	i.narrowed = root.Descriptor.Digest != whole.Descriptor.Digest
-	i.manifests, err = withEntries(ctx, i.from, root)
-	return err
+	if len(p.request.Architectures) > 0 {
+		if i.architectures, err = found.builtFor(ctx, i.from); err != nil {
+			return err
+		}
+	}
+	return p.selectManifests(ctx, i, found)
+}
+
+// selectManifests reads what is to be copied of found. A signature is for a digest, so a signed index stays whole.
+func (p *Plan) selectManifests(ctx context.Context, i *image, found Manifest) (err error) {
+	i.attachments = nil
+	if err := i.readAttachments(ctx, found.Descriptor); err != nil {
+		return err
+	}
+	i.signed = len(i.attachments) > 0 || i.signaturesDenied
+	keepsDigest := i.signed || strings.Contains(i.name, "@") // a pod that names the index by its digest needs that very index
+	narrows := len(p.request.Architectures) > 0 && !p.request.Whole
+	i.mayJoin = !keepsDigest && len(found.Manifests) > 0 && (narrows || p.fromDir != nil)
+	root := found
+	if narrows && !keepsDigest {
+		if root, err = found.onlyFor(p.request.Architectures); err != nil {
+			return err
+		}
+	}
+	if i.manifests, err = withEntries(ctx, i.from, root); err != nil {
+		return err
+	}
+	for _, entry := range i.manifests[:len(i.manifests)-1] {
+		if err := i.readAttachments(ctx, entry.Descriptor); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // withEntries returns the manifests that m lists, and then m.
@@ -132,57 +181,31 @@ func withEntries(ctx context.Context, from oras.ReadOnlyTarget, m Manifest) (all
 	return append(all, m), nil
 }
 
-// readTarget finds out what the image's name holds at the target. An index may gain architectures, and never loses any.
+// readTarget finds out what the image's name holds at the target.
 func (p *Plan) readTarget(ctx context.Context, i *image) error {
 	i.to = p.toDir
 	i.reference = i.name
-	lookUp := i.name
 	if p.toDir == nil {
-		renamed := p.request.Rename(i.name)
-		repo, err := p.client.open(renamed)
+		repo, err := p.client.open(p.request.Rename(i.name))
 		if err != nil {
 			return err
 		}
 		i.to = repo
-		lookUp = repo.Reference.Reference
-		i.reference = lookUp
-		if err := p.takeFreeTag(ctx, i, renamed); err != nil {
-			return err
-		}
+		i.reference = repo.Reference.Reference
 	}
-	existing, err := ResolveManifest(ForPush(ctx, i.to), i.to, lookUp)
-	switch {
-	case errors.Is(err, errdef.ErrNotFound):
-	case err != nil && p.toDir != nil: // a damaged manifest is written again
-	case err != nil:
+	existing, err := i.readTag(ForPush(ctx, i.to))
+	if err != nil {
 		return err
-	case existing.includes(i.root()):
-		i.present = true
-		i.narrowed = i.narrowed && existing.Descriptor.Digest == i.root().Descriptor.Digest
-	case len(p.request.Architectures)+len(p.request.FromDir) > 0 && len(i.root().missingFrom(existing)) > 0: // another cluster's
-		i.narrowed = true
-		i.manifests[len(i.manifests)-1], err = i.root().listing(slices.Concat(i.root().Manifests, i.root().missingFrom(existing)))
-		return err
-	case !i.root().includes(existing) && !p.request.Force:
-		return hint.Errorf("the mirror has digest %s under this tag, and the source has %s",
-			existing.Descriptor.Digest, i.root().Descriptor.Digest).
-			WithHint("nodes may run the mirror's; to replace it, add --force")
 	}
-	return nil
+	i.tagged, err = i.wanted(existing, p.request.Force)
+	i.present = i.tagged.Descriptor.Digest == existing.Descriptor.Digest
+	return err
 }
 
-// takeFreeTag gives an image that is named by a tag and a digest that tag, if no other image has it.
-func (p *Plan) takeFreeTag(ctx context.Context, i *image, renamed string) error {
-	tagged, _, hasDigest := strings.Cut(renamed, "@")
-	_, tag, hasTag := strings.Cut(path.Base(tagged), ":")
-	withoutDigest, _, _ := strings.Cut(i.name, "@")
-	if !hasDigest || !hasTag || slices.Contains(p.request.Images, withoutDigest) {
-		return nil
+// Targets returns each image's name in the registry that it goes to.
+func (p *Plan) Targets() (names []string) {
+	for _, i := range p.images {
+		names = append(names, p.request.Rename(i.name))
 	}
-	_, err := i.to.Resolve(ForPush(ctx, i.to), tag)
-	if errors.Is(err, errdef.ErrNotFound) {
-		i.reference = tag
-		return nil
-	}
-	return err
+	return names
 }

@@ -1,6 +1,7 @@
 package ocirepo
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -43,33 +44,54 @@ func (m Manifest) listing(entries []ocispec.Descriptor) (Manifest, error) {
 		return m, err
 	}
 	index.Manifests = entries
-	m.Manifests = entries
-	m.data = values.JSON(index)
-	m.Descriptor = content.NewDescriptorFromBytes(m.Descriptor.MediaType, m.data)
-	return m, nil
+	return parseManifest(m.Descriptor.MediaType, values.JSON(index))
 }
 
-// lacks returns those of the architectures that an index has no image for. Of a single image it cannot tell.
-func (m Manifest) lacks(architectures []string) []string {
-	return slices.DeleteFunc(slices.Clone(architectures), func(architecture string) bool {
-		return len(m.Manifests) == 0 || slices.ContainsFunc(m.Manifests, func(entry ocispec.Descriptor) bool {
-			return entry.Platform == nil || entry.Platform.Architecture == architecture
-		})
-	})
+// builtFor returns the architectures that an image or an index runs on under Linux, or nil if it does not say.
+func (m Manifest) builtFor(ctx context.Context, from content.Fetcher) ([]string, error) {
+	if m.Config != nil {
+		return m.configuredFor(ctx, from)
+	}
+	architectures := []string{}
+	for _, entry := range m.Manifests {
+		if entry.Platform == nil {
+			return nil, nil
+		}
+		if entry.Platform.OS == "linux" {
+			architectures = append(architectures, entry.Platform.Architecture)
+		}
+	}
+	return architectures, nil
 }
 
-// missingFrom returns the entries of other that m lacks, if m has nothing for their architectures, so that both can be one index.
-func (m Manifest) missingFrom(other Manifest) (entries []ocispec.Descriptor) {
+func (m Manifest) configuredFor(ctx context.Context, from content.Fetcher) ([]string, error) {
+	if m.Config.Size > maxDocument {
+		return nil, nil
+	}
+	data, err := content.FetchAll(ctx, from, *m.Config)
+	var config ocispec.Platform
+	if err != nil || json.Unmarshal(data, &config) != nil || config.Architecture == "" {
+		return nil, err
+	}
+	return []string{config.Architecture}, nil
+}
+
+// beside returns the images of the index other for the platforms that the index m has none for.
+// differs says that other also has an image which m would replace.
+func (m Manifest) beside(other Manifest) (entries []ocispec.Descriptor, differs bool) {
 	for _, entry := range other.Manifests {
+		isTaken := entry.Platform == nil || slices.ContainsFunc(m.Manifests, func(own ocispec.Descriptor) bool {
+			return own.Platform == nil || own.Platform.OS == entry.Platform.OS && own.Platform.Architecture == entry.Platform.Architecture
+		})
 		switch {
-		case m.lists(entry):
-		case entry.Platform == nil || len(m.lacks([]string{entry.Platform.Architecture})) == 0:
-			return nil
+		case m.lists(entry) || isAttestation(entry):
+		case isTaken:
+			differs = true
 		default:
 			entries = append(entries, entry)
 		}
 	}
-	return entries
+	return entries, differs || len(other.Manifests) == 0
 }
 
 func (m Manifest) lists(entry ocispec.Descriptor) bool {

@@ -27,22 +27,41 @@ type watch struct {
 	timeout  time.Duration
 	timer    *time.Timer
 	answered atomic.Bool
+	// limit is the time.Duration that the timer was last set to.
+	limit atomic.Int64
 }
 
-// sendWatched ends the request with ErrStalled once nothing has moved for timeout, unless that is 0.
-func sendWatched(base http.RoundTripper, request *http.Request, timeout time.Duration) (*http.Response, error) {
-	if timeout == 0 {
-		return base.RoundTrip(request)
+func (w *watch) restart(limit time.Duration) {
+	w.limit.Store(int64(limit))
+	w.timer.Reset(limit)
+}
+
+// commitTimeout is how long a server may be silent after it has got the last of size bytes. It may hash them, scan them
+// and move them to other storage.
+func commitTimeout(idle time.Duration, size int64) time.Duration {
+	const bytesPerSecond = 5 << 20
+	return 5*idle + time.Duration(size/bytesPerSecond)*time.Second
+}
+
+// sendWatched ends the request with ErrStalled once nothing has moved for IdleTimeout, unless that is 0.
+func (t Transport) sendWatched(request *http.Request) (*http.Response, error) {
+	if t.IdleTimeout == 0 {
+		return t.Base.RoundTrip(request)
 	}
 	ctx, cancel := context.WithCancelCause(request.Context())
-	w := &watch{ctx: ctx, cancel: cancel, timeout: timeout}
-	w.timer = time.AfterFunc(timeout, func() { cancel(fmt.Errorf("%w for %s", ErrStalled, timeout)) })
+	w := &watch{ctx: ctx, cancel: cancel, timeout: t.IdleTimeout}
+	w.limit.Store(int64(w.timeout))
+	w.timer = time.AfterFunc(w.timeout, func() { cancel(fmt.Errorf("%w for %s", ErrStalled, time.Duration(w.limit.Load()))) })
 
 	request = request.WithContext(ctx)
 	if request.Body != nil && request.Body != http.NoBody {
-		request.Body = upload{request.Body, w}
+		body := &upload{ReadCloser: request.Body, watch: w, left: request.ContentLength, afterLast: w.timeout}
+		if t.SlowCommits {
+			body.afterLast = commitTimeout(w.timeout, request.ContentLength)
+		}
+		request.Body = body
 	}
-	response, err := base.RoundTrip(request)
+	response, err := t.Base.RoundTrip(request)
 	w.answered.Store(true)
 	w.timer.Stop()
 	if err != nil {
@@ -67,13 +86,21 @@ func (w *watch) explain(err error) error {
 type upload struct {
 	io.ReadCloser
 	*watch
+	// left counts the bytes still to send, and afterLast is how long the answer may take from then on.
+	left      int64
+	afterLast time.Duration
 }
 
 // Read is called when the bytes before have been sent. It hands out few at a time, so that this is often.
-func (u upload) Read(p []byte) (int, error) {
+func (u *upload) Read(p []byte) (int, error) {
 	n, err := u.ReadCloser.Read(p[:min(len(p), 16<<10)])
-	if n > 0 && !u.answered.Load() {
-		u.timer.Reset(u.timeout)
+	u.left -= int64(n)
+	switch {
+	case n == 0 || u.answered.Load():
+	case u.left == 0:
+		u.restart(u.afterLast)
+	default:
+		u.restart(u.timeout)
 	}
 	return n, err
 }
@@ -85,13 +112,13 @@ type download struct {
 
 // Read runs the clock only while it waits: a reader that is busy elsewhere is not the server's fault.
 func (d download) Read(p []byte) (int, error) {
-	d.timer.Reset(d.timeout)
+	d.restart(d.timeout)
 	n, err := d.ReadCloser.Read(p)
 	d.timer.Stop()
 	if err == nil || errors.Is(err, io.EOF) {
 		return n, err
 	}
-	return n, d.explain(fmt.Errorf("%w: %w", errCut, err))
+	return n, d.explain(fmt.Errorf("%w: %w", ErrCut, err))
 }
 
 func (d download) Close() error {

@@ -27,7 +27,8 @@ const (
 var (
 	// ErrStalled marks a transfer that was ended because nothing moved.
 	ErrStalled = errors.New("no progress")
-	errCut     = errors.New("the answer was cut short")
+	// ErrCut marks an answer that did not arrive whole.
+	ErrCut = errors.New("the answer was cut short")
 )
 
 // IsStalled reports whether the other side fell silent, be it while connecting or later.
@@ -38,7 +39,7 @@ func IsStalled(err error) bool {
 
 // IsBroken reports whether a connection was cut or stalled.
 func IsBroken(err error) bool {
-	for _, cut := range []error{errCut, io.EOF, io.ErrUnexpectedEOF, syscall.ECONNRESET, syscall.EPIPE, net.ErrClosed} {
+	for _, cut := range []error{ErrCut, io.EOF, io.ErrUnexpectedEOF, syscall.ECONNRESET, syscall.EPIPE, net.ErrClosed} {
 		if errors.Is(err, cut) {
 			return true
 		}

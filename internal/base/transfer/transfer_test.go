@@ -2,6 +2,7 @@ package transfer_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -153,3 +154,43 @@ func TestRetryAfterIsFollowedUpToALimit(t *testing.T) {
 		})
 	}
 }
+
+func TestACommitMayTakeLongerThanAnyOtherSilence(t *testing.T) {
+	t.Parallel()
+	for _, tc := range []struct {
+		name       string
+		size, read int64
+		silence    time.Duration
+		wantErr    error
+	}{
+		{name: "a small layer", size: 1 << 10, read: 1 << 10, silence: 35 * time.Second},
+		{name: "a large layer", size: 400 << 20, read: 400 << 20, silence: 3 * time.Minute},
+		{name: "no answer at all", size: 1 << 10, read: 1 << 10, silence: 3 * time.Minute, wantErr: transfer.ErrStalled},
+		{name: "before the last byte", size: 1 << 20, read: 1 << 10, silence: 35 * time.Second, wantErr: transfer.ErrStalled},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			t.Parallel()
+			synctest.Test(t, func(t *testing.T) {
+				registry := server(func(r *http.Request) (*http.Response, error) {
+					_, err := io.CopyN(io.Discard, r.Body, tc.read)
+					if err := cmp.Or(err, pause(r.Context(), tc.silence)); err != nil {
+						return nil, err
+					}
+					return answer(r)
+				})
+				request, err := http.NewRequestWithContext(t.Context(), http.MethodPut, "http://localhost", io.LimitReader(endless{}, tc.size))
+				require.NoError(t, err)
+				request.ContentLength = tc.size
+				response, err := transfer.Transport{Base: registry, IdleTimeout: transfer.IdleTimeout, SlowCommits: true}.RoundTrip(request)
+				require.ErrorIs(t, err, tc.wantErr)
+				if err == nil {
+					response.Body.Close()
+				}
+			})
+		})
+	}
+}
+
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) { return len(p), nil }

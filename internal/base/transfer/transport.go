@@ -18,6 +18,8 @@ type Transport struct {
 	Base http.RoundTripper
 	// IdleTimeout is how long no byte of a request or its answer may move, or 0 for ever.
 	IdleTimeout time.Duration
+	// SlowCommits waits longer for the answer to an upload that has been sent whole, and the longer the larger it is.
+	SlowCommits bool
 	// Buffered reads each answer whole, so that a request whose connection breaks can be repeated too.
 	// Otherwise that is left to the caller's Retry, which also sees what fails in mid-answer.
 	Buffered bool
@@ -75,7 +77,7 @@ func (t Transport) send(request *http.Request) (response *http.Response, err err
 			return nil, err
 		}
 	}
-	response, err = sendWatched(t.Base, request, t.IdleTimeout)
+	response, err = t.sendWatched(request)
 	if err != nil || !t.Buffered {
 		return response, err
 	}

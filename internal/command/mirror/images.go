@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"aicr.example/aicr/internal/base/atomicfile"
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/ocirepo"
@@ -26,7 +24,7 @@ import (
 )
 
 const (
-	// NotCopied is an image, or an architecture of one, that the mirror does not get.
+	// NotCopied is an image, an architecture of one or its signatures, that the mirror does not get.
 	NotCopied finding.Kind = "not-copied"
 	// NeedsPackages is a driver that is compiled on its node.
 	NeedsPackages finding.Kind = "needs-packages"
@@ -45,8 +43,14 @@ const imagesDir = "images"
 // markerPath is the file that has the identity of the bundle whose images were last copied to a folder to the end.
 func markerPath(dir string) string { return filepath.Join(dir, imagesDir, "bundle-identity") }
 
+// imagePlan is the images to copy, with who pulls them.
+type imagePlan struct {
+	*ocirepo.Plan
+	pulls []pulls
+}
+
 // planImages returns nil where no image is to be copied.
-func (o Options) planImages(ctx context.Context, out *finding.Report) (*ocirepo.Plan, error) {
+func (o Options) planImages(ctx context.Context, out *finding.Report) (plan *imagePlan, err error) {
 	request := ocirepo.Copy{Force: o.Force}
 	var carried []string
 	if from := o.Source.Reference; oci.IsMirror(from) {
@@ -72,42 +76,42 @@ func (o Options) planImages(ctx context.Context, out *finding.Report) (*ocirepo.
 	if len(carried) > 0 {
 		request.FromDir = filepath.Join(o.Source.Reference, imagesDir)
 	}
+	plan = &imagePlan{}
 	if len(carried) == 0 || len(o.Clusters) > 0 {
-		var err error
-		if request.Images, err = o.neededImages(ctx, carried, out); err != nil {
+		if request.Images, plan.pulls, err = o.neededImages(ctx, carried, out); err != nil {
 			return nil, err
 		}
 	}
-	if !o.AllArchitectures {
-		request.Architectures = architectures(o.Clusters)
-	}
+	var complete bool
+	request.Architectures, complete = architectures(o.Clusters)
+	request.Whole = o.AllArchitectures || !complete
 	if oci.IsReference(o.To) {
 		request.Rename = func(image string) string { return imageref.Mirrored(imageref.Prefix(o.To), image) }
 	} else {
 		request.ToDir = filepath.Join(o.To, imagesDir)
 	}
-	return o.Renderer.Finder.Registry.Remote().PlanCopy(ctx, request)
+	plan.Plan, err = o.Renderer.Finder.Registry.Remote().PlanCopy(ctx, request)
+	return plan, err
 }
 
 // neededImages lists what the clusters pull, by the names that the images have at their origin.
-func (o Options) neededImages(ctx context.Context, carried []string, out *finding.Report) ([]string, error) {
+func (o Options) neededImages(ctx context.Context, carried []string, out *finding.Report) (needed []string, pulled []pulls, err error) {
 	clusters := o.Clusters
 	if len(clusters) == 0 {
 		clusters = []Cluster{{}}
 	}
-	var needed []string
 	bySite := map[string][]images.Image{}
 	for _, c := range clusters {
 		c.Site.Images = site.Images{}
 		c.Site.Flux = site.Flux{}
 		stack, err := desired.New(o.Source.Bundle, c.Site, "")
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		key := string(c.Site.Marshal())
 		if bySite[key] == nil {
 			if bySite[key], err = images.OfStack(ctx, o.Renderer, stack); err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 		}
 		var list images.List
@@ -117,6 +121,7 @@ func (o Options) neededImages(ctx context.Context, carried []string, out *findin
 				"with no internet, it also needs a mirror of the OS's packages, named in the GPU Operator's driver.repoConfig"))
 		}
 		needed = append(needed, list.Images...)
+		pulled = append(pulled, pullsOf(stack, bySite[key], c.Nodes)...)
 		for _, image := range list.Incomplete {
 			if len(c.Nodes) > 0 && len(image.Nodes) == 0 {
 				out.Add(image.Finding("not copied"))
@@ -124,7 +129,7 @@ func (o Options) neededImages(ctx context.Context, carried []string, out *findin
 			}
 			more, err := o.forEverySystem(ctx, image, carried)
 			if err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 			const format = "%s is copied for %s; --nodes picks those that are needed"
 			out.Add(finding.Notef(images.IncompleteTag, format, image.Image, report.Count(len(more), "system")).About("", image.Image))
@@ -132,7 +137,7 @@ func (o Options) neededImages(ctx context.Context, carried []string, out *findin
 		}
 	}
 	slices.Sort(needed)
-	return slices.Compact(needed), nil
+	return slices.Compact(needed), pulled, nil
 }
 
 // systemSuffix is what the operator appends for a system, like -ubuntu24.04. No kernel matches it.
@@ -166,25 +171,7 @@ func (o Options) forEverySystem(ctx context.Context, image images.Incomplete, ca
 	return found, nil
 }
 
-// architectures returns those of all nodes, or nil if that of any is not known.
-func architectures(clusters []Cluster) (all []string) {
-	for _, c := range clusters {
-		if len(c.Nodes) == 0 {
-			return nil
-		}
-		for _, n := range c.Nodes {
-			architecture := n.Labels[corev1.LabelArchStable]
-			if architecture == "" || n.IsWindows() {
-				return nil
-			}
-			all = append(all, architecture)
-		}
-	}
-	slices.Sort(all)
-	return slices.Compact(all)
-}
-
-func (r *Report) copyImages(ctx context.Context, o Options, plan *ocirepo.Plan) (err error) {
+func (r *Report) copyImages(ctx context.Context, o Options, plan *imagePlan) (err error) {
 	if plan == nil {
 		return nil
 	}
@@ -217,9 +204,11 @@ func (r *Report) copyImages(ctx context.Context, o Options, plan *ocirepo.Plan) 
 		return err
 	}
 	for _, image := range r.Copied.Images {
-		if len(image.Lacks) > 0 {
-			f := finding.Warningf(NotCopied, "the source has no %s for %s, so those nodes cannot run it", image.Name, image.Lacks)
-			r.Add(f.About("", image.Name))
+		r.Add(missingArchitectures(image, plan.pulls)...)
+		if image.SignaturesDenied {
+			const format = "the source refuses to say whether %s is signed, so it is copied whole, and may lack its signatures"
+			fix := finding.Advise("if the site verifies images, log in to the source with the right to read them, and run this again")
+			r.Add(finding.Warningf(NotCopied, format, image.Name).About("", image.Name).WithFix(fix))
 		}
 	}
 	if oci.IsReference(o.To) {
@@ -237,6 +226,9 @@ func describeImages(doc *report.Doc, copied *ocirepo.Copied) {
 		state := "copied"
 		if image.Present {
 			state = "was there"
+		}
+		if image.Attachments > 0 {
+			state += ", with its signatures"
 		}
 		if image.Narrowed {
 			state += ", only for the nodes' architectures"

@@ -98,16 +98,39 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 		steps = []func() error{pushCharts, copyImages, copyBundle}
 	}
 	for _, step := range steps {
-		if err := step(); err != nil {
+		err := step()
+		if ocirepo.NeedsRepository(err) {
+			targets := []string{bundleTarget}
+			for _, c := range charts {
+				targets = append(targets, c.placeUnder(to))
+			}
+			if plan != nil {
+				targets = append(targets, plan.Targets()...)
+			}
+			return nil, listMissingRepositories(ctx, finder.Registry, targets, err)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
 	return result, nil
 }
 
+// listMissingRepositories turns the refusal of one push into the error that names every repository to create.
+func listMissingRepositories(ctx context.Context, client *oci.Client, targets []string, refusal error) error {
+	missing, err := client.Remote().MissingRepositories(ctx, targets)
+	if err != nil || len(missing) == 0 {
+		return errors.Join(refusal, err)
+	}
+	return hint.Errorf("the registry does not create a repository on a push, and lacks %d that this mirror needs", len(missing)).
+		WithHint("create these, and run the command again:\n  %s", strings.Join(missing, "\n  "))
+}
+
+func (c *packedChart) placeUnder(prefix string) string { return prefix + "/" + c.Name + ":" + c.Tag() }
+
 func (r *Report) pushCharts(ctx context.Context, client *oci.Client, charts []*packedChart, prefix string, force bool) error {
 	for _, c := range charts {
-		place := prefix + "/" + c.Name + ":" + c.Tag()
+		place := c.placeUnder(prefix)
 		if err := client.PushChart(ctx, c.archive, c.metadata, place, force); err != nil {
 			return err
 		}

@@ -3,6 +3,9 @@ package signature
 
 import (
 	"crypto"
+	"crypto/ecdsa"
+	"crypto/ed25519"
+	"crypto/elliptic"
 	"errors"
 	"fmt"
 	"net/http"
@@ -15,6 +18,7 @@ import (
 	"github.com/sigstore/sigstore-go/pkg/verify"
 	"github.com/sigstore/sigstore/pkg/cryptoutils"
 	sigstore "github.com/sigstore/sigstore/pkg/signature"
+	"github.com/sigstore/sigstore/pkg/signature/options"
 	"github.com/theupdateframework/go-tuf/v2/metadata/fetcher"
 
 	"aicr.example/aicr/internal/base/hint"
@@ -38,22 +42,24 @@ func Verify(layers []ocirepo.Layer, digest string, signer site.Signer) error {
 	if len(layers) == 0 {
 		return ErrUnsigned
 	}
-	c, err := newChecker(signer)
+	checkers, err := newCheckers(signer)
 	if err != nil {
 		return err
 	}
 	var reasons []string
 	for _, layer := range layers {
-		check := c.checkBundle
-		if layer.MediaType == simpleSigningType {
-			check = c.checkSimpleSigning
-		}
-		err := check(layer, digest)
-		if err == nil {
-			return nil
-		}
-		if !slices.Contains(reasons, err.Error()) {
-			reasons = append(reasons, err.Error())
+		for _, c := range checkers {
+			check := c.checkBundle
+			if layer.MediaType == simpleSigningType {
+				check = c.checkSimpleSigning
+			}
+			err := check(layer, digest)
+			if err == nil {
+				return nil
+			}
+			if !slices.Contains(reasons, err.Error()) {
+				reasons = append(reasons, err.Error())
+			}
 		}
 	}
 	return fmt.Errorf("none of its signatures fits: %s", report.Some(reasons, 3))
@@ -66,15 +72,46 @@ type checker struct {
 	keyless  bool
 }
 
-func newChecker(signer site.Signer) (checker, error) {
+// newCheckers returns one checker for each way in which cosign may have signed as signer.
+func newCheckers(signer site.Signer) (checkers []checker, err error) {
 	if signer.Key == "" {
-		return newKeylessChecker(signer)
+		c, err := newKeylessChecker(signer)
+		return []checker{c}, err
 	}
 	key, err := cryptoutils.UnmarshalPEMToPublicKey([]byte(signer.Key))
 	if err != nil {
-		return checker{}, err
+		return nil, err
 	}
-	keyVerifier, err := sigstore.LoadVerifier(key, crypto.SHA256)
+	for _, algorithm := range algorithmsFor(key) {
+		c, err := newKeyChecker(key, algorithm)
+		if err != nil {
+			return nil, err
+		}
+		checkers = append(checkers, c)
+	}
+	return checkers, nil
+}
+
+// algorithmsFor lists how a key may have signed, which a signature does not say. cosign 3 hashes by the size of the curve,
+// and may hash before Ed25519. Other signers take SHA-256 for any key.
+func algorithmsFor(key crypto.PublicKey) []sigstore.LoadOption {
+	algorithms := []sigstore.LoadOption{options.WithHash(crypto.SHA256)}
+	switch key := key.(type) {
+	case ed25519.PublicKey:
+		return append(algorithms, options.WithED25519ph())
+	case *ecdsa.PublicKey:
+		switch key.Curve {
+		case elliptic.P384():
+			return append(algorithms, options.WithHash(crypto.SHA384))
+		case elliptic.P521():
+			return append(algorithms, options.WithHash(crypto.SHA512))
+		}
+	}
+	return algorithms
+}
+
+func newKeyChecker(key crypto.PublicKey, algorithm sigstore.LoadOption) (checker, error) {
+	keyVerifier, err := sigstore.LoadVerifierWithOpts(key, algorithm)
 	if err != nil {
 		return checker{}, err
 	}
@@ -92,18 +129,18 @@ func newKeylessChecker(signer site.Signer) (checker, error) {
 	if err != nil {
 		return checker{}, err
 	}
-	options := []verify.VerifierOption{verify.WithObserverTimestamps(1)}
+	required := []verify.VerifierOption{verify.WithObserverTimestamps(1)}
 	if len(trusted.RekorLogs()) > 0 {
-		options = append(options, verify.WithTransparencyLog(1))
+		required = append(required, verify.WithTransparencyLog(1))
 	}
 	if len(trusted.CTLogs()) > 0 {
-		options = append(options, verify.WithSignedCertificateTimestamps(1))
+		required = append(required, verify.WithSignedCertificateTimestamps(1))
 	}
 	identity, err := verify.NewShortCertificateIdentity(signer.Issuer, "", signer.Identity, signer.IdentityRegexp)
 	if err != nil {
 		return checker{}, err
 	}
-	verifier, err := verify.NewVerifier(trusted, options...)
+	verifier, err := verify.NewVerifier(trusted, required...)
 	return checker{verifier: verifier, signer: verify.WithCertificateIdentity(identity), keyless: true}, err
 }
 
@@ -115,10 +152,10 @@ func trustedRoot(signer site.Signer) (*root.TrustedRoot, error) {
 		}
 		return trusted, nil
 	}
-	options := tuf.DefaultOptions().WithDisableLocalCache()
+	settings := tuf.DefaultOptions().WithDisableLocalCache()
 	downloader := fetcher.NewDefaultFetcher()
 	downloader.SetHTTPClient(&http.Client{Timeout: transfer.IdleTimeout})
-	trusted, err := root.FetchTrustedRootWithOptions(options.WithFetcher(downloader))
+	trusted, err := root.FetchTrustedRootWithOptions(settings.WithFetcher(downloader))
 	if err != nil {
 		return nil, hint.Errorf("cannot fetch Sigstore's trusted root: %w", err).WithHint("without internet, give it with --trusted-root FILE")
 	}

@@ -1,7 +1,9 @@
 package signature
 
 import (
+	"crypto"
 	"crypto/ecdsa"
+	"crypto/ed25519"
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/sha256"
@@ -144,4 +146,39 @@ func TestKeyless(t *testing.T) {
 	assert.ErrorContains(t, Verify([]ocirepo.Layer{bundled(ours, digest, "https://example.com/scan")}, digest, ci), "an attestation")
 	ci.TrustedRoot = withLog
 	assert.ErrorContains(t, Verify([]ocirepo.Layer{bundled(ours, digest, signPredicate)}, digest, ci), "log")
+}
+
+func TestEachKindOfKey(t *testing.T) {
+	t.Parallel()
+	curve := func(c elliptic.Curve) func() crypto.Signer {
+		return func() crypto.Signer { return must(ecdsa.GenerateKey(c, rand.Reader)) }
+	}
+	edwards := func() crypto.Signer {
+		_, key, err := ed25519.GenerateKey(rand.Reader)
+		return must(key, err)
+	}
+	for _, tc := range []struct {
+		name   string
+		newKey func() crypto.Signer
+		hash   crypto.Hash
+	}{
+		{"P-384", curve(elliptic.P384()), crypto.SHA384},
+		{"P-384 with SHA-256", curve(elliptic.P384()), crypto.SHA256},
+		{"P-521", curve(elliptic.P521()), crypto.SHA512},
+		{"P-521 with SHA-256", curve(elliptic.P521()), crypto.SHA256},
+		{"Ed25519", edwards, 0},
+		{"Ed25519ph", edwards, crypto.SHA512},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			t.Parallel()
+			key := tc.newKey()
+			signed := base64.StdEncoding.EncodeToString(must(crypto.SignMessage(key, rand.Reader, claim(digest), tc.hash)))
+			layer := ocirepo.Layer{MediaType: simpleSigningType, Data: claim(digest), Annotations: map[string]string{signatureAnnotation: signed}}
+			verifyWith := func(key crypto.Signer) error {
+				return Verify([]ocirepo.Layer{layer}, digest, site.Signer{Key: string(must(cryptoutils.MarshalPublicKeyToPEM(key.Public())))})
+			}
+			assert.NoError(t, verifyWith(key))
+			assert.Error(t, verifyWith(tc.newKey()))
+		})
+	}
 }
