@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/opencontainers/go-digest"
 	"github.com/opencontainers/image-spec/specs-go"
@@ -86,6 +87,7 @@ func (p packed) write(ctx context.Context, to place, force bool) (digest.Digest,
 		return "", err
 	}
 	// Another push may have taken the tag during the upload.
+	looked := time.Now()
 	tagged, found, err := p.findAt(ctx, to, force)
 	if err != nil || found {
 		return tagged, err
@@ -94,8 +96,19 @@ func (p packed) write(ctx context.Context, to place, force bool) (digest.Digest,
 	if err != nil {
 		return "", err
 	}
+	if !to.isFolder() && !force {
+		select {
+		case <-ctx.Done():
+			return "", ctx.Err()
+		case <-time.After(rivalWait(time.Since(looked))):
+		}
+	}
 	return written.Digest, to.readBack(ctx, written)
 }
+
+// rivalWait is how long a push waits before it reads its tag back, if it took that long from its last look to its write.
+// Another push that saw the tag free has written it by then, unless it is several times slower.
+func rivalWait(took time.Duration) time.Duration { return min(3*took, 5*time.Second) }
 
 // pull resolves from once, and returns the verified content of the first layer of mediaType.
 func (c *Client) pull(ctx context.Context, from, what, mediaType string, limit int64) (layer []byte, _ Artifact, err error) {

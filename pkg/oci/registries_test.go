@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-containerregistry/pkg/registry"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -74,6 +75,27 @@ func TestAPushThatLosesTheTagFails(t *testing.T) {
 			assert.Equal(t, sample("theirs").Identity(), winner.Identity())
 		})
 	}
+}
+
+func TestAPushGivesARivalTimeToWriteBeforeItReadsBack(t *testing.T) {
+	t.Parallel()
+	behind := registry.New(registry.Logger(quiet))
+	const slowWrite = 50 * time.Millisecond
+	var written atomic.Pointer[time.Time]
+	var waited atomic.Int64
+	to := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if at := written.Load(); at != nil {
+			waited.CompareAndSwap(0, int64(time.Since(*at)))
+		}
+		if r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, "/manifests/1") {
+			time.Sleep(slowWrite)
+			written.Store(new(time.Now()))
+		}
+		behind.ServeHTTP(w, r)
+	})
+	_, err := new(oci.Client).Push(t.Context(), sample("a"), to+"/a:1", oci.PushOptions{})
+	require.NoError(t, err)
+	assert.Greater(t, time.Duration(waited.Load()), 2*slowWrite)
 }
 
 func TestARegistryThatMakesARepositoryOnlyForAPushToken(t *testing.T) {

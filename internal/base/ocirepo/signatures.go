@@ -50,61 +50,49 @@ func (i *image) tagIn(store oras.ReadOnlyTarget, tag string) string {
 func (i *image) readAttachments(ctx context.Context, subject ocispec.Descriptor) error {
 	for _, suffix := range attachmentSuffixes {
 		tag := AttachmentTag(subject.Digest.String(), suffix)
-		desc, err := i.from.Resolve(ctx, i.tagIn(i.from, tag))
+		m, err := ResolveManifest(ctx, i.from, i.tagIn(i.from, tag))
 		switch {
 		case errors.Is(err, errdef.ErrNotFound):
 		case isDenied(err):
 			i.signaturesDenied = true
 		case err != nil:
 			return err
-		default:
-			if err := i.attach(ctx, tag, desc); err != nil {
-				return err
-			}
+		case len(m.Layers) > 0: // an index is not cosign's
+			i.attachments = append(i.attachments, attachment{tag, []Manifest{m}})
 		}
 	}
-	return i.readReferrers(ctx, subject, map[string]bool{})
+	return i.readReferrers(ctx, subject)
 }
 
 // readReferrers also follows a referrer's own, such as the signature on an SBOM.
-func (i *image) readReferrers(ctx context.Context, subject ocispec.Descriptor, seen map[string]bool) error {
+func (i *image) readReferrers(ctx context.Context, subject ocispec.Descriptor) error {
 	referrers, err := i.from.Predecessors(ctx, subject)
-	if isDenied(err) {
+	switch {
+	case isDenied(err):
 		i.signaturesDenied = true
-		return nil
-	}
-	if err != nil {
+	case errors.Is(err, errdef.ErrUnsupported): // the answer was no list
+	case err != nil:
 		return err
 	}
 	for _, desc := range referrers {
-		if seen[desc.Digest.String()] {
+		m, err := ReadManifest(ctx, i.from, desc)
+		// The tag that stands in for the referrers API may list anything, such as a referrer that has been deleted.
+		if errors.Is(err, errdef.ErrNotFound) || err == nil && (m.Subject == nil || m.Subject.Digest != subject.Digest) {
 			continue
-		}
-		seen[desc.Digest.String()] = true
-		err := i.attach(ctx, "", desc)
-		if errors.Is(err, errdef.ErrNotFound) { // the tag that stands in for the referrers API still lists one that was deleted
-			continue
-		}
-		if err == nil {
-			err = i.readReferrers(ctx, desc, seen)
 		}
 		if err != nil {
 			return err
 		}
+		manifests, err := withEntries(ctx, i.from, m)
+		if err != nil {
+			return err
+		}
+		i.attachments = append(i.attachments, attachment{manifests: manifests})
+		if err := i.readReferrers(ctx, desc); err != nil {
+			return err
+		}
 	}
 	return nil
-}
-
-func (i *image) attach(ctx context.Context, tag string, desc ocispec.Descriptor) error {
-	m, err := ReadManifest(ctx, i.from, desc)
-	if err != nil {
-		return err
-	}
-	manifests, err := withEntries(ctx, i.from, m)
-	if err == nil {
-		i.attachments = append(i.attachments, attachment{tag, manifests})
-	}
-	return err
 }
 
 func isDenied(err error) bool {

@@ -142,3 +142,15 @@ func TestAnIndexStaysWholeIfItsSignaturesAreDenied(t *testing.T) {
 	assert.True(t, copied.SignaturesDenied)
 	assert.Equal(t, whole, copied.Digest)
 }
+
+func TestWhatOnlyHasTheNameOfASignatureIsLeftOut(t *testing.T) {
+	t.Parallel()
+	from := serve(t, nil)
+	digest := testenv.PushImage(t, from+"/a:1", "amd64", "arm64")
+	for _, suffix := range []string{"", ".sig"} {
+		testenv.PushImage(t, from+"/a:"+ocirepo.AttachmentTag(digest, suffix), "amd64")
+	}
+	copied := mustRun(t, toRegistry(from+"/a:1", serve(t, nil), "amd64")).Images[0]
+	assert.Zero(t, copied.Attachments)
+	assert.True(t, copied.Narrowed)
+}

@@ -52,7 +52,7 @@ func TestCosignVerifiesAMirroredImage(t *testing.T) {
 	testenv.Run(t, "cosign", "trusted-root", "create", "--out", "root.json")
 	from := testenv.StartRegistry(t, true).Host
 	to := testenv.StartRegistry(t, true).Host
-	image := from + "/a:1"
+	image := from + "/agent:1"
 	testenv.PushImage(t, image, "amd64", "arm64")
 	sign(image, false)
 	sign(image, true)
