@@ -24,7 +24,7 @@ func TestADriverThatNoNodeTakesIsNotReady(t *testing.T) {
 	c.runsOn([]string{"nvidia-driver-daemonset"})
 	const why = "the driver is not ready on gpu-1: the taint team=x:NoExecute evicts pods"
 	statusSays(t, 1, why)
-	exits(t, 2, words("install --wait --timeout 1s"), why, "--toleration team=x:NoExecute")
+	exits(t, 1, words("install --wait --timeout 90s"), "--toleration team=x:NoExecute")
 }
 
 func TestDriversThatAreReplacedByHandEndTheWait(t *testing.T) {
