@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"encoding/base64"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -43,4 +44,33 @@ func TestLostValuesShowByPathOnceTheHelmReleaseIsGone(t *testing.T) {
 		assert.Regexp(t, `(?s)replicas +\(hidden\).*tenant +\(hidden\)`, text, c.command)
 		assert.NotRegexp(t, "blue-heron|4711", text, c.command)
 	}
+}
+
+func TestWhatASecretHoldsIsNeitherImportedNorLost(t *testing.T) {
+	cluster := fakeCluster(t)
+	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	cluster.Add(helmSecret(t, `{name: agent, namespace: agent, chart: {metadata: {name: agent, version: 1.0.0}},
+		manifest: "helm.toolkit.fluxcd.io/name: old\nhelm.toolkit.fluxcd.io/namespace: team",
+		config: {tenant: blue-heron, replicas: 47, selector: mine}}`))
+	cluster.Add(`{apiVersion: v1, kind: Secret, metadata: {name: private, namespace: team},
+		data: {tenant: ` + encode("blue-heron") + `, values.yaml: ` + encode("replicas: 47") + `}}`)
+	clitest.Run(t, 0, "bundle --dynamic agent:tenant --dynamic agent:replicas --dynamic agent:selector", clitest.Fixture()...)
+
+	r := clitest.Run(t, 1, "import")
+	assert.Equal(t, "apiVersion: aicr/v1\nkind: Site\nvalues:\n  agent:\n    selector: mine\n", r.Out)
+	assert.Contains(t, r.Stderr, "agent:replicas, agent:tenant")
+	testenv.Write(t, "site.yaml", r.Out)
+	assert.NotRegexp(t, `blue-heron|\b47\b`, clitest.Run(t, 1, "diff bundle --site site.yaml").String())
+
+	const adopt = "install --site site.yaml --adopt --yes"
+	assert.Contains(t, clitest.Run(t, 2, adopt).Stderr, "agent:replicas, agent:tenant")
+	cluster.Add(`{apiVersion: v1, kind: Secret, metadata: {name: agent, namespace: flux-system}, data: {tenant: ` + encode("blue-heron") + `}}`)
+	adopted := clitest.Run(t, 0, adopt+" --set agent:replicas=47 --set-secret agent:tenant=agent/tenant")
+	assert.Contains(t, adopted.Stderr, "loses none of its values")
+}
+
+func TestTheAdviceToUninstallAReleaseNamesTheOutage(t *testing.T) {
+	cluster := fakeCluster(t)
+	cluster.Add(helmSecret(t, "{name: gpu-1700, namespace: agent, chart: {metadata: {name: gpu-operator}}}"))
+	assert.Regexp(t, "outage.*loses its driver.*helm uninstall gpu-1700", clitest.Run(t, 2, "install --adopt").Stderr)
 }

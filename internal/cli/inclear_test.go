@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"aicr.example/aicr/internal/deploy/record"
+	"aicr.example/aicr/internal/engine/plan"
 	"aicr.example/aicr/internal/engine/sitecheck"
 	"aicr.example/aicr/internal/format/fleetfile"
 	"aicr.example/aicr/internal/format/flux"
@@ -163,4 +164,37 @@ func TestASecretWrittenIntoAnExportsSiteFileIsRefused(t *testing.T) {
 	clitest.Run(t, 2, "install --export out")
 	testenv.Write(t, "out/site.yaml", fixture.SiteFile(siteWithPassword+"\nallowSecrets: [gpuoperator:db]"))
 	clitest.Run(t, 0, "install --export out")
+}
+
+func TestAMissingSecretIsAnErrorUntilItIsCreated(t *testing.T) {
+	cluster := fakeCluster(t, "a "+enginetest.GPU)
+	clitest.Run(t, 0, openPassword, clitest.Fixture()...)
+	const fromSecret = " --format json --set-secret gpu-operator:db.password=login/word"
+	for _, line := range []string{"check", "install"} {
+		found := clitest.Errors(t, clitest.Run(t, 1, line+fromSecret))
+		require.Len(t, found, 1, line)
+		assert.Equal(t, plan.MissingSecret, found[0].Kind)
+		assert.Contains(t, found[0].Fix.Advice, "kubectl create secret generic login -n flux-system --from-file word=FILE")
+	}
+	cluster.Add("{apiVersion: v1, kind: Secret, metadata: {name: login, namespace: flux-system}, data: {word: c2VzYW1l}}")
+	clitest.Run(t, 0, "check"+fromSecret)
+	clitest.Run(t, 0, "install"+fromSecret)
+
+	cluster.Patch(operatorRelease, `status: {observedGeneration: 99, lastHandledReconcileAt: "`+
+		cluster.Get(operatorRelease).Annotation(flux.RequestedAt)+`", conditions: [`+
+		`{type: Ready, status: "False", reason: UpgradeFailed, message: 'cannot log in with sesame'}]}`)
+	status := clitest.Run(t, 1, "status --format json").Out
+	assert.Contains(t, status, "cannot log in with (hidden)")
+	assert.NotContains(t, status, "sesame")
+}
+
+func TestAnExportTakesSecretsLiterallyOnRequest(t *testing.T) {
+	clitest.Workspace(t, testenv.Charts(t))
+	clitest.Run(t, 0, openPassword)
+	const fromSecret = "install --export out --set-secret gpu-operator:db.password=login/word"
+	assert.Contains(t, clitest.Run(t, 0, fromSecret).Out, "flux.literalSecrets")
+	assert.NotContains(t, testenv.Read(t, "out/gpu-operator/helmrelease.yaml"), "literal")
+	testenv.Write(t, "site.yaml", fixture.SiteFile("flux: {literalSecrets: true}"))
+	clitest.Run(t, 0, fromSecret+" --site site.yaml")
+	assert.Contains(t, testenv.Read(t, "out/gpu-operator/helmrelease.yaml"), "literal: true")
 }

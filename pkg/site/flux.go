@@ -31,6 +31,8 @@ type Flux struct {
 	ChartSecrets map[string]SecretRef `json:"chartSecrets,omitempty"`
 	// GitRepository is the Flux source that holds an export of a folder bundle.
 	GitRepository string `json:"gitRepository,omitempty"`
+	// LiteralSecrets has Flux take the text of each of secretValues as it is. It needs Flux 2.9; a direct install finds that out itself.
+	LiteralSecrets bool `json:"literalSecrets,omitempty"`
 	// RunAs is the service account, in Flux's namespace, that HelmReleases and Kustomizations are applied as.
 	RunAs string `json:"runAs,omitempty"`
 }

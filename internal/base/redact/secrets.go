@@ -99,6 +99,20 @@ func (s *Secrets) Add(secret string) {
 	}
 }
 
+// IsSearchable reports whether Hide would find every part of a value in any text: it has no switch, no number and no short word.
+func IsSearchable(value any) bool {
+	isLost := func(item any) bool { return !IsSearchable(item) }
+	switch value := value.(type) {
+	case []any:
+		return !slices.ContainsFunc(value, isLost)
+	case values.Map:
+		return !slices.ContainsFunc(slices.Collect(maps.Values(value)), isLost)
+	case string:
+		return len(value) >= shortest && !indirection.MatchString(value)
+	}
+	return value == nil
+}
+
 // shortestLine keeps the ordinary lines of a configuration file, like "enabled: true", from counting as secrets by themselves.
 const shortestLine = 24
 

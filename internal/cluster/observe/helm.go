@@ -4,6 +4,7 @@ import (
 	"context"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	corev1 "k8s.io/api/core/v1"
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/redact"
@@ -15,7 +16,7 @@ import (
 
 // HelmState reads every Helm release, and notes the secrets of those that stand for a component of b.
 func HelmState(ctx context.Context, client *kube.Client, b *bundle.Bundle) (state *unmanaged.Inventory, err error) {
-	state = &unmanaged.Inventory{ConfigMaps: map[object.Ref]object.Object{}}
+	state = &unmanaged.Inventory{ConfigMaps: map[object.Ref]object.Object{}, Secrets: map[string]unmanaged.Held{}}
 	state.Releases, err = HelmReleases(ctx, client, "")
 	if len(state.Releases) > 0 {
 		state.Managers, err = kube.ListAs[helmv2.HelmRelease](ctx, client, flux.HelmRelease, kube.Filter{})
@@ -37,6 +38,17 @@ func HelmState(ctx context.Context, client *kube.Client, b *bundle.Bundle) (stat
 			if state.ConfigMaps[ref], err = client.Get(ctx, ref); err != nil && !kube.IsForbidden(err) {
 				return nil, err
 			}
+		}
+		for _, namespace := range release.SecretNamespaces() {
+			if _, read := state.Secrets[namespace]; read {
+				continue
+			}
+			// Whoever may list Helm's Secrets in every namespace may list these too.
+			secrets, err := kube.ListAs[corev1.Secret](ctx, client, object.Secret.In(namespace, ""), kube.Filter{Labels: "owner!=helm"})
+			if err != nil {
+				return nil, err
+			}
+			state.Secrets[namespace] = unmanaged.HeldBy(secrets)
 		}
 		state.Find(c).CollectSecrets(redact.From(ctx))
 	}

@@ -8,9 +8,13 @@ import (
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/parallel"
+	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/cluster/kube"
+	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/plan"
+	"aicr.example/aicr/internal/format/deployer"
+	"aicr.example/aicr/internal/format/flux"
 	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/internal/format/helm"
 )
@@ -28,6 +32,9 @@ func Plan(ctx context.Context, client *kube.Client, request plan.Request, observ
 	}
 	observed.Previews = map[object.Ref]object.Object{}
 	observed.Secrets = map[object.Ref]plan.Secret{}
+	if err := readSecretValues(ctx, client, request, &observed); err != nil {
+		return nil, err
+	}
 	for {
 		if p, err = plan.Install(request, observed); err != nil || !p.Questions.Any() {
 			return p, err
@@ -73,6 +80,45 @@ func answer(ctx context.Context, client *kube.Client, questions plan.Questions, 
 		observed.Previews[want.Ref()] = previewed
 		return nil
 	})
+}
+
+func readSecretValues(ctx context.Context, client *kube.Client, request plan.Request, observed *plan.Observed) (err error) {
+	if len(request.Stack.Site.SecretValues) == 0 || request.Scope != plan.Everything && request.Scope != plan.AsRecorded {
+		return nil
+	}
+	tool := deployer.Direct
+	if request.Scope == plan.AsRecorded {
+		tool = observed.Record.Deployer()
+	}
+	if observed.Secrets, err = ValueSecrets(ctx, client, request.Stack, tool); err != nil {
+		return err
+	}
+	crd, err := client.CRD(ctx, flux.HelmRelease)
+	observed.FluxHasLiteral = flux.HasLiteral(crd)
+	return err
+}
+
+// ValueSecrets reads the Secrets from which tool takes the stack's values, and notes those values, since a chart's error may quote one.
+func ValueSecrets(
+	ctx context.Context, client *kube.Client, st *desired.Stack, tool deployer.Tool,
+) (secrets map[object.Ref]plan.Secret, err error) {
+	secrets = map[object.Ref]plan.Secret{}
+	for _, c := range st.Components {
+		for _, v := range c.SecretValues {
+			ref := st.SecretOf(c, v, tool)
+			if _, read := secrets[ref]; !read {
+				if secrets[ref], err = valuesSecret(ctx, client, ref); err != nil {
+					return nil, err
+				}
+			}
+			redact.From(ctx).Public(v.Secret, v.Key)
+			redact.From(ctx).Public(v.Path...)
+			for _, spelling := range flux.Spellings(string(secrets[ref].Data[v.Key])) {
+				redact.From(ctx).Add(spelling)
+			}
+		}
+	}
+	return secrets, nil
 }
 
 func valuesSecret(ctx context.Context, client *kube.Client, ref object.Ref) (plan.Secret, error) {

@@ -19,6 +19,7 @@ import (
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/engine/placement"
 	"aicr.example/aicr/internal/engine/sitecheck"
+	"aicr.example/aicr/internal/format/deployer"
 	"aicr.example/aicr/internal/render/chart"
 	"aicr.example/aicr/internal/render/scan"
 	"aicr.example/aicr/pkg/site"
@@ -39,8 +40,9 @@ type Options struct {
 	InstalledExclusions []string
 	// InstalledOperator is the version of the GPU Operator on record, or "".
 	InstalledOperator string
-	// InClear is what install would refuse to store.
-	InClear []finding.Finding
+	// Deployer applies the stack, and StoredSite is the one on record.
+	Deployer   deployer.Tool
+	StoredSite site.Site
 	// Signer is whose signature install would check.
 	Signer site.Signer
 	// Place is where the findings' fixes have to be made.
@@ -53,7 +55,7 @@ func For(filled record.Filled, recorded record.Record) Options {
 	return Options{
 		Stack: filled.Stack, Signer: filled.SignerToCheck(recorded),
 		InstalledExclusions: recorded.Site.ExcludeNodes, InstalledOperator: operator.Chart.Version,
-		Place: command.PlaceOf(recorded), InClear: sitecheck.InClear(filled.Stack, recorded.Deployer(), recorded.Site),
+		Place: command.PlaceOf(recorded), Deployer: recorded.Deployer(), StoredSite: recorded.Site,
 	}
 }
 
@@ -98,6 +100,10 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	secrets, err := options.checkSecrets(ctx)
+	if err != nil {
+		return nil, err
+	}
 	verdict := placement.Evaluate(in)
 	settled, _ := node.WithGPUsSettled(in.Nodes, options.GPUNodes, true)
 	unsuited := compat.Check(compat.Input{
@@ -107,7 +113,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	r := &Report{Matrix: verdict.Matrix}
 	r.Add(finding.At(options.Place, slices.Concat(
 		rendered.findings, unenforced, unsuited, verdict.Findings, unread, sitecheck.Warnings(options.Stack),
-		options.InClear, verdict.Holds, options.unchecked(),
+		secrets, verdict.Holds, options.unchecked(),
 	))...)
 	return r, nil
 }

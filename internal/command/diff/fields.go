@@ -13,6 +13,7 @@ import (
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/base/yamlfile"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/render/chart"
 )
 
@@ -71,6 +72,11 @@ func (s side) fluxObjects() map[string]object.Object {
 }
 
 func (p *pair) compareFields() error {
+	if paths := p.unhideable(); len(paths) > 0 {
+		const format = "%s: its fields are not listed, as they would show what a Secret holds at %s"
+		p.out.Add(finding.Notef(Compared, format, p.name, paths).About(p.name, paths...))
+		return nil
+	}
 	before, after := p.old.fluxObjects(), p.new.fluxObjects()
 	maps.Copy(before, p.old.objects)
 	maps.Copy(after, p.new.objects)

@@ -55,7 +55,8 @@ func (p *pair) uninstalls(format string) {
 
 func (p *pair) immutable(key, field string) {
 	f := finding.Errorf(ImmutableField, "%s: %s changes %s, which is immutable, so the upgrade fails", p.name, key, field)
-	p.out.Add(f.About(p.name, key).WithFix(finding.Advise("delete the object before the upgrade")))
+	p.out.Add(f.About(p.name, key).WithFix(finding.Advise("delete the object before the upgrade; " +
+		"that is an outage for what it runs or serves, and a claim takes its data along")))
 }
 
 func (p *pair) compare(ctx context.Context) error {

@@ -55,6 +55,22 @@ func (p *pair) addValuesInSecrets(known *redact.Secrets) {
 	}
 }
 
+// unhideable names the values from a Secret that change, and have a part that no search finds where a chart has copied it.
+func (p *pair) unhideable() (paths []string) {
+	old := p.old.component
+	if old == nil {
+		return nil
+	}
+	for _, path := range old.FromSecrets {
+		was, had := values.Get(old.Values, path)
+		now, _ := values.Get(p.new.component.Values, path)
+		if had && !values.Equal(was, now) && !redact.IsSearchable(was) {
+			paths = append(paths, path.String())
+		}
+	}
+	return paths
+}
+
 // hiddenAndChanged replaces a secret that only the new side has.
 const hiddenAndChanged = "(hidden+changed)"
 

@@ -33,7 +33,7 @@ func (p *pair) summarize(ctx context.Context) error {
 		known := p.secrets()
 		p.addValuesInSecrets(known)
 		for _, change := range p.new.component.ChangesFrom(old.Tree()) {
-			if old.MayHoldSecrets && !strings.HasPrefix(change.Change, "+") {
+			if slices.Contains(values.Strings(old.FromSecrets), change.Path) || old.MayHoldSecrets && !strings.HasPrefix(change.Change, "+") {
 				change.Change = redact.Hidden
 			}
 			p.add(Values, "%s  %s", change.Path, known.Hide(change.Change))

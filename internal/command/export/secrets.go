@@ -28,6 +28,10 @@ func (e *export) askForSecrets(namespace func(desired.Component) string) {
 				object.Secret.In(namespace(c), v.Secret), v.Key, c.Name, v.Path))
 		}
 	}
+	if s := e.stack.Site; len(s.SecretValues) > 0 && !s.Flux.LiteralSecrets && e.state.tool().MakesHelmReleases() {
+		e.next = append(e.next, `with Flux 2.9, set flux.literalSecrets: true in the site file; `+
+			`without it, a Secret's text needs a \ before each comma, each \ and a leading {, and quotes around a number`)
+	}
 }
 
 func (e *export) refuseSecretsForArgo() error {

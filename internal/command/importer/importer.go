@@ -62,8 +62,7 @@ func Run(ctx context.Context, cluster command.Cluster, given *bundlesource.Sourc
 	}
 	if paths := imported.Secrets; len(paths) > 0 {
 		f := finding.Errorf(unmanaged.NotReproduced, "left out, as they come from a Secret or look like secrets: %s", strings.Join(paths, ", "))
-		r.Add(f.About("", paths...).WithFix(finding.Advise("where the chart takes a Secret's name, set that instead; " +
-			"otherwise add --values COMPONENT:FILE to aicr install, which stores them in clear in ConfigMaps")))
+		r.Add(f.About("", paths...).WithFix(finding.Advise(unmanaged.HowToSupply)))
 	}
 	if paths := imported.Closed; len(paths) > 0 {
 		f := finding.Errorf(unmanaged.NotReproduced, "the site needs %s that the bundle does not leave open", report.Count(len(paths), "path"))

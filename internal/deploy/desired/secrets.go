@@ -3,7 +3,10 @@ package desired
 import (
 	"slices"
 
+	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
+	"aicr.example/aicr/internal/format/deployer"
+	"aicr.example/aicr/internal/format/flux"
 )
 
 // WithSecretMarkers returns a copy of a running release's values, with the marker for each that comes from a Secret.
@@ -25,4 +28,32 @@ func (st *Stack) PullSecretNamespaces() (namespaces []string) {
 		}
 	}
 	return namespaces
+}
+
+// SecretOf names the Secret from which tool reads one of c's values.
+func (st *Stack) SecretOf(c Component, v flux.SecretValue, tool deployer.Tool) object.Ref {
+	if tool.MakesHelmReleases() {
+		return object.Secret.In(st.Namespace, v.Secret)
+	}
+	return object.Secret.In(c.Namespace, v.Secret)
+}
+
+// WithLiterals returns a copy of the stack in which Flux also takes literally each value that isLiteral picks.
+func (st *Stack) WithLiterals(isLiteral func(Component, flux.SecretValue) bool) *Stack {
+	next := *st
+	next.Components = slices.Clone(st.Components)
+	for i, c := range st.Components {
+		if len(c.SecretValues) == 0 {
+			continue
+		}
+		chosen := slices.Clone(c.SecretValues)
+		for j, v := range chosen {
+			chosen[j].Literal = v.Literal || isLiteral(c, v)
+		}
+		release := flux.ReadRelease(c.Filled.Release)
+		flux.ReadSecrets(&release, chosen)
+		next.Components[i].SecretValues = chosen
+		next.Components[i].Filled.Release = flux.WriteRelease(release)
+	}
+	return &next
 }

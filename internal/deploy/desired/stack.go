@@ -53,6 +53,8 @@ type Component struct {
 	SecretValues []flux.SecretValue
 	// MayHoldSecrets says that Values are a running release's, and that any of them may have come from a Secret.
 	MayHoldSecrets bool
+	// FromSecrets are those of a running release's Values that did.
+	FromSecrets []values.Path
 }
 
 // New fills b for s, with the Flux objects in namespace.
@@ -78,6 +80,9 @@ func New(b *bundle.Bundle, s site.Site, namespace string) (*Stack, error) {
 	for i, bundled := range enabled.Components {
 		c := Component{Component: bundled, Values: filled.Components[i].Values}
 		c.SecretValues = flux.SecretValues(filled.Components[i].SecretValues)
+		for j := range c.SecretValues {
+			c.SecretValues[j].Literal = s.Flux.LiteralSecrets
+		}
 		if c.Bundled, err = bundlefiles.Read(b, bundled); err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/yaml"
 
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/format/deployer"
@@ -85,8 +86,10 @@ func TestAClusterCannotFetchFromAFolder(t *testing.T) {
 }
 
 func TestChangesFrom(t *testing.T) {
-	agent := func(values string) *desired.Component {
-		return stack(t, "{name: agent, values: {"+values+"}}", "").Component("agent")
+	agent := func(text string) *desired.Component {
+		c := stack(t, "{name: agent}", "").Component("agent")
+		require.NoError(t, yaml.Unmarshal([]byte("{"+text+"}"), &c.Values))
+		return c
 	}
 	for name, c := range map[string]struct{ before, after, want string }{
 		"added":   {"", "a: 1", "a + 1"},

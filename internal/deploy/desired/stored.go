@@ -20,6 +20,7 @@ func Requires(s site.Site) (list requires.List) {
 		}
 	}
 	add(requires.RunAs, s.Flux.RunAs != "")
+	add(requires.LiteralSecrets, s.Flux.LiteralSecrets)
 	add(requires.TolerationLists, len(s.TolerationLists) > 0)
 	add(requires.Platform, s.Platform != "")
 	add(requires.Enforce, s.Enforce)

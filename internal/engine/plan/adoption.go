@@ -17,6 +17,8 @@ import (
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/unmanaged"
 	"aicr.example/aicr/internal/format/flux"
+	"aicr.example/aicr/internal/format/gpuoperator"
+	"aicr.example/aicr/internal/format/helm"
 )
 
 const (
@@ -100,10 +102,39 @@ func (p *planner) checkHelmReleases() {
 			if r.Singleton && other.Chart.Metadata.Name == r.Chart.Name && (other.Name != r.Name || other.Namespace != r.Namespace) {
 				p.refuse(hint.Errorf("the Helm release %s in %s already runs the chart %s, and a cluster can have only one",
 					other.Name, other.Namespace, r.Chart.Name).
-					WithHint("remove it first (helm uninstall %s -n %s), or turn %s off in the recipe", other.Name, other.Storage(), r.Name))
+					WithHint("to leave it running, turn %s off in the recipe", r.Name).WithHint("%s", uninstallHint(other)))
 			}
 		}
 	}
+}
+
+// uninstallHint gives the command that makes room, and its price.
+func uninstallHint(other helm.Release) string {
+	outage := "every pod of the release stops, and so does whatever needs them"
+	if gpuoperator.IsOperator(other.Name, other.Chart.Metadata.Name) {
+		outage = "every GPU node loses its driver, and its GPU workloads stop"
+	}
+	return fmt.Sprintf("replacing it is an outage, as %s; to do that, run: helm uninstall %s -n %s", outage, other.Name, other.Storage())
+}
+
+// lostSecrets names the secrets that adopting other drops or replaces, and of which the site says nothing. No file may have a copy.
+func (p *planner) lostSecrets(r *ReleasePlan, other *unmanaged.RunningRelease) (names []string) {
+	named := values.Leaves(p.Stack.Site.Values[r.Name])
+	for _, v := range r.SecretValues {
+		named = append(named, v.Path)
+	}
+	before := r.adoptedValues(other)
+	for _, path := range other.SecretPaths() {
+		was, had := values.Get(before, path)
+		now, _ := values.Get(r.Values, path)
+		_, isEmptyMap := was.(values.Map)
+		_, isTolerations := r.Scheduling.TolerationAt(path)
+		if had && !isEmptyMap && !isTolerations && !values.Equal(was, now) && !slices.ContainsFunc(named, path.Overlaps) {
+			names = append(names, r.Name+":"+path.String())
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func (p *planner) adopt(r *ReleasePlan, other *unmanaged.RunningRelease) error {
@@ -127,7 +158,11 @@ func (p *planner) adopt(r *ReleasePlan, other *unmanaged.RunningRelease) error {
 	}
 	if reason, reinstalls := r.ReinstallFrom(other.Chart.Metadata.Name, r.Namespace); reinstalls {
 		return hint.Errorf("the Helm release %s cannot be adopted: %s", r.Name, reason).
-			WithHint("remove it first: helm uninstall %s -n %s", r.Name, other.Storage())
+			WithHint("to leave it running, turn %s off in the recipe", r.Name).WithHint("%s", uninstallHint(other.Release))
+	}
+	if paths := p.lostSecrets(r, other); len(paths) > 0 {
+		return hint.Errorf("the Helm release %s would lose what comes from a Secret or looks like one: %s", r.Name, strings.Join(paths, ", ")).
+			WithHint(unmanaged.HowToSupply).WithHint("to do without one, add --set COMPONENT:PATH=null")
 	}
 	r.adopted = other
 	p.Changes = append(slices.DeleteFunc(p.Changes, func(c desired.ValueChange) bool { return c.Component == r.Name }), changes...)
@@ -201,7 +236,8 @@ func (r *ReleasePlan) adoptionChanges(other *unmanaged.RunningRelease) (changes 
 			change.Change = redact.Hidden
 		}
 		changes = append(changes, change)
-		if !isGain {
+		isSupplied := slices.ContainsFunc(r.SecretValues, func(v flux.SecretValue) bool { return v.Path.String() == change.Path })
+		if !isGain && !isSupplied {
 			lost = append(lost, fmt.Sprintf("%s  %s", change.Path, change.Change))
 		}
 	}

@@ -45,7 +45,7 @@ func (p *planner) planDeletes() {
 			}
 		}
 	default:
-		f := finding.Warningf(Leftover, "no longer in the stack, and removed only with --prune: %s", names)
+		f := finding.Warningf(Leftover, "no longer in the stack, and running until --prune uninstalls it: %s", names)
 		p.report(f.WithFix(finding.Install(finding.Flag{Name: "--prune"})))
 	}
 }

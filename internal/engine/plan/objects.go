@@ -42,6 +42,7 @@ func (o *Object) appliedBefore() bool {
 }
 
 func (p *planner) planObjects() {
+	p.chooseLiterals()
 	for _, o := range p.Stack.Namespaces {
 		p.Namespaces = append(p.Namespaces, p.planObject(o))
 	}

@@ -19,6 +19,8 @@ type Observed struct {
 	Objects map[object.Ref]object.Object
 	// Admission is read only for a site with --enforce, and where HasPolicies.
 	Admission Admission
+	// FluxHasLiteral says that Flux can take a Secret's text as it is. It is read only for a site with values from Secrets.
+	FluxHasLiteral bool
 
 	// The rest answers Questions, and is nil until it is asked for.
 

@@ -45,14 +45,22 @@ func (p *planner) checkOwner(o *Object) error {
 	case isFromGit(o.Live): // planHandover has judged that
 	case isOwned:
 		return hint.Errorf("%s belongs to %s, which would undo the change", o.Ref, owner).
-			WithHint("remove it there first, or hand the stack to that tool with aicr install --export")
+			WithHint("hand the stack to that tool with aicr install --export, or remove it there first; %s", priceOfDeleting(o.Ref))
 	case o.Live.Label(flux.ManagedLabel) == "":
 		return hint.Errorf("%s exists, and aicr did not make it", o.Ref).
-			WithHint("delete it, or hand it over with: kubectl label %s %s=true", kubectlName(o.Ref), flux.ManagedLabel)
+			WithHint("hand it over with: kubectl label %s %s=true", kubectlName(o.Ref), flux.ManagedLabel).
+			WithHint("or delete it; %s", priceOfDeleting(o.Ref))
 	case o.Live.Meta().DeletionTimestamp != nil:
-		return hint.Errorf("%s is being deleted", o.Ref).WithHint("wait until it is gone, or finish with aicr uninstall")
+		return hint.Errorf("%s is being deleted", o.Ref).WithHint("wait until it is gone, or remove the whole stack with aicr uninstall")
 	}
 	return nil
+}
+
+func priceOfDeleting(ref object.Ref) string {
+	if ref.Kind == flux.HelmRelease.Kind {
+		return "unless it is suspended, Flux then uninstalls its release, which is an outage"
+	}
+	return "that is an outage for whatever it runs or supplies"
 }
 
 func kubectlName(ref object.Ref) string { return strings.Join(kubectlWords(ref), " ") }

@@ -115,7 +115,9 @@ func Install(request Request, observed Observed) (*Plan, error) {
 		p.planPolicies()
 		return &p.Plan, nil
 	case AsRecorded:
-		return &p.Plan, p.planAsRecorded()
+		err := p.planAsRecorded()
+		p.checkRecordedSecrets()
+		return &p.Plan, err
 	default:
 		return &p.Plan, p.planInstall()
 	}

@@ -5,12 +5,19 @@ import (
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/sitecheck"
+	"aicr.example/aicr/internal/format/deployer"
 	"aicr.example/aicr/internal/format/flux"
 )
 
-// MissingSecret is a value whose Secret or key is not there. Another controller may be about to make it.
-const MissingSecret finding.Kind = "missing-secret"
+const (
+	// MissingSecret is a Secret, or a key of one, that is not there.
+	MissingSecret finding.Kind = "missing-secret"
+	// MisreadSecret is a Secret's text that Flux turns into another value.
+	MisreadSecret finding.Kind = "misread-secret"
+)
 
 // Secret is one that a release takes values from. Data is nil if it does not exist.
 type Secret struct {
@@ -18,26 +25,106 @@ type Secret struct {
 	Forbidden bool
 }
 
-// checkSecrets looks at each value that Flux is to read from a Secret.
-func (p *planner) checkSecrets() {
-	p.checkPullSecret()
-	for _, c := range p.Stack.Components {
-		for _, v := range c.SecretValues {
-			ref, name := object.Secret.In(p.Stack.Namespace, v.Secret), c.Name+":"+v.Path.String()
-			secret, answered := p.secret(ref)
-			text, found := secret.Data[v.Key]
-			switch {
-			case !answered:
-			case secret.Forbidden:
-				p.report(finding.Warningf(NotChecked, "aicr may not read %s, and could not check the value for %s", ref, name).About(c.Name, name))
-			case !found:
-				f := finding.Warningf(MissingSecret, "Flux neither installs nor upgrades %s until there is a %s with the key %s", c.Name, ref, v.Key)
-				p.report(f.About(c.Name, name).WithFix(finding.Advise("create it, or correct --set-secret %s", name)))
-			case !flux.SurvivesTargetPath(string(text)):
-				p.refuse(hint.Errorf("Flux would misread the key %s of %s as %s, since it passes the value through Helm's --set", v.Key, ref, name).
-					WithHint(`in the Secret, put a \ before each comma, each \ and a leading {`))
+// chooseLiterals has Flux take each value from a Secret as it is, where it can. A release keeps that once it has it.
+func (p *planner) chooseLiterals() {
+	if p.comparesExport() {
+		return
+	}
+	p.Stack = p.Stack.WithLiterals(func(c desired.Component, v flux.SecretValue) bool {
+		reads, literally := v.ReadBy(flux.ReadRelease(p.observed.Objects[c.Filled.Release.Ref()]))
+		if literally || p.request.Scope != Everything || !p.observed.FluxHasLiteral {
+			return literally
+		}
+		if p.observed.Helm != nil {
+			if other := p.observed.Helm.Find(c.Component); other != nil && other.Manager != nil {
+				adoptedReads, adoptedLiterally := v.ReadBy(*other.Manager)
+				reads = reads || adoptedReads && !adoptedLiterally
 			}
 		}
+		// A text that is in use with the escapes or quotes of --set would become another password.
+		secret, _ := p.secret(object.Secret.In(p.Stack.Namespace, v.Secret))
+		text, found := secret.Data[v.Key]
+		value, survives := flux.ThroughSet(string(text))
+		mayHaveEscapes := !found || survives && value != string(text)
+		return !reads || !mayHaveEscapes
+	})
+}
+
+// checkSecrets refuses an install that would give a chart a wrong value.
+func (p *planner) checkSecrets() {
+	p.checkPullSecret()
+	p.Findings = append(p.Findings, MissingSecrets(p.Stack, deployer.Direct, p.secret)...)
+	for _, f := range p.misreadSecrets() {
+		p.refuse(hint.Errorf("%s", f.Message).WithHint("%s", f.Fix.Advice))
+	}
+}
+
+// MissingSecrets looks for the Secret of each value that tool is to read from one.
+func MissingSecrets(st *desired.Stack, tool deployer.Tool, read func(object.Ref) (Secret, bool)) (findings []finding.Finding) {
+	for _, c := range st.Components {
+		for _, v := range c.SecretValues {
+			ref := st.SecretOf(c, v, tool)
+			name := c.Name + ":" + v.Path.String()
+			secret, answered := read(ref)
+			_, found := secret.Data[v.Key]
+			switch {
+			case !answered, found:
+			case secret.Forbidden:
+				f := finding.Warningf(NotChecked, "aicr may not read %s, and could not check the value for %s", ref, name)
+				findings = append(findings, f.About(c.Name, name))
+			default:
+				f := finding.Errorf(MissingSecret, "%s is neither installed nor upgraded until there is a %s with the key %s", c.Name, ref, v.Key)
+				f.Fix = finding.Advise("add that key to it, or correct --set-secret %s", name)
+				if secret.Data == nil {
+					f.Fix = finding.Advise("create it with %s, or correct --set-secret %s", sitecheck.CreateSecret(ref, v.Key), name)
+				}
+				if hasManifestFor(st, ref) {
+					f = f.As(finding.Warning)
+				}
+				findings = append(findings, f.About(c.Name, name))
+			}
+		}
+	}
+	return findings
+}
+
+// hasManifestFor reports whether the stack has an object with a Secret's name, which may be that Secret or bring it about.
+func hasManifestFor(st *desired.Stack, secret object.Ref) bool {
+	return slices.ContainsFunc(st.Components, func(c desired.Component) bool {
+		return slices.ContainsFunc(c.Filled.Manifests, func(o object.Object) bool {
+			return o.Name() == secret.Name && o.Ref().Namespace == secret.Namespace
+		})
+	})
+}
+
+func (p *planner) misreadSecrets() (findings []finding.Finding) {
+	const escape = `in the Secret, put a \ before each comma, each \ and a leading {, and quotes around a number, true, false or null`
+	way := "upgrade to Flux 2.9 and run aicr install, which needs permission to get Flux's CRD to see that"
+	if p.comparesExport() {
+		way = "with Flux 2.9, set flux.literalSecrets: true in the site file"
+	} else if p.observed.FluxHasLiteral {
+		way = "run aicr install"
+	}
+	for _, c := range p.Stack.Components {
+		for _, v := range c.SecretValues {
+			ref := object.Secret.In(p.Stack.Namespace, v.Secret)
+			secret, _ := p.secret(ref)
+			text, found := secret.Data[v.Key]
+			if _, survives := flux.ThroughSet(string(text)); found && !survives && !v.Literal {
+				name := c.Name + ":" + v.Path.String()
+				f := finding.Errorf(MisreadSecret, "Flux would misread the key %s of %s as %s, since it passes the text through Helm's --set",
+					v.Key, ref, name)
+				findings = append(findings, f.About(c.Name, name).WithFix(finding.Advise(escape+"; or %s", way)))
+			}
+		}
+	}
+	return findings
+}
+
+// checkRecordedSecrets is checkSecrets for a stack as it runs. A script reads its Secrets only while it runs.
+func (p *planner) checkRecordedSecrets() {
+	if tool := p.observed.Record.Deployer(); tool.MakesHelmReleases() {
+		p.Findings = slices.Concat(p.Findings, MissingSecrets(p.Stack, tool, p.secret), p.misreadSecrets())
 	}
 }
 

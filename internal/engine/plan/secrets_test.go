@@ -27,6 +27,7 @@ func TestTheSecretOfAValueIsLookedAt(t *testing.T) {
 		"it is missing": {kinds: []finding.Kind{plan.MissingSecret}},
 		"another key":   {secret: holding("other", "hunter2"), kinds: []finding.Kind{plan.MissingSecret}},
 		"no permission": {secret: plan.Secret{Forbidden: true}, kinds: []finding.Kind{plan.NotChecked}},
+		"a number":      {secret: holding("word", "12345678"), refusal: "Flux would misread the key word"},
 		"a comma":       {secret: holding("word", "x,node.tolerations[0].operator=Exists"), refusal: "Flux would misread the key word"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -50,6 +51,39 @@ func TestTheSecretOfAValueIsLookedAt(t *testing.T) {
 			} else {
 				assert.ErrorContains(t, p.Refusal, c.refusal)
 			}
+		})
+	}
+}
+
+func TestAValueIsLiteralUnlessItsEscapesAreInUse(t *testing.T) {
+	source := enginetest.Bundle(t, fixture.Open("agent:password"), fixture.Agent)
+	ref := object.Secret.In(flux.DefaultNamespace, "login")
+	for _, c := range []struct {
+		name, text                string
+		hasLiteral, inUse, wanted bool
+	}{
+		{name: "older Flux", text: "plain"},
+		{name: "a comma", text: "a,b", hasLiteral: true, wanted: true},
+		{name: "a new backslash", text: `a\,b`, hasLiteral: true, wanted: true},
+		{name: "an escape in use", text: `a\,b`, hasLiteral: true, inUse: true},
+		{name: "quotes in use", text: `"1234"`, hasLiteral: true, inUse: true},
+		{name: "a number in use", text: "1234", hasLiteral: true, inUse: true, wanted: true},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			observed := enginetest.NewCluster(t).Observed()
+			observed.FluxHasLiteral = c.hasLiteral
+			observed.Secrets = map[object.Ref]plan.Secret{ref: {Data: map[string][]byte{"word": []byte(c.text)}}}
+			filled, err := observed.Record.Fill(source, enginetest.SiteFlags(t, "--set-secret agent:password=login/word"))
+			require.NoError(t, err)
+			agent := filled.Stack.Component("agent")
+			if c.inUse {
+				observed.Objects = map[object.Ref]object.Object{agent.Filled.Release.Ref(): agent.Filled.Release}
+			}
+			p, err := plan.Install(plan.Request{Filled: filled}, observed)
+			require.NoError(t, err)
+			require.NoError(t, p.Refusal)
+			_, literally := agent.SecretValues[0].ReadBy(flux.ReadRelease(p.Stack.Component("agent").Filled.Release))
+			assert.Equal(t, c.wanted, literally)
 		})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/deploy/desired"
@@ -95,11 +96,7 @@ func secretsFix(st *desired.Stack, tool deployer.Tool, refused []redact.Location
 			fix.InstallFlags = append(fix.InstallFlags, finding.Flag{Name: "--allow-secret", Value: l.String()})
 			continue
 		}
-		namespace := st.Namespace
-		if !tool.MakesHelmReleases() {
-			namespace = st.Component(l.Component).Namespace
-		}
-		create := finding.Command{"kubectl", "create", "secret", "generic", secret.Secret, "-n", namespace, "--from-file", secret.Key + "=FILE"}
+		create := CreateSecret(st.SecretOf(*st.Component(l.Component), secret, tool), secret.Key)
 		steps = append(steps, finding.Messagef("first put %s in a Secret: %s", l.String(), create))
 		fix.InstallFlags = append(fix.InstallFlags, finding.Flag{Name: "--set-secret", Value: l.String() + "=" + secret.Reference()})
 	}
@@ -113,6 +110,11 @@ func secretsFix(st *desired.Stack, tool deployer.Tool, refused []redact.Location
 		fix.Advice = finding.Messagef("%s\n%s", step, fix.Advice)
 	}
 	return fix
+}
+
+// CreateSecret is the command that creates a Secret from a file, so that no shell's history has its text.
+func CreateSecret(ref object.Ref, key string) finding.Command {
+	return finding.Command{"kubectl", "create", "secret", "generic", ref.Name, "-n", ref.Namespace, "--from-file", key + "=FILE"}
 }
 
 // takesSecret reports whether the site still fills its bundle with one value moved to a Secret.

@@ -24,6 +24,8 @@ type Inventory struct {
 	Managers []helmv2.HelmRelease
 	// ConfigMaps has those of RunningRelease.ConfigMaps that could be read.
 	ConfigMaps map[object.Ref]object.Object
+	// Secrets has what those in each of RunningRelease.SecretNamespaces hold.
+	Secrets map[string]Held
 	// Forbidden, unless nil, is why the releases or their managers could not be read.
 	Forbidden error
 }
@@ -33,7 +35,7 @@ type RunningRelease struct {
 	helm.Release
 	// Manager is nil for a release of plain Helm's.
 	Manager *helmv2.HelmRelease
-	// FromSecrets are the values that may have come from one of the manager's Secrets.
+	// FromSecrets are the values that may have come from one of the manager's Secrets, or where that is gone, that a Secret holds.
 	FromSecrets []values.Path
 }
 
@@ -60,7 +62,7 @@ func (s *Inventory) Find(c bundle.Component) *RunningRelease {
 			r.Manager = &manager
 		}
 	}
-	r.FromSecrets = r.unexplained(s.ConfigMaps)
+	r.FromSecrets = append(r.unexplained(s.ConfigMaps), r.heldIn(s.Secrets)...)
 	return r
 }
 

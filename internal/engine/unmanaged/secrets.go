@@ -1,15 +1,20 @@
 package unmanaged
 
 import (
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/base/yamlfile"
+	"aicr.example/aicr/internal/format/flux"
 )
 
 func (r *RunningRelease) readsSecrets() bool {
@@ -53,6 +58,80 @@ func (r *RunningRelease) unexplained(configMaps map[object.Ref]object.Object) []
 	})
 }
 
+var managerNamespace = regexp.MustCompile(regexp.QuoteMeta(helmv2.GroupVersion.Group) + `/namespace: "?([a-z0-9-]+)`)
+
+// SecretNamespaces says where the Secrets may be that a release without its manager has taken values from.
+// Flux has labelled the release's objects with the manager's namespace.
+func (r *RunningRelease) SecretNamespaces() []string {
+	if !r.LostItsManager() {
+		return nil
+	}
+	namespaces := []string{r.Namespace, r.Storage()}
+	if match := managerNamespace.FindStringSubmatch(r.Manifest); match != nil {
+		namespaces = append(namespaces, match[1])
+	}
+	slices.Sort(namespaces)
+	return slices.Compact(namespaces)
+}
+
+// Held is what some Secrets hold.
+type Held struct {
+	// texts are single values, and files the texts that are Helm values.
+	texts map[string]bool
+	files []values.Map
+}
+
+// HeldBy reads each key of the secrets in both ways that Flux can.
+func HeldBy(secrets []corev1.Secret) Held {
+	held := Held{texts: map[string]bool{}}
+	for _, secret := range secrets {
+		for _, data := range secret.Data {
+			value, _ := flux.ThroughSet(string(data))
+			held.texts[string(data)] = true
+			held.texts[strings.TrimSpace(string(data))] = true
+			held.texts[value] = true
+			var file values.Map
+			if (yamlfile.Reader{}).Decode(data, &file) == nil {
+				held.files = append(held.files, file)
+			}
+		}
+	}
+	delete(held.texts, "")
+	return held
+}
+
+// holds reports whether value, or anything inside it, is one of the texts. A switch says too little.
+func (h Held) holds(value any) bool {
+	switch value := value.(type) {
+	case []any:
+		return slices.ContainsFunc(value, h.holds)
+	case values.Map:
+		return slices.ContainsFunc(slices.Collect(maps.Values(value)), h.holds)
+	case string:
+		return h.texts[value]
+	case bool, nil:
+		return false
+	}
+	return h.texts[string(values.JSON(value))]
+}
+
+// heldIn returns the values that a Secret in one of SecretNamespaces holds.
+func (r *RunningRelease) heldIn(secrets map[string]Held) []values.Path {
+	namespaces := r.SecretNamespaces()
+	return slices.DeleteFunc(values.Leaves(r.Values), func(leaf values.Path) bool {
+		value, _ := values.Get(r.Values, leaf)
+		return !slices.ContainsFunc(namespaces, func(namespace string) bool {
+			held := secrets[namespace]
+			return held.holds(value) || slices.ContainsFunc(held.files, func(file values.Map) bool { return r.agrees(file, leaf) })
+		})
+	})
+}
+
+// HowToSupply says how a site gets the values that import leaves out.
+const HowToSupply = "helm get values shows them; put each text in a Secret in Flux's namespace, and add " +
+	"--set-secret COMPONENT:PATH=SECRET/KEY to aicr install; for a list or a switch add --values COMPONENT:FILE, which stores it " +
+	"in clear, and needs --allow-secret COMPONENT:PATH if it looks like a secret"
+
 // agrees reports whether tree has the release's value at leaf.
 func (r *RunningRelease) agrees(tree values.Map, leaf values.Path) bool {
 	value, _ := values.Get(r.Values, leaf)
@@ -83,12 +162,20 @@ func (r *RunningRelease) CollectLost(secrets *redact.Secrets, next values.Map) {
 	r.collectPaths(secrets, slices.DeleteFunc(values.Leaves(r.Values), func(leaf values.Path) bool { return r.agrees(next, leaf) }))
 }
 
-// isSecret reports whether the value at leaf came from a Secret, or looks like a secret.
-func (r *RunningRelease) isSecret(leaf values.Path) bool {
-	value, set := values.Get(r.Values, leaf)
+// SecretPaths returns the values that came from a Secret, or look like secrets.
+func (r *RunningRelease) SecretPaths() []values.Path {
+	paths := slices.Clone(r.FromSecrets)
+	for _, secret := range redact.Find(r.Name, r.Values) {
+		paths = append(paths, secret.Path)
+	}
+	return paths
+}
+
+// isHiddenInReports takes more than SecretPaths does: also a value that may as well be a Secret's name.
+func isHiddenInReports(leaf values.Path, value any) bool {
 	alone := values.Map{}
 	values.Set(alone, leaf, value)
-	return set && (values.Covered(r.FromSecrets, leaf) || len(redact.Paths(alone)) > 0)
+	return len(redact.Paths(alone)) > 0
 }
 
 // LostItsManager reports whether Flux made the release, from a HelmRelease that is not in this cluster now.

@@ -72,7 +72,9 @@ func (s *Inventory) Import(b *bundle.Bundle) (*Imported, error) {
 			im.gap(m, "%s", difference)
 		}
 		if m.release.LostItsManager() {
-			im.gap(m, "its HelmRelease is not here, so nothing shows which values came from a Secret: read the site before you share it")
+			const format = "%s: its HelmRelease is gone, so a value from a Secret is known only by its look, or by a Secret in %s that " +
+				"still holds it; read the site before you share it"
+			im.Gaps = append(im.Gaps, finding.Warningf(NotReproduced, format, m.Name, m.release.SecretNamespaces()).About(m.Name))
 		}
 		im.addValues(m)
 	}
@@ -124,6 +126,7 @@ func (im *importer) open(m match, path values.Path) {
 // addValues takes all but the registered tolerations.
 func (im *importer) addValues(m match) {
 	tree := values.Map{}
+	secrets := m.release.SecretPaths()
 	for _, leaf := range values.Leaves(m.running) {
 		value, _ := values.Get(m.running, leaf)
 		bundled, isBundled := values.Get(m.bundled, leaf)
@@ -136,7 +139,7 @@ func (im *importer) addValues(m match) {
 		switch err := m.Scheduling.Guard(m.Name, tried, im.gates); {
 		case nearTolerations:
 			im.gap(m, "%s is left out, as it would replace the tolerations at %s", leaf, t.Path)
-		case m.release.isSecret(leaf):
+		case values.Covered(secrets, leaf), isHiddenInReports(leaf, value):
 			im.Secrets = append(im.Secrets, m.Name+":"+leaf.String())
 			im.open(m, leaf)
 		case err != nil:

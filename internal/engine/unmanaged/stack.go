@@ -31,6 +31,7 @@ func (s *Inventory) Stack(next *desired.Stack) *desired.Stack {
 		c.Values = r.ValuesBeside(c.Component, c.Values)
 		c.Filled.Manifests = nil
 		c.Namespace = r.Namespace
+		c.FromSecrets = r.FromSecrets
 		c.MayHoldSecrets = r.LostItsManager()
 		if chart := r.ChartRun(); chart.Name != "" {
 			c.Chart.Name = chart.Name

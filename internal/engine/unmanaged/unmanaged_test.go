@@ -64,7 +64,7 @@ func TestImport(t *testing.T) {
 		"a failed upgrade":          {release: "info: {status: failed}", gap: "latest revision is failed"},
 		"postRenderers":             {spec: "postRenderers: [{}]", gap: "has postRenderers"},
 		"another cluster's":         {spec: "postRenderers: [{}], kubeConfig: {}"},
-		"a HelmRelease that's gone": {release: `manifest: "helm.toolkit.fluxcd.io/name: old"`, gap: "which values came from a Secret"},
+		"a HelmRelease that's gone": {release: `manifest: "helm.toolkit.fluxcd.io/name: old"`, gap: "its HelmRelease is gone"},
 		"a default that is pinned": {
 			bundle: fixture.Open("gpu-operator:mig"), release: "config: {mig: {strategy: single}}", site: "--set gpu-operator:mig.strategy",
 		},

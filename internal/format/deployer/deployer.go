@@ -37,7 +37,7 @@ const reapplyWithFlux = "commit all of %s, and let Flux apply it"
 var Direct = Tool{
 	Namespace:      flux.DefaultNamespace,
 	Release:        flux.HelmRelease,
-	Settings:       []string{"chartMirror", "chartSecrets", "runAs"},
+	Settings:       []string{"chartMirror", "chartSecrets", "literalSecrets", "runAs"},
 	MirrorSettings: registryAccess,
 }
 
@@ -47,7 +47,7 @@ var Flux = Tool{
 	Namespace:      flux.DefaultNamespace,
 	Release:        flux.HelmRelease,
 	Reapply:        reapplyWithFlux,
-	Settings:       []string{"chartMirror", "chartSecrets", "runAs", "gitRepository"},
+	Settings:       []string{"chartMirror", "chartSecrets", "literalSecrets", "runAs", "gitRepository"},
 	MirrorSettings: registryAccess,
 }
 
@@ -58,7 +58,7 @@ var FluxFromRegistry = Tool{
 	Release:       flux.HelmRelease,
 	Reapply:       reapplyWithFlux,
 	FetchesBundle: true,
-	Settings:      append([]string{"chartMirror", "chartSecrets", "runAs", "verify"}, registryAccess...),
+	Settings:      append([]string{"chartMirror", "chartSecrets", "literalSecrets", "runAs", "verify"}, registryAccess...),
 }
 
 // ArgoCD applies an export of Applications.

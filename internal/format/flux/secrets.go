@@ -6,9 +6,11 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"helm.sh/helm/v3/pkg/strvals"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"aicr.example/aicr/internal/base/object"
@@ -19,6 +21,8 @@ import (
 type SecretValue struct {
 	Path        values.Path
 	Secret, Key string
+	// Literal has Flux take the text as it is. Without it, Flux passes the text through Helm's --set.
+	Literal bool
 }
 
 // targetPath is what the HelmRelease's schema allows there, less list indexes.
@@ -72,19 +76,72 @@ func IsSecretMarker(value any) bool {
 	return strings.HasPrefix(text, markerPrefix)
 }
 
-// ReadSecrets makes release read each of secrets, after its ConfigMaps.
+// ReadSecrets makes release read each of secrets, after its ConfigMaps, and no other Secret.
 func ReadSecrets(release *helmv2.HelmRelease, secrets []SecretValue) {
+	isSecret := func(ref helmv2.ValuesReference) bool { return ref.Kind == object.Secret.Kind }
+	release.Spec.ValuesFrom = slices.DeleteFunc(release.Spec.ValuesFrom, isSecret)
 	for _, v := range secrets {
-		reference := helmv2.ValuesReference{Kind: object.Secret.Kind, Name: v.Secret, ValuesKey: v.Key, TargetPath: v.Path.String()}
-		release.Spec.ValuesFrom = append(release.Spec.ValuesFrom, reference)
+		release.Spec.ValuesFrom = append(release.Spec.ValuesFrom, helmv2.ValuesReference{
+			Kind: object.Secret.Kind, Name: v.Secret, ValuesKey: v.Key, TargetPath: v.Path.String(), Literal: v.Literal,
+		})
 	}
+}
+
+// ReadBy reports whether release reads v's key into one value, and whether it takes that literally.
+func (v SecretValue) ReadBy(release helmv2.HelmRelease) (reads, literally bool) {
+	for _, ref := range release.Spec.ValuesFrom {
+		if ref.Kind == object.Secret.Kind && ref.Name == v.Secret && ref.ValuesKey == v.Key && ref.TargetPath == v.Path.String() {
+			return true, ref.Literal
+		}
+	}
+	return false, false
+}
+
+// HasLiteral reports whether the CRD of HelmRelease has the field for SecretValue.Literal, as it does from Flux 2.9.
+func HasLiteral(crd object.Object) bool {
+	return slices.ContainsFunc(crd.Items("spec", "versions"), func(version object.Object) bool {
+		spec := object.Object(version.Map("schema", "openAPIV3Schema", "properties", "spec", "properties"))
+		return version.Text("name") == helmv2.GroupVersion.Version && spec.Map("valuesFrom", "items", "properties", "literal") != nil
+	})
+}
+
+// ThroughSet returns what Flux makes of a Secret's text without Literal. ok is false where that is not the text that was meant:
+// after a comma the rest sets another path, a lone backslash is dropped, and a number, a list or a switch is no text.
+func ThroughSet(text string) (value string, ok bool) {
+	parse := strvals.Parse
+	for _, quote := range []string{`"`, `'`} {
+		if strings.HasPrefix(text, quote) && strings.HasSuffix(text, quote) {
+			parse = strvals.ParseString
+			text = strings.Trim(text, `"'`)
+		}
+	}
+	tree, err := parse("value=" + text)
+	value, isText := tree["value"].(string)
+	return value, err == nil && isText && !strings.ContainsAny(setEscapes.Replace(text), `,\`)
 }
 
 var setEscapes = strings.NewReplacer(`\\`, "", `\,`, "", `\{`, "")
 
-// SurvivesTargetPath reports whether text has none of the syntax of Helm's --set, through which Flux passes a Secret's value.
-// After a comma, the rest would set another path.
-func SurvivesTargetPath(text string) bool {
-	opensList := strings.HasPrefix(strings.TrimLeft(text, `"'`), "{")
-	return !opensList && !strings.ContainsAny(setEscapes.Replace(text), `,\`)
+// Spellings returns the forms in which a message may quote a Secret's text, whole or as --set has cut it up.
+func Spellings(text string) []string {
+	value, _ := ThroughSet(text)
+	spellings := append(strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == '=' }), text, strings.TrimSpace(text), value)
+	if number, err := strconv.ParseFloat(text, 64); err == nil {
+		spellings = append(spellings, fmt.Sprint(number))
+	}
+	return spellings
+}
+
+var (
+	secretError = regexp.MustCompile(`(?s)(could not resolve Secret chart values reference '[^']*' with key '[^']*': )(.*)`)
+	absent      = regexp.MustCompile(`^(secrets "[^"]*"|key|resource|Secret "[^"]*") not found$|^secrets "[^"]*" is forbidden: `)
+)
+
+// withoutSecretText cuts off the error of Helm's parser in Flux's message, as that quotes the Secret.
+func withoutSecretText(message string) string {
+	match := secretError.FindStringSubmatch(message)
+	if match == nil || absent.MatchString(match[2]) {
+		return message
+	}
+	return strings.TrimSuffix(message, match[2]) + "its text cannot be parsed"
 }

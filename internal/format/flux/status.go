@@ -50,6 +50,9 @@ type Reconciled struct {
 // Read returns the common part of a live object of Flux's. For nil it is empty.
 func Read(o object.Object) (r Reconciled) {
 	_ = values.To(o, &r) // the API server has validated it
+	for i, condition := range r.Status.Conditions {
+		r.Status.Conditions[i].Message = withoutSecretText(condition.Message)
+	}
 	return r
 }
 

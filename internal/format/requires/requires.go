@@ -21,6 +21,7 @@ func entry(name string) string {
 // The entries. Each names a field of a site, unless it says otherwise.
 var (
 	RunAs           = entry("flux.runAs")
+	LiteralSecrets  = entry("flux.literalSecrets")
 	TolerationLists = entry("tolerationLists")
 	Platform        = entry("platform")
 	Enforce         = entry("enforce")

@@ -20,12 +20,14 @@ func TestReleasesThatPlainHelmInstalled(t *testing.T) {
 	}
 	helm("gpu-old")
 	c.refuses("install", "the Helm release gpu-old in gpu-operator already runs the chart gpu-operator")
-	c.refuses("install --adopt", "gpu-old")
+	c.refuses("install --adopt", "gpu-old", "every GPU node loses its driver")
 
 	testenv.Run(t, "helm", "uninstall", "gpu-old", "-n", "gpu-operator")
 	helm("gpu-operator", "--set", "driver.version=570.0.1,registry.password=hunter2hunter2")
 	c.refuses("install", `driver.version  - "570.0.1"`, `registry.password  - "(hidden)"`, "add --adopt")
-	assert.Contains(t, aicr(t, "install --adopt").Stderr, "570.0.1")
+	c.refuses("install --adopt --yes", "gpu-operator:registry.password")
+	build(t, "bundle", "", "--dynamic", "gpu-operator:registry.password")
+	assert.Contains(t, aicr(t, "install --adopt --set gpu-operator:registry.password=null").Stderr, "570.0.1")
 	testenv.Eventually(t, func() error {
 		if n := c.revisions("gpu-operator"); n != 2 {
 			return fmt.Errorf("%d revisions", n)

@@ -132,7 +132,7 @@ func TestComponentsThatChangeIdentityOrLeave(t *testing.T) {
 	suspend(false)
 
 	assert.Contains(t, aicr(t, "install without --system-toleration x:NoSchedule- --wait").Stderr,
-		"removed only with --prune: the release agent")
+		"running until --prune uninstalls it: the release agent")
 	require.NotNil(t, c.release("agent"))
 	c.refuses("install without --prune", "this uninstalls what has left the stack", "--yes")
 

@@ -15,6 +15,10 @@ const (
 	secretAndLess   = " --disable skyhook-operator --set-secret agent:password=login/word"
 )
 
+var releaseCRD = object.Ref{
+	APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: "helmreleases.helm.toolkit.fluxcd.io",
+}
+
 func (c *cluster) createLogin(namespace, word string) {
 	c.kubectl("delete", "secret", "login", "--namespace", namespace, "--ignore-not-found")
 	c.kubectl("create", "secret", "generic", "login", "--namespace", namespace, "--from-literal", "word="+word)
@@ -36,10 +40,12 @@ func TestADisabledComponentAndAValueFromASecret(t *testing.T) {
 	c.addNode("system", amd64)
 	build(t, "bundle", optionalSkyhook, "--dynamic", "agent:password")
 
-	assert.Contains(t, aicr(t, "install --dry-run=server"+secretAndLess).Stderr, "until there is a Secret")
+	exits(t, 1, words("check"+secretAndLess), "until there is a Secret")
 	c.createLogin(flux.DefaultNamespace, "open,sesame")
-	exits(t, 2, words("install"+secretAndLess), "Flux would misread")
-	c.createLogin(flux.DefaultNamespace, `open\,sesame`)
+	if !flux.HasLiteral(c.get(releaseCRD)) {
+		exits(t, 2, words("install"+secretAndLess), "Flux would misread")
+		c.createLogin(flux.DefaultNamespace, `open\,sesame`)
+	}
 	aicr(t, "install --wait"+secretAndLess)
 	c.hasSecretAndLess("open,sesame")
 	c.statusSays(0, "--set-secret agent:password=login/word")
@@ -76,6 +82,32 @@ func TestADisabledComponentAndAValueFromASecretUnderPlainHelm(t *testing.T) {
 	c.kubectl("create", "namespace", "agent")
 	c.createLogin("agent", "open,sesame")
 	testenv.Run(t, "sh", "helm/install.sh")
+	c.hasSecretAndLess("open,sesame")
+	c.statusSays(0)
+}
+
+func TestFluxTakesASecretsTextLiterallyAndItsErrorShowsNone(t *testing.T) {
+	t.Parallel()
+	testenv.External(t, "AICR_FLUX_DIR", "Flux's controllers")
+	c := liveCluster(t)
+	if !flux.HasLiteral(c.get(releaseCRD)) {
+		t.Skip("needs the helm-controller of Flux 2.9")
+	}
+	c.startSimulatedOperator()
+	c.addNode("system", amd64)
+	build(t, "bundle", optionalSkyhook, "--dynamic", "agent:password")
+	c.createLogin(flux.DefaultNamespace, "12345678")
+	aicr(t, "install --wait"+secretAndLess)
+	c.hasSecretAndLess(`"12345678"`)
+	c.statusSays(0)
+
+	c.createLogin(flux.DefaultNamespace, "open,sesame")
+	c.kubectl("patch", "helmrelease", "agent", "--namespace", flux.DefaultNamespace, "--type", "json",
+		"--patch", `[{"op": "remove", "path": "/spec/valuesFrom/2/literal"}]`)
+	assert.NotContains(t, c.statusSays(1, "its text cannot be parsed", "Flux would misread"), "sesame")
+	assert.Contains(t, c.kubectl("get", "helmrelease", "agent", "--namespace", flux.DefaultNamespace, "--output", "yaml"), "sesame")
+
+	aicr(t, "install --wait")
 	c.hasSecretAndLess("open,sesame")
 	c.statusSays(0)
 }

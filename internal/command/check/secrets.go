@@ -1,0 +1,25 @@
+package check
+
+import (
+	"context"
+
+	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/cluster/observe"
+	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/plan"
+	"aicr.example/aicr/internal/engine/sitecheck"
+)
+
+// checkSecrets finds what install would refuse to store, and with a cluster the Secrets that values are to come from.
+func (o Options) checkSecrets(ctx context.Context) ([]finding.Finding, error) {
+	findings := sitecheck.InClear(o.Stack, o.Deployer, o.StoredSite)
+	if o.Client == nil {
+		return findings, nil
+	}
+	secrets, err := observe.ValueSecrets(ctx, o.Client, o.Stack, o.Deployer)
+	if err != nil {
+		return nil, err
+	}
+	read := func(ref object.Ref) (plan.Secret, bool) { return secrets[ref], true }
+	return append(findings, plan.MissingSecrets(o.Stack, o.Deployer, read)...), nil
+}
