@@ -1,41 +1,53 @@
 # Which drivers run a GPU, and how a node shows which GPU it has. Patterns are shell globs, and the first row that matches decides.
 #
 #   families, products           nvidia.com/gpu.family and nvidia.com/gpu.product, which GFD writes once a driver works
-#   instanceTypes, accelerators  the instance type, and the values of acceleratorLabels in machines.yaml. These are only a guess.
-#                                The lists are model-written, and only in part checked, against third parties' tables
+#   instanceTypes, accelerators  an instance type that machines.yaml knows, and the values of its acceleratorLabels
 #   oldestDriver, lastBranch     the drivers that run it, where that is limited
 #   modules                      the only kind of kernel modules that run it, if there is one
+#   guest                        it is a virtual GPU, which only the vGPU guest driver runs
 #
 # Sources:
-#   families      getArchFamily in GFD
-#   oldestDriver  gpu-operator/platform-support.rst in NVIDIA/cloud-native-docs, for the B200 and the RTX PRO 6000. Other Blackwell
-#                 cards get the branch of the B200, and may need a later one. release-notes.rst there for Hopper
-#   lastBranch    the driver's own log ("supported through the NVIDIA 580.xx Legacy drivers"), as quoted for Pascal in
-#                 NixOS/nixos-hardware#1880 and for Kepler in siderolabs/talos#8764; NVIDIA's statement on Maxwell, Pascal and Volta, as
-#                 quoted in truenas/scale-build#895. platform-support.rst still lists the V100, P100, P40 and P4, and names no branch
-#   modules       "Open Linux Kernel Modules" in the README of driver 560.28.03; platform-support.rst for the GH200
+#   families       getArchFamily in NVIDIA/k8s-device-plugin
+#   products       from Turing on, the README of NVIDIA/open-gpu-kernel-modules; GFD writes a dash for each space
+#   instanceTypes  AWS: "Install NVIDIA public drivers" in the EC2 user guide, and reference/instance-types.md in aws/karpenter-provider-aws
+#                  Azure: sizes/gpu-accelerated in MicrosoftDocs/azure-compute-docs, and known_skus.yaml in Azure/karpenter-provider-azure
+#                  Google: pkg/config/machine_mappings.json and the examples in GoogleCloudPlatform/cluster-toolkit
+#                  Oracle: oracle-quickstart/oci-hpc-oke, and Oracle's tutorials for the shapes GPU2 and GPU3
+#   accelerators   the same for Google, and the providers for AWS and GCE in kubernetes/autoscaler
+#   oldestDriver   the first tag of NVIDIA/open-gpu-kernel-modules whose README lists the card; for the B200 and Hopper,
+#                  platform-support.rst and release-notes.rst in NVIDIA/cloud-native-docs; for g7, the EC2 user guide.
+#                  Other Blackwell cards get the branch of the B200, and may need a later one
+#   lastBranch     the driver's own log ("supported through the NVIDIA 580.xx Legacy drivers"), as quoted for Pascal in
+#                  NixOS/nixos-hardware#1880 and for Kepler in siderolabs/talos#8764. For Volta, doc/usage/g7-ami.md in
+#                  awslabs/amazon-eks-ami, and NVIDIA's statement on Maxwell, Pascal and Volta as quoted in truenas/scale-build#895
+#   modules        that README; "Open Linux Kernel Modules" in the README of driver 560.28.03; platform-support.rst for the GH200
+#   guest          gpu_components.go in Azure/AgentBaker, nvidia-kmod-load.sh in awslabs/amazon-eks-ami, and Google's fractions of a G4
 gpus:
+  - name: vGPU
+    guest: true
+    # A vGPU's name ends in its memory and its series, like A10-24Q.
+    products: ["*-[0-9][QC]", "*-[0-9]*[0-9][QC]", "*-[0-9][QC]-SHARED", "*-[0-9]*[0-9][QC]-SHARED"]
+    instanceTypes: [g6f.*, gr6f.*, Standard_NV*_A10_v5, Standard_NC*_A10_v4, Standard_NC*_RTXPRO6000BSE_v6,
+      g4-standard-6, g4-standard-12, g4-standard-24]
   - name: Kepler
     lastBranch: 470
     modules: proprietary
     families: [kepler]
     products: ["Tesla-K[248]0*"]
-    instanceTypes: [p2.*, Standard_NC6, Standard_NC12, Standard_NC24, Standard_NC24r]
     accelerators: [nvidia*-k80]
   - name: Maxwell
     lastBranch: 580
     modules: proprietary
     families: [maxwell]
     products: ["Tesla-M[146]*"]
-    instanceTypes: [g3.*, g3s.*, Standard_NV6, Standard_NV12, Standard_NV24, Standard_NV*s_v2, "Standard_NV*[0-9]s_v3"]
-    accelerators: ["nvidia*-m60"]
+    instanceTypes: [g3.*, "Standard_NV*[0-9]s_v3"]
   - name: Pascal
     lastBranch: 580
     modules: proprietary
     families: [pascal]
     products: [Tesla-P4*, Tesla-P100*]
-    instanceTypes: [Standard_NC*s_v2, Standard_ND6s, Standard_ND12s, Standard_ND24s, Standard_ND24rs, VM.GPU2.*, BM.GPU2.*]
-    accelerators: ["nvidia*-p4", "nvidia*-p4-vws", "nvidia*-p40", "nvidia*-p100*"]
+    instanceTypes: [VM.GPU2.*, BM.GPU2.*]
+    accelerators: ["nvidia*-p4", "nvidia*-p4-*", "nvidia*-p100*"]
   - name: Volta
     lastBranch: 580
     modules: proprietary
@@ -53,19 +65,33 @@ gpus:
     products: ["*RTX-PRO-6000*"]
     instanceTypes: [g7e.*, g4-standard-*]
     accelerators: ["nvidia*-rtx-pro-6000*"]
+  - name: RTX PRO 4500
+    oldestDriver: "580.142"
+    modules: open
+    products: ["*RTX-PRO-4500-Blackwell-Server*"]
+  - name: G7
+    oldestDriver: "595"
+    modules: open
+    instanceTypes: [g7.*]
   - name: B200
     oldestDriver: 570.133.20
     modules: open
     products: [NVIDIA-B200*]
     instanceTypes: [p6-b200.*, a4-*gpu-*, BM.GPU.B200.*]
     accelerators: ["nvidia*-b200"]
+  - name: B300 and GB300
+    oldestDriver: 580.82.07
+    modules: open
+    products: ["*B300*"]
+    instanceTypes: [p6-b300.*, p6e-gb300*, a4x-maxgpu-*, Standard_ND*_GB300_*, BM.GPU.B300*, BM.GPU.GB300*]
+    accelerators: ["nvidia*-gb300"]
   - name: Blackwell
     oldestDriver: "570"
     modules: open
     families: [blackwell]
-    products: ["*B[23]00*", "*Blackwell*"]
-    instanceTypes: [p6-b300.*, "p6e-gb[23]00.*", a4x-*gpu-*, "Standard_ND*_GB[23]00_*", "BM.GPU.GB[23]00*"]
-    accelerators: ["nvidia*-b300", "nvidia*-gb[23]00"]
+    products: ["*GB200*", "*Blackwell*"]
+    instanceTypes: [p6e-gb200.*, a4x-highgpu-*, Standard_ND*_GB200_*, BM.GPU.GB200*]
+    accelerators: ["nvidia*-gb200"]
   - name: Hopper
     oldestDriver: "520"
     families: [hopper]
@@ -75,6 +101,6 @@ gpus:
   - name: Turing to Ada
     families: [turing, ampere, ada-lovelace]
     products: [Tesla-T4*, "*A100*", NVIDIA-A10*, "NVIDIA-A[34]0*", NVIDIA-L4*]
-    instanceTypes: [p4d.*, p4de.*, g4dn.*, g5.*, g5g.*, g6.*, g6e.*, g6f.*, gr6.*, gr6f.*, a2-*gpu-*, g2-standard-*, Standard_N*_T4_*,
-      Standard_N*_A10_*, Standard_N*_A100_*, Standard_ND96asr_v4, "[BV]M.GPU.A10*", BM.GPU4.*, BM.GPU.L40S.*]
+    instanceTypes: [p4d.*, p4de.*, g4dn.*, g5.*, g5g.*, g6.*, g6e.*, gr6.*, a2-*gpu-*, g2-standard-*, Standard_N*_T4_*,
+      Standard_N*_A100_*, Standard_ND96asr_v4, "[BV]M.GPU.A10*", BM.GPU4.*, BM.GPU.L40S*]
     accelerators: ["nvidia*-t4*", "nvidia*-a10*", "nvidia*-l4*"]

@@ -31,10 +31,12 @@ transient:
   - source: aws/aws-node-termination-handler, pkg/node/node.go, with one key for each kind of event
     leaving: true
     keys: [aws-node-termination-handler/*]
-  - source: Cluster API's taint for a node that it has yet to label
+  - source: kubernetes-sigs/cluster-api, NodeUninitializedTaint
     keys: [node.cluster.x-k8s.io/uninitialized]
-  - source: kubernetes-sigs/aws-ebs-csi-driver, pkg/driver/driver.go; the EFS driver's guide; Cilium's agentNotReadyTaintKey
+  - source: AgentNotReadyNodeTaintKey in AWS's EBS and EFS drivers, and AgentNotReadyNodeTaint in cilium/cilium
     keys: [ebs.csi.aws.com/agent-not-ready, efs.csi.aws.com/agent-not-ready, node.cilium.io/agent-not-ready]
-  - source: names that other start-up taints follow
+  - source: Istio's untaint controller; KnownEphemeralTaintKeyPrefixes in kubernetes-sigs/karpenter, pkg/scheduling/taints.go
+    keys: [cni.istio.io/not-ready, readiness.k8s.io/*]
+  - source: the name that the start-up taints of those three share
     guess: true
-    keys: ["*/agent-not-ready", cni.istio.io/not-ready, readiness.k8s.io/*]
+    keys: ["*/agent-not-ready"]

@@ -46,6 +46,7 @@ func newReview(stack *desired.Stack, nodes []node.Node) *review {
 	for _, t := range r.targets {
 		r.checkImage(t)
 		r.checkGPU(t)
+		r.checkCompanions(t)
 	}
 	r.checkMixedSystems()
 	return r
@@ -120,7 +121,7 @@ func checkDrivers(in Input) (findings []finding.Finding) {
 
 // IsDriverFault reports whether f says that a driver cannot run on its nodes, or may not.
 func IsDriverFault(f finding.Finding) bool {
-	return finding.OfKind(NoDriverImage, MixedSystems, DriverTooNew, DriverTooOld, WrongModules)(f)
+	return finding.OfKind(NoDriverImage, MixedSystems, DriverTooNew, DriverTooOld, WrongModules, NeedsGuestDriver)(f)
 }
 
 // describe names a driver in a sentence.

@@ -72,7 +72,7 @@ func (r *review) adviseWithoutDriver(t target) finding.Fix {
 			return finding.Advise("turn usePrecompiled off for these nodes, with the version %s, or use an image that you have built", compiled)
 		}
 	}
-	const format = "aicr knows no driver of the GPU Operator %s that runs their GPU and has an image for them: use another system or " +
+	const format = "aicr knows no driver of the GPU Operator %s that has an image for these nodes and suits them: use another system or " +
 		"operator, or --exclude-nodes SELECTOR; for a driver on the host, use --platform, or --deploy-label SELECTOR:driver=false"
 	return finding.Advise(format, r.operator.Version)
 }
@@ -105,7 +105,10 @@ func (r *review) suits(driverVersion string, t target) bool {
 	if v := parseVersion(driverVersion); isTooNew(v, model) || isTooOld(v, model) {
 		return false
 	}
-	return !r.usesNVIDIAsImage(t) || r.imageOf(t).lookUp().state >= notKnown
+	if _, broken := r.brokenLimit(t); broken {
+		return false
+	}
+	return !r.usesNVIDIAsImage(t) || !model.Guest && r.imageOf(t).lookUp().state >= notKnown
 }
 
 func branchOf(driverVersion string) string {

@@ -12,6 +12,8 @@ const (
 	DriverTooOld finding.Kind = "driver-too-old"
 	// WrongModules are open kernel modules for a GPU that needs the proprietary ones, or the reverse.
 	WrongModules finding.Kind = "wrong-kernel-modules"
+	// NeedsGuestDriver is the data-center driver for a virtual GPU.
+	NeedsGuestDriver finding.Kind = "needs-vgpu-driver"
 )
 
 func (r *review) checkGPU(t target) {
@@ -30,6 +32,13 @@ func (r *review) checkGPU(t target) {
 	case model.Name == "":
 		r.add(t, notChecked(unchecked, "no label names a GPU that aicr knows; GFD names it once a driver works"), nil)
 		return
+	case model.Guest && r.usesNVIDIAsImage(t):
+		f := finding.Errorf(NeedsGuestDriver, "%s is the data-center driver, and these nodes have a vGPU, which needs the guest (GRID) driver",
+			t.describe())
+		add(f.WithFix(finding.Advise("give them a pool with an image of that driver, under the site's drivers; "+
+			"or install it on the host, and use --deploy-label SELECTOR:driver=false")), nil)
+	case model.Guest:
+		r.add(t, notChecked("these nodes have a vGPU; whether their image holds the guest (GRID) driver was not checked"), nil)
 	case t.driver.Version == "" && t.driver.FromChart:
 		r.add(t, notChecked(unchecked, "aicr does not know the default driver of the GPU Operator "+r.operator.Version), nil)
 	case driver == nil:

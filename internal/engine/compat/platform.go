@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/deploy/desired"
@@ -17,7 +18,6 @@ import (
 	"aicr.example/aicr/pkg/recipe"
 )
 
-// All three are warnings, as a node's marks are only a sign of its platform.
 const (
 	// UnnamedPlatform is one that the nodes show, and whose values the stack lacks.
 	UnnamedPlatform finding.Kind = "unnamed-platform"
@@ -51,9 +51,12 @@ func (g platformGroup) platformNames() string {
 // platformCheck compares the platform that a stack names with those that the nodes show.
 type platformCheck struct {
 	stack *desired.Stack
+	rules []gpuoperator.NodeRule
 	// named is the zero value where neither the site nor the bundle names one.
 	named  platform.Platform
 	groups []platformGroup
+	// final are the stack's values, without those that are only a rule's default.
+	final platform.Values
 	// byGPUNodes says that the groups hold GPU nodes. Where none is known, they hold the others.
 	byGPUNodes bool
 }
@@ -70,9 +73,23 @@ func finalValues(st *desired.Stack) platform.Values {
 	return final
 }
 
+// chosenValues leaves out of the final values those that wait to follow another component, which nobody has chosen.
+func chosenValues(st *desired.Stack) platform.Values {
+	final := finalValues(st)
+	for _, release := range st.Bundle.Charts() {
+		for _, rule := range recipe.BuiltinPlatforms().Follows {
+			if have, _ := values.Get(final[release.Name], rule.Path); rule.Component == release.Chart && values.Equal(have, rule.Otherwise) {
+				final[release.Name] = values.DeepCopy(final[release.Name])
+				values.Set(final[release.Name], rule.Path, nil)
+			}
+		}
+	}
+	return final
+}
+
 func checkPlatform(in Input) (findings []finding.Finding) {
 	catalog := catalogOf(in.Stack)
-	c := platformCheck{stack: in.Stack}
+	c := platformCheck{stack: in.Stack, rules: in.Stack.NodeRules(), final: chosenValues(in.Stack)}
 	if name := cmp.Or(in.Stack.Site.Platform, in.Stack.Bundle.Platform); name != "" {
 		c.named, _ = catalog.Find(name) // site.Fill has checked it
 	}
@@ -92,7 +109,12 @@ func checkPlatform(in Input) (findings []finding.Finding) {
 		c.groups[i].nodes = append(c.groups[i].nodes, n)
 	}
 	for _, g := range c.groups {
-		findings = append(findings, c.judge(g)...)
+		found := c.judge(g)
+		// Where the fix is to name the platform, that replaces the toolkit's settings too.
+		if !slices.ContainsFunc(found, func(f finding.Finding) bool { return f.Fix.Install }) {
+			found = append(found, c.checkToolkit(g)...)
+		}
+		findings = append(findings, found...)
 	}
 	if len(c.named.Notes) > 0 {
 		findings = append(findings, finding.Notef(NotChecked, "on %s, beyond what aicr checks: %s",
@@ -128,8 +150,8 @@ func (c platformCheck) judge(g platformGroup) []finding.Finding {
 		return c.unmarked(g)
 	case len(g.shown) == 0 || g.shown[0].Name == c.named.Name:
 		return nil
-	case g.shown[0].Unsupported != "":
-		f := finding.Warningf(UnsupportedPlatform, "the nodes show %s, which aicr does not offer: %s", g.shown[0].Name, g.shown[0].Unsupported)
+	case g.shown[0].Unsupported != "" && c.stack.Operator != nil:
+		f := finding.Errorf(UnsupportedPlatform, "the nodes show %s, which aicr does not offer: %s", g.shown[0].Name, g.shown[0].Unsupported)
 		return []finding.Finding{f.OnNodes(g.nodeNames())}
 	case namedHasMarks:
 		return c.contradicted(g)
@@ -151,11 +173,20 @@ func (c platformCheck) unmarked(g platformGroup) []finding.Finding {
 			c.named.Name)}
 	}
 	f := finding.Warningf(WrongPlatform, "the platform is named as %s, and these nodes do not have %s", c.named.Name, c.named.Nodes.String())
+	if c.namesADistribution() {
+		f.Severity = finding.Error
+	}
 	fix := finding.Advise("if they are not %s, drop it with --platform %[1]s-, or name another; see aicr platform list", c.named.Name)
 	if c.stack.Bundle.Platform != "" {
 		fix = c.rebuild()
 	}
 	return []finding.Finding{f.OnNodes(g.nodeNames()).WithFix(fix)}
+}
+
+// namesADistribution reports whether the named platform has values for a Kubernetes that every kubelet of it shows.
+// The values of a cloud's image, such as a driver that is off, may suit other nodes too.
+func (c platformCheck) namesADistribution() bool {
+	return c.named.Family == "" && c.named.Nodes.Label == "" && len(c.named.Values) > 0
 }
 
 func (c platformCheck) contradicted(g platformGroup) []finding.Finding {
@@ -164,19 +195,35 @@ func (c platformCheck) contradicted(g platformGroup) []finding.Finding {
 	}
 	f := finding.Warningf(WrongPlatform, "the platform is named as %s, and these nodes show %s: they have %s",
 		c.named.Name, g.platformNames(), g.shown[0].Nodes.String())
+	if _, certain := c.missing(g); certain || c.namesADistribution() {
+		f.Severity = finding.Error
+	}
 	return []finding.Finding{f.OnNodes(g.nodeNames()).WithFix(c.fix(g))}
 }
 
-func (c platformCheck) unnamed(g platformGroup) []finding.Finding {
-	var missing []string
+// missing returns the values that the group's nodes need and the stack does not have, as COMPONENT:PATH. It is certain that they
+// will not work where one is not set at all: another value may be someone's choice, such as a k3s with its own data folder.
+func (c platformCheck) missing(g platformGroup) (paths []string, certain bool) {
+	first := g.shown[0]
+	hasSureGPU := slices.ContainsFunc(g.nodes, func(n node.Node) bool { return n.HasGPU && !n.GPUIsGuess })
+	certain = (hasSureGPU || first.Family == "") && !slices.Contains(platformRules().Guessed, first.Name)
 	for _, p := range g.shown {
-		lacking := slices.DeleteFunc(p.Missing(finalValues(c.stack), c.stack.Site.Values), func(value string) bool {
+		lacking := slices.DeleteFunc(p.Missing(c.final, c.stack.Site.Values), func(value string) bool {
 			return c.labelsDoTheJob(value, g.nodes)
 		})
 		if len(lacking) == 0 {
-			return nil
+			return nil, false
 		}
-		missing = append(missing, lacking...)
+		paths = append(paths, lacking...)
+		certain = certain && sets.New(lacking...).HasAny(p.Values.Unset(c.final)...)
+	}
+	return paths, certain
+}
+
+func (c platformCheck) unnamed(g platformGroup) []finding.Finding {
+	missing, certain := c.missing(g)
+	if len(missing) == 0 {
+		return nil
 	}
 	first := g.shown[0]
 	f := finding.Warningf(UnnamedPlatform, "these nodes have %s, which shows the platform %s, and the stack lacks its values at %s",
@@ -185,27 +232,38 @@ func (c platformCheck) unnamed(g platformGroup) []finding.Finding {
 		f = finding.Warningf(UnnamedPlatform, "these nodes have %s, which shows the platform %s, and the stack has the values of neither; "+
 			"no Node tells them apart", first.Nodes.String(), g.platformNames())
 	}
+	if certain {
+		f.Severity = finding.Error
+	}
 	return []finding.Finding{f.OnNodes(g.nodeNames()).WithFix(c.fix(g))}
 }
 
-// labelsDoTheJob reports whether a missing COMPONENT:PATH would only turn off an operand that the site keeps off these nodes already.
+// labelsDoTheJob reports whether a missing COMPONENT:PATH only concerns an operand that is kept off these nodes already.
 func (c platformCheck) labelsDoTheJob(value string, nodes []node.Node) bool {
 	operator := c.stack.Operator
-	rules := c.stack.NodeRules()
-	path, _ := strings.CutPrefix(value, operator.Component+":")
-	operand, isSwitch := gpuoperator.OperandSwitchedBy(path)
-	if !isSwitch || !values.Flag(operator.Values, strings.Split(path, "."), true) {
+	if operator == nil {
 		return false
 	}
-	for _, n := range nodes {
-		keepsOff := func(r gpuoperator.NodeRule) bool {
-			return r.Operand == operand && !r.Deploy && r.Selector.Matches(labels.Set(n.Labels))
-		}
-		if !slices.ContainsFunc(rules, keepsOff) {
-			return false
+	path, isOperators := strings.CutPrefix(value, operator.Component+":")
+	section, _, _ := strings.Cut(path, ".")
+	if !isOperators || !values.Flag(operator.Values, values.Path{section, "enabled"}, true) {
+		return false
+	}
+	return !slices.ContainsFunc(nodes, func(n node.Node) bool { return !c.isKeptOff(section, n) })
+}
+
+// isKeptOff reports whether a deploy label, the site's or the node's own, keeps off the operand with that section in the values.
+func (c platformCheck) isKeptOff(section string, n node.Node) bool {
+	operand, isOperand := gpuoperator.OperandSwitchedBy(section + ".enabled")
+	if !isOperand {
+		return false
+	}
+	for _, r := range c.rules {
+		if r.Operand == operand && r.Selector.Matches(labels.Set(n.Labels)) {
+			return !r.Deploy
 		}
 	}
-	return true
+	return n.Labels[gpuoperator.DeployPrefix+operand] == "false" || n.Labels[gpuoperator.OperandsLabel] == "false"
 }
 
 // fix is a command only where one platform is right for every node, and replaces no other. Otherwise the user has to choose.

@@ -16,6 +16,8 @@ type Model struct {
 	LastBranch   int    `json:"lastBranch"`
 	// Modules is open or proprietary where only that kind runs it.
 	Modules string `json:"modules"`
+	// Guest says that it is a virtual GPU, which only the vGPU guest driver runs.
+	Guest bool `json:"guest"`
 }
 
 var models = Table[struct {

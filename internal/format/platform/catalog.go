@@ -2,6 +2,7 @@ package platform
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"aicr.example/aicr/internal/base/suggest"
@@ -118,7 +119,7 @@ func (c Catalog) For(releases []Component) (out Catalog) {
 	}
 	for _, p := range c.Platforms {
 		alternatives := p.Alternatives
-		p.Values = narrow(p.Values)
+		p.Values = narrow(c.withFollowers(p.Values, nameOf))
 		p.Alternatives = nil
 		for _, alternative := range alternatives {
 			if kept := narrow(alternative); len(kept) == len(alternative) {
@@ -137,6 +138,22 @@ func (c Catalog) For(releases []Component) (out Catalog) {
 		}
 	}
 	return out
+}
+
+// withFollowers adds to a platform's values what would follow from them, where the component that it follows is not there to do that.
+func (c Catalog) withFollowers(given Values, nameOf func(component string) (string, bool)) Values {
+	all := Values{}
+	maps.Copy(all, given)
+	for _, rule := range c.Follows {
+		if _, hasCause := nameOf(rule.When.Component); hasCause {
+			continue
+		}
+		if value, due := rule.Due(nil, given, given); due {
+			all[rule.Component] = values.DeepCopy(all[rule.Component])
+			values.Set(all[rule.Component], rule.Path, value)
+		}
+	}
+	return all
 }
 
 // Paths returns every path of a component that a platform sets, or that follows from another value.

@@ -1,6 +1,7 @@
 package platform
 
 import (
+	"maps"
 	"slices"
 
 	"aicr.example/aicr/internal/base/values"
@@ -74,10 +75,40 @@ func sameValue(have, want any) bool {
 	})
 }
 
-// Missing is Values.Missing for the platform's values, and nil where final has one of its alternatives.
-func (p Platform) Missing(final, own Values) []string {
-	if slices.ContainsFunc(p.Alternatives, func(v Values) bool { return len(v.Missing(final, nil)) == 0 }) {
-		return nil
+// Unset lists, as COMPONENT:PATH, the values for which final has none of its own: nothing at all, a switch that is the other way,
+// or a list that lacks one of the variables.
+func (v Values) Unset(final Values) (unset []string) {
+	for _, component := range v.Components() {
+		for _, leaf := range values.Leaves(v[component]) {
+			have, _ := values.Get(final[component], leaf)
+			want, _ := values.Get(v[component], leaf)
+			if isUnset(have, want) {
+				unset = append(unset, component+":"+leaf.String())
+			}
+		}
 	}
-	return p.Values.Missing(final, own)
+	return unset
+}
+
+func isUnset(have, want any) bool {
+	switch want := want.(type) {
+	case bool:
+		return have != want
+	case []any:
+		if list, isList := have.([]any); isList && IsVariables(want) {
+			return slices.ContainsFunc(want, func(variable any) bool { return indexOf(list, variable) < 0 })
+		}
+	}
+	return want != nil && (have == nil || have == "")
+}
+
+// Missing is Values.Missing for the platform's values, but for the components of an alternative that final has set.
+func (p Platform) Missing(final, own Values) []string {
+	needed := maps.Clone(p.Values)
+	for _, alternative := range p.Alternatives {
+		if len(alternative.Unset(final)) == 0 {
+			maps.DeleteFunc(needed, func(component string, _ values.Map) bool { return alternative[component] != nil })
+		}
+	}
+	return needed.Missing(final, own)
 }
