@@ -109,12 +109,8 @@ func checkPlatform(in Input) (findings []finding.Finding) {
 		c.groups[i].nodes = append(c.groups[i].nodes, n)
 	}
 	for _, g := range c.groups {
-		found := c.judge(g)
-		// Where the fix is to name the platform, that replaces the toolkit's settings too.
-		if !slices.ContainsFunc(found, func(f finding.Finding) bool { return f.Fix.Install }) {
-			found = append(found, c.checkToolkit(g)...)
-		}
-		findings = append(findings, found...)
+		findings = append(findings, c.judge(g)...)
+		findings = append(findings, c.checkToolkit(g)...)
 	}
 	if len(c.named.Notes) > 0 {
 		findings = append(findings, finding.Notef(NotChecked, "on %s, beyond what aicr checks: %s",

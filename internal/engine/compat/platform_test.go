@@ -1,6 +1,9 @@
 package compat_test
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -96,5 +99,89 @@ func assertPlatformFinding(t *testing.T, in compat.Input, pattern string) {
 		assert.Empty(t, texts)
 	} else if assert.Len(t, found, 1, strings.Join(texts, "\n")) {
 		assert.Regexp(t, "(?s)"+pattern, string(found[0].Kind)+" "+texts[0])
+	}
+}
+
+func TestWhatCannotRunOnAPlatformIsAnError(t *testing.T) {
+	on := func(kubelet, system string, labels ...string) node.Node {
+		n := enginetest.Nodes(t, "a pool=a "+enginetest.GPU+" "+strings.Join(labels, " "))[0]
+		n.KubeletVersion = kubelet
+		n.OSImage = system
+		return n
+	}
+	variables := func(pairs ...string) string {
+		var list []string
+		for _, pair := range pairs {
+			name, value, _ := strings.Cut(pair, "=")
+			list = append(list, fmt.Sprintf("{name: %s, value: %q}", name, value))
+		}
+		return "toolkit: {env: [" + strings.Join(list, ", ") + "]}"
+	}
+	const (
+		ubuntu   = "Ubuntu 24.04"
+		socket   = "CONTAINERD_SOCKET=/run/k3s/containerd/containerd.sock"
+		template = "CONTAINERD_CONFIG=/var/lib/rancher/rke2/agent/etc/containerd/config.toml.tmpl"
+		nri      = "cdi: {nriPluginEnabled: true}"
+		talosNRI = nri + ", driver: {enabled: false}, hostPaths: {driverInstallDir: /usr/local}"
+		k0sRoot  = ", hostPaths: {kubeletRootDir: /var/lib/k0s/kubelet}"
+		unnamed  = "error unnamed-platform"
+		broken   = "error toolkit-breaks-platform"
+	)
+	k3s := on("v1.34.1+k3s1", ubuntu)
+	rke2 := on("v1.34.1+rke2r1", ubuntu)
+	k0s := on("v1.36.1+k0s", ubuntu)
+	talos := on("v1.34.1", "Talos (v1.13.2)")
+	auto := on("v1.34.1-eks-1", "Bottlerocket (EKS Auto, Nvidia) 2026.4.23 (aws-k8s-1.34-nvidia)")
+	for _, c := range []struct {
+		name, operator, values, site string
+		node                         node.Node
+		want                         string
+	}{
+		{name: "k3s with the usual paths", node: k3s, want: unnamed},
+		{name: "k3s with one of them", values: variables(socket), node: k3s, want: unnamed},
+		{
+			name: "k3s with its own data folder", values: variables(socket, "CONTAINERD_CONFIG=/data/config.toml"), node: k3s,
+			want: "warning unnamed-platform",
+		},
+		{name: "k3s that gets no toolkit", site: "--deploy-label pool=a:container-toolkit=false", node: k3s},
+		{
+			name: "k3s with the site's usual socket", node: k3s, want: broken,
+			site: `--platform k3s --set-json gpu-operator:toolkit.env=[{"name":"CONTAINERD_SOCKET","value":"/run/containerd/containerd.sock"}]`,
+		},
+		{name: "k3s, named for a plain node", site: "--platform k3s", node: on("v1.34.1", ubuntu), want: "error wrong-platform"},
+		{name: "AKS, named for a plain node", site: "--platform aks", node: on("v1.34.1", ubuntu), want: "warning wrong-platform"},
+		{name: "RKE2's template", values: variables(socket, template), node: rke2, want: broken},
+		{name: "RKE2's template, and nothing else", values: variables(template), node: rke2, want: broken + " " + unnamed},
+		{name: "RKE2's template under NRI", values: variables(socket, template) + ", " + nri, node: rke2},
+		{name: "k0s", site: "--platform k0s", node: k0s},
+		{name: "k0s with NRI, and the usual kubelet folder", values: nri, node: k0s, want: unnamed},
+		{name: "k0s with NRI", values: nri + k0sRoot, node: k0s},
+		{
+			name: "k0s 1.36 with a file of version 2", node: k0s, want: broken,
+			site: `--platform k0s --set-json gpu-operator:toolkit.env=[{"name":"RUNTIME_CONFIG_SOURCE","value":"file"}]`,
+		},
+		{
+			name: "k0s 1.35 with that", node: on("v1.35.7+k0s", ubuntu),
+			site: `--platform k0s --set-json gpu-operator:toolkit.env=[{"name":"RUNTIME_CONFIG_SOURCE","value":"file"}]`,
+		},
+		{name: "Talos with NRI", values: talosNRI, node: talos},
+		{name: "Talos with NRI too early", operator: "v26.3.3", values: talosNRI, node: talos, want: broken},
+		{name: "EKS Auto Mode", node: auto, want: unnamed},
+		{name: "EKS Auto Mode, named", site: "--platform eks-bottlerocket", node: auto},
+		{name: "OKE, which may have no driver", node: on("v1.34.1", ubuntu, "oci.oraclecloud.com/fault-domain=1"), want: "warning unnamed-platform"},
+		{name: "OpenShift", node: on("v1.34.1", "", "node.openshift.io/os_id=rhcos"), want: "error unsupported-platform"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			component := fmt.Sprintf("{name: gpu-operator, version: %s, values: {%s}}", cmp.Or(c.operator, "v26.7.0"), c.values)
+			built := enginetest.Bundle(t, bundler.Options{Dynamic: []string{"platform"}}, component)
+			in := compat.Input{Stack: enginetest.Stack(t, built, c.site), Nodes: []node.Node{c.node}}
+			kinds := finding.OfKind(compat.UnnamedPlatform, compat.WrongPlatform, compat.UnsupportedPlatform, compat.ToolkitBreaksPlatform)
+			var got []string
+			for _, f := range finding.Select(compat.Check(in), kinds) {
+				got = append(got, string(f.Severity)+" "+string(f.Kind))
+			}
+			slices.Sort(got)
+			assert.Equal(t, c.want, strings.Join(got, " "))
+		})
 	}
 }

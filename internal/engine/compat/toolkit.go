@@ -37,8 +37,11 @@ func (c platformCheck) checkToolkit(g platformGroup) (findings []finding.Finding
 	if operator == nil || len(g.shown) == 0 || !values.Flag(operator.Values, values.Path{"toolkit", "enabled"}, true) {
 		return nil
 	}
+	// While the platform's own values are missing, it is enough to say that, unless someone has set a variable that is wrong.
+	_, isUnnamed := c.missing(g)
 	for _, fault := range platformRules().ToolkitFaults {
-		if !slices.Contains(fault.Platforms, g.shown[0].Name) || !fault.isIn(*operator) {
+		isSaid := isUnnamed && toolkitVariable(*operator, fault.Variable) == ""
+		if isSaid || !slices.Contains(fault.Platforms, g.shown[0].Name) || !fault.isIn(*operator) {
 			continue
 		}
 		var names []string
@@ -67,12 +70,16 @@ func (f toolkitFault) isIn(operator gpuoperator.Operator) bool {
 	if f.Variable == "" {
 		return true
 	}
-	var value string
+	usesNRI := values.Flag(operator.Values, values.Path{"cdi", "nriPluginEnabled"}, false)
+	return !usesNRI && regexp.MustCompile(f.Matches).MatchString(toolkitVariable(operator, f.Variable))
+}
+
+// toolkitVariable returns the value of a variable in toolkit.env, or "".
+func toolkitVariable(operator gpuoperator.Operator, name string) (value string) {
 	for _, variable := range values.At[[]any](operator.Values, "toolkit", "env") {
-		if fields, _ := variable.(values.Map); platform.NameOf(variable) == f.Variable {
+		if fields, _ := variable.(values.Map); platform.NameOf(variable) == name {
 			value = values.At[string](fields, "value")
 		}
 	}
-	usesNRI := values.Flag(operator.Values, values.Path{"cdi", "nriPluginEnabled"}, false)
-	return !usesNRI && regexp.MustCompile(f.Matches).MatchString(value)
+	return value
 }
