@@ -189,7 +189,8 @@ func TestDriversAgainstNodes(t *testing.T) {
 			want: []string{"error mixed-systems a b: --set gpu-operator:driver.nvidiaDriverCRD.enabled=true"},
 		},
 		"another system that gets no driver": {
-			site: "--exclude-nodes pool=old", nodes: []string{"a" + noble, "b pool=old" + amazon}, says: "may still take the driver's system",
+			site: "--exclude-nodes pool=old", nodes: []string{"a" + noble, "b pool=old" + amazon},
+			want: []string{"warning mixed-systems b: --set gpu-operator:driver.nvidiaDriverCRD.enabled=true"},
 		},
 		"no label of GFD's":   {nodes: []string{"a" + noble}, says: "no label names a GPU"},
 		"no system":           {nodes: []string{"a" + gpu + hopper}, says: "neither NFD's labels nor osImage"},

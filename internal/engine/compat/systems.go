@@ -45,7 +45,7 @@ func (r *review) checkMixedSystems() {
 		}
 	}
 	if len(byTag) < 2 {
-		r.noteBystanders(byTag)
+		r.checkBystanders(byTag)
 		return
 	}
 	var counts []string
@@ -62,14 +62,13 @@ func (r *review) checkMixedSystems() {
 	}
 }
 
-// noteBystanders names the GPU nodes that get no driver and run another system. The operator asks whichever GPU node it lists first
+// checkBystanders names the GPU nodes that get no driver and run another system. The operator asks whichever GPU node it lists first
 // (getGPUNodeOSInfo), and does not look at deploy labels.
-func (r *review) noteBystanders(byTag map[string][]target) {
-	const format = "these GPU nodes get no driver, but a ClusterPolicy may still take the driver's system from one of them, which is %s; " +
-		"NVIDIADrivers, which --driver turns on, go by each node's own"
+func (r *review) checkBystanders(byTag map[string][]target) {
+	const format = "these GPU nodes get no driver, but a ClusterPolicy may still take the driver's system from one of them, which is %s"
 	for _, t := range r.bystanders {
 		if tag, known := OSTag(t.Node, r.operator); known && len(byTag) > 0 && byTag[tag] == nil {
-			r.add(t, notChecked(format, tag), nil)
+			r.add(t, finding.Warningf(MixedSystems, format, tag), func([]target) finding.Fix { return r.fixMixedSystems() })
 		}
 	}
 }
