@@ -42,9 +42,8 @@ operators:
 # (life-cycle-policy.rst).
 releases: [v22.9.2, v23.3.2, v23.6.2, v23.9.2, v24.3.0, v24.6.2, v24.9.2, v25.3.4, v25.10.1, v26.3.3, v26.7.0]
 
-# The first branch that picks open kernel modules by itself where the GPU takes them
-# ("Open Linux Kernel Modules" in the README of 560.28.03).
-firstBranchToPickModules: 560
+# The first branch whose images pick open kernel modules by themselves where the GPU takes them (kernelModuleType in getting-started.rst).
+firstBranchToPickModules: 570
 # From the operator `since` on, the tag of a driver's image has only the system's major version (getOSTag). `from` limits that to
 # the later versions of the system.
 majorOnlyTags:
