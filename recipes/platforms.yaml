@@ -17,15 +17,13 @@ x-values:
 x-notes:
   - &gke-pool each GPU pool needs the label gke-no-default-nvidia-gpu-device-plugin=true, and gpu-driver-version=disabled in --accelerator
   - &gke-autopilot the GPU Operator does not run on Autopilot
-  - &marks how a Node shows it
 
 platforms:
   - name: openshift
     description: Red Hat OpenShift
     nodes: {label: node.openshift.io/os_id}
     unsupported: on OpenShift, NVIDIA installs the GPU Operator through OLM (OperatorHub), not with the Helm chart that a bundle holds
-    sources: ["NVIDIA, gpu-operator/getting-started.rst"]
-    unconfirmed: [*marks]
+    sources: ["NVIDIA, gpu-operator/getting-started.rst", "OpenShift's kubelet unit, for the label"]
 
   - name: k3s
     description: K3s
@@ -38,8 +36,10 @@ platforms:
             # Not config.toml.tmpl: a template that the toolkit writes lacks the CNI's settings.
             - {name: CONTAINERD_CONFIG, value: /var/lib/rancher/k3s/agent/etc/containerd/config.toml}
     alternatives: [*nri, *no-toolkit]
-    sources: ["NVIDIA, gpu-operator/cdi.rst"]
-    unconfirmed: [*marks, "both paths: NVIDIA names the variables, and only users give their values"]
+    sources:
+      - NVIDIA, gpu-operator/cdi.rst
+      - k3s-io/docs, docs/advanced.md
+      - k3s-io/k3s, pkg/agent/config/config_linux.go, for the socket
 
   - name: rke2
     description: Rancher's RKE2
@@ -50,7 +50,6 @@ platforms:
     alternatives: [*nri, *no-toolkit]
     notes: ["the toolkit restarts containerd, which restarts RKE2 on that node"]
     sources: ["rancher/rke2-docs, docs/add-ons/gpu_operators.md"]
-    unconfirmed: [*marks]
 
   - name: k0s
     description: k0s
@@ -62,9 +61,21 @@ platforms:
             - {name: CONTAINERD_SOCKET, value: /run/k0s/containerd.sock}
             - {name: CONTAINERD_CONFIG, value: /etc/k0s/containerd.d/nvidia.toml}
             - {name: CONTAINERD_RUNTIME_CLASS, value: nvidia}
-    alternatives: [*nri, *no-toolkit]
-    sources: ["NVIDIA, partner-validated/k0rdent.rst, for GPU Operator v24.9.2"]
-    unconfirmed: [whether the kubelet's root folder needs hostPaths.kubeletRootDir]
+            # The toolkit writes its files in the version of this one. k0s needs 2 before 1.36, and refuses it from then on.
+            - {name: RUNTIME_CONFIG_SOURCE, value: file=/etc/k0s/containerd.toml}
+        hostPaths: &k0s-kubelet {kubeletRootDir: /var/lib/k0s/kubelet}
+      dra-driver-nvidia-gpu:
+        kubeletPlugin:
+          kubeletRegistrarDirectoryPath: /var/lib/k0s/kubelet/plugins_registry
+          kubeletPluginsDirectoryPath: /var/lib/k0s/kubelet/plugins
+      aws-ebs-csi-driver:
+        node: {kubeletPath: /var/lib/k0s/kubelet}
+    alternatives:
+      - gpu-operator: {cdi: {nriPluginEnabled: true}, hostPaths: *k0s-kubelet}
+      - gpu-operator: {toolkit: {enabled: false}, hostPaths: *k0s-kubelet}
+    sources:
+      - k0sproject/k0s, docs/runtime.md and docs/configuration.md
+      - NVIDIA/nvidia-container-toolkit v1.20.0, pkg/config/engine/containerd/containerd.go, for RUNTIME_CONFIG_SOURCE
 
   - name: microk8s
     description: Canonical's MicroK8s
@@ -77,7 +88,7 @@ platforms:
             - {name: CONTAINERD_CONFIG, value: /var/snap/microk8s/current/args/containerd-template.toml}
             - {name: RUNTIME_CONFIG_SOURCE, value: file=/var/snap/microk8s/current/args/containerd.toml}
     alternatives: [*no-toolkit]
-    sources: ["NVIDIA, gpu-operator/getting-started.rst"]
+    sources: ["NVIDIA, gpu-operator/getting-started.rst", "MicroK8s's arguments for the kubelet, for the label"]
 
   - name: talos
     description: Talos Linux, with the driver and toolkit from system extensions
@@ -87,20 +98,18 @@ platforms:
         driver: {enabled: false}
         toolkit: {enabled: false}
         hostPaths: {driverInstallDir: /usr/local}
+    alternatives:
+      - gpu-operator: {driver: {enabled: false}, cdi: {nriPluginEnabled: true}, hostPaths: {driverInstallDir: /usr/local}}
     notes: ["each GPU node needs NVIDIA's driver and toolkit extensions, and its kernel modules in the machine configuration"]
-    sources: ["siderolabs/docs, v1.13, nvidia-gpu-proprietary.mdx"]
-    unconfirmed:
-      - *marks
-      - the toolkit and the driver's folder, which are as users quote Sidero for Talos 1.13; others run the toolkit, with the NRI plugin
+    sources: ["siderolabs/docs, v1.13, nvidia-gpu-proprietary.mdx", "NVIDIA/gpu-operator v26.7.0, transformForRuntime, for the NRI plugin"]
 
   - name: eks-bottlerocket
-    description: Amazon EKS, Bottlerocket's NVIDIA image
+    description: Amazon EKS, Bottlerocket's NVIDIA image or Auto Mode
     family: eks
-    nodes: {osImage: Bottlerocket OS}
+    nodes: {osImage: Bottlerocket}
     values: *host-has-all
-    notes: ["GPU nodes need the aws-k8s-nvidia variant, which runs a device plugin of its own"]
-    sources: ["awsdocs/amazon-eks-user-guide, ml-eks-optimized-ami.adoc"]
-    unconfirmed: [*marks]
+    notes: ["outside Auto Mode, GPU nodes need the aws-k8s-nvidia variant, which runs a device plugin of its own"]
+    sources: ["awsdocs/amazon-eks-user-guide, ml-eks-optimized-ami.adoc and automode.adoc"]
 
   - name: eks-al2023
     description: Amazon EKS, Amazon Linux 2023's NVIDIA image
@@ -109,14 +118,12 @@ platforms:
     values: *host-driver-and-toolkit
     notes: ["GPU nodes need the NVIDIA variant of the AMI, which has the driver and the toolkit"]
     sources: ["awsdocs/amazon-eks-user-guide, ml-eks-optimized-ami.adoc"]
-    unconfirmed: [*marks]
 
   - name: eks-ubuntu
     description: Amazon EKS, Ubuntu
     family: eks
     nodes: {kubeletVersion: -eks-, osImage: Ubuntu}
     sources: ["NVIDIA, gpu-operator/amazon-eks.rst"]
-    unconfirmed: [*marks]
 
   - name: gke-cos
     description: Google GKE, Container-Optimized OS with Google's driver
@@ -142,7 +149,6 @@ platforms:
     alternatives: [*no-toolkit]
     notes: [*gke-pool, *gke-autopilot]
     sources: ["NVIDIA, gpu-operator/google-gke.rst"]
-    unconfirmed: [*marks]
 
   - name: aks
     description: Azure AKS, with the image's driver and toolkit
@@ -153,8 +159,7 @@ platforms:
         driver: {enabled: false}
         toolkit: {enabled: false}
         operator: {runtimeClass: nvidia-container-runtime}
-    sources: ["NVIDIA, gpu-operator/microsoft-aks.rst"]
-    unconfirmed: [*marks]
+    sources: ["NVIDIA, gpu-operator/microsoft-aks.rst", "MicrosoftDocs/azure-aks-docs, use-labels.md"]
 
   - name: aks-driverless
     description: Azure AKS, pools that were made without a driver
@@ -164,8 +169,7 @@ platforms:
       gpu-operator:
         toolkit: {env: [*config-from-file]}
     notes: [each GPU pool must skip the installation of Azure's driver]
-    sources: ["NVIDIA, gpu-operator/microsoft-aks.rst"]
-    unconfirmed: [*marks, "the variable: NVIDIA's page asks for no value, and a user reports that containerd may not start without it"]
+    sources: ["NVIDIA, gpu-operator/microsoft-aks.rst", "NVIDIA/aicr#1689, for the variable"]
 
   - name: oke
     description: Oracle OKE, with Oracle's GPU image and device plugin

@@ -40,7 +40,10 @@ func TestThePrintedFixOfADriverOrAPlatformMakesCheckPassStrictly(t *testing.T) {
 			kind: compat.NoDriverImage,
 		},
 		{name: "a V100", labels: machine + "p3.2xlarge", kubelet: plain, system: noble, kind: compat.DriverTooNew},
-		{name: "a B300", bundle: version + "570.211.01", labels: machine + "p6-b300.48xlarge", kubelet: plain, system: noble, kind: compat.DriverTooOld},
+		{
+			name: "a B300", bundle: version + "570.211.01", labels: machine + "p6-b300.48xlarge", kubelet: plain, system: noble,
+			kind: compat.DriverTooOld,
+		},
 		{
 			name: "the DRA driver", components: ", {name: dra-driver-nvidia-gpu}", bundle: version + "550.163.01", kubelet: plain, system: noble,
 			kind: compat.DriverUnfitForComponent,

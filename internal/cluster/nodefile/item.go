@@ -22,6 +22,7 @@ type item struct {
 		Annotations map[string]string `json:"annotations"`
 	} `json:"metadata"`
 	Spec struct {
+		ProviderID    string         `json:"providerID"`
 		Unschedulable bool           `json:"unschedulable"`
 		Taints        []corev1.Taint `json:"taints"`
 	} `json:"spec"`
@@ -54,6 +55,7 @@ func (it item) node() node.Node {
 	whole := &corev1.Node{}
 	whole.ObjectMeta = metav1.ObjectMeta{Name: it.Metadata.Name, Labels: it.Metadata.Labels, Annotations: it.Metadata.Annotations}
 	whole.Spec.Unschedulable = it.Spec.Unschedulable
+	whole.Spec.ProviderID = it.Spec.ProviderID
 	whole.Spec.Taints = it.Spec.Taints
 	whole.Status.NodeInfo = it.Status.NodeInfo
 	if gpus, err := resource.ParseQuantity(fmt.Sprint(it.Status.Capacity.GPUs)); err == nil {

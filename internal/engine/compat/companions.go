@@ -39,9 +39,9 @@ func (r *review) checkCompanions(t target) {
 	if !broken {
 		return
 	}
-	f := finding.Errorf(DriverUnfitForComponent, "%s is too old for %s: the first that will do is %s", t.describe(), c.What, c.OldestDriver)
+	f := finding.Errorf(DriverUnfitForComponent, "%s is too old for %s: the first for it is %s", t.describe(), c.What, c.OldestDriver)
 	if c.LastBranch > 0 {
-		f = finding.Errorf(DriverUnfitForComponent, "%s is too new for %s: the last branch that will do is %d", t.describe(), c.What, c.LastBranch)
+		f = finding.Errorf(DriverUnfitForComponent, "%s is too new for %s: the last branch for it is %d", t.describe(), c.What, c.LastBranch)
 	}
 	if c.in(r.stack) == nil {
 		f.Severity = finding.Warning

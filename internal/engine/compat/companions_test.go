@@ -24,7 +24,10 @@ func TestADriverThatIsWrongForTheMachineOrTheStack(t *testing.T) {
 		{name: "a vGPU on AWS", node: noble + machine + "g6f.large", providerID: "aws:///a/i", want: "error needs-vgpu-driver a"},
 		{name: "a vGPU by a guess", node: noble + machine + "Standard_NV6ads_A10_v5", want: "warning needs-vgpu-driver a"},
 		{name: "a vGPU with the site's image", site: set + "repository=example.com/grid", node: noble + machine + "g6f.large"},
-		{name: "a B300 one release short", site: set + "version=580.65.06", node: noble + b300, want: "error driver-too-old a" + version + "580.173.02"},
+		{
+			name: "a B300 one release short", site: set + "version=580.65.06", node: noble + b300,
+			want: "error driver-too-old a" + version + "580.173.02",
+		},
 		{name: "a B300 at its first", site: set + "version=580.82.07", node: noble + b300},
 		{
 			name: "DRA with 550", component: noDomains, site: set + "version=550.163.01", node: jammy,

@@ -27,7 +27,7 @@ type Input struct {
 // Check returns all that does not suit, and a finding of the kind NotChecked for what it could not judge.
 func Check(in Input) []finding.Finding {
 	if in.Stack.Operator == nil {
-		return nil
+		return checkPlatform(in)
 	}
 
 	return slices.Concat(checkPlatform(in), checkFollowing(in), checkValues(in), checkDrivers(in), checkKubernetes(in), checkUpgrade(in))

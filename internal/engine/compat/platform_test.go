@@ -168,7 +168,10 @@ func TestWhatCannotRunOnAPlatformIsAnError(t *testing.T) {
 		{name: "Talos with NRI too early", operator: "v26.3.3", values: talosNRI, node: talos, want: broken},
 		{name: "EKS Auto Mode", node: auto, want: unnamed},
 		{name: "EKS Auto Mode, named", site: "--platform eks-bottlerocket", node: auto},
-		{name: "OKE, which may have no driver", node: on("v1.34.1", ubuntu, "oci.oraclecloud.com/fault-domain=1"), want: "warning unnamed-platform"},
+		{
+			name: "OKE, which may have no driver", node: on("v1.34.1", ubuntu, "oci.oraclecloud.com/fault-domain=1"),
+			want: "warning unnamed-platform",
+		},
 		{name: "OpenShift", node: on("v1.34.1", "", "node.openshift.io/os_id=rhcos"), want: "error unsupported-platform"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -14,12 +14,21 @@ import (
 // GPUResource is what the device plugin advertises, and the key of the usual taint on GPU nodes.
 const GPUResource = "nvidia.com/gpu"
 
+// cloud is what one provider's instance types show. recipes/nodes/machines.yaml describes the fields.
+type cloud struct {
+	Source      string   `json:"source"`
+	ProviderIDs []string `json:"providerIDs"`
+	Form        globs    `json:"form"`
+	Other       globs    `json:"other"`
+	NVIDIA      globs    `json:"nvidia"`
+}
+
+func (c cloud) runs(n Node) bool {
+	return slices.ContainsFunc(c.ProviderIDs, func(prefix string) bool { return strings.HasPrefix(n.ProviderID, prefix) })
+}
+
 var machines = Table[struct {
-	InstanceTypes []struct {
-		Source string `json:"source"`
-		Other  globs  `json:"other"`
-		NVIDIA globs  `json:"nvidia"`
-	} `json:"instanceTypes"`
+	InstanceTypes     []cloud  `json:"instanceTypes"`
 	AcceleratorLabels []string `json:"acceleratorLabels"`
 	Virtual           []string `json:"virtual"`
 	ControlPlane      []string `json:"controlPlane"`
@@ -45,6 +54,9 @@ func (n *Node) findGPU(advertisesGPUs bool) {
 func (n Node) instanceType() (hasNVIDIA, known bool) {
 	name := cmp.Or(n.Labels[corev1.LabelInstanceTypeStable], n.Labels[corev1.LabelInstanceType])
 	for _, cloud := range machines().InstanceTypes {
+		if n.ProviderID != "" && !cloud.runs(n) || len(cloud.Form) > 0 && !cloud.Form.match(name) {
+			continue
+		}
 		if cloud.Other.match(name) {
 			return false, true
 		}

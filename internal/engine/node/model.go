@@ -1,6 +1,10 @@
 package node
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
 
 // The labels in which GFD names the GPU. It needs a working driver to write them.
 const (
@@ -31,17 +35,23 @@ var models = Table[struct {
 }]("gpus.yaml")
 
 // Model returns the node's kind of GPU, which has no name if nothing tells it.
-// guessedFrom is the key of the cloud's label that told, or "" where GFD has seen the card.
+// guessedFrom is the key of the label that told, or "" where GFD has seen the card or the node is known to be that cloud's.
 func (n Node) Model() (model Model, guessedFrom string) {
 	for _, row := range models().GPUs {
 		if row.Families.match(n.Labels[FamilyLabel]) || row.Products.match(n.Labels[ProductLabel]) {
 			return row.Model, ""
 		}
 	}
+	isCloudsType, _ := n.instanceType()
+	inKnownCloud := slices.ContainsFunc(machines().InstanceTypes, func(c cloud) bool { return c.runs(n) })
 	for _, key := range MachineLabels() {
 		value, labelled := n.Labels[key]
 		for _, row := range models().GPUs {
-			if labelled && (row.InstanceTypes.match(value) || row.Accelerators.match(value)) {
+			switch {
+			case !labelled, !row.Accelerators.match(value) && (!isCloudsType || !row.InstanceTypes.match(value)):
+			case inKnownCloud:
+				return row.Model, ""
+			default:
 				return row.Model, key
 			}
 		}

@@ -60,3 +60,29 @@ func TestTheTablesOfGPUsAndSystemsAreWellFormed(t *testing.T) {
 		assert.Equal(t, 1, pattern.NumSubexp(), pattern)
 	}
 }
+
+func TestACloudsInstanceTypesHoldOnlyForItsNodes(t *testing.T) {
+	t.Parallel()
+	for _, tc := range []struct {
+		providerID, instanceType, model string
+		isGuess, isKnown                bool
+	}{
+		{"aws:///us-east-1a/i-1", "p3.2xlarge", "Volta", false, true},
+		{"", "p3.2xlarge", "Volta", true, true},
+		{"openstack:///1", "p3.2xlarge", "", false, false},
+		{"aws:///us-east-1a/i-1", "m5.large", "", false, true},
+		{"openstack:///1", "m5.large", "", false, false},
+		{"ocid1.instance.oc1", "BM.GPU3.8", "Volta", false, true},
+	} {
+		t.Run(tc.providerID+" "+tc.instanceType, func(t *testing.T) {
+			t.Parallel()
+			whole := &corev1.Node{Spec: corev1.NodeSpec{ProviderID: tc.providerID}}
+			whole.Labels = map[string]string{corev1.LabelInstanceTypeStable: tc.instanceType}
+			n := From(whole)
+			model, guessedFrom := n.Model()
+			assert.Equal(t, tc.model, model.Name)
+			assert.Equal(t, tc.isGuess, guessedFrom != "")
+			assert.Equal(t, tc.isKnown, !n.MayHaveGPU())
+		})
+	}
+}

@@ -29,6 +29,8 @@ type Node struct {
 	OSImage, KernelVersion string
 	// Runtime is like containerd://2.2.1, or "".
 	Runtime string
+	// ProviderID starts with the name of the cloud, like aws://. A node file may leave it out.
+	ProviderID string
 	// Architecture is like amd64 or arm64, or "".
 	Architecture string
 }
@@ -42,6 +44,7 @@ func From(whole *corev1.Node) Node {
 	n.Runtime = info.ContainerRuntimeVersion
 	n.KernelVersion = info.KernelVersion
 	n.Architecture = cmp.Or(n.Labels[corev1.LabelArchStable], info.Architecture)
+	n.ProviderID = whole.Spec.ProviderID
 	if n.Labels == nil {
 		n.Labels = map[string]string{}
 	}

@@ -31,7 +31,7 @@ func TestWhichNodesHaveAGPU(t *testing.T) {
 			"feature.node.kubernetes.io/pci-0302_10de.present=true nvidia.com/gpu.present=false",
 		}},
 		{"guessed", []string{"nvidia.com/gpu:NoSchedule feature.node.kubernetes.io/pci-1002.present=true"}},
-		{"unknown", []string{"", kind + "n1-standard-8", kind + "p9.huge", kind + "k3s"}},
+		{"unknown", []string{"", kind + "n1-standard-8", kind + "p9.huge", kind + "k3s", kind + "h100-80gb-sxm-ib.8x", kind + "c2-gpu"}},
 		{"no", []string{
 			kind + "m6i.large", kind + "m6i.large nvidia.com/gpu:NoSchedule", kind + "g4ad.xlarge", kind + "inf2.xlarge",
 			kind + "Standard_ND96isr_MI300X_v5", kind + "Standard_NV8as_v4", kind + "Standard_D4s_v5", kind + "BM.GPU.MI300X.8",
