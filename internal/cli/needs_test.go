@@ -116,8 +116,9 @@ func TestInstallRefusesWhatCannotWork(t *testing.T) {
 	cluster := clusterWithAStack(t)
 	for _, value := range []string{"livenessProbe.periodSeconds=5", "certConfig.name=absent"} {
 		clitest.Run(t, 0, "bundle --set gpu-operator:driver."+value, clitest.Fixture()...)
-		assert.Len(t, clitest.Errors(t, clitest.Run(t, 1, "install bundle --yes --format json")), 1, value)
-		t.Log(cluster.TakeWrites())
+		cluster.TakeWrites()
+		assert.Contains(t, clitest.Run(t, 2, "install bundle --yes").Stderr, "fix:", value)
+		assert.Empty(t, cluster.TakeWrites(), value)
 	}
 }
 

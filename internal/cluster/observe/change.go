@@ -32,8 +32,10 @@ func Before(ctx context.Context, client *kube.Client, recorded record.Record, af
 }
 
 // Judge judges a change. Where the judgement has questions, it reads the answers and judges again.
-// It also looks for the objects that the new values name.
 func Judge(ctx context.Context, client *kube.Client, in change.Input) (judgement change.Judgement, err error) {
+	if in.Objects, err = Needs(ctx, client, compat.NeedsOfValues(in.After)); err != nil {
+		return judgement, err
+	}
 	judgement = change.Judge(in)
 	if judgement.Questions.DriverPods && in.Before.Live {
 		if in.DriverPods, err = driverPods(ctx, client, in.Before.Stack.Operator.Namespace); err != nil {
@@ -47,10 +49,7 @@ func Judge(ctx context.Context, client *kube.Client, in change.Input) (judgement
 		}
 		judgement = change.Judge(in)
 	}
-	needs := compat.NeedsOfValues(in.After)
-	found, err := Needs(ctx, client, needs)
-	judgement.Findings = append(judgement.Findings, compat.CheckNeeds(in.After, needs, found, false)...)
-	return judgement, err
+	return judgement, nil
 }
 
 func driverPods(ctx context.Context, client *kube.Client, namespace string) (*change.DriverPods, error) {

@@ -125,5 +125,6 @@ func Judged(ctx context.Context, compared *Report, sides Sides, target command.T
 		out.Add(command.Refusal(judgement.Refusal))
 	}
 	out.Add(slices.Concat(judgement.Findings, compared.Findings, sides.Findings, sitecheck.Warnings(sides.New.Stack))...)
+	out.Findings = finding.Distinct(out.Findings) // a refusal may be one of the judgement's findings
 	return out, nil
 }

@@ -7,8 +7,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/siteedit"
+	"aicr.example/aicr/internal/engine/compat"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
 )
@@ -51,6 +53,8 @@ type Input struct {
 	// These two are nil where the cluster has not been asked for them.
 	DriverPods *DriverPods
 	GPUPods    *GPUPods
+	// Objects say which of those that After's values name the cluster has. It is nil where there is no cluster.
+	Objects map[object.Ref]compat.Presence
 }
 
 // Judgement is what a change does.
@@ -106,6 +110,10 @@ func Judge(in Input) Judgement {
 	c := newComparison(in)
 	out := Judgement{Findings: ofSite(in.Edit), Refusal: c.refusal()}
 	broken, unsuited := c.checkFit()
+	unsuited = append(unsuited, c.missingObjects(in.After)...)
+	if out.Refusal == nil {
+		out.Refusal = c.refuseUnworkable(unsuited)
+	}
 	drivers := &Drivers{}
 	if out.Refusal == nil {
 		var groups []*group

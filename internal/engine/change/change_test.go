@@ -88,7 +88,7 @@ func TestTheEffectOfAValue(t *testing.T) {
 		{name: "the version of a disabled gdrcopy", after: with("gdrcopy: {version: v2.5}")},
 		{name: "the runtime class", after: with("operator: {runtimeClass: other}")},
 		{name: "a licence's setting with no licence", after: with("driver: {licensingConfig: {nlsEnabled: false}}")},
-		{name: "a probe that the driver's container lacks", after: with("driver: {livenessProbe: {periodSeconds: 5}}")},
+		{name: "a probe that the driver's container lacks", before: with("driver: {livenessProbe: {periodSeconds: 5}}")},
 		{name: "a first driver", before: with("driver: {enabled: false}")},
 
 		{name: "a toleration", after: side{site: tolerant}, want: change.Restart},
