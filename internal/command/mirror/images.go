@@ -15,6 +15,7 @@ import (
 	"aicr.example/aicr/internal/base/ocirepo"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/engine/compat"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/format/imageref"
@@ -26,8 +27,6 @@ import (
 const (
 	// NotCopied is an image, an architecture of one or its signatures, that the mirror does not get.
 	NotCopied finding.Kind = "not-copied"
-	// NeedsPackages is a driver that is compiled on its node.
-	NeedsPackages finding.Kind = "needs-packages"
 )
 
 // Cluster is one that is to pull from the mirror.
@@ -116,10 +115,7 @@ func (o Options) neededImages(ctx context.Context, carried []string, out *findin
 		}
 		var list images.List
 		list.AddStack(stack, bySite[key], c.Nodes)
-		if list.BuildsDriver {
-			out.Add(finding.Warningf(NeedsPackages, "a driver that is not precompiled downloads kernel headers and a compiler on each node; "+
-				"with no internet, it also needs a mirror of the OS's packages, named in the GPU Operator's driver.repoConfig"))
-		}
+		out.Add(compat.PackageWarnings(stack)...)
 		needed = append(needed, list.Images...)
 		pulled = append(pulled, pullsOf(stack, bySite[key], c.Nodes)...)
 		for _, image := range list.Incomplete {

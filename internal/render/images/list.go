@@ -21,8 +21,6 @@ type List struct {
 	// Incomplete are those whose tag depends on something that is not known.
 	Incomplete []Incomplete `json:"incomplete"`
 
-	// BuildsDriver says that a driver is compiled on its node, and so downloads packages there.
-	BuildsDriver bool `json:"-"`
 	finding.Report
 }
 
@@ -68,7 +66,6 @@ func (l *List) AddStack(st *desired.Stack, found []Image, nodes []node.Node) {
 			l.Images = append(l.Images, image.Name)
 			continue
 		}
-		l.BuildsDriver = l.BuildsDriver || !image.Driver.Precompiled
 		missing := Incomplete{Image: image.Name, Suffix: systemSuffix}
 		if image.Driver.Precompiled {
 			missing.Suffix = kernelSuffix
