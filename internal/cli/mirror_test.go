@@ -27,8 +27,8 @@ import (
 func bundleRunning(t *testing.T, kind string, images ...string) {
 	var workloads []string
 	for i, image := range images {
-		workloads = append(workloads, fmt.Sprintf(`{apiVersion: apps/v1, kind: %s, metadata: {name: w%d}, spec: {selector: {matchLabels: {a: b}},
-  template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: '%s'}]}}}}`, kind, i, image))
+		workloads = append(workloads, fmt.Sprintf(`{apiVersion: apps/v1, kind: %s, metadata: {name: w%d}, spec: {
+  selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: '%s'}]}}}}`, kind, i, image))
 	}
 	testenv.Write(t, "workloads.yaml", strings.Join(workloads, "\n---\n"))
 	testenv.Write(t, "recipe.yaml", "{apiVersion: aicr/v1, kind: Recipe, name: own, components: [{name: tuning, manifests: [workloads.yaml]}]}")

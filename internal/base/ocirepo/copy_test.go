@@ -1,6 +1,7 @@
 package ocirepo_test
 
 import (
+	"bytes"
 	"cmp"
 	"io"
 	"log"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/crane"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -270,4 +272,24 @@ func TestASingleImageTellsItsArchitecture(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, crane.Push(single, image))
 	assert.Equal(t, []string{"arm64"}, mustRun(t, toRegistry(image, serve(t, nil), "amd64", "arm64")).Images[0].Lacks)
+}
+
+func TestACopyWaitsForASlowCommit(t *testing.T) {
+	t.Parallel()
+	image := serve(t, nil) + "/a:1"
+	testenv.PushImage(t, image, "amd64")
+	client := &oci.Client{IdleTimeout: time.Second, RegistryConfig: testenv.Write(t, filepath.Join(t.TempDir(), "config.json"), "{}")}
+	to := serve(t, func(_ http.ResponseWriter, r *http.Request) bool {
+		if r.Method == http.MethodPut && strings.Contains(r.URL.Path, "/blobs/") {
+			body, err := io.ReadAll(r.Body)
+			assert.NoError(t, err)
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			time.Sleep(client.IdleTimeout * 3 / 2)
+		}
+		return r.Context().Err() != nil // a registry drops an upload whose client has left
+	})
+	plan, err := client.Remote().PlanCopy(t.Context(), toRegistry(image, to))
+	require.NoError(t, err)
+	_, err = plan.Run(t.Context(), func(int64, int64) {})
+	require.NoError(t, err)
 }
