@@ -30,7 +30,8 @@ func newFleetInstall(u *terminal.UI) *cobra.Command {
 		Long: `It plans every cluster before it writes to any, and asks once. A wave is done when its clusters run the bundle,
 their drivers have rolled, and they have stayed healthy for the soak. With --wave, the waves before must be done already.
 
-It exits 1 when it stops: a cluster has failed, or an export waits for its commit. The same command goes on from there.`,
+It exits 1 when it stops: a cluster has failed, or an export waits for its commit. The same command goes on from there.
+After Ctrl-C it reports where each cluster stands and how to go back, and exits 2.`,
 		Example: `  aicr fleet install oci://registry.example.com/gpu/stack:1.0.0 --yes
   aicr fleet install oci://registry.example.com/gpu/stack:1.0.0 --wave canary --dry-run`,
 		Args: arguments(1, 1),
@@ -64,6 +65,7 @@ func (o *fleetInstallOptions) run(cmd *cobra.Command, arg string) (err error) {
 	options := o.options
 	options.Registry = o.registry.get()
 	options.Signer = signer.Signer
+	options.EndSigners = signer.EndSigners
 	if cmd.Flags().Changed("soak") {
 		options.Soak = &o.soak
 	}
@@ -81,8 +83,8 @@ func (o *fleetInstallOptions) run(cmd *cobra.Command, arg string) (err error) {
 		return err
 	}
 	result, err := clusters.Install(cmd.Context(), options)
-	if err != nil {
+	if result == nil {
 		return o.explain(err)
 	}
-	return o.print(result)
+	return cmp.Or(err, o.print(result)) // an interrupted rollout has a report too
 }

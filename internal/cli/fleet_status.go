@@ -42,7 +42,7 @@ func newFleetStatus(u *terminal.UI) *cobra.Command {
 		},
 	}
 	flags.bind(cmd)
-	cmd.Flags().DurationVar(&timeout, "timeout", 30*time.Second, "how long each cluster has to answer")
+	cmd.Flags().DurationVar(&timeout, "timeout", 30*time.Second, "how long to wait for a cluster, or for its credential plugin")
 	cmd.Flags().BoolVar(&out.strict, "strict", false, "exit 1 on a warning too")
 	out.bindWithPage(cmd, u, "aicr fleet status")
 	out.limit = report.MaxComment
@@ -112,8 +112,12 @@ func (s *fleetStatusReport) grid() report.Grid {
 		}
 	}
 	grid := report.Grid{Columns: slices.Concat([]string{"cluster", "whole cluster"}, releases)}
+	byName := map[string][]finding.Finding{}
+	for _, f := range s.Findings {
+		byName[f.Place.Cluster] = append(byName[f.Place.Cluster], f)
+	}
 	for _, c := range s.Clusters {
-		own := finding.Select(s.Findings, func(f finding.Finding) bool { return f.Place.Cluster == c.Name })
+		own := byName[c.Name]
 		_, whole := finding.Split(own, func(f finding.Finding) bool { return slices.Contains(releaseNames(c), f.Component) })
 		row := []report.Cell{{Text: c.Name}, findingsCell(s.printer, whole, "fine")}
 		if c.Status == nil {

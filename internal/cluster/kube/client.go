@@ -3,7 +3,6 @@ package kube
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"time"
 
@@ -22,7 +21,6 @@ import (
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/object"
-	"aicr.example/aicr/internal/base/transfer"
 )
 
 const fieldManager = object.FieldManager
@@ -50,6 +48,8 @@ type Client struct {
 	mapper    *restmapper.DeferredDiscoveryRESTMapper
 	forApply  ctrlclient.Client
 	dryRun    bool
+	// login is nil without a credential plugin.
+	login *login
 }
 
 // Options are kubectl's connection flags. The zero value uses the current context.
@@ -58,7 +58,7 @@ type Options struct {
 	// As and AsGroups are whom to impersonate.
 	As       string
 	AsGroups []string
-	// RequestTimeout is how long a request may go without progress, or 0 for ever.
+	// RequestTimeout is how long a request may go without progress, and a credential plugin may run, or 0 for ever.
 	RequestTimeout time.Duration
 }
 
@@ -67,42 +67,8 @@ func ParseTimeout(text string) (time.Duration, error) {
 	return clientcmd.ParseTimeout(cmp.Or(text, DefaultRequestTimeout.String()))
 }
 
-// Connect finds the cluster as kubectl does. It sends no request.
-func Connect(options Options) (*Client, error) {
-	loading := clientcmd.NewDefaultClientConfigLoadingRules()
-	loading.ExplicitPath = options.Kubeconfig
-	overrides := &clientcmd.ConfigOverrides{CurrentContext: options.Context}
-	overrides.AuthInfo.Impersonate = options.As
-	overrides.AuthInfo.ImpersonateGroups = options.AsGroups
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loading, overrides).ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return nil, ErrNoConfig
-	}
-	if err != nil {
-		return nil, fmt.Errorf("kubeconfig: %w", err)
-	}
-	// Callers bound their own concurrency, and the API server has priority and fairness.
-	config.QPS = -1
-	config.UserAgent = fieldManager
-	config.WarningHandler = rest.NoWarnings{}
-	// client-go repeats only reads, and its timeout would cut off a long list that is still arriving. aicr never watches,
-	// and each of its writes can be repeated: it is idempotent, or has a resourceVersion and then ends in a conflict.
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return transfer.Transport{Base: next, IdleTimeout: options.RequestTimeout, Buffered: true}
-	})
-	client, err := newClient(config)
-	if err != nil {
-		return nil, fmt.Errorf("kubeconfig: %w", err)
-	}
-	return client, nil
-}
-
-func newClient(config *rest.Config) (*Client, error) {
-	httpClient, err := rest.HTTPClientFor(config)
-	if err != nil {
-		return nil, err
-	}
-	c := &Client{host: config.Host}
+func newClient(config *rest.Config, httpClient *http.Client) (c *Client, err error) {
+	c = &Client{host: config.Host}
 	c.dynamic, err = dynamic.NewForConfigAndClient(config, httpClient)
 	if err != nil {
 		return nil, err

@@ -60,7 +60,7 @@ func (c ClusterForecast) WasChecked() bool { return c.Check != nil || c.Diff != 
 // Fails reports whether the exit status is 1, as it would be for any one cluster.
 func (f *Forecast) Fails(strict bool) bool {
 	return slices.ContainsFunc(f.Clusters, func(c ClusterForecast) bool {
-		return c.Check != nil && c.Check.Fails(strict) || c.Diff != nil && c.Diff.Fails(strict)
+		return c.Check != nil && (c.Check.Fails(strict) || c.Fails(strict)) || c.Diff != nil && c.Diff.Fails(strict)
 	})
 }
 
@@ -171,16 +171,13 @@ func (r *forecaster) check(ctx context.Context, v view, out *ClusterForecast) er
 	if err != nil {
 		return err
 	}
-	// These name what the totals count. They are for install to ask about or refuse, and fail no check.
 	if judgement.Refusal != nil {
-		out.Add(command.Refusal(judgement.Refusal).As(finding.Warning))
+		out.Add(command.Refusal(judgement.Refusal))
 	} else {
 		out.Drivers = judgement.Drivers
 	}
 	removals := finding.Select(judgement.Findings, finding.OfKind(change.RemovesDriver))
-	for _, f := range removals {
-		out.Add(f.As(finding.Warning))
-	}
+	out.Add(removals...) // they name what the totals count, and are for install to ask about
 	return nil
 }
 

@@ -37,8 +37,9 @@ const (
 type InstallOptions struct {
 	Bundle   *bundlesource.Source
 	Registry *oci.Client
-	// Signer, unless nil, is what the verify flags say.
-	Signer *site.Signer
+	// Signer and EndSigners are the verify flags, as siteedit.Flags has them.
+	Signer     *site.Signer
+	EndSigners bool
 	// FirstWave is the index of the first wave to write to. Those before it must be done already.
 	FirstWave int
 	// Timeout is how long one cluster may take to become healthy.
@@ -81,8 +82,9 @@ type step struct {
 	// before is the bundle to go back to, and runs the one that the cluster was last seen with.
 	before record.Previous
 	runs   bundlesource.Origin
-	// exportedSite is what Git has to deliver.
-	exportedSite []byte
+	// site is what the cluster's record has to hold, and newSigner says that it did not ask for that site's signer before.
+	site      []byte
+	newSigner bool
 
 	state   Phase
 	detail  string
@@ -94,7 +96,7 @@ type step struct {
 	missed int
 }
 
-// Install plans every cluster, asks once, and then goes through the waves.
+// Install plans every cluster, asks once, and then goes through the waves. If those are interrupted, it returns a report and an error.
 func (f *Fleet) Install(ctx context.Context, options InstallOptions) (*Rollout, error) {
 	members, err := f.connect(ctx, answerTimeout, everyCluster)
 	if err != nil {
@@ -105,6 +107,7 @@ func (f *Fleet) Install(ctx context.Context, options InstallOptions) (*Rollout, 
 		r.ids.Store(m.id, m.Name)
 		flags := m.siteFlags(m.Sites)
 		flags.Signer = options.Signer
+		flags.EndSigners = options.EndSigners
 		r.steps = append(r.steps, &step{member: m, flags: flags, wave: f.File.WaveOf(m.Cluster), state: NotStarted})
 	}
 	slices.SortStableFunc(r.steps, func(a, b *step) int { return a.wave - b.wave })
@@ -147,8 +150,11 @@ func (r *rollout) planAll(ctx context.Context) error {
 			refusals = append(refusals, finding.At(s.place(), []finding.Finding{command.Refusal(errs[i])})...)
 		} else if s.unreachable != nil {
 			s.detail = "unreachable: " + s.unreachable.Error()
-			s.findings = append(s.findings,
-				finding.Warningf(NotPlanned, "it was not planned, and fails its wave unless it answers by then: %s", s.unreachable))
+			f := finding.Warningf(NotPlanned, "it was not planned, and fails its wave unless it answers by then: %s", s.unreachable)
+			if r.DryRun { // it gets no second chance, and the plan is all that this run is for
+				f = f.As(finding.Error)
+			}
+			s.findings = append(s.findings, f)
 		}
 	}
 	if len(refusals) > 0 {
@@ -175,6 +181,7 @@ func (r *rollout) plan(ctx context.Context, s *step) error {
 		s.findings = nil
 	}
 	s.runs = recorded.Bundle
+	s.newSigner = next.Site.Verify != recorded.Site.Verify && next.Site.Verify != site.Signer{}
 	s.before = record.Previous{Origin: recorded.Bundle}
 	if recorded.Bundle.Identity == r.Bundle.Identity && bytes.Equal(recorded.Site.Marshal(), next.Site.Marshal()) {
 		s.before = recorded.Previous
@@ -251,15 +258,14 @@ func (r *rollout) export(ctx context.Context, s *step, recorded record.Record, d
 		Target: command.Target{Client: s.client, KubeVersion: s.version}, Recorded: recorded, Confirm: r.withinConsent(s), DryRun: dryRun,
 	})
 	if err == nil {
-		s.exportedSite = result.Stack().Site.Marshal()
+		s.site = result.Stack().Site.Marshal()
 	}
 	return result, err
 }
 
 // isDelivered reports whether the cluster's record is of this rollout.
 func (s *step) isDelivered(recorded record.Record, identity string) bool {
-	fromGit := recorded.IsExported() && bytes.Equal(recorded.Site.Marshal(), s.exportedSite)
-	return recorded.Bundle.Identity == identity && (s.Export == "" || fromGit)
+	return recorded.Bundle.Identity == identity && bytes.Equal(recorded.Site.Marshal(), s.site) && (s.Export == "" || recorded.IsExported())
 }
 
 // summary is the question about the rollout as a whole. There is none where nothing is left to write.

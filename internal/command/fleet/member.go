@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"aicr.example/aicr/internal/base/parallel"
@@ -50,31 +49,40 @@ type member struct {
 const (
 	// readers is how many clusters are read at once.
 	readers = 16
-	// answerTimeout is how long a cluster has for its first answer.
+	// greeters is how many are asked for their first answer at once. That costs little, and a silent one holds its place for long.
+	greeters = 256
+	// answerTimeout is how long a cluster has for its first answer, and before that its credential plugin.
 	answerTimeout = 20 * time.Second
 )
 
-// connect greets every cluster for which isLive holds, all at once, so that a silent one costs the others nothing.
+// connect greets every cluster for which isLive holds.
 func (f *Fleet) connect(ctx context.Context, timeout time.Duration, isLive func(fleetfile.Cluster) bool) ([]*member, error) {
-	var members []*member
-	var errs []error
-	var group sync.WaitGroup
+	members := f.members(isLive)
+	parallel.Regardless(greeters, members, func(_ int, m *member) { m.greet(ctx, timeout) })
+	return members, cmp.Or(ctx.Err(), checkDistinct(members))
+}
+
+// members has a client for every cluster for which isLive holds. It sends no request.
+func (f *Fleet) members(isLive func(fleetfile.Cluster) bool) (members []*member) {
+	connector := kube.NewConnector()
 	for _, c := range f.Clusters {
 		m := &member{Cluster: c, fleet: f}
 		members = append(members, m)
-		if !isLive(c) {
-			continue
-		}
-		if !c.IsConnectable() {
+		switch {
+		case !isLive(c):
+		case !c.IsConnectable():
 			m.unreachable = errors.New("its entry has no context and no kubeconfig")
-			continue
-		}
-		options := kube.Options{Kubeconfig: c.Kubeconfig, Context: c.Context, RequestTimeout: kube.DefaultRequestTimeout}
-		if m.client, m.unreachable = kube.Connect(options); m.unreachable == nil {
-			group.Go(func() { m.greet(ctx, timeout) })
+		default:
+			options := kube.Options{Kubeconfig: c.Kubeconfig, Context: c.Context, RequestTimeout: kube.DefaultRequestTimeout}
+			m.client, m.unreachable = connector.Connect(options)
 		}
 	}
-	group.Wait()
+	return members
+}
+
+// checkDistinct refuses two greeted members that are one cluster.
+func checkDistinct(members []*member) error {
+	var errs []error
 	byID := map[string]string{}
 	for _, m := range members {
 		if other, taken := byID[m.id]; taken && m.id != "" {
@@ -82,12 +90,19 @@ func (f *Fleet) connect(ctx context.Context, timeout time.Duration, isLive func(
 		}
 		byID[m.id] = m.Name
 	}
-	return members, cmp.Or(ctx.Err(), errors.Join(errs...))
+	return errors.Join(errs...)
 }
 
 func everyCluster(fleetfile.Cluster) bool { return true }
 
+// greet logs in, and gets the cluster's first answer. Each of the two has timeout, from when it begins.
 func (m *member) greet(ctx context.Context, timeout time.Duration) {
+	if m.client == nil {
+		return
+	}
+	if m.unreachable = m.client.LogIn(ctx, timeout); m.unreachable != nil {
+		return
+	}
 	m.unreachable = within(ctx, timeout, func(ctx context.Context) (err error) {
 		if m.version, err = m.client.Version(ctx); err != nil {
 			return err

@@ -16,10 +16,10 @@ import (
 // Rollout is the report of fleet install.
 type Rollout struct {
 	Bundle bundlesource.Origin `json:"bundle"`
-	// State is done, failed, awaits-git, or for a dry run planned.
+	// State is done, failed, interrupted, awaits-git, or for a dry run planned.
 	State    Phase            `json:"state"`
 	Clusters []ClusterRollout `json:"clusters"`
-	// Next is what is left for the user to do, and GoBack how to undo a rollout in which a cluster failed.
+	// Next is what is left for the user to do, and GoBack how to undo a rollout that was interrupted, or in which a cluster failed.
 	Next   []string `json:"next"`
 	GoBack []string `json:"goBack"`
 	finding.Report
@@ -55,9 +55,11 @@ func (r *rollout) result(state Phase) *Rollout {
 		out.Next = append(out.Next, "once the clusters have that, run the same command again")
 	case Failed:
 		out.Next = []string{"fix the cause, and run the same command again"}
+	case Interrupted:
+		out.Next = append(out.Next, "to go on, run the same command again")
 	default:
 	}
-	if slices.ContainsFunc(r.steps, func(s *step) bool { return s.state == Failed }) {
+	if state == Interrupted || slices.ContainsFunc(r.steps, func(s *step) bool { return s.state == Failed }) {
 		out.GoBack = goBack(r.steps, r.Bundle.Origin, r.Again)
 	}
 	return out
@@ -67,6 +69,9 @@ func (r *rollout) result(state Phase) *Rollout {
 func goBack(steps []*step, current bundlesource.Origin, flags []string) (lines []string) {
 	var changed, earlier, others ByCluster
 	for _, s := range steps {
+		if s.touched && s.newSigner && s.before.Identity != "" && s.before.Identity != current.Identity {
+			others.Add(s.Name, "this run gave it a signer; if that has not signed the earlier bundle, add --verify-key -")
+		}
 		overwritten := s.before.Overwritten || s.before.Reference == current.Reference
 		switch {
 		case s.unreachable != nil:
@@ -99,14 +104,19 @@ func goBack(steps []*step, current bundlesource.Origin, flags []string) (lines [
 	return slices.Concat(lines, prefixed("# ", commands(earlier)), prefixed("# ", others.Lines()))
 }
 
-// Fails reports whether the exit status is 1: some cluster does not run the bundle yet.
-func (r *Rollout) Fails(bool) bool {
-	return r.State != Planned && slices.ContainsFunc(r.Clusters, func(c ClusterRollout) bool { return c.State != Done })
+// Fails reports whether the exit status is 1: some cluster does not run the bundle yet, or a dry run has found an error.
+func (r *Rollout) Fails(strict bool) bool {
+	if r.State == Planned {
+		return r.Report.Fails(strict)
+	}
+	return slices.ContainsFunc(r.Clusters, func(c ClusterRollout) bool { return c.State != Done })
 }
 
 // Describe lays the report out.
 func (r *Rollout) Describe(doc *report.Doc) {
-	levels := map[Phase]report.Level{Done: report.Fine, AwaitsGit: report.Changed, Failed: report.Failure}
+	levels := map[Phase]report.Level{
+		Done: report.Fine, AwaitsGit: report.Changed, Soaking: report.Changed, Interrupted: report.Warning, Failed: report.Failure,
+	}
 	header := []string{"cluster", "wave", "state", "bundle identity"}
 	grid := report.Grid{Columns: header}
 	var rows [][]string

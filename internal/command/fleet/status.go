@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,6 +38,8 @@ const (
 	NoStatus finding.Kind = "no-status"
 	// SiteDiffers is a cluster whose site on record is not that of its entry's files.
 	SiteDiffers finding.Kind = "site-differs"
+	// SiteRefused is an entry whose site files cannot be read, or cannot take the place of the site on record.
+	SiteRefused finding.Kind = "site-refused"
 )
 
 // Status is the report of fleet status. Each finding's place names its cluster.
@@ -55,21 +58,23 @@ type ClusterStatus struct {
 	Status      *status.Report `json:"status,omitempty"`
 }
 
-// Status reads every cluster. Each has timeout for its first answer, and as long again for the rest.
+// Status reads every cluster as soon as it has answered, so that a silent one holds up no other.
+// Its credential plugin, its first answer and the rest each have timeout.
 func (f *Fleet) Status(ctx context.Context, timeout time.Duration) (*Status, error) {
-	members, err := f.connect(ctx, timeout, everyCluster)
-	if err != nil {
-		return nil, err
-	}
+	members := f.members(everyCluster)
 	result := &Status{Clusters: make([]ClusterStatus, len(members))}
 	found := make([][]finding.Finding, len(members))
-	parallel.Regardless(readers, members, func(i int, m *member) {
+	reading := make(chan struct{}, readers)
+	parallel.Regardless(greeters, members, func(i int, m *member) {
 		row := &result.Clusters[i]
 		*row = ClusterStatus{Name: m.Name, Health: Unreachable}
+		m.greet(ctx, timeout)
 		err := m.unreachable
 		if err == nil {
 			row.Health = Unknown
+			reading <- struct{}{}
 			err = within(ctx, timeout, func(ctx context.Context) (err error) { found[i], err = row.read(ctx, m); return err })
+			<-reading
 		}
 		if err != nil {
 			found[i] = []finding.Finding{finding.Errorf(NoStatus, "%s", err)}
@@ -77,7 +82,7 @@ func (f *Fleet) Status(ctx context.Context, timeout time.Duration) (*Status, err
 		found[i] = finding.At(m.place(), found[i])
 	})
 	result.Add(slices.Concat(found...)...)
-	return result, ctx.Err()
+	return result, cmp.Or(ctx.Err(), checkDistinct(members))
 }
 
 func (c *ClusterStatus) read(ctx context.Context, m *member) ([]finding.Finding, error) {
@@ -106,7 +111,7 @@ func (c *ClusterStatus) read(ctx context.Context, m *member) ([]finding.Finding,
 func (m *member) compareSite(recorded record.Record) []finding.Finding {
 	edited, err := m.siteFlags(m.Sites).Apply(recorded.Recorded(), recorded.Content)
 	if err != nil {
-		return []finding.Finding{finding.Warningf(SiteDiffers, "its site files were not compared with the record: %s", err)}
+		return []finding.Finding{finding.Errorf(SiteRefused, "aicr fleet install would refuse its site files: %s", err)}
 	}
 	if bytes.Equal(edited.Site.Marshal(), recorded.Site.Marshal()) {
 		return nil

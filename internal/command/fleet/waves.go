@@ -33,13 +33,21 @@ const (
 	Planned Phase = "planned"
 	// AwaitsGit is a folder that has been written, and that the cluster does not have yet.
 	AwaitsGit Phase = "awaits-git"
-	Failed    Phase = "failed"
-	Done      Phase = "done"
+	// Interrupted is a rollout that was told to stop, or a cluster that it was working on then.
+	Interrupted Phase = "interrupted"
+	// Soaking is a cluster that was healthy when its soak was interrupted.
+	Soaking Phase = "soaking"
+	Failed  Phase = "failed"
+	Done    Phase = "done"
 )
 
 func (r *rollout) runWaves(ctx context.Context) Phase {
+	byWave := map[int][]*step{}
+	for _, s := range r.steps {
+		byWave[s.wave] = append(byWave[s.wave], s)
+	}
 	for i, wave := range r.File.Waves {
-		steps := slices.DeleteFunc(slices.Clone(r.steps), func(s *step) bool { return s.wave != i })
+		steps := byWave[i]
 		if len(steps) == 0 {
 			continue
 		}
@@ -62,8 +70,10 @@ func waveState(steps []*step, maxFailed int) Phase {
 		counts[s.state]++
 	}
 	switch {
-	case counts[Failed] > maxFailed, counts[Failed] == len(steps), counts[NotStarted] > 0:
+	case counts[Failed] > maxFailed, counts[Failed] == len(steps):
 		return Failed
+	case counts[Interrupted]+counts[Soaking]+counts[NotStarted] > 0: // only too many failures or an interrupt keep one from starting
+		return Interrupted
 	case counts[AwaitsGit] > 0:
 		return AwaitsGit
 	}
@@ -89,7 +99,8 @@ func (r *rollout) runWave(ctx context.Context, wave fleetfile.Wave, steps []*ste
 		if failed.Load() > int64(wave.MaxFailed) || ctx.Err() != nil {
 			return
 		}
-		r.finish(s, r.roll(ctx, s))
+		err := r.roll(ctx, s)
+		r.finish(ctx, s, err)
 		if s.state == Failed {
 			failed.Add(1)
 		}
@@ -102,7 +113,7 @@ func (r *rollout) runWave(ctx context.Context, wave fleetfile.Wave, steps []*ste
 // errAwaitsGit ends a step that is no failure.
 var errAwaitsGit = errors.New("the cluster does not have its folder's content yet")
 
-func (r *rollout) finish(s *step, err error) {
+func (r *rollout) finish(ctx context.Context, s *step, err error) {
 	s.detail = ""
 	switch {
 	case err == nil:
@@ -111,6 +122,8 @@ func (r *rollout) finish(s *step, err error) {
 	case errors.Is(err, errAwaitsGit):
 		s.state = AwaitsGit
 		r.Progress.Step("%s: %s is written, and waits for Git", s.Name, s.Export)
+	case ctx.Err() != nil: // the error says nothing about the cluster
+		s.state = Interrupted
 	default:
 		s.state = Failed
 		s.detail = err.Error()
@@ -136,15 +149,22 @@ func (r *rollout) roll(ctx context.Context, s *step) error {
 		}
 	}
 	deadline := time.Now().Add(r.Timeout)
+	recorded, err := observe.FindRecord(ctx, s.client, s.Namespace)
+	if err != nil {
+		return err
+	}
+	if s.Export == "" { // not the planned site: an entry without site files keeps the one that the cluster has by now
+		filled, err := recorded.Fill(r.Bundle, s.flags)
+		if err != nil {
+			return err
+		}
+		s.site = filled.Edit.Site.Marshal()
+	}
 	switch {
 	case !s.writes:
 	case s.wave < r.FirstWave:
 		return errors.New("it is in an earlier wave, and is not done")
 	case s.Export != "":
-		recorded, err := observe.FindRecord(ctx, s.client, s.Namespace)
-		if err != nil {
-			return err
-		}
 		exported, err := r.export(ctx, s, recorded, false)
 		if err != nil {
 			return err
@@ -156,13 +176,20 @@ func (r *rollout) roll(ctx context.Context, s *step) error {
 	default:
 		s.Step("installing")
 		if _, err := install.Run(ctx, s.cluster(), r.installOptions(s)); err != nil {
-			if recorded, readErr := observe.FindRecord(ctx, s.client, s.Namespace); readErr == nil {
-				s.runs = recorded.Bundle
-			}
+			s.rereadBundle(ctx)
 			return err
 		}
 	}
 	return r.awaitHealth(ctx, s, deadline)
+}
+
+// rereadBundle notes which bundle an install that did not end has left on record. It asks after Ctrl-C too, and so waits only briefly.
+func (s *step) rereadBundle(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+	defer cancel()
+	if recorded, err := observe.FindRecord(ctx, s.client, s.Namespace); err == nil {
+		s.runs = recorded.Bundle
+	}
 }
 
 // verdict is one look at a cluster.
@@ -185,7 +212,7 @@ func (r *rollout) look(ctx context.Context, s *step) (v verdict, recorded record
 // judge takes what aicr status has found. That already counts a Ready from before the change as not ready.
 func judge(delivered bool, releases []health.ReleaseStatus, problems []finding.Finding) verdict {
 	if !delivered {
-		return verdict{problem: errors.New("something else has changed its record since"), final: true}
+		return verdict{problem: errors.New("something else has changed its bundle or its site since"), final: true}
 	}
 	failures := finding.Select(problems, finding.IsError)
 	if len(failures) == 0 {
@@ -211,7 +238,7 @@ func (r *rollout) awaitHealth(ctx context.Context, s *step, deadline time.Time) 
 				}
 			}
 			return nil
-		case v.final:
+		case v.final, ctx.Err() != nil:
 			return v.problem
 		case time.Now().After(deadline):
 			return fmt.Errorf("not healthy after %s: %w", r.Timeout, v.problem)
@@ -251,20 +278,24 @@ func (r *rollout) soak(ctx context.Context, wave fleetfile.Wave, steps []*step) 
 		r.Progress.Step("wave %s: soaking for %s more", wave.Name, left.Round(time.Second))
 	}
 	for isLast := false; !isLast && waveState(steps, wave.MaxFailed) == Done; {
-		interrupted := sleep(ctx, min(time.Until(end), length/10, 30*time.Second))
-		isLast = !time.Now().Before(end) || interrupted != nil
+		_ = sleep(ctx, min(time.Until(end), length/10, 30*time.Second)) // each cluster is told of an interrupt below
+		isLast = !time.Now().Before(end)
 		parallel.Regardless(readers, steps, func(_ int, s *step) {
 			if s.state != Done {
 				return
 			}
 			const maxMissed = 2 // in a row; the last look has to succeed
 			v, _ := r.look(ctx, s)
+			if ctx.Err() != nil {
+				s.state = Soaking
+				return
+			}
 			s.missed++
 			if !v.unread {
 				s.missed = 0
 			}
 			if v.problem != nil && (isLast || !v.unread || s.missed > maxMissed) {
-				r.finish(s, fmt.Errorf("it did not stay healthy: %w", v.problem))
+				r.finish(ctx, s, fmt.Errorf("it did not stay healthy: %w", v.problem))
 			}
 		})
 	}

@@ -24,7 +24,11 @@ func TestWaveState(t *testing.T) {
 		{[]Phase{Done, Failed}, 0, Failed},
 		{[]Phase{Done, Failed}, 1, Done},
 		{[]Phase{Failed}, 1, Failed},
-		{[]Phase{Done, NotStarted}, 1, Failed},
+		{[]Phase{Failed, Failed, NotStarted}, 1, Failed},
+		{[]Phase{Done, NotStarted}, 1, Interrupted},
+		{[]Phase{Soaking}, 0, Interrupted},
+		{[]Phase{Interrupted, Failed}, 1, Interrupted},
+		{[]Phase{Interrupted, Failed}, 0, Failed},
 		{[]Phase{Done, AwaitsGit}, 0, AwaitsGit},
 		{[]Phase{AwaitsGit, Failed}, 0, Failed},
 	} {
@@ -64,15 +68,18 @@ func TestGoBack(t *testing.T) {
 	}
 	begun := at("g", false, "older", "oci://r@0")
 	begun.begun = true
+	signed := at("b", true, "old", "oci://r@1")
+	signed.newSigner = true
 	assert.Equal(t, []string{
 		"aicr fleet install oci://r@1 -l 'name in (a,b)' --soak 0s --prune --fleet=f",
 		"# These had the bundle when this run began. If they are to go back too:",
 		"# aicr fleet install oci://r@0 -l 'name in (g)' --soak 0s --prune --fleet=f",
+		"# b: this run gave it a signer; if that has not signed the earlier bundle, add --verify-key -",
 		"# d: only the site has changed; restore its site files, and run the same command again",
 		"# e: it had no bundle before; aicr uninstall removes this one",
 		"# f: the folder of gpu (identity old) has been overwritten; build that again, and install it",
 	}, goBack([]*step{
-		at("a", true, "old", "oci://r@1"), at("b", true, "old", "oci://r@1"), at("c", false, "old", "oci://r@1"),
+		at("a", true, "old", "oci://r@1"), signed, at("c", false, "old", "oci://r@1"),
 		at("d", true, "new", "oci://r@2"), at("e", true, "", ""), at("f", true, "old", "/bundle"), begun,
 	}, current, []string{"--fleet=f"}))
 }

@@ -114,7 +114,7 @@ func (f *Flags) Apply(recorded Recorded, b *bundle.Bundle) (Edited, error) {
 	}
 
 	result := Edited{Recorded: Recorded{Site: e.site, Removed: e.removed, OtherGates: GatesOutside(e.site, b)}, FromFile: len(f.Files) > 0}
-	result.endsSigners = f.EndSigners || f.Signer != nil && *f.Signer == site.Signer{}
+	result.endsSigners = f.EndSigners
 	inForce := *cmp.Or(recorded.InForce, &recorded.Site)
 	if err := result.keepSigners(inForce); err != nil {
 		return Edited{}, err
