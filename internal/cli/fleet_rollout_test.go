@@ -163,9 +163,11 @@ func TestFleetStatusReachesEveryClusterBehindASlowPlugin(t *testing.T) {
 	sh, sleep := testenv.Tool(t, "sh"), testenv.Tool(t, "sleep")
 	clitest.Workspace(t, testenv.Charts(t))
 	cluster := fakeapi.Start(t)
-	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		http.StripPrefix("/"+strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), cluster).ServeHTTP(w, r)
 	}))
+	server.EnableHTTP2 = true
+	server.StartTLS()
 	t.Cleanup(server.Close)
 
 	const size, hanging = 201, 3

@@ -78,6 +78,7 @@ func TestOnEveryRouteASignerStaysUnderYes(t *testing.T) {
 		{name: "flux", first: "install --export git", later: "install --export git" + plain},
 		{name: "argocd", first: "install --export git --deployer argocd", later: "install --export git" + plain},
 		{name: "helm", first: "install --export git --deployer helm", later: "install --export git" + plain},
+		{name: "adopting an export", first: "install --export git --deployer helm", later: "install" + plain + " --adopt"},
 		{name: "a fleet", first: "fleet install", later: "fleet install"},
 		{name: "a fleet's export", first: "install --export git", later: "fleet install", export: "git"},
 		{name: "a renamed export", first: "install --export git", later: "fleet install", export: "renamed"},
@@ -101,7 +102,7 @@ func TestOnEveryRouteASignerStaysUnderYes(t *testing.T) {
 
 			first := run(c.first + " --verify-key ours.pub " + ours)
 			require.NotEqual(t, 2, first.Status, first)
-			if c.export != "" {
+			if c.export != "" || strings.HasSuffix(c.later, "--adopt") {
 				deliver(t, cluster, "git")
 			}
 			if c.lost {

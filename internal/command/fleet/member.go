@@ -44,6 +44,8 @@ type member struct {
 	client      *kube.Client
 	unreachable error
 	version, id string
+	// reading has a place for each of the readers. All members share it.
+	reading chan struct{}
 }
 
 const (
@@ -65,8 +67,9 @@ func (f *Fleet) connect(ctx context.Context, timeout time.Duration, isLive func(
 // members has a client for every cluster for which isLive holds. It sends no request.
 func (f *Fleet) members(isLive func(fleetfile.Cluster) bool) (members []*member) {
 	connector := kube.NewConnector()
+	reading := make(chan struct{}, readers)
 	for _, c := range f.Clusters {
-		m := &member{Cluster: c, fleet: f}
+		m := &member{Cluster: c, fleet: f, reading: reading}
 		members = append(members, m)
 		switch {
 		case !isLive(c):
@@ -95,7 +98,7 @@ func checkDistinct(members []*member) error {
 
 func everyCluster(fleetfile.Cluster) bool { return true }
 
-// greet logs in, and gets the cluster's first answer. Each of the two has timeout, from when it begins.
+// greet logs in, gets the cluster's first answer, and reads its ID. Each of these has timeout, from when it begins.
 func (m *member) greet(ctx context.Context, timeout time.Duration) {
 	if m.client == nil {
 		return
@@ -104,15 +107,26 @@ func (m *member) greet(ctx context.Context, timeout time.Duration) {
 		return
 	}
 	m.unreachable = within(ctx, timeout, func(ctx context.Context) (err error) {
-		if m.version, err = m.client.Version(ctx); err != nil {
-			return err
-		}
+		m.version, err = m.client.Version(ctx)
+		return err
+	})
+	if m.unreachable != nil {
+		return
+	}
+	m.unreachable = m.readInTurn(ctx, timeout, func(ctx context.Context) error { // this takes the API's discovery, which is costly
 		id, err := observe.ClusterID(ctx, m.client)
 		if err == nil {
 			m.id = id
 		}
 		return err
 	})
+}
+
+// readInTurn is within, once the member is one of the readers.
+func (m *member) readInTurn(ctx context.Context, timeout time.Duration, f func(context.Context) error) error {
+	m.reading <- struct{}{}
+	defer func() { <-m.reading }()
+	return within(ctx, timeout, f)
 }
 
 func within(ctx context.Context, timeout time.Duration, f func(context.Context) error) error {

@@ -59,12 +59,11 @@ type ClusterStatus struct {
 }
 
 // Status reads every cluster as soon as it has answered, so that a silent one holds up no other.
-// Its credential plugin, its first answer and the rest each have timeout.
+// Its credential plugin, and each step of reading it, has timeout.
 func (f *Fleet) Status(ctx context.Context, timeout time.Duration) (*Status, error) {
 	members := f.members(everyCluster)
 	result := &Status{Clusters: make([]ClusterStatus, len(members))}
 	found := make([][]finding.Finding, len(members))
-	reading := make(chan struct{}, readers)
 	parallel.Regardless(greeters, members, func(i int, m *member) {
 		row := &result.Clusters[i]
 		*row = ClusterStatus{Name: m.Name, Health: Unreachable}
@@ -72,9 +71,7 @@ func (f *Fleet) Status(ctx context.Context, timeout time.Duration) (*Status, err
 		err := m.unreachable
 		if err == nil {
 			row.Health = Unknown
-			reading <- struct{}{}
-			err = within(ctx, timeout, func(ctx context.Context) (err error) { found[i], err = row.read(ctx, m); return err })
-			<-reading
+			err = m.readInTurn(ctx, timeout, func(ctx context.Context) (err error) { found[i], err = row.read(ctx, m); return err })
 		}
 		if err != nil {
 			found[i] = []finding.Finding{finding.Errorf(NoStatus, "%s", err)}

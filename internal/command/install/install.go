@@ -204,6 +204,10 @@ func readRecord(ctx context.Context, cluster command.Cluster, adopt bool) (recor
 		notices = append(notices, f)
 	}
 	recorded, err = observe.Record(ctx, cluster.Client, cluster.Namespace)
+	if !recorded.Exists() { // the new record starts with what nothing may drop
+		recorded.Site.Verify = found.Site.Verify
+		recorded.Site.Gates = found.Site.Gates
+	}
 	return recorded, notices, err
 }
 
