@@ -11,6 +11,7 @@ import (
 	"aicr.example/aicr/internal/engine/placement"
 	"aicr.example/aicr/internal/engine/plan"
 	"aicr.example/aicr/internal/format/flux"
+	"aicr.example/aicr/internal/render/unused"
 	"aicr.example/aicr/internal/render/validate"
 	"aicr.example/aicr/internal/test/clitest"
 	"aicr.example/aicr/internal/test/enginetest"
@@ -89,7 +90,10 @@ func TestTheFixesForARunningStack(t *testing.T) {
 }
 
 func TestTheFixesForValues(t *testing.T) {
+	const typo = "--set gpu-operator:nfd.enabeld=true"
 	cases := []fixCase{
+		{name: "a typed value", kind: unused.Value, bundle: "--dynamic gpu-operator:nfd", site: typo},
+		{name: "one on record", kind: unused.Value, bundle: "--dynamic gpu-operator:nfd", prepare: afterInstall(typo, nil), wantFix: "--unset"},
 		{
 			name: "one label of two", kind: placement.NoNode, bundle: openScheduling, site: "--node-selector accelerator=nvidia,pool=b",
 			wantFix: "--node-selector accelerator=nvidia",

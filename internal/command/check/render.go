@@ -103,7 +103,8 @@ func (o Options) renderComponent(ctx context.Context, renderer chart.Renderer, c
 	if err != nil {
 		return component{}, err
 	}
-	findings := slices.Concat(scan.Findings(subject, scanned.Problems), unused.Find(ctx, renderer, subject, c.Scheduling))
+	withoutEffect := unused.OfSite(unused.Find(ctx, renderer, subject, c.Scheduling), o.Stack.Site.Values[c.Name])
+	findings := slices.Concat(scan.Findings(subject, scanned.Problems), withoutEffect)
 	if settings := o.Stack.Site.Images; settings != (site.Images{}) && len(scanned.Problems) == 0 {
 		objects, err := images.Render(ctx, renderer, subject)
 		if err != nil {

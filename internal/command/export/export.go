@@ -178,6 +178,9 @@ func Run(ctx context.Context, req Request) (*Report, error) {
 	}
 	e.addSiteFile(folder)
 	result.Add(finding.At(e.place(), e.findings)...)
+	if result.Fails(false) {
+		result.Next = slices.Insert(result.Next, 0, "fix the findings first")
+	}
 	e.state.remember(e.stack)
 	if req.DryRun {
 		result.Files, _, err = folder.compare(e.files)

@@ -165,10 +165,13 @@ func (p *planner) checkHandValues(r *ReleasePlan, live values.Map, writer string
 			continue
 		}
 		name := r.Name + ":" + path.String()
-		keep := finding.Flag{Name: "--set-json", Value: name + "=" + string(values.JSON(redact.Mask(path, value)))}
+		keep := finding.Flag{Name: "--set-json", Value: name + "=" + string(values.JSON(value))}
 		fix := finding.Install(keep)
 		if !values.Covered(r.Placeholders, path) {
 			fix.BundleFlags = []finding.Flag{{Name: "--dynamic", Value: name}}
+		}
+		if !values.Equal(redact.Mask(path, value), value) { // pasted, that command would set it to what hides it
+			fix = finding.Advise("put the value in a Secret, and name that with --set-secret; if it is no secret, set it with --set-json")
 		}
 		const format = "this undoes %s, which %s set on the running release; to keep it, record it in the site"
 		p.ask(finding.Warningf(UndoesHandChange, format, name, writer).About(r.Name, path.String()).WithFix(fix))

@@ -55,7 +55,7 @@ func TestInstallAsksBeforeItUndoesAChangeByHand(t *testing.T) {
 			want: `aicr bundle --from-cluster --dynamic gpu-operator:toolkit.installDir --output bundle-open
 fix: aicr install bundle-open --set-json 'gpu-operator:toolkit.installDir="/opt"'`,
 		},
-		"a secret":                   {ref: operatorRelease, edit: inline("{password: hunter2}"), want: "(hidden)"},
+		"a secret":                   {ref: operatorRelease, edit: inline("{password: hunter2}"), want: "--set-secret"},
 		"a release that has not run": {ref: operatorRelease, edit: inline("{toolkit: {installDir: /opt}}"), notInstalled: true},
 	} {
 		t.Run(name, func(t *testing.T) {
