@@ -56,7 +56,7 @@ func TestNFDsPruneHookIsSwitchedOffOrNamed(t *testing.T) {
 func TestOnlyAGeneratedPasswordIsIgnored(t *testing.T) {
 	for grafana, generated := range map[string]bool{
 		"{}": true, "{adminPassword: ''}": true,
-		"{admin: {existingSecret: mine}}": false, "{adminPassword: mine}": false, "{enabled: false}": false,
+		"{admin: {existingSecret: mine}}": false, "{adminPassword: $MINE}": false, "{enabled: false}": false,
 	} {
 		t.Run(grafana, func(t *testing.T) {
 			t.Chdir(t.TempDir())
