@@ -29,7 +29,8 @@ func TestImportPrintsASiteAndWhatItLacks(t *testing.T) {
 	testenv.Write(t, "site.yaml", r.Out)
 	testenv.Write(t, "private.yaml", "password: hunter2hunter2")
 	clitest.Run(t, 0, "bundle --dynamic agent:password --dynamic agent:replicas", clitest.Fixture()...)
-	assert.Contains(t, clitest.Run(t, 0, "install --site site.yaml --values agent:private.yaml --allow-secret agent:password --adopt").Stderr, "loses none of its values")
+	adopted := clitest.Run(t, 0, "install --site site.yaml --values agent:private.yaml --allow-secret agent:password --adopt")
+	assert.Contains(t, adopted.Stderr, "loses none of its values")
 }
 
 func TestLostValuesShowByPathOnceTheHelmReleaseIsGone(t *testing.T) {
@@ -64,7 +65,8 @@ func TestWhatASecretHoldsIsNeitherImportedNorLost(t *testing.T) {
 
 	const adopt = "install --site site.yaml --adopt --yes"
 	assert.Contains(t, clitest.Run(t, 2, adopt).Stderr, "agent:replicas, agent:tenant")
-	cluster.Add(`{apiVersion: v1, kind: Secret, metadata: {name: agent, namespace: flux-system}, data: {tenant: ` + encode("blue-heron") + `}}`)
+	cluster.Add(`{apiVersion: v1, kind: Secret, metadata: {name: agent, namespace: flux-system},
+		data: {tenant: ` + encode("blue-heron") + `}}`)
 	adopted := clitest.Run(t, 0, adopt+" --set agent:replicas=47 --set-secret agent:tenant=agent/tenant")
 	assert.Contains(t, adopted.Stderr, "loses none of its values")
 }

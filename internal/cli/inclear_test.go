@@ -35,7 +35,8 @@ func TestEveryRouteRefusesASecretInClear(t *testing.T) {
 	clitest.Run(t, 0, openPassword, clitest.Fixture()...)
 	testenv.Write(t, "site.yaml", fixture.SiteFile(siteWithPassword))
 	testenv.Write(t, "v.yaml", "db: {password: '"+password+"'}")
-	testenv.Write(t, "r.yaml", "{apiVersion: aicr/v1, kind: Recipe, name: r, components: [{name: gpu-operator, values: {db: {password: LEAK}}}]}")
+	testenv.Write(t, "r.yaml",
+		"{apiVersion: aicr/v1, kind: Recipe, name: r, components: [{name: gpu-operator, values: {db: {password: LEAK}}}]}")
 	kubeconfig := os.Getenv("KUBECONFIG")
 	writeFleet(t, []fleetfile.Cluster{{Name: "only", Kubeconfig: kubeconfig, Sites: []string{"site.yaml"}}})
 	for _, c := range []struct {

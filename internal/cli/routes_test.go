@@ -302,7 +302,8 @@ func TestAClusterWhosePlanOutgrowsTheConsentStopsUnchanged(t *testing.T) {
 func TestAnExportHidesTheEarlierBundlesSecrets(t *testing.T) {
 	clitest.Workspace(t, testenv.Charts(t))
 	for _, password := range []string{"hunter2-old", "hunter2-new"} {
-		clitest.Run(t, 0, "bundle --allow-secret agent:password --set agent:password="+password+",settings.login=admin/"+password, clitest.Fixture()...)
+		clitest.Run(t, 0, "bundle --allow-secret agent:password --set agent:password="+password+",settings.login=admin/"+password,
+			clitest.Fixture()...)
 		r := clitest.Run(t, 0, "install bundle --export git")
 		assert.NotContains(t, r.Out+r.Stderr, "hunter2")
 	}

@@ -87,8 +87,8 @@ var (
 	// endsInSecret picks the names that are a secret's own, unlike tokenizer or passwordLength.
 	endsInSecret = regexp.MustCompile(`(?i)(` + secretWord + `)[._-]?(value|data|string|json|b64|base64|hash|\d+)?$`)
 	// lookalike picks those that only end like one.
-	lookalike = regexp.MustCompile(`(?i)(by|com)pass$|(label|taint|topology|annotation|selector|public|cache|sort|group|partition)[._-]?key$|` +
-		`(pad|eos|bos|unk|stop)[._-]?token$|\w\.\w.*/`)
+	lookalike = regexp.MustCompile(`(?i)(by|com)pass$|(label|taint|topology|annotation|selector|public|cache|sort|group|partition)` +
+		`[._-]?key$|(pad|eos|bos|unk|stop)[._-]?token$|\w\.\w.*/`)
 	// secretItself picks the names that end in "secret", and do not mean a Kubernetes Secret.
 	secretItself = regexp.MustCompile(`(?i)(client|jwt|shared|cookie|signing|api|app|hmac|session|consumer|key|oauth2?)[._-]?secret$`)
 	// objectName is words that hyphens or dots join, as people name a Secret or one of its keys.

@@ -72,9 +72,8 @@ func BundledSecrets(st *desired.Stack, place string) []finding.Finding {
 		return nil
 	}
 	paths := names(redact.Unallowed(found, nil, nil))
-	return []finding.Finding{
-		finding.Warningf(SecretInClear, "the bundle holds in clear what looks like a secret, and so does %s: %s", place, paths).About("", paths...),
-	}
+	f := finding.Warningf(SecretInClear, "the bundle holds in clear what looks like a secret, and so does %s: %s", place, paths)
+	return []finding.Finding{f.About("", paths...)}
 }
 
 func names(locations []redact.Location) (out []string) {
