@@ -24,10 +24,8 @@ import (
 	"aicr.example/aicr/pkg/site"
 )
 
-const (
-	// NotCopied is an image, an architecture of one or its signatures, that the mirror does not get.
-	NotCopied finding.Kind = "not-copied"
-)
+// NotCopied is an image, an architecture of one or its signatures, that the mirror does not get.
+const NotCopied finding.Kind = "not-copied"
 
 // Cluster is one that is to pull from the mirror.
 type Cluster struct {
