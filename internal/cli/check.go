@@ -78,6 +78,9 @@ func (o *checkOptions) run(cmd *cobra.Command, args []string) (err error) {
 	if options.Renderer, err = o.charts.renderer(ctx, v.client, mirrorsOf(filled)...); err != nil {
 		return err
 	}
+	if options.Upstream, err = o.charts.upstream(); err != nil {
+		return err
+	}
 	options.UseNodesVersion = o.nodesFile != "" && !cmd.Flags().Changed("kube-version")
 	options.KubeVersion = knownKubeVersion(cmd, v, options.Renderer)
 	result, err := check.Run(ctx, options)

@@ -82,6 +82,9 @@ func (o *diffOptions) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	target := command.Target{Client: v.client, NodesFile: o.nodesFile, KubeVersion: knownKubeVersion(cmd, v, renderer)}
+	if target.Upstream, err = o.charts.upstream(); err != nil {
+		return err
+	}
 	result, err := diff.Judged(ctx, compared, sides, target)
 	if err != nil {
 		return err

@@ -141,6 +141,9 @@ func (o *forecastOptions) run(cmd *cobra.Command, args []string, forecast foreca
 	if options.Renderer, err = o.charts.renderer(ctx, nil, slices.Clone(args)...); err != nil {
 		return err
 	}
+	if options.Upstream, err = o.charts.upstream(); err != nil {
+		return err
+	}
 	options.KubeVersion = knownKubeVersion(cmd, view{}, options.Renderer)
 	o.printer = o.fixPrinter(cmd, args[len(args)-1])
 	result, err := forecast(clusters, ctx, options)

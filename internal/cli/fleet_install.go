@@ -16,11 +16,11 @@ import (
 
 type fleetInstallOptions struct {
 	output
-	fleet    fleetFlags
-	registry registryFlags
-	verify   verifyFlags
-	options  fleet.InstallOptions
-	soak     time.Duration
+	upstreamFlags
+	fleet   fleetFlags
+	verify  verifyFlags
+	options fleet.InstallOptions
+	soak    time.Duration
 }
 
 func newFleetInstall(u *terminal.UI) *cobra.Command {
@@ -45,14 +45,14 @@ After Ctrl-C it reports where each cluster stands and how to go back, and exits 
 	f.BoolVarP(&o.options.Yes, "yes", "y", false, "go ahead without asking")
 	f.BoolVar(&o.options.DryRun, "dry-run", false, "plan every cluster, and write nothing")
 	o.verify.bind(cmd)
-	o.registry.bind(cmd, u)
+	o.upstreamFlags.bind(cmd, u)
 	o.bindWithPage(cmd, u, "aicr fleet install")
 	return cmd
 }
 
 func (o *fleetInstallOptions) run(cmd *cobra.Command, arg string) (err error) {
 	var signer siteedit.Flags
-	errs := []error{o.registry.onlyFor(arg), o.verify.edit(&signer)}
+	errs := []error{o.checkRegistryFlags(arg), o.verify.edit(&signer)}
 	if o.options.DryRun {
 		errs = append(errs, rejectUnusedFlags(cmd, "with --dry-run", "timeout", "soak", "yes"))
 	}
@@ -64,12 +64,15 @@ func (o *fleetInstallOptions) run(cmd *cobra.Command, arg string) (err error) {
 	}
 	options := o.options
 	options.Registry = o.registry.get()
+	if options.Upstream, err = o.upstream(); err != nil {
+		return err
+	}
 	options.Signer = signer.Signer
 	options.EndSigners = signer.EndSigners
 	if cmd.Flags().Changed("soak") {
 		options.Soak = &o.soak
 	}
-	for _, flag := range typed(cmd, append([]string{"fleet"}, registryFlagNames...)...) {
+	for _, flag := range typed(cmd, append([]string{"fleet", "offline"}, registryFlagNames...)...) {
 		options.Again = append(options.Again, strings.TrimSuffix(flag.Name+"="+flag.Value, "="))
 	}
 	clusters, wave, err := o.fleet.open(o.UI, true)

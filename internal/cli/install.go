@@ -26,8 +26,8 @@ import (
 
 type installOptions struct {
 	output
+	upstreamFlags
 	change   changeFlags
-	registry registryFlags
 	verify   verifyFlags
 	site     siteedit.Flags
 	options  install.Options
@@ -68,8 +68,8 @@ The site remembers whose signature it asks for; --verify-key - ends that, and as
 	f.StringVar(&o.nodesFile, "nodes", "", "judge an export on the nodes in `FILE`, as kubectl get nodes -o yaml or json saves them")
 	o.change.bind(cmd, "`MODE`: client prints the objects; server has the cluster check them")
 	o.verify.bind(cmd)
-	o.registry.bind(cmd, u)
-	o.bind(cmd, u)
+	o.upstreamFlags.bind(cmd, u)
+	o.output.bind(cmd, u)
 	return cmd
 }
 
@@ -82,7 +82,7 @@ func (o *installOptions) checkFlags(cmd *cobra.Command, arg string) error {
 	}
 	errs := []error{o.change.validate(), o.verify.edit(&o.site)}
 	if arg != "" || o.dir == "" && !o.verify.given() { // an export finds its earlier reference by itself, and so does a new signer
-		errs = append(errs, o.registry.onlyFor(arg))
+		errs = append(errs, o.checkRegistryFlags(arg))
 	}
 	switch {
 	case o.dir != "":
@@ -114,6 +114,9 @@ func (o *installOptions) run(cmd *cobra.Command, arg string) error {
 	if err != nil {
 		return err
 	}
+	if o.options.Upstream, err = o.upstream(); err != nil {
+		return err
+	}
 	var done result
 	switch {
 	case o.dir != "":
@@ -121,7 +124,7 @@ func (o *installOptions) run(cmd *cobra.Command, arg string) error {
 		done, err = export.Run(ctx, export.Request{
 			Dir: o.dir, Deployer: o.deployer.value, Namespace: o.change.namespace, KubeVersion: o.kubeVersion,
 			Bundle: given, Flags: &o.site, Registry: o.registry.get(), Confirm: o.confirm(o.change.yes),
-			Target: command.Target{NodesFile: o.nodesFile, KubeVersion: o.kubeVersion},
+			Target: command.Target{NodesFile: o.nodesFile, KubeVersion: o.kubeVersion, Upstream: o.options.Upstream},
 		})
 	case o.change.dryRun.value == "client":
 		if err = o.printObjects(cmd, given); err == nil {
@@ -175,6 +178,11 @@ func (o *installOptions) printObjects(cmd *cobra.Command, given *bundlesource.So
 	if err := sitecheck.RefuseInClear(st, deployer.Direct, v.record.Site); err != nil {
 		return err
 	}
+	unverified, err := o.options.Upstream.VerifyCharts(cmd.Context(), st, deployer.Direct, nil)
+	if err != nil {
+		return err
+	}
+	o.say(unverified)
 	served := plan.Admission{APIVersion: admission.Stable}
 	if v.client != nil && st.Site.Enforce {
 		if served, err = observe.Admission(cmd.Context(), v.client); err != nil {

@@ -52,6 +52,9 @@ func (t Target) Judge(ctx context.Context, in change.Input) (change.Judgement, e
 	in.Nodes = nodes
 	in.NodesUnknown = !known
 	in.KubeVersion = t.KubeVersion
+	if in.Images, err = t.Upstream.DriverImages(ctx, in.Fit()); err != nil {
+		return change.Judgement{}, err
+	}
 	if t.Client == nil {
 		return change.Judge(in), nil
 	}
@@ -78,6 +81,13 @@ func Refusal(err error) finding.Finding {
 		return explained.Findings[0]
 	}
 	f := finding.Errorf(Refused, "install would refuse this: %s", err)
+	if explained, hasCauses := errors.AsType[*finding.ExplainedError](err); hasCauses {
+		for _, cause := range explained.Findings {
+			f.Message = finding.Messagef("%s\n%s", f.Message, cause.Message)
+			f.Nodes = append(f.Nodes, cause.Nodes...)
+			f.Fix = cause.Fix
+		}
+	}
 	if baked, isBaked := errors.AsType[*bundlefiles.BakedError](err); isBaked {
 		f.Fix = finding.Open(baked)
 	}

@@ -3,6 +3,8 @@ package command
 import (
 	"sync"
 
+	"aicr.example/aicr/internal/base/parallel"
+	"aicr.example/aicr/internal/engine/compat"
 	"aicr.example/aicr/internal/render/chart"
 	"aicr.example/aicr/pkg/oci"
 )
@@ -16,6 +18,9 @@ type Upstream struct {
 
 	// finders has a *chart.Finder for each mirror's folder, and under "" the one for the repositories.
 	finders sync.Map
+	images  parallel.Once[string, compat.ImageAnswer]
+	// silent has each registry that has not answered in time, so that its other images do not each wait as long.
+	silent sync.Map
 }
 
 // finder reads a chart where the deployer will. A cache or --chart-dir would only show what a repository served once.

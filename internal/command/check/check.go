@@ -40,6 +40,8 @@ type Options struct {
 	InstalledExclusions []string
 	// InstalledOperator is the version of the GPU Operator on record, or "".
 	InstalledOperator string
+	// Installed is the stack on record, or nil.
+	Installed *desired.Stack
 	// Deployer applies the stack, and StoredSite is the one on record.
 	Deployer   deployer.Tool
 	StoredSite site.Site
@@ -52,8 +54,9 @@ type Options struct {
 // For returns the options for a filled bundle on a cluster with the given record.
 func For(filled record.Filled, recorded record.Record) Options {
 	operator, _ := recorded.Operator()
+	installed, _ := recorded.Stack() // without it, every driver image is looked up
 	return Options{
-		Stack: filled.Stack, Signer: filled.SignerToCheck(recorded),
+		Stack: filled.Stack, Installed: installed, Signer: filled.SignerToCheck(recorded),
 		InstalledExclusions: recorded.Site.ExcludeNodes, InstalledOperator: operator.Chart.Version,
 		Place: command.PlaceOf(recorded), Deployer: recorded.Deployer(), StoredSite: recorded.Site,
 	}
@@ -106,10 +109,14 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	}
 	verdict := placement.Evaluate(in)
 	settled, _ := node.WithGPUsSettled(in.Nodes, options.GPUNodes, true)
-	unsuited := compat.Check(compat.Input{
-		Stack: options.Stack, Nodes: settled,
+	fit := compat.Input{
+		Stack: options.Stack, Before: options.Installed, Nodes: settled,
 		KubeVersion: options.KubeVersion, InstalledOperator: options.InstalledOperator,
-	})
+	}
+	if fit.Images, err = options.Upstream.DriverImages(ctx, fit); err != nil {
+		return nil, err
+	}
+	unsuited := compat.Check(fit)
 	r := &Report{Matrix: verdict.Matrix}
 	r.Add(finding.At(options.Place, slices.Concat(
 		rendered.findings, unenforced, unsuited, verdict.Findings, unread, sitecheck.Warnings(options.Stack),

@@ -27,6 +27,7 @@ type ForecastOptions struct {
 	Old, New *bundlesource.Source
 	// Renderer is for the clusters that are not connected to.
 	Renderer chart.Renderer
+	Upstream *command.Upstream
 	// KubeVersion, unless "", is the one that the user gave for those.
 	KubeVersion string
 	// Live connects even to a cluster whose files would do.
@@ -78,6 +79,7 @@ type view struct {
 	recorded record.Record
 	nodes    []node.Node
 	renderer chart.Renderer
+	upstream *command.Upstream
 	// kubeVersion is "" where the nodes have to tell.
 	kubeVersion string
 }
@@ -131,7 +133,7 @@ func (r *forecaster) run(ctx context.Context, f *Fleet, judge func(context.Conte
 }
 
 func (r *forecaster) view(ctx context.Context, m *member) (v view, err error) {
-	v = view{member: m, renderer: r.Renderer, kubeVersion: r.KubeVersion}
+	v = view{member: m, renderer: r.Renderer, upstream: r.Upstream, kubeVersion: r.KubeVersion}
 	v.recorded, v.nodes, err = m.look(ctx)
 	if err != nil || m.client == nil {
 		return v, err
@@ -143,7 +145,7 @@ func (r *forecaster) view(ctx context.Context, m *member) (v view, err error) {
 }
 
 func (v view) target() command.Target {
-	return command.Target{Client: v.client, Nodes: v.nodes, KubeVersion: v.kubeVersion}
+	return command.Target{Client: v.client, Nodes: v.nodes, KubeVersion: v.kubeVersion, Upstream: v.upstream}
 }
 
 func (r *forecaster) check(ctx context.Context, v view, out *ClusterForecast) error {

@@ -37,6 +37,7 @@ const (
 type InstallOptions struct {
 	Bundle   *bundlesource.Source
 	Registry *oci.Client
+	Upstream *command.Upstream
 	// Signer and EndSigners are the verify flags, as siteedit.Flags has them.
 	Signer     *site.Signer
 	EndSigners bool
@@ -193,7 +194,7 @@ func (r *rollout) plan(ctx context.Context, s *step) error {
 func (r *rollout) installOptions(s *step) install.Options {
 	return install.Options{
 		WriteOptions: command.WriteOptions{Timeout: r.Timeout, Confirm: r.withinConsent(s)},
-		Bundle:       r.Bundle, Site: s.flags, Registry: r.Registry, Wait: true, Prune: r.Prune,
+		Bundle:       r.Bundle, Site: s.flags, Registry: r.Registry, Upstream: r.Upstream, Wait: true, Prune: r.Prune,
 	}
 }
 
@@ -255,7 +256,8 @@ func (r *rollout) export(ctx context.Context, s *step, recorded record.Record, d
 	result, err := export.Run(ctx, export.Request{
 		Dir: s.Export, Deployer: s.Deployer, Namespace: s.Namespace, Bundle: r.Bundle, Flags: s.flags, Registry: r.Registry,
 		Kubeconfig: s.Kubeconfig, Context: s.Context,
-		Target: command.Target{Client: s.client, KubeVersion: s.version}, Recorded: recorded, Confirm: r.withinConsent(s), DryRun: dryRun,
+		Target:   command.Target{Client: s.client, KubeVersion: s.version, Upstream: r.Upstream},
+		Recorded: recorded, Confirm: r.withinConsent(s), DryRun: dryRun,
 	})
 	if err == nil {
 		s.site = result.Stack().Site.Marshal()

@@ -50,6 +50,8 @@ type Input struct {
 	NodesUnknown bool
 	// KubeVersion is the cluster's. Where it is "", the nodes' kubelets tell.
 	KubeVersion string
+	// Images are the registries' answers for compat.ImagesToLookUp.
+	Images compat.ImageAnswers
 	// These two are nil where the cluster has not been asked for them.
 	DriverPods *DriverPods
 	GPUPods    *GPUPods

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"errors"
 	"slices"
 
 	"aicr.example/aicr/internal/base/values"
@@ -10,13 +11,27 @@ import (
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
+// Fit returns what compat needs to hold the new stack against the nodes.
+func (in Input) Fit() compat.Input {
+	fit := compat.Input{Stack: in.After, Nodes: in.Nodes, KubeVersion: in.KubeVersion, Before: in.Before.Stack, Images: in.Images}
+	if fit.Before != nil && fit.Before.Operator != nil {
+		fit.InstalledOperator = fit.Before.Operator.Version
+	}
+	return fit
+}
+
+// checkImages refuses a change that has a node pull a driver image which does not exist.
+func (c *comparison) checkImages() error {
+	missing := compat.MissingImages(c.Fit())
+	if len(missing) == 0 {
+		return nil
+	}
+	return &finding.ExplainedError{Err: errors.New("a driver image does not exist"), Findings: missing}
+}
+
 // checkFit holds the new stack against the nodes. It sets apart, as broken, the faults that are new on a node whose driver works.
 func (c *comparison) checkFit() (broken, unsuited []finding.Finding) {
-	in := compat.Input{Stack: c.After, Nodes: c.Nodes, KubeVersion: c.KubeVersion}
-	if before := c.Before.Stack; before != nil && before.Operator != nil {
-		in.InstalledOperator = before.Operator.Version
-	}
-	unchecked, found := finding.Split(compat.Check(in), finding.OfKind(compat.NotChecked))
+	unchecked, found := finding.Split(compat.Check(c.Fit()), finding.OfKind(compat.NotChecked))
 	faults, unsuited := finding.Split(found, compat.IsDriverFault)
 
 	var earlier map[string][]finding.Finding

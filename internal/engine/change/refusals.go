@@ -23,9 +23,9 @@ func (c *comparison) refusal() error {
 		return err
 	}
 	if c.Before.Stack == nil || c.Before.Stack.Operator == nil {
-		return c.checkOverlaps()
+		return cmp.Or(c.checkOverlaps(), c.checkImages())
 	}
-	return errors.Join(c.checkOverlaps(), c.checkImmutableFields(), c.checkPoolsOnOrOff())
+	return cmp.Or(errors.Join(c.checkOverlaps(), c.checkImmutableFields(), c.checkPoolsOnOrOff()), c.checkImages())
 }
 
 // checkOverlaps refuses a site's pool that shares a node with another NVIDIADriver. The operator counts nodes without a GPU too.

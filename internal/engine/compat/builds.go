@@ -64,12 +64,17 @@ var (
 	ubuntuKernel = regexp.MustCompile(`^(\d+\.\d+)\.\d+-\d+-(.+)$`)
 )
 
+// isNoVersion reports whether text is given, and is neither a driver's version nor its branch.
+func isNoVersion(text string) bool {
+	return text != "" && !branchAlone.MatchString(text) && !wholeVersion.MatchString(text)
+}
+
 // lookUp judges version, system, architecture and kernel together.
 func (i driverImage) lookUp() buildAnswer {
 	b := builds()
 	isBranch := branchAlone.MatchString(i.Version)
 	switch {
-	case i.Version != "" && !isBranch && !wholeVersion.MatchString(i.Version):
+	case isNoVersion(i.Version):
 		return notBuilt.because("%s is not the version of a driver", i.Version)
 	case i.Version != "" && !isBranch && i.Precompiled:
 		return notBuilt.because("the tag of a precompiled driver starts with a branch, not with a whole version")

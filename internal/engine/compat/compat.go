@@ -22,6 +22,10 @@ type Input struct {
 	KubeVersion string
 	// InstalledOperator is the version of the GPU Operator that Stack replaces, or "".
 	InstalledOperator string
+	// Before is the stack that Stack replaces, or nil.
+	Before *desired.Stack
+	// Images are the answers for ImagesToLookUp. The table of builds judges an image that has none.
+	Images ImageAnswers
 }
 
 // Check returns all that does not suit, and a finding of the kind NotChecked for what it could not judge.

@@ -2,6 +2,7 @@ package compat
 
 import (
 	"cmp"
+	"sync"
 
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/deploy/desired"
@@ -37,18 +38,19 @@ type review struct {
 	targets, bystanders []target
 	faults              []*fault
 	byText              map[string]*fault
+	answers             ImageAnswers
+	// earlierImages has what each node pulls under the stack before.
+	earlierImages func() map[string]string
 }
 
-func newReview(stack *desired.Stack, nodes []node.Node) *review {
-	r := &review{stack: stack, operator: *stack.Operator, byText: map[string]*fault{}}
+func newReview(in Input) *review {
+	r := &review{stack: in.Stack, operator: *in.Stack.Operator, byText: map[string]*fault{}, answers: in.Images}
+	r.earlierImages = sync.OnceValue(func() map[string]string { return imagesByNode(Input{Stack: in.Before, Nodes: in.Nodes}) })
 	r.support, _ = supportOf(r.operator.Version)
-	r.findTargets(nodes)
-	for _, t := range r.targets {
-		r.checkImage(t)
-		r.checkGPU(t)
-		r.checkCompanions(t)
-	}
-	r.checkMixedSystems()
+	// Pools must not come in the same upgrade as the first operator that has a default one.
+	r.takesPools = r.operator.HasDefaultPool() &&
+		(in.InstalledOperator == "" || gpuoperator.Operator{Version: in.InstalledOperator}.HasDefaultPool())
+	r.findTargets(in.Nodes)
 	return r
 }
 
@@ -102,11 +104,19 @@ func (r *review) add(t target, f finding.Finding, fix func([]target) finding.Fix
 }
 
 // checkDrivers judges the driver that each node gets.
-func checkDrivers(in Input) (findings []finding.Finding) {
-	r := newReview(in.Stack, in.Nodes)
-	// Pools must not come in the same upgrade as the first operator that has a default one.
-	r.takesPools = r.operator.HasDefaultPool() &&
-		(in.InstalledOperator == "" || gpuoperator.Operator{Version: in.InstalledOperator}.HasDefaultPool())
+func checkDrivers(in Input) []finding.Finding {
+	r := newReview(in)
+	for _, t := range r.targets {
+		r.checkImage(t)
+		r.checkGPU(t)
+		r.checkCompanions(t)
+	}
+	r.checkMixedSystems()
+	return r.findings()
+}
+
+// findings completes the faults.
+func (r *review) findings() (findings []finding.Finding) {
 	for _, f := range r.faults { // in order, as the fix for mixed systems looks at those before it
 		if f.fix != nil {
 			f.Fix = f.fix(f.targets)

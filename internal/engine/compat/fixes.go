@@ -108,6 +108,9 @@ func (r *review) suits(driverVersion string, t target) bool {
 	if _, broken := r.brokenLimit(t); broken {
 		return false
 	}
+	if answer, asked := r.answerFor(t); asked && answer.lacks(t.Architecture) && r.stack.Site.Images.Mirror == "" {
+		return false
+	}
 	return !r.usesNVIDIAsImage(t) || !model.Guest && r.imageOf(t).lookUp().state >= notKnown
 }
 

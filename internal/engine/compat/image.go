@@ -36,11 +36,23 @@ func (i driverImage) tag() string {
 	return strings.Join(append(parts, cmp.Or(i.System, "OS")), "-")
 }
 
-// checkImage says whether the image exists that the node would pull.
+// checkImage says whether the image exists that the node would pull: by its registry's answer, or else by the table of builds.
 func (r *review) checkImage(t target) {
-	const unchecked = "whether there is a driver image was not checked, as %s"
+	reply, asked := r.answerFor(t)
+	if asked && reply.Unanswered == "" {
+		r.checkAnswer(t, reply)
+		return
+	}
+	if asked {
+		r.add(t, notChecked("no registry has confirmed the driver images, as %s", reply.Unanswered), nil)
+	}
+	noteUnchecked := func(why string) {
+		if !asked && !r.hasPulled(t) {
+			r.add(t, notChecked("whether there is a driver image was not checked, as %s", why), nil)
+		}
+	}
 	if !r.usesNVIDIAsImage(t) {
-		r.add(t, notChecked(unchecked, "the image is not NVIDIA's or is named by digest"), nil)
+		noteUnchecked("the image is not NVIDIA's or is named by digest")
 		return
 	}
 	image := r.imageOf(t)
@@ -54,7 +66,7 @@ func (r *review) checkImage(t target) {
 	case doubtful:
 		r.add(t, finding.Warningf(NoDriverImage, "there may be no image %s, as %s", name, answer.reason), r.fixVersion)
 	case notKnown:
-		r.add(t, notChecked(unchecked, answer.reason), nil)
+		noteUnchecked(answer.reason)
 	case built:
 		r.checkSystemIsSupported(t)
 	}

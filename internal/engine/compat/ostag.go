@@ -17,3 +17,12 @@ func OSTag(n node.Node, operator gpuoperator.Operator) (tag string, known bool) 
 	}
 	return system.ID + system.Version, known
 }
+
+// TagSuffix returns all that the operator appends to the version in a per-system image's tag: -OS, or if precompiled -KERNEL-OS.
+func TagSuffix(n node.Node, operator gpuoperator.Operator, precompiled bool) (suffix string, known bool) {
+	system, known := OSTag(n, operator)
+	if !precompiled {
+		return "-" + system, known
+	}
+	return "-" + n.Kernel() + "-" + system, known && n.Kernel() != ""
+}

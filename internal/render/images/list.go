@@ -11,7 +11,6 @@ import (
 	"aicr.example/aicr/internal/engine/compat"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
-	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
 // List is what a cluster pulls.
@@ -71,7 +70,7 @@ func (l *List) AddStack(st *desired.Stack, found []Image, nodes []node.Node) {
 			missing.Suffix = kernelSuffix
 		}
 		for _, n := range byDriver[image.Driver.Pool] {
-			if suffix, known := suffixFor(n, *st.Operator, *image.Driver); known {
+			if suffix, known := compat.TagSuffix(n, *st.Operator, image.Driver.Precompiled); known {
 				l.Images = append(l.Images, image.Name+suffix)
 			} else {
 				missing.Nodes = append(missing.Nodes, n.Name)
@@ -84,14 +83,6 @@ func (l *List) AddStack(st *desired.Stack, found []Image, nodes []node.Node) {
 	}
 	slices.Sort(l.Images)
 	l.Images = slices.Compact(l.Images)
-}
-
-func suffixFor(n node.Node, operator gpuoperator.Operator, driver Driver) (suffix string, known bool) {
-	system, known := compat.OSTag(n, operator)
-	if !driver.Precompiled {
-		return "-" + system, known
-	}
-	return "-" + n.Kernel() + "-" + system, known && n.Kernel() != ""
 }
 
 // Describe lays the list out, one image a line.
