@@ -59,7 +59,8 @@ func startDriverMirror(t *testing.T, siteFields string) *driverMirror {
 	t.Cleanup(server.Close)
 	m.host = strings.Replace(server.URL, "http://127.0.0.1", "localhost", 1)
 
-	testenv.Write(t, "site.yaml", fixture.SiteFile("values: {gpu-operator: {driver: {repository: '"+m.host+"/m/nvcr.io/nvidia'}}}\n"+siteFields))
+	repository := "values: {gpu-operator: {driver: {repository: '" + m.host + "/m/nvcr.io/nvidia'}}}\n"
+	testenv.Write(t, "site.yaml", fixture.SiteFile(repository+siteFields))
 	var nodes []object.Object
 	for _, description := range []string{"a pool=a", "b pool=b", "c pool=b"} {
 		n := enginetest.NodeObject(t, description+" "+enginetest.GPU)

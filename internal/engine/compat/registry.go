@@ -46,9 +46,9 @@ func ImagesToLookUp(in Input) (images []string) {
 }
 
 // MissingImages returns an error for each driver image that the change brings, and that is certain to be missing: the registry has
-// said so or, without its answer, NVIDIA's image is given something that is no version.
+// said so or, without its answer, NVIDIA's image is given something that is no version. Where Images is nil, nobody looked.
 func MissingImages(in Input) []finding.Finding {
-	if in.Stack.Operator == nil {
+	if in.Stack.Operator == nil || in.Images == nil {
 		return nil
 	}
 	r := newReview(in)

@@ -30,7 +30,8 @@ func TestTheRegistryOverrulesTheTableOfDriverImages(t *testing.T) {
 	t.Parallel()
 	c := quietCluster(t)
 	c.addNoble("a", "amd64")
-	build(t, "bundle", "", "--dynamic", "all", "--dynamic", "gpu-operator:driver.usePrecompiled", "--set", "gpu-operator:driver.version=595.91.07")
+	build(t, "bundle", "", "--dynamic", "all", "--dynamic", "gpu-operator:driver.usePrecompiled",
+		"--set", "gpu-operator:driver.version=595.91.07")
 	assert.Contains(t, aicr(t, "check").Out, "no registry has confirmed", "the workspace reaches nothing but loopback")
 
 	registry := testenv.StartRegistry(t, true)
