@@ -42,7 +42,7 @@ func TestCheckStatusTheWaitAndAWaveAgree(t *testing.T) {
 			cluster.Add(driverSet("", 1))
 			addNodes(t, cluster, c.joins)
 
-			for _, line := range []string{"check", "status", "install --wait", "fleet install bundle --yes --timeout 1ms"} {
+			for _, line := range []string{"check", "status", "install --wait", "fleet install bundle --yes --timeout 100ms"} {
 				if c.want == "" {
 					clitest.Run(t, 0, line)
 					continue

@@ -221,8 +221,9 @@ func judge(delivered bool, releases []health.ReleaseStatus, problems []finding.F
 	// While Git's objects are still arriving, a release's failure may be that of the bundle before.
 	arriving := slices.ContainsFunc(failures, finding.OfKind(plan.Drifted))
 	hasFailed := slices.ContainsFunc(releases, func(r health.ReleaseStatus) bool { return r.State == flux.Failed })
+	mayPass := slices.ContainsFunc(failures, func(f finding.Finding) bool { return !f.Fix.HasCommand() })
 	problem := &finding.ExplainedError{Err: errors.New(failures[0].Message.String()), Findings: failures}
-	return verdict{problem: problem, final: hasFailed && !arriving}
+	return verdict{problem: problem, final: (hasFailed || !mayPass) && !arriving}
 }
 
 func (r *rollout) awaitHealth(ctx context.Context, s *step, deadline time.Time) error {

@@ -50,6 +50,7 @@ func TestJudge(t *testing.T) {
 		"a warning":                     {release: flux.Ready, problems: []finding.Finding{finding.Warningf("x", "a")}, healthy: true},
 		"ready with another bundle":     {release: flux.Ready, undelivered: true, final: true},
 		"in progress":                   {release: flux.Progressing, problems: []finding.Finding{notReady}},
+		"a fault for a person to fix":   {release: flux.Ready, problems: []finding.Finding{notReady.WithFix(finding.Install())}, final: true},
 		"failed":                        {release: flux.Failed, problems: []finding.Finding{notReady}, final: true},
 		"failed, with Git still coming": {release: flux.Failed, problems: []finding.Finding{notReady, drift}},
 	} {
