@@ -31,7 +31,8 @@ func bundleRunning(t *testing.T, kind string, images ...string) {
   selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: '%s'}]}}}}`, kind, i, image))
 	}
 	testenv.Write(t, "workloads.yaml", strings.Join(workloads, "\n---\n"))
-	testenv.Write(t, "recipe.yaml", "{apiVersion: aicr/v1, kind: Recipe, name: own, components: [{name: tuning, manifests: [workloads.yaml]}]}")
+	testenv.Write(t, "recipe.yaml",
+		"{apiVersion: aicr/v1, kind: Recipe, name: own, components: [{name: tuning, manifests: [workloads.yaml]}]}")
 	clitest.Run(t, 0, "bundle --recipe recipe.yaml --registry", testenv.Path("testdata", "registry.yaml"))
 }
 

@@ -161,3 +161,13 @@ func isSplitLabel(p Path) bool {
 	}
 	return len(p) > 3 && hasSlash && WantsText(p[:len(p)-2])
 }
+
+// ReadAsSet returns what Helm's --set makes of the text of one value, or with asString its --set-string.
+func ReadAsSet(text string, asString bool) (any, error) {
+	parse := strvals.Parse
+	if asString {
+		parse = strvals.ParseString
+	}
+	tree, err := parse("value=" + text)
+	return tree["value"], err
+}

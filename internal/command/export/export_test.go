@@ -97,9 +97,13 @@ func TestWhatTheFilesSay(t *testing.T) {
 		"Argo CD takes no scheme": {
 			deployer: "argocd", site: "flux: {chartMirror: 'oci://m.example.com'}", file: "agent/application.yaml", want: "repoURL: m.",
 		},
-		"Helm pulls from a mirror":  {deployer: "helm", site: mirror, file: "install.sh", want: "/gpu/agent --version 1.0.0 --plain-http"},
-		"Helm finds a near folder":  {deployer: "helm", site: "flux: {chartMirror: carry}", file: "install.sh", want: "copy agent ./../carry/agent-"},
-		"Helm finds a given folder": {deployer: "helm", site: "flux: {chartMirror: /carry}", file: "install.sh", want: "copy agent /carry/agent-"},
+		"Helm pulls from a mirror": {deployer: "helm", site: mirror, file: "install.sh", want: "/gpu/agent --version 1.0.0 --plain-http"},
+		"Helm finds a near folder": {
+			deployer: "helm", site: "flux: {chartMirror: carry}", file: "install.sh", want: "copy agent ./../carry/agent-",
+		},
+		"Helm finds a given folder": {
+			deployer: "helm", site: "flux: {chartMirror: /carry}", file: "install.sh", want: "copy agent /carry/agent-",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(t.TempDir())

@@ -39,7 +39,9 @@ func TestASignerStaysUntilItIsEnded(t *testing.T) {
 		{name: "another in a file", recorded: ci, files: []string{anyoneFile}, refusing: true},
 		{name: "another in a flag", recorded: ci, flags: siteedit.Flags{Signer: &anyone}, refusing: true},
 		{name: "ended", recorded: ci, flags: siteedit.Flags{Signer: &none, EndSigners: true}, newBundle: true, asks: true},
-		{name: "ended for another", recorded: ci, flags: siteedit.Flags{Signer: &anyone, EndSigners: true}, want: anyone, checks: true, asks: true},
+		{
+			name: "ended for another", recorded: ci, flags: siteedit.Flags{Signer: &anyone, EndSigners: true}, want: anyone, checks: true, asks: true,
+		},
 		{name: "a stale export", cluster: ci, want: ci, checks: true},
 		{name: "an export with another", recorded: anyone, cluster: ci, refusing: true},
 		{name: "ended in the cluster", cluster: ci, flags: siteedit.Flags{Signer: &none, EndSigners: true}, asks: true},
@@ -77,7 +79,9 @@ func TestFluxsSignerStaysToo(t *testing.T) {
 		{name: "left out", want: "ours"},
 		{name: "another", edited: another, refusing: true},
 		{name: "ended", ends: true},
-		{name: "ended for another", edited: another, ends: true, want: "theirs"},
+		{
+			name: "ended for another", edited: another, ends: true, want: "theirs",
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			flags := siteedit.Flags{EndSigners: c.ends}

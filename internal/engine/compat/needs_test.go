@@ -43,7 +43,9 @@ func TestWhatPodsNeedAndTheStackLacks(t *testing.T) {
 			pod: "volumes: [{configMap: {name: a}}, {projected: {sources: [{configMap: {name: b}}, {configMap: {name: kube-root-ca.crt}}]}}], " +
 				"initContainers: [{envFrom: [{configMapRef: {name: c}}]}], containers: [{env: [{valueFrom: {configMapKeyRef: {name: d}}}]}]"},
 		{name: "an optional one", pod: "volumes: [{configMap: {name: a, optional: true}}]"},
-		{name: "one that a chart makes", pod: "volumes: [{configMap: {name: a}}]", made: "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}"},
+		{
+			name: "one that a chart makes", pod: "volumes: [{configMap: {name: a}}]", made: "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}",
+		},
 		{name: "one in another namespace", pod: "volumes: [{configMap: {name: a}}]", want: maps + "a",
 			made: "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: other}}"},
 		{name: "the operands'", want: "PriorityClass/gpu " + maps + "repos " + maps + "licence " + maps + "plugin " + maps + "mig",

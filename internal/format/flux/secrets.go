@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	"helm.sh/helm/v3/pkg/strvals"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"aicr.example/aicr/internal/base/object"
@@ -108,15 +107,15 @@ func HasLiteral(crd object.Object) bool {
 // ThroughSet returns what Flux makes of a Secret's text without Literal. ok is false where that is not the text that was meant:
 // after a comma the rest sets another path, a lone backslash is dropped, and a number, a list or a switch is no text.
 func ThroughSet(text string) (value string, ok bool) {
-	parse := strvals.Parse
+	isQuoted := false
 	for _, quote := range []string{`"`, `'`} {
 		if strings.HasPrefix(text, quote) && strings.HasSuffix(text, quote) {
-			parse = strvals.ParseString
+			isQuoted = true
 			text = strings.Trim(text, `"'`)
 		}
 	}
-	tree, err := parse("value=" + text)
-	value, isText := tree["value"].(string)
+	read, err := values.ReadAsSet(text, isQuoted)
+	value, isText := read.(string)
 	return value, err == nil && isText && !strings.ContainsAny(setEscapes.Replace(text), `,\`)
 }
 
