@@ -61,8 +61,17 @@ type platformCheck struct {
 	byGPUNodes bool
 }
 
+// catalogOf returns the bundle's platforms, and the built-in ones that it lacks. A bundle's copy of a built-in one gets the alternatives
+// that have become known since, so that a stack which works is no error.
 func catalogOf(st *desired.Stack) platform.Catalog {
-	return st.Bundle.Catalog.Over(recipe.BuiltinPlatforms()).For(st.Bundle.Charts())
+	builtin := recipe.BuiltinPlatforms().For(st.Bundle.Charts())
+	catalog := st.Bundle.Catalog.Over(recipe.BuiltinPlatforms()).For(st.Bundle.Charts())
+	for i, p := range catalog.Platforms {
+		if latest, err := builtin.Find(p.Name); err == nil && values.Digest(latest.Values) == values.Digest(p.Values) {
+			catalog.Platforms[i].Alternatives = slices.Concat(p.Alternatives, latest.Alternatives)
+		}
+	}
+	return catalog
 }
 
 func finalValues(st *desired.Stack) platform.Values {

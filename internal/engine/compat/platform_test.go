@@ -188,3 +188,16 @@ func TestWhatCannotRunOnAPlatformIsAnError(t *testing.T) {
 		})
 	}
 }
+
+func TestABundlesPlatformGetsTheAlternativesKnownSince(t *testing.T) {
+	t.Parallel()
+	const withNRI = "cdi: {nriPluginEnabled: true}, driver: {enabled: false}, hostPaths: {driverInstallDir: /usr/local}"
+	built := enginetest.Bundle(t, bundler.Options{Dynamic: []string{"platform"}}, "{name: gpu-operator, values: {"+withNRI+"}}")
+	stack := enginetest.Stack(t, built, "")
+	for i := range stack.Bundle.Catalog.Platforms {
+		stack.Bundle.Catalog.Platforms[i].Alternatives = nil
+	}
+	talos := enginetest.Nodes(t, "a "+enginetest.GPU)
+	talos[0].OSImage = "Talos (v1.13.2)"
+	assert.Empty(t, finding.Select(compat.Check(compat.Input{Stack: stack, Nodes: talos}), finding.IsError))
+}
