@@ -95,6 +95,7 @@ func TestThePrintedFixKeepsASecretOutOfTheExport(t *testing.T) {
 
 func TestTheFixOfCheckMovesASecret(t *testing.T) {
 	cluster := fakeCluster(t, "a "+enginetest.GPU)
+	chartReadsDB(t)
 	clitest.Run(t, 0, openPassword, clitest.Fixture()...)
 	fix := clitest.Errors(t, clitest.Run(t, 1, "check --format json"+setPassword))[0].Fix
 	assert.Contains(t, fix.Advice, "kubectl create secret generic gpu-operator-db-password -n flux-system --from-file value=FILE")
@@ -154,6 +155,26 @@ func TestAStoredSecretStaysUntilItChanges(t *testing.T) {
 			clitest.Run(t, 0, install+" --site site.yaml --toleration team:NoSchedule")
 			clitest.Run(t, 2, install+" --set gpu-operator:db.password=rotated")
 		})
+	}
+}
+
+func TestAFleetPassesTheSecretThatAnExportHasStored(t *testing.T) {
+	clitest.Workspace(t, testenv.Charts(t))
+	clitest.Run(t, 0, openPassword)
+	clitest.Run(t, 0, "install --export out"+setPassword+allowed)
+	clitest.Run(t, 0, "install --export out"+allowed+"-")
+	nodes := testenv.Write(t, "nodes.yaml", "items: [{kind: Node, metadata: {name: a}}]")
+	writeFleet(t, []fleetfile.Cluster{{Name: "only", Export: "out", Nodes: nodes}})
+	report := func(line string) string {
+		return clitest.Try(t.Context(), strings.Fields(line+" --format json")...).Out
+	}
+	lines := []string{"fleet check bundle", "fleet diff bundle bundle"}
+	for _, line := range lines {
+		assert.NotContains(t, report(line), string(sitecheck.SecretInClear), line)
+	}
+	testenv.Write(t, "out/site.yaml", fixture.SiteFile("values: {gpu-operator: {db: {password: rotated}}}"))
+	for _, line := range lines {
+		assert.Contains(t, report(line), string(sitecheck.SecretInClear), line)
 	}
 }
 

@@ -31,6 +31,7 @@ func TestDiffHidesValuesThatEndUpInSecrets(t *testing.T) {
 	clitest.Workspace(t, testenv.RealCharts(t))
 	clitest.Run(t, 0, "bundle --recipe inference --output a")
 	clitest.Run(t, 0, "bundle --recipe inference --output b",
+		"--allow-secret", "prometheus:grafana.envRenderSecret", "--allow-secret", "prometheus:prometheus.extraSecret",
 		"--set", "prometheus:grafana.envRenderSecret.DB=LEAK,prometheus.extraSecret.name=x,prometheus.extraSecret.data.auth=foo:LEAK")
 	assert.NotContains(t, clitest.Run(t, 1, "diff a b").Out, "LEAK")
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -28,8 +29,18 @@ const (
 
 var allFormats = []string{"table", "json", "yaml", "markdown"}
 
+// chartReadsDB gives the workspace's GPU Operator charts a use for the values under db. Without one, check reports them as unused.
+func chartReadsDB(t *testing.T) {
+	t.Helper()
+	for _, version := range testenv.ChartVersions["gpu-operator"] {
+		testenv.Write(t, filepath.Join(os.Getenv("AICR_CHART_DIR"), "gpu-operator-"+version, "templates", "db.yaml"),
+			"{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {db: {{ toJson .Values.db | quote }} }}")
+	}
+}
+
 func TestAFixLeavesOutAFlagWithASecret(t *testing.T) {
 	fakeCluster(t, "a team=x:NoSchedule "+enginetest.GPU)
+	chartReadsDB(t)
 	clitest.Run(t, 0, openPassword)
 	for _, flags := range []string{setPassword, " --set gpu-operator:db.password=LEAK", ` --set-json gpu-operator:db={"token":"LEAK"}`} {
 		for _, format := range allFormats {

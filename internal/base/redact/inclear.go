@@ -83,16 +83,21 @@ func leafOf(tree values.Map, path values.Path) values.Path {
 	return path
 }
 
+// blank matches words in angle brackets, like <your-token>, and a reference to a vault.
+const blank = `<([a-z0-9 _./-]+|[A-Z0-9 _.-]+|[A-Za-z _.-]+|path:.*)>`
+
 var (
 	// endsInSecret picks the names that are a secret's own, unlike tokenizer or passwordLength.
 	endsInSecret = regexp.MustCompile(`(?i)(` + secretWord + `)[._-]?(value|data|string|json|b64|base64|hash|\d+)?$`)
 	// lookalike picks those that only end like one.
 	lookalike = regexp.MustCompile(`(?i)(by|com)pass$|(label|taint|topology|annotation|selector|public|cache|sort|group|partition)` +
-		`[._-]?key$|(pad|eos|bos|unk|stop)[._-]?token$|\w\.\w.*/`)
+		`[._-]?key$|(pad|eos|bos|unk|stop|first|per|output)[._-]?token$|\w\.\w.*/|^checksum/`)
 	// secretItself picks the names that end in "secret", and do not mean a Kubernetes Secret.
-	secretItself = regexp.MustCompile(`(?i)(client|jwt|shared|cookie|signing|api|app|hmac|session|consumer|key|oauth2?)[._-]?secret$`)
-	// objectName is words that hyphens or dots join, as people name a Secret or one of its keys.
-	objectName = regexp.MustCompile(`^([a-z]+|[a-z0-9]{1,6})([./-]([a-z]+|[a-z0-9]{1,6}))*$`)
+	secretItself = regexp.MustCompile(`(?i)(client|jwt|shared|cookie|signing|api|app|hmac|session|consumer|key|oauth2?|smtp.?auth)` +
+		`[._-]?secret$`)
+	// objectName is words that hyphens or dots join, as people name a Secret or one of its keys. A later one may be a hash.
+	objectName = regexp.MustCompile(`^([a-z]+|[a-z0-9]{1,6}|` +
+		`([a-z]+\d{0,2}[a-z]*|[a-z0-9]{1,6})([./-]([a-z]+\d{0,2}[a-z]*|[a-z0-9]{1,10}))+)$`)
 	// keyName is the name of a Secret's key, like admin-password or AWS_ACCESS_KEY_ID.
 	keyName = regexp.MustCompile(`(?i)^([a-z]+[._-])*(password|token|secret|key|credentials?|user(name)?|id|crt|pem|json|ya?ml|conf)$|` +
 		`(?-i:^[a-z]+([A-Z][a-z]+)*(Password|Token|Secret|Key|Id|ID)$)`)
@@ -100,11 +105,14 @@ var (
 	describes = regexp.MustCompile(`(?i)(user|id|host|port|url|uri|server|endpoint|region|email|database|kind|version|source|store|dir|` +
 		`method|class|prefix|role|keys)$`)
 	// placeholder is what a script, a template or a reader is to fill in, or no value at all.
-	placeholder = regexp.MustCompile(`^['"\\]*(\$[({]|\$__|{{|.*{{.*}}|%\(|(\$[A-Z_]+|<.*>|%s|[|>~][+-]?|null|none|\[]|{}|-|)['"\\\s]*$)`)
+	placeholder = regexp.MustCompile(`(?s)^['"\\]*(\$(__\w+)?[({].*[)}]|[^\n]*{{.*}}|%\(\w+\)|` +
+		`(\$[A-Z_]+|` + blank + `|%s|[|>~][+-]?|null|none|\[]?|{}?|{\w+:|-|)['"\\\s]*$)`)
 	// address picks the names whose value is a secret only as a URL.
 	address = regexp.MustCompile(`(webhook|url)$`)
 	// randomWord is the part of an address that makes it a secret.
 	randomWord = regexp.MustCompile(`[/=][\w-]*[A-Za-z0-9]{20,}`)
+	// oauthEndpoint picks the addresses whose random word is a tenant's ID.
+	oauthEndpoint = regexp.MustCompile(`/(token|userinfo|authorize|introspect|keys)$`)
 )
 
 // isSecret tells a secret from the other matches.
@@ -120,11 +128,13 @@ func (m match) isSecret() bool {
 	case lookalike.MatchString(name), reference.MatchString(name), m.isUnder("labels", "matchLabels", "nodeSelector", "podLabels"):
 		return false
 	case strings.Contains(m.text, "://") && !strings.Contains(m.text, " "):
-		return randomWord.MatchString(m.text)
+		return randomWord.MatchString(m.text) && !oauthEndpoint.MatchString(m.text)
 	case address.MatchString(name):
 		return false
 	case strings.HasSuffix(name, "key") && keyName.MatchString(m.text):
 		return false
+	case name == "credentials" && m.isUnder("authorization"), strings.HasSuffix(name, "authorization.credentials"):
+		return true
 	case strings.HasSuffix(name, "secret") && !secretItself.MatchString(name), strings.HasSuffix(name, "credentials"):
 		return !objectName.MatchString(m.text)
 	case endsInSecret.MatchString(m.name):

@@ -14,10 +14,13 @@ import (
 // Hidden replaces a secret.
 const Hidden = "(hidden)"
 
-// secretWord matches the words that a secret's key, variable or flag ends in.
-const secretWord = `passw(?:or)?d|passphrase|pass$|pwd$|bindpw|secret|token|credentials?|authorization|webhook(?:.?url)?$|api.?url|dsn$|` +
-	`dockerconfigjson|(?-i:^KEY$)|[a-z0-9][._-]key$|` +
-	`(?:api|access|private|license|signing|encryption|routing|service|auth|tls|client|account|secret|master|ssh|ngc)[._-]?key`
+const (
+	// plainSecretWord matches the words that name a secret even in the middle of a text.
+	plainSecretWord = `passw(?:or)?d|passphrase|bindpw|secret|token|credentials?|dockerconfigjson|` +
+		`(?:api|access|private|license|signing|encryption|routing|service|auth|tls|client|account|secret|master|ssh|ngc)[._-]?key`
+	// secretWord matches the words that a secret's key, variable or flag ends in.
+	secretWord = plainSecretWord + `|pass$|pwd$|authorization|webhook(?:.?url)?$|api.?url|dsn$|(?-i:^KEY$)|[a-z0-9][._-]key$`
+)
 
 var (
 	secretName = regexp.MustCompile(`(?i)passw|` + secretWord)
@@ -25,19 +28,6 @@ var (
 	holder = regexp.MustCompile(`(?i)(secret|(^|[^-])secrets|credentials|secure\w*|^stringData)$`)
 	// reference picks the names that point at a secret and do not hold one.
 	reference = regexp.MustCompile(`(?i)(name|ref|file|path|secrets|imagepullsecret|enabled|namespace|automount.*)$|^existing|passwordkey$`)
-	// inText finds credentials inside a longer text. Each alternative captures the secret alone, after its name if it has one.
-	inText = regexp.MustCompile(`(?is)` + strings.Join([]string{
-		`://[^\s/:@]*:((?:\d*[^\d\s/"][^\s"]*|/[^\s"]*|\d+))@`, // a URL's password, which is not a port before a path
-		`://([^\s/:@]{16,})@`, // a token in a URL's place for the user
-		`\w:([^\s"]+)@(?:tcp|unix)\(`,
-		`://(?:hooks\.slack\.com|discord\.com/api/webhooks|[\w.-]+\.webhook\.office\.com)/([^\s"]+)`,
-		`-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(.*?)-----END`,
-		`(?:authorization"?[ \t]*[:=][ \t]*"?\w+|^Bearer) +([^\s"]+)|\bBearer +([^\s"]{12,})`,
-		`"auth" *: *"([^\s"]+)`, // in a Docker configuration
-		`(?-i:\b((?:nvapi-|gh[pousr]_|github_pat_|glpat-|hf_|xox[abp]-)[\w-]{24,}|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+))`,
-		`(?P<name>[\w.-]*(?:passw(?:or)?d|secret|token|(?:api|license|access).?key))"?[ \t]*[:=][ \t]*"?([^\s",]+)`,
-	}, "|"))
-	nameGroup = inText.SubexpIndex("name")
 )
 
 // IsName reports whether a key or variable with this name is likely to hold a secret.
@@ -91,7 +81,7 @@ func replace(path values.Path, v any, f replaceFunc) any {
 		case isEncodedKey(v):
 			return f(match{path: path, text: v})
 		}
-		return replaceInText(path, v, f)
+		return replaceInManifests(path, v, f)
 	case int64, float64, json.Number:
 		if isSecretPath(path) {
 			return f(match{path: path, name: path[len(path)-1], text: string(values.JSON(v))})
@@ -163,32 +153,4 @@ func replaceInList(path values.Path, list []any, f replaceFunc) []any {
 
 func isSecretFlag(s string) bool {
 	return strings.HasPrefix(s, "-") && !strings.Contains(s, "=") && IsName(s)
-}
-
-// shortestToken is the least length of what inText knows by its start alone.
-const shortestToken = 27
-
-func replaceInText(path values.Path, text string, f replaceFunc) string {
-	if !strings.ContainsAny(text, ":=- ") && len(text) < shortestToken {
-		return text
-	}
-	var out strings.Builder
-	done := 0
-	for _, bounds := range inText.FindAllStringSubmatchIndex(text, -1) {
-		m := match{path: path}
-		for group := 1; 2*group < len(bounds); group++ {
-			start := bounds[2*group]
-			end := bounds[2*group+1]
-			switch {
-			case start < 0:
-			case group == nameGroup:
-				m.name = text[start:end]
-			default:
-				m.text = text[start:end]
-				out.WriteString(text[done:start] + f(m))
-				done = end
-			}
-		}
-	}
-	return out.String() + text[done:]
 }

@@ -29,6 +29,8 @@ notify: https://hooks.slack.com/services/LEAK
 curl: "-H Authorization: Basic LEAK"
 vars: [{name: SLACK_WEBHOOK, value: LEAK}, {name: KEY, value: LEAK}]
 image: oci://shown:5000/shown@sha256:shown
+manifest: "kind: Secret\ndata:\n  shown: LEAK\nstringData:\n  shown: |\n    LEAK\ntype: shown\n---\ndata:\n  a: shown\n  token: LEAK"
+proxy: shown:LEAK@shown:3128
 existingSecret: shown
 tokenSecret: {name: shown, key: shown}
 topologyKey: shown

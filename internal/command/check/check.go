@@ -42,9 +42,9 @@ type Options struct {
 	InstalledOperator string
 	// Installed is the stack on record, or nil.
 	Installed *desired.Stack
-	// Deployer applies the stack, and StoredSite is the one on record.
-	Deployer   deployer.Tool
-	StoredSite site.Site
+	// Deployer applies the stack, and StoredSites are those on record or in an export.
+	Deployer    deployer.Tool
+	StoredSites []site.Site
 	// Signer is whose signature install would check.
 	Signer site.Signer
 	// Place is where the findings' fixes have to be made.
@@ -58,7 +58,7 @@ func For(filled record.Filled, recorded record.Record) Options {
 	return Options{
 		Stack: filled.Stack, Installed: installed, Signer: filled.SignerToCheck(recorded),
 		InstalledExclusions: recorded.Site.ExcludeNodes, InstalledOperator: operator.Chart.Version,
-		Place: command.PlaceOf(recorded), Deployer: recorded.Deployer(), StoredSite: recorded.Site,
+		Place: command.PlaceOf(recorded), Deployer: recorded.Deployer(), StoredSites: []site.Site{recorded.Site},
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 
 // checkSecrets finds what install would refuse to store, and with a cluster the Secrets that values are to come from.
 func (o Options) checkSecrets(ctx context.Context) ([]finding.Finding, error) {
-	findings := sitecheck.InClear(o.Stack, o.Deployer, o.StoredSite)
+	findings := sitecheck.InClear(o.Stack, o.Deployer, o.StoredSites...)
 	if o.Client == nil {
 		return findings, nil
 	}

@@ -17,8 +17,10 @@ import (
 	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
+	"aicr.example/aicr/internal/engine/sitecheck"
 	"aicr.example/aicr/internal/format/fleetfile"
 	"aicr.example/aicr/internal/render/chart"
+	"aicr.example/aicr/pkg/site"
 )
 
 // ForecastOptions are those of fleet check and fleet diff.
@@ -77,6 +79,8 @@ type forecaster struct {
 type view struct {
 	*member
 	recorded record.Record
+	// exported is the site that the entry's export has stored, if it has one.
+	exported site.Site
 	nodes    []node.Node
 	renderer chart.Renderer
 	upstream *command.Upstream
@@ -135,6 +139,9 @@ func (r *forecaster) run(ctx context.Context, f *Fleet, judge func(context.Conte
 func (r *forecaster) view(ctx context.Context, m *member) (v view, err error) {
 	v = view{member: m, renderer: r.Renderer, upstream: r.Upstream, kubeVersion: r.KubeVersion}
 	v.recorded, v.nodes, err = m.look(ctx)
+	if err == nil && m.Export != "" {
+		v.exported, err = export.StoredSiteIn(m.Export)
+	}
 	if err != nil || m.client == nil {
 		return v, err
 	}
@@ -154,6 +161,7 @@ func (r *forecaster) check(ctx context.Context, v view, out *ClusterForecast) er
 		return err
 	}
 	options := check.For(filled, v.recorded)
+	options.StoredSites = append(options.StoredSites, v.exported)
 	options.Target = v.target()
 	options.Renderer = v.renderer
 	options.Renderings = &r.renderings
@@ -192,6 +200,10 @@ func (r *forecaster) diff(ctx context.Context, v view, out *ClusterForecast) (er
 	}
 	if err != nil {
 		return err
+	}
+	if v.Export != "" { // the sides were judged by the record alone
+		sides.Findings = slices.DeleteFunc(sides.Findings, finding.OfKind(sitecheck.SecretInClear, sitecheck.UnusedAllowance))
+		sides.Findings = append(sides.Findings, sitecheck.InClear(sides.New.Stack, v.recorded.Deployer(), v.recorded.Site, v.exported)...)
 	}
 	if r.Old != nil && len(siteFiles(v.Cluster)) > 0 {
 		out.Add(finding.Notef(diff.Compared,
