@@ -56,8 +56,8 @@ func TestOneNewBundleTakesAllThatHadNowhereToGo(t *testing.T) {
 	clitest.Workspace(t, "")
 	clitest.Run(t, 0, "bundle", clitest.Fixture()...)
 	commands := paste(t, clitest.Run(t, 2, "install --export out --toleration a:NoSchedule --gpu-client agent --set ag:size=1",
-		"--set", "gpu-operator:driver.version=it's"))
-	assert.Equal(t, "aicr bundle --from ./bundle --dynamic-tolerations accelerated --dynamic gpu-operator:driver.version "+
+		"--set", "gpu-operator:driver.image=it's"))
+	assert.Equal(t, "aicr bundle --from ./bundle --dynamic-tolerations accelerated --dynamic gpu-operator:driver.image "+
 		"--dynamic agent:size --dynamic agent:node.nodeSelector --output bundle-open", commands[0])
 	assert.Contains(t, testenv.Read(t, "out/site.yaml"), "it's")
 

@@ -1,11 +1,17 @@
 package cli_test
 
 import (
+	"cmp"
+	"fmt"
+	"regexp"
 	"testing"
+
+	"github.com/stretchr/testify/assert"
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/engine/placement"
+	"aicr.example/aicr/internal/test/clitest"
 	"aicr.example/aicr/internal/test/enginetest"
 	"aicr.example/aicr/internal/test/testenv"
 )
@@ -97,4 +103,39 @@ func TestTheFixesForPodsThatHaveNoNode(t *testing.T) {
 		cases[i].command = "check"
 	}
 	testFixes(t, cases)
+}
+
+func TestTheFixOfARefusalRepeatsTheCommandWithoutWhatWasRefused(t *testing.T) {
+	const nodes = `items:
+- metadata: {name: a, labels: {kubernetes.io/os: linux, kubernetes.io/arch: amd64, pool: a, accelerator: nvidia}}
+  status: {nodeInfo: {osImage: Ubuntu 24.04.1 LTS, containerRuntimeVersion: "containerd://%s"}}`
+	for _, c := range []struct{ name, containerd, flags, wantKept string }{
+		{name: "a default", containerd: "1.6.20"},
+		{name: "a pool's version", flags: "--driver pool=a:banana"},
+		{name: "a value as text", flags: "--set-string gpu-operator:driver.version=banana"},
+		{name: "one value of two", flags: "--set gpu-operator:driver.livenessProbe.periodSeconds=5,driver.args=kept", wantKept: "kept"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			clitest.Workspace(t, "")
+			testenv.Write(t, "nodes.yaml", fmt.Sprintf(nodes, cmp.Or(c.containerd, "2.0.0")))
+			clitest.Run(t, 0, "bundle --dynamic all --dynamic gpu-operator:driver")
+			refused := clitest.Run(t, 2, "install --export out --nodes nodes.yaml "+c.flags)
+			assert.NoDirExists(t, "out")
+			for _, match := range regexp.MustCompile(`fix: (aicr .*)`).FindAllStringSubmatch(refused.Stderr, -1) {
+				runPrinted(t, match[1])
+			}
+			assert.Contains(t, testenv.Read(t, "out/site.yaml"), c.wantKept, refused.Stderr)
+		})
+	}
+}
+
+func TestATagThatNoSystemHasIsRefusedWithoutNodes(t *testing.T) {
+	clitest.Workspace(t, "")
+	clitest.Run(t, 0, "bundle --dynamic all --dynamic gpu-operator:driver")
+	for _, route := range []string{"install --export out ", "install --dry-run=client "} {
+		for _, flags := range []string{"--driver pool=a:580", "--driver pool=a:5banana", "--set gpu-operator:driver.usePrecompiled=true"} {
+			assert.Contains(t, clitest.Run(t, 2, route+flags).Stderr, "no node can pull", route+flags)
+		}
+		clitest.Run(t, 0, route+"--set gpu-operator:driver.usePrecompiled=true --set-string gpu-operator:driver.version=580")
+	}
 }

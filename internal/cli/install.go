@@ -17,6 +17,7 @@ import (
 	"aicr.example/aicr/internal/command/install"
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/deploy/siteedit"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/plan"
 	"aicr.example/aicr/internal/engine/sitecheck"
 	"aicr.example/aicr/internal/format/admission"
@@ -133,13 +134,18 @@ func (o *installOptions) run(cmd *cobra.Command, arg string) error {
 	default:
 		done, err = o.install(cmd, given)
 	}
-	if errors.Is(err, sitecheck.ErrInClear) { // nothing is on record, so the fix repeats the whole command
-		o.printer = wording.Printer{Bundle: arg, Flags: typed(cmd, typedNames(cmd)...)}
+	if isRefusal(err) {
+		o.printer = wording.Printer{Bundle: arg, Flags: typed(cmd, typedNames(cmd)...), From: fromFlags(cmd, ""), IsPreview: true}
 	}
 	if err != nil {
 		return o.explain(err)
 	}
 	return o.print(done)
+}
+
+func isRefusal(err error) bool {
+	explained, hasFindings := errors.AsType[*finding.ExplainedError](err)
+	return hasFindings && explained.Refused
 }
 
 func (o *installOptions) install(cmd *cobra.Command, given *bundlesource.Source) (applied *command.Applied, err error) {
@@ -175,10 +181,7 @@ func (o *installOptions) printObjects(cmd *cobra.Command, given *bundlesource.So
 	if err := errors.Join(st.CheckFetchable(), st.CheckFluxSettings(deployer.Direct)); err != nil {
 		return err
 	}
-	if err := sitecheck.RefuseInClear(st, deployer.Direct, v.record.Site); err != nil {
-		return err
-	}
-	unverified, err := o.options.Upstream.VerifyCharts(cmd.Context(), st, deployer.Direct, nil)
+	unverified, err := install.CheckPrintable(cmd.Context(), st, v.record, o.options.Upstream)
 	if err != nil {
 		return err
 	}

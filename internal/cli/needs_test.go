@@ -88,8 +88,8 @@ func TestTheRealChartsNameTheOperatorsRuntimeClass(t *testing.T) {
 		if f.Fix.BundleCommand != "" {
 			clitest.Run(t, 0, "", shellWords(t, f.Fix.BundleCommand)[1:]...)
 		}
-		fixed := append([]string{"check", "--nodes", "nodes.yaml"}, shellWords(t, f.Fix.Command)[2:]...)
-		clitest.Run(t, 0, "", fixed...)
+		fixed := "check --nodes nodes.yaml" + strings.TrimPrefix(f.Fix.Command, "aicr install")
+		assert.Empty(t, findingsAbout(t, fixed, class), site)
 	}
 }
 

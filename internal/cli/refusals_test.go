@@ -97,7 +97,7 @@ func TestRefusalsOfTheRealOperatorCharts(t *testing.T) {
 		{"v25.3.4", "{}", "spec.validator.plugin is null.*--set gpu-operator:validator.plugin=null$"},
 		{"v26.7.0", "{daemonsets: {labels: {team: null}}}", "remove the value daemonsets.labels.team"},
 		{"v26.7.0", "{dcgmExporter: {serviceMonitor: {port: 1}}}", "remove the value dcgmExporter.serviceMonitor.port"},
-		{"v26.7.0", "{driver: {version: a b}}", "^invalid-image: .*correct the value driver.version"},
+		{"v26.7.0", "{driver: {image: a b}}", "^invalid-image: .*correct the value driver.image"},
 		{"v26.3.3", "{driver: {version: '575', nvidiaDriverCRD: {enabled: true}}}", "writes driver.version without quotes"},
 	} {
 		testenv.Write(t, "r.yaml", fmt.Sprintf(

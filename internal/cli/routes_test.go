@@ -141,7 +141,7 @@ func TestEveryRouteGivesTheSameEffectsAndAsksTheSameQuestion(t *testing.T) {
 		},
 		{
 			name: "a newly opened value", oldBundle: older, newBundle: older + " --dynamic gpu-operator:devicePlugin.config",
-			newSite: tolerant + "values: {gpu-operator: {devicePlugin: {config: {name: sharing}}}}",
+			newSite: tolerant + "values: {gpu-operator: {devicePlugin: {config: {default: sharing}}}}",
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -1,8 +1,8 @@
 # How aicr judges values on the platforms of recipes/platforms.yaml. A bundle carries its platforms, and these rules hold for any bundle.
 
 # Platforms whose marks do not show that a node needs their values. OKE also runs images without a driver, which the defaults suit
-# (NVIDIA/aicr, recipes/components/gpu-operator/values-oke.yaml).
-guessed: [oke]
+# (NVIDIA/aicr, recipes/components/gpu-operator/values-oke.yaml). So does AKS (NVIDIA, gpu-operator/microsoft-aks.rst).
+guessed: [oke, aks]
 
 # Ways to run the operator's toolkit that break a platform. All that a row names must hold.
 #

@@ -148,38 +148,6 @@ func picksCluster(f finding.Flag) bool {
 	return slices.Contains(ClusterFlags, name) || name == "n" || name == "namespace"
 }
 
-// withoutUndone returns the typed flags without those that added repeats or removes, since in one command an addition would beat its
-// removal. It also takes out of added each removal that is then left with nothing to remove.
-func (p Printer) withoutUndone(added []finding.Flag) (typed, needed []finding.Flag) {
-	for _, flag := range p.Flags {
-		if !strings.HasSuffix(flag.Name, "node-selector") {
-			typed = append(typed, flag)
-			continue
-		}
-		for label := range strings.SplitSeq(flag.Value, ",") {
-			typed = append(typed, finding.Flag{Name: flag.Name, Value: strings.TrimSpace(label)})
-		}
-	}
-	for _, flag := range added {
-		isRemoved := func(f finding.Flag) bool { return removes(flag, f) }
-		if !p.IsPreview || !slices.ContainsFunc(typed, isRemoved) || slices.ContainsFunc(p.Recorded, isRemoved) {
-			needed = append(needed, flag)
-		}
-		typed = slices.DeleteFunc(typed, func(f finding.Flag) bool { return f == flag || isRemoved(f) })
-	}
-	return typed, needed
-}
-
-// removes reports whether removal takes out of a site what f puts in.
-func removes(removal, f finding.Flag) bool {
-	if removal.Name == "--unset" {
-		path, _, _ := strings.Cut(f.Value, "=")
-		return strings.HasPrefix(f.Name, "--set") && (path == removal.Value || strings.HasPrefix(path, removal.Value+"."))
-	}
-	key, isRemoval := strings.CutSuffix(removal.Value, "-")
-	return isRemoval && f.Name == removal.Name && strings.HasPrefix(f.Value, key+"=")
-}
-
 func words(flags []finding.Flag) (out []string) {
 	for _, flag := range flags {
 		out = append(out, flag.Name)

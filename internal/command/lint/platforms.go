@@ -43,6 +43,10 @@ func (s Scope) platformsOf(c recipe.Component) (out []platformValues) {
 	if s.Recipe != "" || s.OwnRegistry {
 		builtinSeverity = finding.Warning
 	}
+	builtin, err := recipe.BuiltinComponent(c.Name, c.Aliases, recipe.Chart{Name: c.Chart.Name})
+	if err == nil && builtin != nil && builtin.Chart.Version != c.Chart.Version {
+		builtinSeverity = finding.Note // the platforms are written for the built-in version
+	}
 	own := s.Registry.OwnPlatforms()
 	catalog := own.Over(recipe.BuiltinPlatforms())
 	for i, p := range catalog.For([]platform.Component{{Name: c.Name, Chart: c.Chart.Name}}).Platforms {

@@ -26,7 +26,7 @@ func (c *comparison) checkImages() error {
 	if len(missing) == 0 {
 		return nil
 	}
-	return &finding.ExplainedError{Err: errors.New("a driver image does not exist"), Findings: missing}
+	return &finding.ExplainedError{Err: errors.New("a driver image does not exist"), Findings: missing, Refused: true}
 }
 
 // checkFit holds the new stack against the nodes. It sets apart, as broken, the faults that are new on a node whose driver works.

@@ -32,5 +32,5 @@ func (c *comparison) refuseUnworkable(found []finding.Finding) error {
 	if len(faults) == 0 {
 		return nil
 	}
-	return &finding.ExplainedError{Err: ErrCannotWork, Findings: faults}
+	return &finding.ExplainedError{Err: ErrCannotWork, Findings: faults, Refused: true}
 }

@@ -23,6 +23,8 @@ const (
 	UnnamedPlatform finding.Kind = "unnamed-platform"
 	// WrongPlatform is a named one that the nodes contradict.
 	WrongPlatform finding.Kind = "wrong-platform"
+	// OutdatedPlatform is a bundle whose copy of a built-in platform lacks values that the nodes need.
+	OutdatedPlatform finding.Kind = "outdated-platform"
 	// UnsupportedPlatform is one that aicr recognises and does not offer.
 	UnsupportedPlatform finding.Kind = "unsupported-platform"
 )
@@ -38,6 +40,11 @@ func (g platformGroup) nodeNames() (names []string) {
 		names = append(names, n.Name)
 	}
 	return names
+}
+
+// gpusWork reports whether GFD has seen the GPU of every node, which takes a working driver and toolkit.
+func (g platformGroup) gpusWork() bool {
+	return !slices.ContainsFunc(g.nodes, func(n node.Node) bool { return !n.HasRunADriver() })
 }
 
 func (g platformGroup) platformNames() string {
@@ -62,13 +69,18 @@ type platformCheck struct {
 }
 
 // catalogOf returns the bundle's platforms, and the built-in ones that it lacks. A bundle's copy of a built-in one gets the alternatives
-// that have become known since, so that a stack which works is no error.
+// and the wider marks that have become known since, so that a stack which works is no error.
 func catalogOf(st *desired.Stack) platform.Catalog {
-	builtin := recipe.BuiltinPlatforms().For(st.Bundle.Charts())
 	catalog := st.Bundle.Catalog.Over(recipe.BuiltinPlatforms()).For(st.Bundle.Charts())
+	builtin := recipe.BuiltinPlatforms().For(st.Bundle.Charts())
 	for i, p := range catalog.Platforms {
-		if latest, err := builtin.Find(p.Name); err == nil && values.Digest(latest.Values) == values.Digest(p.Values) {
-			catalog.Platforms[i].Alternatives = slices.Concat(p.Alternatives, latest.Alternatives)
+		latest, err := builtin.Find(p.Name)
+		if err != nil || values.Digest(latest.Values) != values.Digest(p.Values) {
+			continue
+		}
+		catalog.Platforms[i].Alternatives = slices.Concat(p.Alternatives, latest.Alternatives)
+		if p.Nodes.Label == "" && latest.Nodes.Match(p.Nodes.KubeletVersion, p.Nodes.OSImage, nil) {
+			catalog.Platforms[i].Nodes = latest.Nodes
 		}
 	}
 	return catalog
@@ -153,8 +165,10 @@ func (c platformCheck) judge(g platformGroup) []finding.Finding {
 	switch {
 	case len(g.shown) == 0 && namedHasMarks:
 		return c.unmarked(g)
-	case len(g.shown) == 0 || g.shown[0].Name == c.named.Name:
+	case len(g.shown) == 0:
 		return nil
+	case g.shown[0].Name == c.named.Name:
+		return c.outdated(g)
 	case g.shown[0].Unsupported != "" && c.stack.Operator != nil:
 		f := finding.Errorf(UnsupportedPlatform, "the nodes show %s, which aicr does not offer: %s", g.shown[0].Name, g.shown[0].Unsupported)
 		return []finding.Finding{f.OnNodes(g.nodeNames())}
@@ -163,6 +177,23 @@ func (c platformCheck) judge(g platformGroup) []finding.Finding {
 	default:
 		return c.unnamed(g)
 	}
+}
+
+// outdated reports the values that the built-in platform has, and that neither the bundle's copy of it nor anything else sets.
+func (c platformCheck) outdated(g platformGroup) []finding.Finding {
+	latest, err := recipe.BuiltinPlatforms().For(c.stack.Bundle.Charts()).Find(c.named.Name)
+	if err != nil || latest.Description != c.named.Description { // then it is a registry's own
+		return nil
+	}
+	gained := sets.New(latest.Values.Unset(c.named.Values)...).Intersection(sets.New(latest.Values.Unset(c.final)...))
+	if len(gained) == 0 {
+		return nil
+	}
+	f := finding.Errorf(OutdatedPlatform, "the bundle's copy of the platform %s lacks %s", c.named.Name, sets.List(gained))
+	if g.gpusWork() {
+		f.Severity = finding.Warning
+	}
+	return []finding.Finding{f.OnNodes(g.nodeNames()).WithFix(finding.Advise("build the bundle again from its recipe"))}
 }
 
 // unmarked reports nodes that show no platform, although the named one has marks. A node file may leave out the facts that would.
@@ -211,7 +242,8 @@ func (c platformCheck) contradicted(g platformGroup) []finding.Finding {
 func (c platformCheck) missing(g platformGroup) (paths []string, certain bool) {
 	first := g.shown[0]
 	hasSureGPU := slices.ContainsFunc(g.nodes, func(n node.Node) bool { return n.HasGPU && !n.GPUIsGuess })
-	certain = (hasSureGPU || first.Family == "") && !slices.Contains(platformRules().Guessed, first.Name)
+	// A cloud has images with and without a driver, and the operator makes way for one that it finds.
+	certain = (hasSureGPU && !g.gpusWork() || first.Family == "") && !slices.Contains(platformRules().Guessed, first.Name)
 	for _, p := range g.shown {
 		lacking := slices.DeleteFunc(p.Missing(c.final, c.stack.Site.Values), func(value string) bool {
 			return c.labelsDoTheJob(value, g.nodes)

@@ -13,6 +13,7 @@ import (
 	"aicr.example/aicr/internal/engine/compat"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
+	"aicr.example/aicr/internal/format/platform"
 	"aicr.example/aicr/internal/test/enginetest"
 	"aicr.example/aicr/pkg/bundler"
 )
@@ -189,15 +190,44 @@ func TestWhatCannotRunOnAPlatformIsAnError(t *testing.T) {
 	}
 }
 
-func TestABundlesPlatformGetsTheAlternativesKnownSince(t *testing.T) {
+func TestABundleWithAnEarlierCopyOfAPlatform(t *testing.T) {
 	t.Parallel()
 	const withNRI = "cdi: {nriPluginEnabled: true}, driver: {enabled: false}, hostPaths: {driverInstallDir: /usr/local}"
-	built := enginetest.Bundle(t, bundler.Options{Dynamic: []string{"platform"}}, "{name: gpu-operator, values: {"+withNRI+"}}")
-	stack := enginetest.Stack(t, built, "")
-	for i := range stack.Bundle.Catalog.Platforms {
-		stack.Bundle.Catalog.Platforms[i].Alternatives = nil
+	withoutKubelet := func(p *platform.Platform) { delete(p.Values["gpu-operator"], "hostPaths") }
+	for _, c := range []struct {
+		name, platform, values, site, osImage, kubelet, labels, want string
+		earlier                                                      func(*platform.Platform)
+	}{
+		{name: "no alternative", platform: "talos", values: withNRI, osImage: "Talos", earlier: func(p *platform.Platform) { p.Alternatives = nil }},
+		{
+			name: "narrower marks", platform: "eks-bottlerocket", osImage: "Bottlerocket (EKS Auto, Nvidia)", want: "error unnamed-platform",
+			earlier: func(p *platform.Platform) { p.Nodes.OSImage = "Bottlerocket OS" },
+		},
+		{name: "fewer values", platform: "k0s", site: "--platform k0s", kubelet: "+k0s", earlier: withoutKubelet, want: "error outdated-platform"},
+		{
+			name: "fewer values, and GPUs that work", platform: "k0s", site: "--platform k0s", kubelet: "+k0s", earlier: withoutKubelet,
+			labels: "nvidia.com/gpu.family=hopper", want: "warning outdated-platform",
+		},
+		{name: "today's", platform: "k0s", site: "--platform k0s", kubelet: "+k0s", earlier: func(*platform.Platform) {}},
+		{
+			name: "a cloud's GPUs that work", platform: "k0s", osImage: "Amazon Linux 2023", earlier: func(*platform.Platform) {},
+			labels: "nvidia.com/gpu.family=hopper", want: "warning unnamed-platform",
+		},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			built := enginetest.Bundle(t, bundler.Options{Dynamic: []string{"platform"}}, "{name: gpu-operator, values: {"+c.values+"}}")
+			carried := built.Bundle.Catalog.Platforms
+			c.earlier(&carried[slices.IndexFunc(carried, func(p platform.Platform) bool { return p.Name == c.platform })])
+			nodes := enginetest.Nodes(t, "a "+enginetest.GPU+" "+c.labels)
+			nodes[0].OSImage = c.osImage
+			nodes[0].KubeletVersion = "v1.34.1" + c.kubelet
+			found := compat.Check(compat.Input{Stack: enginetest.Stack(t, built, c.site), Nodes: nodes})
+			var got []string
+			for _, f := range finding.Select(found, finding.OfKind(compat.UnnamedPlatform, compat.WrongPlatform, compat.OutdatedPlatform)) {
+				got = append(got, string(f.Severity)+" "+string(f.Kind))
+			}
+			assert.Equal(t, c.want, strings.Join(got, " "))
+		})
 	}
-	talos := enginetest.Nodes(t, "a "+enginetest.GPU)
-	talos[0].OSImage = "Talos (v1.13.2)"
-	assert.Empty(t, finding.Select(compat.Check(compat.Input{Stack: stack, Nodes: talos}), finding.IsError))
 }

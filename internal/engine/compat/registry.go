@@ -54,7 +54,7 @@ func MissingImages(in Input) []finding.Finding {
 	r := newReview(in)
 	for _, t := range r.targets {
 		answer, asked := r.answerFor(t)
-		isCertain := asked && answer.Unanswered == "" || r.hasNoVersion(t.driver)
+		isCertain := asked && answer.Unanswered == "" || r.hasKnownImage(t.driver) && isNoVersion(t.driver.Version)
 		if isCertain && !r.keepsImage(t) {
 			r.checkImage(t)
 		}
@@ -62,20 +62,26 @@ func MissingImages(in Input) []finding.Finding {
 	missing := finding.Select(r.findings(), finding.IsError)
 	for _, d := range in.Stack.Drivers() { // a pool may come before its nodes, and an export may know none
 		isOld := in.Before != nil && slices.ContainsFunc(in.Before.Drivers(), func(old gpuoperator.Driver) bool {
-			return old.Name == d.Name && old.Version == d.Version
+			return old.Name == d.Name && old.Version == d.Version && old.Precompiled == d.Precompiled
 		})
-		isWord := r.hasNoVersion(d) && !unicode.IsDigit(rune(d.Version[0]))
-		if isWord && !isOld && len(r.targetsWith(d)) == 0 {
-			f := finding.Errorf(NoDriverImage, "no node can pull %s, as that is not the version of a driver", target{driver: d}.describe())
-			missing = append(missing, f.About(r.operator.Component, d.Name).WithFix(finding.Advise("give a version like 580.173.02")))
+		if isOld || len(r.targetsWith(d)) > 0 || !r.hasKnownImage(d) {
+			continue
+		}
+		// With no system, the table can only tell that a tag has the wrong form.
+		answer := driverImage{Version: d.Version, Precompiled: d.Precompiled}.lookUp()
+		isWord := isNoVersion(d.Version) && strings.ContainsFunc(d.Version, unicode.IsLetter)
+		if isWord || answer.state == notBuilt && !isNoVersion(d.Version) && (d.FromSite || len(in.Nodes) == 0) {
+			f := finding.Errorf(NoDriverImage, "no node can pull %s, as %s", target{driver: d}.describe(), answer.reason)
+			fix := finding.Advise("give a version like 580.173.02, or for a precompiled driver a branch like 580")
+			missing = append(missing, f.About(r.operator.Component, d.Name).WithFix(fix))
 		}
 	}
 	return missing
 }
 
-func (r *review) hasNoVersion(d gpuoperator.Driver) bool {
+func (r *review) hasKnownImage(d gpuoperator.Driver) bool {
 	isKnown := (d.FromChart || d.FromSite) && d.Type != "vgpu-host-manager" // any other may have a template for its version
-	return isKnown && r.usesNVIDIAsImage(target{driver: d}) && isNoVersion(d.Version)
+	return isKnown && r.usesNVIDIAsImage(target{driver: d})
 }
 
 // referenceOf returns the whole name of the image that a node pulls, as GetImagePath and resolveDriverTag in the operator's source make it.

@@ -30,6 +30,8 @@ func IsFailure(f Finding) bool { return IsError(f) && !f.NeedsConsent }
 type ExplainedError struct {
 	Err      error
 	Findings []Finding
+	// Refused says that nothing was written, so that a fix has to repeat the whole command.
+	Refused bool
 }
 
 func (e *ExplainedError) Error() string { return e.Err.Error() }

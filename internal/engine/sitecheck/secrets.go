@@ -56,7 +56,7 @@ var ErrInClear = errors.New("the site is refused, and nothing was written")
 // RefuseInClear is InClear for a command that is about to write.
 func RefuseInClear(st *desired.Stack, tool deployer.Tool, stored ...site.Site) error {
 	if findings := InClear(st, tool, stored...); len(findings) > 0 {
-		return &finding.ExplainedError{Err: ErrInClear, Findings: findings}
+		return &finding.ExplainedError{Err: ErrInClear, Findings: findings, Refused: true}
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ func TestAPlatformIsRecordedAndUndone(t *testing.T) {
 		return testenv.Run(t, "kubectl", "get", "clusterpolicy", "cluster-policy", "--output", "jsonpath={.spec.toolkit}")
 	}
 	aicr(t, "bundle --registry registry.yaml --dynamic platform")
-	assert.Contains(t, clitest.Run(t, 1, "install --wait --timeout 60s").Stderr, "--platform microk8s")
+	assert.Contains(t, clitest.Run(t, 1, "install --wait --timeout 60s").Out, "--platform microk8s")
 	assert.NotContains(t, toolkit(), socket)
 
 	assert.NotContains(t, aicr(t, "install --wait --timeout 60s --yes --platform microk8s").Stderr, "shows the platform")

@@ -20,7 +20,7 @@ func TestThePrintedCommandsCureABakedBundle(t *testing.T) {
 	c.addNode("system")
 	c.addNode("plain", append(discovered, "dedicated=gpu:NoSchedule")...)
 	built := aicr(t, "bundle --registry registry.yaml --accelerated-node-toleration dedicated=gpu:NoSchedule "+
-		"--set-string gpu-operator:driver.version=580.1")
+		"--set-string gpu-operator:driver.version=580.173.02")
 	assert.Contains(t, built.Stderr, "leaves no toleration open")
 	aicr(t, "install --wait")
 	c.runsOn(operands, "plain")
@@ -52,7 +52,7 @@ func TestThePrintedCommandsCureABakedBundle(t *testing.T) {
 		values.Delete(before, path)
 		values.Delete(after, path)
 	}
-	assert.Equal(t, "580.1", values.At[string](after, "driver", "version"))
+	assert.Equal(t, "580.173.02", values.At[string](after, "driver", "version"))
 	assert.Equal(t, before, after)
 	assert.Equal(t, 2, c.revisions("gpu-operator"))
 	assert.Equal(t, 1, c.revisions("skyhook-operator"))
