@@ -93,6 +93,10 @@ func TestTheFixesForValues(t *testing.T) {
 	const typo = "--set gpu-operator:nfd.enabeld=true"
 	cases := []fixCase{
 		{name: "a typed value", kind: unused.Value, bundle: "--dynamic gpu-operator:nfd", site: typo},
+		{
+			name: "with its allowance", kind: unused.Value, bundle: "--dynamic gpu-operator:db",
+			site: "--set gpu-operator:db.password=hunter2 --allow-secret gpu-operator:db.password",
+		},
 		{name: "one on record", kind: unused.Value, bundle: "--dynamic gpu-operator:nfd", prepare: afterInstall(typo, nil), wantFix: "--unset"},
 		{
 			name: "one label of two", kind: placement.NoNode, bundle: openScheduling, site: "--node-selector accelerator=nvidia,pool=b",

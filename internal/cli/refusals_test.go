@@ -98,7 +98,7 @@ func TestRefusalsOfTheRealOperatorCharts(t *testing.T) {
 		{"v26.7.0", "{daemonsets: {labels: {team: null}}}", "remove the value daemonsets.labels.team"},
 		{"v26.7.0", "{dcgmExporter: {serviceMonitor: {port: 1}}}", "remove the value dcgmExporter.serviceMonitor.port"},
 		{"v26.7.0", "{driver: {image: a b}}", "^invalid-image: .*correct the value driver.image"},
-		{"v26.3.3", "{driver: {version: '575', nvidiaDriverCRD: {enabled: true}}}", "writes driver.version without quotes"},
+		{"v26.3.3", "{driver: {version: '580', usePrecompiled: true, nvidiaDriverCRD: {enabled: true}}}", "writes driver.version without quotes"},
 	} {
 		testenv.Write(t, "r.yaml", fmt.Sprintf(
 			"{apiVersion: aicr/v1, kind: Recipe, name: r, extends: default, components: [{name: gpu-operator, version: %s, values: %s}]}",

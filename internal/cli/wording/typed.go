@@ -61,7 +61,8 @@ func replaces(next, f finding.Flag) bool {
 // removes reports whether removal takes out of a site what f puts in.
 func removes(removal, f finding.Flag) bool {
 	if removal.Name == "--unset" {
-		return strings.HasPrefix(f.Name, "--set") && strings.HasPrefix(before(f.Value, "=")+".", removal.Value+".")
+		isAboutValue := strings.HasPrefix(f.Name, "--set") || f.Name == "--allow-secret"
+		return isAboutValue && strings.HasPrefix(before(f.Value, "=")+".", removal.Value+".")
 	}
 	key, isRemoval := strings.CutSuffix(removal.Value, "-")
 	return isRemoval && f.Name == removal.Name && strings.HasPrefix(f.Value, key+"=")

@@ -210,7 +210,7 @@ func TestABundleWithAnEarlierCopyOfAPlatform(t *testing.T) {
 		},
 		{name: "today's", platform: "k0s", site: "--platform k0s", kubelet: "+k0s", earlier: func(*platform.Platform) {}},
 		{
-			name: "a cloud's GPUs that work", platform: "k0s", osImage: "Amazon Linux 2023", earlier: func(*platform.Platform) {},
+			name: "a cloud's GPUs that work", platform: "k0s", osImage: "Amazon Linux 2023", kubelet: "-eks-1", earlier: func(*platform.Platform) {},
 			labels: "nvidia.com/gpu.family=hopper", want: "warning unnamed-platform",
 		},
 	} {

@@ -68,7 +68,7 @@ func MissingImages(in Input) []finding.Finding {
 			continue
 		}
 		// With no system, the table can only tell that a tag has the wrong form.
-		answer := driverImage{Version: d.Version, Precompiled: d.Precompiled}.lookUp()
+		answer := driverImage{Version: r.withDefaults(d).Version, Precompiled: d.Precompiled}.lookUp()
 		isWord := isNoVersion(d.Version) && strings.ContainsFunc(d.Version, unicode.IsLetter)
 		if isWord || answer.state == notBuilt && !isNoVersion(d.Version) && (d.FromSite || len(in.Nodes) == 0) {
 			f := finding.Errorf(NoDriverImage, "no node can pull %s, as %s", target{driver: d}.describe(), answer.reason)

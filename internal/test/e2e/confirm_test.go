@@ -15,7 +15,7 @@ const productLabel = "nvidia.com/gpu.product"
 func (c *cluster) installOnBusyNodes() {
 	c.t.Helper()
 	c.addNode("busy", append(labelled, "team=a:NoSchedule", "pool=a")...)
-	c.addNode("old", append(labelled, productLabel+"=Tesla-K80")...)
+	c.addNode("old", append(labelled, productLabel+"=Tesla-T4")...)
 	c.addNode("cpu", "feature.node.kubernetes.io/cpu-model.family=6")
 	c.runGPUPod("busy")
 	build(c.t, "bundle", "", "--dynamic", "gpu-operator:clusterPolicy", "--dynamic", "gpu-operator:sandboxWorkloads")

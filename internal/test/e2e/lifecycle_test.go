@@ -127,7 +127,7 @@ func TestComponentsThatChangeIdentityOrLeave(t *testing.T) {
 	suspend(true)
 	c.refuses("uninstall --yes", "the release agent is suspended")
 	c.refuses("install without --prune --yes", "the release agent is suspended")
-	assert.Contains(t, aicr(t, "install with --system-toleration x:NoSchedule").Stderr, "agent is suspended, and stays so")
+	exits(t, 1, words("install with --system-toleration x:NoSchedule"), "agent is suspended, and stays so")
 	assert.True(t, flux.IsSuspended(c.release("agent")), "install resumes only what it suspended")
 	suspend(false)
 

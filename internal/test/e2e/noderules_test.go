@@ -72,11 +72,11 @@ func TestNodeRules(t *testing.T) {
 	})
 	c.subtest("an exclusion whose label vanishes does not undo itself", func(t *testing.T, c *cluster) {
 		c.installOnBusyNodes()
-		assert.Contains(t, aicr(t, "install --exclude-nodes "+productLabel+"=Tesla-K80").Stderr, "a label of your own is safer")
+		assert.Contains(t, aicr(t, "install --exclude-nodes "+productLabel+"=Tesla-T4").Stderr, "a label of your own is safer")
 		c.kubectl("label", "node", "old", productLabel+"-")
 		exits(t, 1, words("status"), "old: no rule of the site matches its labels any more")
 		c.refuses("install --system-toleration infra:NoSchedule", "lets the driver back onto old")
-		aicr(t, "install --exclude-nodes "+productLabel+"=Tesla-K80-")
+		aicr(t, "install --exclude-nodes "+productLabel+"=Tesla-T4-")
 		assert.NotContains(t, c.nodeLabels("old"), gpuoperator.OperandsLabel)
 	})
 	c.subtest("uninstall restores a node whose upgrade has stalled", func(t *testing.T, c *cluster) {
