@@ -75,19 +75,14 @@ func AsWarnings(findings []finding.Finding) []finding.Finding {
 // Refused is a change that install would refuse.
 const Refused finding.Kind = "refused"
 
-// Refusal turns an error into a finding. One about a baked bundle gets the fix that opens what the site needs.
+// Refusal turns an error into a finding, or returns the first of those that explain it.
+// One about a baked bundle gets the fix that opens what the site needs.
 func Refusal(err error) finding.Finding {
 	if explained, ok := errors.AsType[*finding.ExplainedError](err); ok && len(explained.Findings) > 0 {
 		return explained.Findings[0]
 	}
 	f := finding.Errorf(Refused, "install would refuse this: %s", err)
-	if explained, hasCauses := errors.AsType[*finding.ExplainedError](err); hasCauses {
-		for _, cause := range explained.Findings {
-			f.Message = finding.Messagef("%s\n%s", f.Message, cause.Message)
-			f.Nodes = append(f.Nodes, cause.Nodes...)
-			f.Fix = cause.Fix
-		}
-	}
+
 	if baked, isBaked := errors.AsType[*bundlefiles.BakedError](err); isBaked {
 		f.Fix = finding.Open(baked)
 	}

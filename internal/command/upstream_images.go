@@ -29,11 +29,14 @@ func (u *Upstream) DriverImages(ctx context.Context, in compat.Input) (compat.Im
 	answers, err := parallel.Map(ctx, lookUpsAtOnce, images, func(ctx context.Context, image string) (compat.ImageAnswer, error) {
 		return u.images.Do(ctx, image, func() (compat.ImageAnswer, error) { return u.lookUp(ctx, image), ctx.Err() })
 	})
+	if err != nil {
+		return nil, err
+	}
 	byImage := compat.ImageAnswers{}
 	for i, image := range images {
 		byImage[image] = answers[i]
 	}
-	return byImage, err
+	return byImage, nil
 }
 
 // lookUp words a failure alike for all images of a registry, so that they make one note.
