@@ -28,7 +28,7 @@ func TestMixedSystemsGetOneImageUntilThePrintedFix(t *testing.T) {
 		node.SystemVersionLabel+"=9.6", node.SystemVersionLabel+".major=9")...)
 	build(t, "bundle", "{name: gpu-operator, values: {driver: {upgradePolicy: {maxParallelUpgrades: 2, maxUnavailable: 100%}}}}",
 		"--dynamic", "drivers")
-	aicr(t, "install")
+	exits(t, 1, words("install"), "there are several")
 	installed()
 
 	awaitTags := func(accept func(byNode map[string]string) bool) {

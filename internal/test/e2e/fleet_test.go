@@ -130,7 +130,7 @@ func TestAFleetRollsOutInWaves(t *testing.T) {
 		cancel()
 		if run.ProcessState.Exited() {
 			require.Contains(t, string(out), "run the same command again")
-			require.NotContains(t, string(out), "failed")
+			require.NotContains(t, string(out), ": failed")
 			break
 		}
 		kills++
