@@ -224,7 +224,7 @@ func TestNoBakedValueOutlivesAHandover(t *testing.T) {
 			t.Parallel()
 			g := gitOpsCluster(t)
 			aicr(t, "bundle --registry registry.yaml --output baked", bakedToleration...)
-			aicr(t, "install baked --wait")
+			exits(t, 1, words("install baked --wait"), "reserved-by")
 			if test.renamed {
 				g.renameApplier()
 				g.statusSays(1, "reserved-by")

@@ -37,8 +37,8 @@ func TestASiteTaintsItsGPUNodes(t *testing.T) {
 	testenv.Setenv(t, "DOCKER_CONFIG", filepath.Dir(registry.Config))
 	pushed := aicr(t, bundle+tag)
 
-	first := aicr(t, "install --wait "+tag)
-	assert.Contains(t, first.Stderr, "the taint reserved-by=team-a:NoSchedule keeps pods off GPU nodes\n  nodes: gated, reserved")
+	first := exits(t, 1, words("install --wait "+tag))
+	assert.Contains(t, first.Out, "the taint reserved-by=team-a:NoSchedule keeps pods off GPU nodes\n    nodes: gated, reserved")
 	c.runsOn(operands, "plain")
 	exits(t, 1, words("status"), "aicr install --toleration reserved-by=team-a:NoSchedule")
 
