@@ -58,8 +58,8 @@ func TestAnUnreadyNodeExporterDoesNotHoldBackTheOperator(t *testing.T) {
 	c.startSimulatedOperator()
 	c.addNode("gpu-1", labelled...)
 	c.kubelet.Fail(simulator.Failure{Node: "broken", Mode: simulator.Hang})
-	c.addNode("broken", "nvidia.com/gpu:NoSchedule") // which only DaemonSets tolerate
-	c.kubectl("cordon", "broken")
+	c.addNode("broken")
+	c.kubectl("cordon", "broken") // which only DaemonSets tolerate
 	testenv.Write(t, "registry.yaml", strings.NewReplacer(
 		"https://prometheus-community.github.io/helm-charts\n      defaultChart: kube-prometheus-stack\n      defaultVersion: 88.5.3",
 		c.repository+"\n      defaultChart: agent\n      defaultVersion: 1.0.0",
