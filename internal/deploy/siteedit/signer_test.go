@@ -40,7 +40,8 @@ func TestASignerStaysUntilItIsEnded(t *testing.T) {
 		{name: "another in a flag", recorded: ci, flags: siteedit.Flags{Signer: &anyone}, refusing: true},
 		{name: "ended", recorded: ci, flags: siteedit.Flags{Signer: &none, EndSigners: true}, newBundle: true, asks: true},
 		{
-			name: "ended for another", recorded: ci, flags: siteedit.Flags{Signer: &anyone, EndSigners: true}, want: anyone, checks: true, asks: true,
+			name: "ended for another", recorded: ci, flags: siteedit.Flags{Signer: &anyone, EndSigners: true},
+			want: anyone, checks: true, asks: true,
 		},
 		{name: "a stale export", cluster: ci, want: ci, checks: true},
 		{name: "an export with another", recorded: anyone, cluster: ci, refusing: true},

@@ -198,12 +198,18 @@ func TestABundleWithAnEarlierCopyOfAPlatform(t *testing.T) {
 		name, platform, values, site, osImage, kubelet, labels, want string
 		earlier                                                      func(*platform.Platform)
 	}{
-		{name: "no alternative", platform: "talos", values: withNRI, osImage: "Talos", earlier: func(p *platform.Platform) { p.Alternatives = nil }},
+		{
+			name: "no alternative", platform: "talos", values: withNRI, osImage: "Talos",
+			earlier: func(p *platform.Platform) { p.Alternatives = nil },
+		},
 		{
 			name: "narrower marks", platform: "eks-bottlerocket", osImage: "Bottlerocket (EKS Auto, Nvidia)", want: "error unnamed-platform",
 			earlier: func(p *platform.Platform) { p.Nodes.OSImage = "Bottlerocket OS" },
 		},
-		{name: "fewer values", platform: "k0s", site: "--platform k0s", kubelet: "+k0s", earlier: withoutKubelet, want: "error outdated-platform"},
+		{
+			name: "fewer values", platform: "k0s", site: "--platform k0s", kubelet: "+k0s", earlier: withoutKubelet,
+			want: "error outdated-platform",
+		},
 		{
 			name: "fewer values, and GPUs that work", platform: "k0s", site: "--platform k0s", kubelet: "+k0s", earlier: withoutKubelet,
 			labels: "nvidia.com/gpu.family=hopper", want: "warning outdated-platform",
