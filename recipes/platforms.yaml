@@ -213,3 +213,9 @@ follows:
     valueFrom: operator.runtimeClass
     otherwise: nvidia
     reason: KAI gives that RuntimeClass to each pod that asks for a fraction of a GPU
+  - component: nvsentinel
+    path: global.metadataCollector.enabled
+    when: {component: gpu-operator, path: hostPaths.kubeletRootDir, is: /var/lib/k0s/kubelet}
+    value: false
+    otherwise: true
+    reason: the metadata collector's pods mount a folder under /var/lib/kubelet, which no value changes, and wait for ever without it

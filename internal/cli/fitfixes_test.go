@@ -80,3 +80,13 @@ func TestTheDRADriverAloneFindsTheDriverOfItsPlatform(t *testing.T) {
 	clitest.Run(t, 0, "bundle --recipe recipe.yaml --platform gke-cos --output baked")
 	assert.Contains(t, testenv.Read(t, "baked/dra-driver-nvidia-gpu/helmrelease.yaml"), "nvidiaDriverRoot: /home/kubernetes/bin/nvidia")
 }
+
+func TestOnK0sNoPodNeedsTheUsualKubeletFolder(t *testing.T) {
+	clitest.Workspace(t, testenv.RealCharts(t))
+	clitest.Run(t, 0, "bundle --recipe training --dynamic all")
+	const collector = "nvsentinel/metadata-collector"
+	assert.Contains(t, clitest.Run(t, 0, "images").Stdout, collector)
+	assert.NotContains(t, clitest.Run(t, 0, "images --platform k0s").Stdout, collector)
+	const usualFolder = " --set gpu-operator:hostPaths.kubeletRootDir=/var/lib/kubelet"
+	assert.Contains(t, clitest.Run(t, 0, "images --platform k0s"+usualFolder).Stdout, collector)
+}
