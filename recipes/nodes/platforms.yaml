@@ -4,6 +4,21 @@
 # (NVIDIA/aicr, recipes/components/gpu-operator/values-oke.yaml). So does AKS (NVIDIA, gpu-operator/microsoft-aks.rst).
 guessed: [oke, aks]
 
+# Platforms that bring a device plugin, each with the way to turn it off. The sources are the Amazon EKS User Guide's
+# device-management-nvidia-time-slicing, and for OKE the file above.
+ownDevicePlugin:
+  eks-bottlerocket: >-
+    set settings.kubelet-device-plugins.nvidia.enabled = false in the nodes' user data, which takes Bottlerocket 1.63.0 outside Auto Mode
+  oke: disable the cluster's NvidiaGpuPlugin add-on
+
+# Charts that hand out GPUs themselves, and so must not run beside one. The fields are those of companions.yaml.
+allocators:
+  - chart: dra-driver-nvidia-gpu
+    what: the DRA driver
+    unlessOff: [resources.gpus.enabled]
+    nodeSelector: kubeletPlugin.nodeSelector
+    source: kubernetes-sigs/dra-driver-nvidia-gpu v0.4.1, deployments/helm/dra-driver-nvidia-gpu/templates/validation.yaml
+
 # Ways to run the operator's toolkit that break a platform. All that a row names must hold.
 #
 #   variable, matches  one of toolkit.env, and a regular expression for its value, which is empty where it is not set.

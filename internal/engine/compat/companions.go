@@ -18,15 +18,20 @@ const DriverUnfitForComponent finding.Kind = "driver-unfit-for-component"
 
 // companion is what another chart needs of the driver. recipes/nodes/companions.yaml describes the fields.
 type companion struct {
-	Chart         string        `json:"chart"`
-	What          string        `json:"what"`
-	OldestDriver  string        `json:"oldestDriver"`
-	LastBranch    int           `json:"lastBranch"`
-	UnlessOff     []values.Path `json:"unlessOff"`
-	NodeSelector  values.Path   `json:"nodeSelector"`
-	InstanceTypes []string      `json:"instanceTypes"`
-	Usual         bool          `json:"usual"`
-	Source        string        `json:"source"`
+	feature
+	OldestDriver  string   `json:"oldestDriver"`
+	LastBranch    int      `json:"lastBranch"`
+	InstanceTypes []string `json:"instanceTypes"`
+	Usual         bool     `json:"usual"`
+}
+
+// feature is something that a chart does on nodes.
+type feature struct {
+	Chart        string        `json:"chart"`
+	What         string        `json:"what"`
+	UnlessOff    []values.Path `json:"unlessOff"`
+	NodeSelector values.Path   `json:"nodeSelector"`
+	Source       string        `json:"source"`
 }
 
 var companions = node.Table[struct {
@@ -61,9 +66,9 @@ func (r *review) brokenLimit(t target) (companion, bool) {
 }
 
 // in returns the stack's component with this chart, or nil.
-func (c companion) in(stack *desired.Stack) *desired.Component {
+func (f feature) in(stack *desired.Stack) *desired.Component {
 	for _, release := range stack.Bundle.Charts() {
-		if release.Chart == c.Chart {
+		if release.Chart == f.Chart {
 			return stack.Component(release.Name)
 		}
 	}
@@ -78,18 +83,22 @@ func (c companion) holdsOn(n node.Node, stack *desired.Stack) bool {
 	if len(c.InstanceTypes) > 0 && !slices.ContainsFunc(c.InstanceTypes, isType) {
 		return false
 	}
-	component := c.in(stack)
+	return c.runsOn(n, stack) || c.Usual && c.in(stack) == nil
+}
+
+func (f feature) runsOn(n node.Node, stack *desired.Stack) bool {
+	component := f.in(stack)
 	if component == nil {
-		return c.Usual
+		return false
 	}
-	if len(c.NodeSelector) > 0 {
-		for key, want := range values.At[values.Map](component.Values, c.NodeSelector...) {
+	if len(f.NodeSelector) > 0 {
+		for key, want := range values.At[values.Map](component.Values, f.NodeSelector...) {
 			if have, labelled := n.Labels[key]; have != want && (labelled || n.HasRunADriver() || !isDiscoveredLater(key)) {
 				return false
 			}
 		}
 	}
-	return !slices.ContainsFunc(c.UnlessOff, func(p values.Path) bool { return !values.Flag(component.Values, p, true) })
+	return !slices.ContainsFunc(f.UnlessOff, func(p values.Path) bool { return !values.Flag(component.Values, p, true) })
 }
 
 // isDiscoveredLater reports whether NFD or the operator writes the label, so that a new node may have yet to get it.

@@ -68,6 +68,14 @@ type platformCheck struct {
 	byGPUNodes bool
 }
 
+// platformRules is recipes/nodes/platforms.yaml, which describes the fields.
+var platformRules = node.Table[struct {
+	Guessed         []string          `json:"guessed"`
+	OwnDevicePlugin map[string]string `json:"ownDevicePlugin"`
+	Allocators      []feature         `json:"allocators"`
+	ToolkitFaults   []toolkitFault    `json:"toolkitFaults"`
+}]("platforms.yaml")
+
 // catalogOf returns the bundle's platforms, and the built-in ones that it lacks. A bundle's copy of a built-in one gets the alternatives
 // and the wider marks that have become known since, so that a stack which works is no error.
 func catalogOf(st *desired.Stack) platform.Catalog {
@@ -130,8 +138,7 @@ func checkPlatform(in Input) (findings []finding.Finding) {
 		c.groups[i].nodes = append(c.groups[i].nodes, n)
 	}
 	for _, g := range c.groups {
-		findings = append(findings, c.judge(g)...)
-		findings = append(findings, c.checkToolkit(g)...)
+		findings = slices.Concat(findings, c.judge(g), c.checkToolkit(g), c.checkDevicePlugin(g))
 	}
 	if len(c.named.Notes) > 0 {
 		findings = append(findings, finding.Notef(NotChecked, "on %s, beyond what aicr checks: %s",

@@ -190,6 +190,37 @@ func TestWhatCannotRunOnAPlatformIsAnError(t *testing.T) {
 	}
 }
 
+func TestTheDRADriverBesideAPlatformsDevicePlugin(t *testing.T) {
+	t.Parallel()
+	const allocates = "resources: {gpus: {enabled: true}}"
+	for _, c := range []struct {
+		name, values, osImage, labels string
+		pluginIsOff                   bool
+		want                          []finding.Severity
+	}{
+		{name: "Bottlerocket", values: allocates, osImage: "Bottlerocket OS", want: []finding.Severity{finding.Error}},
+		{name: "its plugin turned off", values: allocates, osImage: "Bottlerocket OS", pluginIsOff: true},
+		{name: "compute domains alone", osImage: "Bottlerocket OS"},
+		{name: "on other nodes", values: allocates + ", kubeletPlugin: {nodeSelector: {pool: b}}", osImage: "Bottlerocket OS"},
+		{name: "OKE", values: allocates, labels: "oci.oraclecloud.com/fault-domain=1", want: []finding.Severity{finding.Warning}},
+		{name: "the operator's plugin, on its way out", values: allocates, osImage: "Ubuntu 24.04"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			n := enginetest.Nodes(t, "a pool=a "+enginetest.GPU+" "+c.labels)[0]
+			n.OSImage = c.osImage
+			n.AdvertisesGPUs = !c.pluginIsOff
+			built := enginetest.Bundle(t, bundler.Options{}, "{name: gpu-operator}", "{name: dra-driver-nvidia-gpu, values: {"+c.values+"}}")
+			var got []finding.Severity
+			for _, f := range compat.Check(compat.Input{Stack: enginetest.Stack(t, built, ""), Nodes: []node.Node{n}}) {
+				if f.Kind == compat.BesideDevicePlugin {
+					got = append(got, f.Severity)
+				}
+			}
+			assert.Equal(t, c.want, got)
+		})
+	}
+}
+
 func TestABundleWithAnEarlierCopyOfAPlatform(t *testing.T) {
 	t.Parallel()
 	const withNRI = "cdi: {nriPluginEnabled: true}, driver: {enabled: false}, hostPaths: {driverInstallDir: /usr/local}"

@@ -6,9 +6,7 @@ import (
 
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/engine/finding"
-	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/format/gpuoperator"
-	"aicr.example/aicr/internal/format/platform"
 )
 
 // ToolkitBreaksPlatform is a setting of the toolkit that is known not to work on the platform that the nodes show.
@@ -25,11 +23,6 @@ type toolkitFault struct {
 	Advice         string   `json:"advice"`
 	Source         string   `json:"source"`
 }
-
-var platformRules = node.Table[struct {
-	Guessed       []string       `json:"guessed"`
-	ToolkitFaults []toolkitFault `json:"toolkitFaults"`
-}]("platforms.yaml")
 
 // checkToolkit finds the settings that break the group's platform, whoever set them.
 func (c platformCheck) checkToolkit(g platformGroup) (findings []finding.Finding) {
@@ -70,16 +63,10 @@ func (f toolkitFault) isIn(operator gpuoperator.Operator) bool {
 	if f.Variable == "" {
 		return true
 	}
-	usesNRI := values.Flag(operator.Values, values.Path{"cdi", "nriPluginEnabled"}, false)
-	return !usesNRI && regexp.MustCompile(f.Matches).MatchString(toolkitVariable(operator, f.Variable))
+	return !usesNRI(&operator) && regexp.MustCompile(f.Matches).MatchString(toolkitVariable(operator, f.Variable))
 }
 
 // toolkitVariable returns the value of a variable in toolkit.env, or "".
-func toolkitVariable(operator gpuoperator.Operator, name string) (value string) {
-	for _, variable := range values.At[[]any](operator.Values, "toolkit", "env") {
-		if fields, _ := variable.(values.Map); platform.NameOf(variable) == name {
-			value = values.At[string](fields, "value")
-		}
-	}
-	return value
+func toolkitVariable(operator gpuoperator.Operator, name string) string {
+	return settings{inherited: operator.Values}.text(values.Path{"toolkit", "env", name})
 }

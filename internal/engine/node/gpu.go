@@ -35,12 +35,12 @@ var machines = Table[struct {
 }]("machines.yaml")
 
 // findGPU goes by the strongest evidence: what has seen the hardware, then what the cloud says, then a hint.
-func (n *Node) findGPU(advertisesGPUs bool) {
+func (n *Node) findGPU() {
 	hasNVIDIA, known := n.instanceType()
 	namesNVIDIA := func(key string) bool { return strings.HasPrefix(n.Labels[key], "nvidia") }
 	switch {
 	case n.IsWindows() || n.matchesAny(machines().Virtual):
-	case advertisesGPUs, n.NFDFoundNVIDIA(), n.Labels[gpuoperator.PresentLabel] == "true":
+	case n.AdvertisesGPUs, n.NFDFoundNVIDIA(), n.Labels[gpuoperator.PresentLabel] == "true":
 		n.HasGPU = true
 	case hasNVIDIA, slices.ContainsFunc(machines().AcceleratorLabels, namesNVIDIA):
 		n.HasGPU = true

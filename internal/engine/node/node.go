@@ -23,6 +23,8 @@ type Node struct {
 	HasGPU bool
 	// GPUIsGuess says that it is no more than a hint.
 	GPUIsGuess bool
+	// AdvertisesGPUs says that a device plugin has given it a capacity of nvidia.com/gpu.
+	AdvertisesGPUs bool
 	// KubeletVersion is like v1.31.7-eks-1a2b3c4, or "".
 	KubeletVersion string
 	// OSImage is like Ubuntu 24.04.1 LTS, and KernelVersion like 6.8.0-1021-aws. Either may be "".
@@ -67,7 +69,8 @@ func From(whole *corev1.Node) Node {
 	}
 	slices.SortFunc(n.Taints, func(a, b corev1.Taint) int { return strings.Compare(a.ToString(), b.ToString()) })
 	gpus := whole.Status.Capacity[GPUResource]
-	n.findGPU(!gpus.IsZero())
+	n.AdvertisesGPUs = !gpus.IsZero()
+	n.findGPU()
 	return n
 }
 
