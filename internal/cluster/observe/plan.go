@@ -82,33 +82,30 @@ func answer(ctx context.Context, client *kube.Client, questions plan.Questions, 
 	})
 }
 
-func readSecretValues(ctx context.Context, client *kube.Client, request plan.Request, observed *plan.Observed) (err error) {
-	if len(request.Stack.Site.SecretValues) == 0 || request.Scope != plan.Everything && request.Scope != plan.AsRecorded {
+func readSecretValues(ctx context.Context, client *kube.Client, request plan.Request, observed *plan.Observed) error {
+	switch request.Scope {
+	case plan.Everything:
+		return ValueSecrets(ctx, client, request.Stack, deployer.Direct, observed)
+	case plan.AsRecorded:
+		return ValueSecrets(ctx, client, request.Stack, observed.Record.Deployer(), observed)
+	default:
 		return nil
 	}
-	tool := deployer.Direct
-	if request.Scope == plan.AsRecorded {
-		tool = observed.Record.Deployer()
-	}
-	if observed.Secrets, err = ValueSecrets(ctx, client, request.Stack, tool); err != nil {
-		return err
-	}
-	crd, err := client.CRD(ctx, flux.HelmRelease)
-	observed.FluxHasLiteral = flux.HasLiteral(crd)
-	return err
 }
 
-// ValueSecrets reads the Secrets from which tool takes the stack's values, and notes those values, since a chart's error may quote one.
-func ValueSecrets(
-	ctx context.Context, client *kube.Client, st *desired.Stack, tool deployer.Tool,
-) (secrets map[object.Ref]plan.Secret, err error) {
-	secrets = map[object.Ref]plan.Secret{}
+// ValueSecrets puts in observed the Secrets from which tool takes the stack's values, and whether Flux can take them as they are.
+// It notes those values, since a chart's error may quote one.
+func ValueSecrets(ctx context.Context, client *kube.Client, st *desired.Stack, tool deployer.Tool, observed *plan.Observed) (err error) {
+	if len(st.Site.SecretValues) == 0 {
+		return nil
+	}
+	secrets := map[object.Ref]plan.Secret{}
 	for _, c := range st.Components {
 		for _, v := range c.SecretValues {
 			ref := st.SecretOf(c, v, tool)
 			if _, read := secrets[ref]; !read {
 				if secrets[ref], err = valuesSecret(ctx, client, ref); err != nil {
-					return nil, err
+					return err
 				}
 			}
 			redact.From(ctx).Public(v.Secret, v.Key)
@@ -118,7 +115,10 @@ func ValueSecrets(
 			}
 		}
 	}
-	return secrets, nil
+	observed.Secrets = secrets
+	crd, err := client.CRD(ctx, flux.HelmRelease)
+	observed.FluxHasLiteral = flux.HasLiteral(crd)
+	return err
 }
 
 func valuesSecret(ctx context.Context, client *kube.Client, ref object.Ref) (plan.Secret, error) {

@@ -3,7 +3,6 @@ package check
 import (
 	"context"
 
-	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/plan"
@@ -16,10 +15,9 @@ func (o Options) checkSecrets(ctx context.Context) ([]finding.Finding, error) {
 	if o.Client == nil {
 		return findings, nil
 	}
-	secrets, err := observe.ValueSecrets(ctx, o.Client, o.Stack, o.Deployer)
-	if err != nil {
+	var observed plan.Observed
+	if err := observe.ValueSecrets(ctx, o.Client, o.Stack, o.Deployer, &observed); err != nil {
 		return nil, err
 	}
-	read := func(ref object.Ref) (plan.Secret, bool) { return secrets[ref], true }
-	return append(findings, plan.MissingSecrets(o.Stack, o.Deployer, read)...), nil
+	return append(findings, plan.CheckSecrets(o.Stack, o.Deployer, observed)...), nil
 }

@@ -53,14 +53,27 @@ func (p *planner) chooseLiterals() {
 // checkSecrets refuses an install that would give a chart a wrong value.
 func (p *planner) checkSecrets() {
 	p.checkPullSecret()
-	p.Findings = append(p.Findings, MissingSecrets(p.Stack, deployer.Direct, p.secret)...)
-	for _, f := range p.misreadSecrets() {
+	p.Findings = append(p.Findings, missingSecrets(p.Stack, deployer.Direct, p.secret)...)
+	for _, f := range misreadSecrets(p.Stack, deployer.Direct, p.observed.FluxHasLiteral, p.secret) {
 		p.refuse(hint.Errorf("%s", f.Message).WithHint("%s", f.Fix.Advice))
 	}
 }
 
-// MissingSecrets looks for the Secret of each value that tool is to read from one.
-func MissingSecrets(st *desired.Stack, tool deployer.Tool, read func(object.Ref) (Secret, bool)) (findings []finding.Finding) {
+// secretReader returns a Secret, and whether the cluster has answered for it yet.
+type secretReader func(object.Ref) (Secret, bool)
+
+// CheckSecrets finds what would be wrong with the values that tool is to read from Secrets, once the stack is applied.
+func CheckSecrets(st *desired.Stack, tool deployer.Tool, observed Observed) []finding.Finding {
+	read := func(ref object.Ref) (Secret, bool) { return observed.Secrets[ref], true }
+	findings := missingSecrets(st, tool, read)
+	getsLiterals := observed.FluxHasLiteral && tool.Name == deployer.Direct.Name // see chooseLiterals
+	if !tool.MakesHelmReleases() || getsLiterals {
+		return findings
+	}
+	return append(findings, misreadSecrets(st, tool, observed.FluxHasLiteral, read)...)
+}
+
+func missingSecrets(st *desired.Stack, tool deployer.Tool, read secretReader) (findings []finding.Finding) {
 	for _, c := range st.Components {
 		for _, v := range c.SecretValues {
 			ref := st.SecretOf(c, v, tool)
@@ -97,18 +110,18 @@ func hasManifestFor(st *desired.Stack, secret object.Ref) bool {
 	})
 }
 
-func (p *planner) misreadSecrets() (findings []finding.Finding) {
+func misreadSecrets(st *desired.Stack, tool deployer.Tool, fluxHasLiteral bool, read secretReader) (findings []finding.Finding) {
 	const escape = `in the Secret, put a \ before each comma, each \ and a leading {, and quotes around a number, true, false or null`
 	way := "upgrade to Flux 2.9 and run aicr install, which needs permission to get Flux's CRD to see that"
-	if p.comparesExport() {
+	if tool.Name != deployer.Direct.Name {
 		way = "with Flux 2.9, set flux.literalSecrets: true in the site file"
-	} else if p.observed.FluxHasLiteral {
+	} else if fluxHasLiteral {
 		way = "run aicr install"
 	}
-	for _, c := range p.Stack.Components {
+	for _, c := range st.Components {
 		for _, v := range c.SecretValues {
-			ref := object.Secret.In(p.Stack.Namespace, v.Secret)
-			secret, _ := p.secret(ref)
+			ref := st.SecretOf(c, v, tool)
+			secret, _ := read(ref)
 			text, found := secret.Data[v.Key]
 			if _, survives := flux.ThroughSet(string(text)); found && !survives && !v.Literal {
 				name := c.Name + ":" + v.Path.String()
@@ -124,7 +137,8 @@ func (p *planner) misreadSecrets() (findings []finding.Finding) {
 // checkRecordedSecrets is checkSecrets for a stack as it runs. A script reads its Secrets only while it runs.
 func (p *planner) checkRecordedSecrets() {
 	if tool := p.observed.Record.Deployer(); tool.MakesHelmReleases() {
-		p.Findings = slices.Concat(p.Findings, MissingSecrets(p.Stack, tool, p.secret), p.misreadSecrets())
+		misread := misreadSecrets(p.Stack, tool, p.observed.FluxHasLiteral, p.secret)
+		p.Findings = slices.Concat(p.Findings, missingSecrets(p.Stack, tool, p.secret), misread)
 	}
 }
 

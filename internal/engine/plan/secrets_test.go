@@ -9,6 +9,7 @@ import (
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/plan"
+	"aicr.example/aicr/internal/format/deployer"
 	"aicr.example/aicr/internal/format/flux"
 	"aicr.example/aicr/internal/test/enginetest"
 	"aicr.example/aicr/internal/test/fixture"
@@ -51,6 +52,35 @@ func TestTheSecretOfAValueIsLookedAt(t *testing.T) {
 			} else {
 				assert.ErrorContains(t, p.Refusal, c.refusal)
 			}
+		})
+	}
+}
+
+func TestACheckFindsATextThatFluxWouldMisread(t *testing.T) {
+	source := enginetest.Bundle(t, fixture.Open("agent:password"), fixture.Agent)
+	stack := enginetest.Stack(t, source, "--set-secret agent:password=login/word")
+	for _, c := range []struct {
+		name, text string
+		tool       deployer.Tool
+		hasLiteral bool
+		want       []finding.Kind
+	}{
+		{name: "a plain text", text: "sesame", tool: deployer.Direct},
+		{name: "older Flux", text: "open,sesame", tool: deployer.Direct, want: []finding.Kind{plan.MisreadSecret}},
+		{name: "Flux 2.9", text: "open,sesame", tool: deployer.Direct, hasLiteral: true},
+		{name: "an export to Flux 2.9", text: "1234", tool: deployer.Flux, hasLiteral: true, want: []finding.Kind{plan.MisreadSecret}},
+		{name: "a script", text: "open,sesame", tool: deployer.Helm},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			agent := stack.Component("agent")
+			ref := stack.SecretOf(*agent, agent.SecretValues[0], c.tool)
+			observed := plan.Observed{FluxHasLiteral: c.hasLiteral}
+			observed.Secrets = map[object.Ref]plan.Secret{ref: {Data: map[string][]byte{"word": []byte(c.text)}}}
+			var kinds []finding.Kind
+			for _, f := range plan.CheckSecrets(stack, c.tool, observed) {
+				kinds = append(kinds, f.Kind)
+			}
+			assert.Equal(t, c.want, kinds)
 		})
 	}
 }

@@ -43,6 +43,7 @@ func TestADisabledComponentAndAValueFromASecret(t *testing.T) {
 	exits(t, 1, words("check"+secretAndLess), "until there is a Secret")
 	c.createLogin(flux.DefaultNamespace, "open,sesame")
 	if !flux.HasLiteral(c.get(releaseCRD)) {
+		exits(t, 1, words("check"+secretAndLess), "Flux would misread")
 		exits(t, 2, words("install"+secretAndLess), "Flux would misread")
 		c.createLogin(flux.DefaultNamespace, `open\,sesame`)
 	}
