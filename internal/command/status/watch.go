@@ -67,6 +67,7 @@ func (w *Watch) Progress(ctx context.Context, p *plan.Plan) (states []apply.Read
 
 func (w *Watch) awaitsDriverChange(live running) bool {
 	if len(w.earlier) == 0 || !slices.Equal(w.earlier, health.DriverRevisions(live.objects)) {
+		w.since = time.Time{}
 		return false
 	}
 	if w.since.IsZero() {
@@ -75,11 +76,21 @@ func (w *Watch) awaitsDriverChange(live running) bool {
 	return time.Since(w.since) < operatorDelay
 }
 
-// Verdict returns what fails aicr status once the wait is over, and what the user's permissions left unchecked.
+// unseenChange says so if the wait has ended without the change that it expected.
+func (w *Watch) unseenChange() []finding.Finding {
+	if w.since.IsZero() {
+		return nil
+	}
+	const format = "the driver's DaemonSet has not changed within %s: either this change does not reach it, or the operator has yet to act"
+	return []finding.Finding{finding.Notef(plan.NotChecked, format, operatorDelay).WithFix(finding.Advise("run aicr status later"))}
+}
+
+// Verdict returns what fails aicr status once the wait is over, and what it could not check.
 func (w *Watch) Verdict(ctx context.Context) ([]finding.Finding, error) {
 	seen, err := Run(ctx, w.Cluster)
 	if err != nil {
 		return nil, err
 	}
-	return finding.Select(seen.Findings, func(f finding.Finding) bool { return finding.IsError(f) || f.Kind == plan.NotChecked }), nil
+	verdict := finding.Select(seen.Findings, func(f finding.Finding) bool { return finding.IsError(f) || f.Kind == plan.NotChecked })
+	return append(verdict, w.unseenChange()...), nil
 }
