@@ -82,7 +82,6 @@ func Refusal(err error) finding.Finding {
 		return explained.Findings[0]
 	}
 	f := finding.Errorf(Refused, "install would refuse this: %s", err)
-
 	if baked, isBaked := errors.AsType[*bundlefiles.BakedError](err); isBaked {
 		f.Fix = finding.Open(baked)
 	}

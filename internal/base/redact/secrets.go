@@ -42,12 +42,11 @@ func From(ctx context.Context) *Secrets {
 // Collect notes the likely secrets in a tree of values. The keys above them are public.
 func (s *Secrets) Collect(tree values.Map) {
 	each(tree, func(m match) {
-		path := m.path
-		secret := m.text
-		s.Public(path...)
-		s.Add(secret)
-		s.hideAs(path[len(path)-1]+"="+secret, path[len(path)-1]+"="+Hidden)
-		if plain, err := base64.StdEncoding.DecodeString(secret); err == nil && slices.Contains(path, "data") && utf8.Valid(plain) {
+		s.Public(m.path...)
+		s.Add(m.text)
+		key := m.path[len(m.path)-1]
+		s.hideAs(key+"="+m.text, key+"="+Hidden)
+		if plain, err := base64.StdEncoding.DecodeString(m.text); err == nil && slices.Contains(m.path, "data") && utf8.Valid(plain) {
 			s.Add(string(plain))
 		}
 	})
