@@ -3,6 +3,7 @@ package cli_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,6 +13,7 @@ import (
 	"aicr.example/aicr/internal/engine/compat"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/test/clitest"
+	"aicr.example/aicr/internal/test/fixture"
 	"aicr.example/aicr/internal/test/testenv"
 )
 
@@ -84,9 +86,13 @@ func TestTheDRADriverAloneFindsTheDriverOfItsPlatform(t *testing.T) {
 func TestOnK0sNoPodNeedsTheUsualKubeletFolder(t *testing.T) {
 	clitest.Workspace(t, testenv.RealCharts(t))
 	clitest.Run(t, 0, "bundle --recipe training --dynamic all")
-	const collector = "nvsentinel/metadata-collector"
-	assert.Contains(t, clitest.Run(t, 0, "images").Stdout, collector)
-	assert.NotContains(t, clitest.Run(t, 0, "images --platform k0s").Stdout, collector)
-	const usualFolder = " --set gpu-operator:hostPaths.kubeletRootDir=/var/lib/kubelet"
-	assert.Contains(t, clitest.Run(t, 0, "images --platform k0s"+usualFolder).Stdout, collector)
+	for site, collects := range map[string]bool{
+		"":              true,
+		"platform: k0s": false,
+		"platform: k0s\nvalues: {gpu-operator: {hostPaths: {kubeletRootDir: /var/lib/kubelet}}}": true,
+	} {
+		testenv.Write(t, "site.yaml", fixture.SiteFile(site))
+		images := clitest.Run(t, 0, "inspect --images --site site.yaml").Out
+		assert.Equal(t, collects, strings.Contains(images, "nvsentinel/metadata-collector"), site)
+	}
 }
