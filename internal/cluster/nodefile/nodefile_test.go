@@ -64,9 +64,12 @@ func TestEachFormReadsAlike(t *testing.T) {
 			nodes, err := read(t, tc.data)
 			require.NoError(t, err)
 			require.Len(t, nodes, 30)
-			assert.Equal(t, node.Node{Name: "n29", Labels: map[string]string{"n": "007"}, HasGPU: true, Taints: []corev1.Taint{
-				{Key: "a", Value: "true", Effect: "NoExecute"}, {Key: "node.kubernetes.io/unschedulable", Effect: "NoSchedule"},
-			}}, nodes[29])
+			assert.Equal(t, node.Node{
+				Name: "n29", Labels: map[string]string{"n": "007"}, HasGPU: true, AdvertisesGPUs: true,
+				Taints: []corev1.Taint{
+					{Key: "a", Value: "true", Effect: "NoExecute"}, {Key: "node.kubernetes.io/unschedulable", Effect: "NoSchedule"},
+				},
+			}, nodes[29])
 		})
 	}
 }
