@@ -4,6 +4,7 @@
 #
 #   parameters   are set for Argo CD alone, unless the component's values have one of the entry's paths.
 #   generated    fields differ at each rendering, since `lookup` finds nothing. They keep what the first sync gave them.
+#   uncompared   fields never stay as they were rendered, so Argo CD would sync for ever. Each sync still writes them.
 #   deleteHooks  run when the Application is deleted, even without cascade. stopsGPUs makes the export warn.
 #
 # An entry holds for its versions, while each boolean in `when` is true (the map has the chart's defaults),
@@ -26,6 +27,12 @@ gpu-operator:
     - set: {node-feature-discovery.postDeleteCleanup: false}
       versions: ">=25.10.0"
       when: {nfd.enabled: true}
+  # The DRA driver's chart has these CRDs too, with another schema. That chart's Application compares them, so its schema stays.
+  uncompared:
+    - {group: &crds apiextensions.k8s.io, kind: CustomResourceDefinition, name: computedomains.resource.nvidia.com,
+       jsonPointers: [/spec/versions], versions: ">=26.7.0"}
+    - {group: *crds, kind: CustomResourceDefinition, name: computedomaincliques.resource.nvidia.com,
+       jsonPointers: [/spec/versions], versions: ">=26.7.0"}
   deleteHooks:
     - does: &prune removes NFD's labels, which takes the driver off every node
       stopsGPUs: true
@@ -120,7 +127,10 @@ nvsentinel:
 aws-ebs-csi-driver: {}
 aws-efa-k8s-device-plugin: {}
 cert-manager: {}
-dra-driver-nvidia-gpu: {}
+dra-driver-nvidia-gpu:
+  # The API server drops this field while its feature gate DRAExtendedResource is off, which is the default in Kubernetes 1.34.
+  uncompared:
+    - {group: resource.k8s.io, kind: DeviceClass, name: gpu.nvidia.com, jsonPointers: [/spec/extendedResourceName]}
 k8s-ephemeral-storage-metrics: {}
 kueue: {}
 lws: {}

@@ -26,7 +26,7 @@ const (
 
 // application has no finalizer, so deleting it leaves the release's objects.
 func application(c desired.Component, namespace string, needs argoNeeds) object.Object {
-	spec := argo.Spec{Project: "default", IgnoreDifferences: needs.generated}
+	spec := argo.Spec{Project: "default", IgnoreDifferences: slices.Concat(needs.generated, needs.uncompared)}
 	spec.Source.RepoURL = strings.TrimPrefix(c.Chart.Repository, "oci://") // Argo CD takes a chart registry without its scheme
 	spec.Source.Chart = c.Chart.Name
 	spec.Source.TargetRevision = c.Chart.Version

@@ -72,6 +72,23 @@ func TestOnlyAGeneratedPasswordIsIgnored(t *testing.T) {
 	}
 }
 
+func TestAFieldThatCannotStayIsWrittenButNotCompared(t *testing.T) {
+	t.Chdir(t.TempDir())
+	forArgo(t, "{name: gpu-operator}, {name: dra-driver-nvidia-gpu}")
+	for component, want := range map[string][]string{
+		"gpu-operator":          {"computedomains.resource.nvidia.com", "computedomaincliques.resource.nvidia.com"},
+		"dra-driver-nvidia-gpu": {"gpu.nvidia.com"},
+	} {
+		_, spec := exportedApplication(t, component)
+		var names []string
+		for _, field := range spec.IgnoreDifferences {
+			names = append(names, field.Name)
+		}
+		assert.Equal(t, want, names)
+		assert.NotContains(t, spec.SyncPolicy.SyncOptions, "RespectIgnoreDifferences=true", "an upgrade must still write them")
+	}
+}
+
 func TestASyncIsRetriedWhileACRDIsLate(t *testing.T) {
 	t.Chdir(t.TempDir())
 	result := forArgo(t, withManifests)

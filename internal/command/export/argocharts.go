@@ -20,11 +20,14 @@ type argoChart struct {
 		condition
 		Set map[string]bool `json:"set"`
 	} `json:"parameters"`
-	Generated []struct {
-		condition
-		argo.IgnoredField
-	} `json:"generated"`
-	DeleteHooks []deleteHook `json:"deleteHooks"`
+	Generated   []ignoredField `json:"generated"`
+	Uncompared  []ignoredField `json:"uncompared"`
+	DeleteHooks []deleteHook   `json:"deleteHooks"`
+}
+
+type ignoredField struct {
+	condition
+	argo.IgnoredField
 }
 
 type deleteHook struct {
@@ -45,6 +48,7 @@ type argoNeeds struct {
 	clientSideApply bool
 	parameters      []argo.Parameter
 	generated       []argo.IgnoredField
+	uncompared      []argo.IgnoredField
 	deleteHooks     []deleteHook
 }
 
@@ -68,17 +72,23 @@ func (c argoChart) needs(version string, given values.Map) (needs argoNeeds) {
 			values.Set(tree, values.MustPath(path), entry.Set[path])
 		}
 	}
-	for _, entry := range c.Generated {
-		if entry.holds(version, tree) {
-			needs.generated = append(needs.generated, entry.IgnoredField)
-		}
-	}
+	needs.generated = fieldsThatHold(c.Generated, version, tree)
+	needs.uncompared = fieldsThatHold(c.Uncompared, version, tree)
 	for _, hook := range c.DeleteHooks {
 		if hook.holds(version, tree) {
 			needs.deleteHooks = append(needs.deleteHooks, hook)
 		}
 	}
 	return needs
+}
+
+func fieldsThatHold(entries []ignoredField, version string, tree values.Map) (fields []argo.IgnoredField) {
+	for _, entry := range entries {
+		if entry.holds(version, tree) {
+			fields = append(fields, entry.IgnoredField)
+		}
+	}
+	return fields
 }
 
 func (c condition) holds(version string, tree values.Map) bool {

@@ -49,9 +49,10 @@ type Parameter struct {
 	Value string `json:"value"`
 }
 
-// IgnoredField names fields that Argo CD does not compare, in each object of one kind.
+// IgnoredField names fields that Argo CD does not compare, in each object of one kind, or in the one with Name.
 type IgnoredField struct {
 	Group        string   `json:"group,omitempty"`
 	Kind         string   `json:"kind"`
+	Name         string   `json:"name,omitempty"`
 	JSONPointers []string `json:"jsonPointers"`
 }

@@ -40,7 +40,7 @@ func TestATaintAndAnUpgradeUnderRealArgoCD(t *testing.T) {
 	assert.NotNil(t, c.get(object.Ref{APIVersion: "skyhook.nvidia.com/v1alpha1", Kind: "Skyhook", Name: "tuning"}))
 	c.statusSays(1, "--toleration reserved-by=team-a:NoSchedule", "--export argo/east")
 
-	aicr(t, exportForArgo+" --toleration reserved-by:NoSchedule")
+	aicr(t, exportForArgo+" --toleration reserved-by:NoSchedule --yes")
 	c.commit()
 	c.settle()
 	assert.Equal(t, scenarioOne, c.operandTolerations())
@@ -48,7 +48,7 @@ func TestATaintAndAnUpgradeUnderRealArgoCD(t *testing.T) {
 
 	// The new ClusterPolicy has fields that the old CRD lacks.
 	bundleAt("v26.7.0")
-	aicr(t, exportForArgo)
+	aicr(t, exportForArgo+" --yes")
 	c.commit()
 	c.staysSettled()
 	assert.Equal(t, "v26.7.0", c.get(gpuoperator.ClusterPolicy.In("", "cluster-policy")).Label("app.kubernetes.io/version"))
@@ -155,4 +155,7 @@ func TestTheBuiltinRecipesSettleUnderRealArgoCD(t *testing.T) {
 
 	deploy("training")
 	deploy("dra")
+	const required = "jsonpath={.spec.versions[0].schema.openAPIV3Schema.properties.spec.required}"
+	assert.Equal(t, `["channel"]`, c.kubectl("get", "crd", "computedomains.resource.nvidia.com", "-o", required),
+		"the schema is the DRA driver's, since the operator's also requires numNodes")
 }
