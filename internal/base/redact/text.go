@@ -68,10 +68,10 @@ func replaceInManifests(path values.Path, text string, f replaceFunc) string {
 }
 
 // shortestToken is the least length of what inText knows by its start alone.
-const shortestToken = 27
+const shortestToken = 25
 
 func replaceInText(path values.Path, text string, f replaceFunc) string {
-	if !strings.ContainsAny(text, ":=- ") && len(text) < shortestToken {
+	if !strings.ContainsAny(text, ":= ") && len(text) < shortestToken {
 		return text
 	}
 	return replaceCaptured(inText, path, text, f, unchanged)
