@@ -52,7 +52,7 @@ func (fluxDeployer) addFiles(e *export) error {
 	} else {
 		e.fluxFiles()
 	}
-	e.askForSecrets(func(desired.Component) string { return e.stack.Namespace })
+	e.askForSecrets()
 	e.files[kustomizationFile] = flux.KustomizeFile(e.resources()...)
 	e.askForLabels("Flux")
 	e.next = append(e.next, fmt.Sprintf("commit %s where a Flux Kustomization applies it", e.Dir))

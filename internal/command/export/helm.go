@@ -84,7 +84,7 @@ func (helmDeployer) addFiles(e *export) error {
 	if e.state.needsLabels() { // for what had to wait for the operator's labels
 		steps = append(steps, "", label)
 	}
-	e.askForSecrets(func(c desired.Component) string { return c.Namespace })
+	e.askForSecrets()
 	e.next = append(e.next, fmt.Sprintf("run %s with %s on the PATH", filepath.Join(e.Dir, deployer.Helm.Script), tools))
 	e.files[deployer.Helm.Script] = []byte(scriptHead + strings.Join(steps, "\n") + "\n")
 	return nil

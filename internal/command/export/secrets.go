@@ -4,8 +4,6 @@ import (
 	"fmt"
 
 	"aicr.example/aicr/internal/base/hint"
-	"aicr.example/aicr/internal/base/object"
-	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/sitecheck"
 	"aicr.example/aicr/pkg/site"
 )
@@ -28,11 +26,11 @@ func StoredSiteIn(dir string) (site.Site, error) {
 }
 
 // askForSecrets tells the user of each Secret that the deployer will read, in the namespace where it looks.
-func (e *export) askForSecrets(namespace func(desired.Component) string) {
+func (e *export) askForSecrets() {
 	for _, c := range e.stack.Components {
 		for _, v := range c.SecretValues {
 			e.next = append(e.next, fmt.Sprintf("see that %s has the key %s, for %s:%s",
-				object.Secret.In(namespace(c), v.Secret), v.Key, c.Name, v.Path))
+				e.stack.SecretOf(c, v, e.state.tool()), v.Key, c.Name, v.Path))
 		}
 	}
 	if s := e.stack.Site; len(s.SecretValues) > 0 && !s.Flux.LiteralSecrets && e.state.tool().MakesHelmReleases() {

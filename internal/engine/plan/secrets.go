@@ -42,7 +42,7 @@ func (p *planner) chooseLiterals() {
 			}
 		}
 		// A text that is in use with the escapes or quotes of --set would become another password.
-		secret, _ := p.secret(object.Secret.In(p.Stack.Namespace, v.Secret))
+		secret, _ := p.secret(p.Stack.SecretOf(c, v, deployer.Direct))
 		text, found := secret.Data[v.Key]
 		value, survives := flux.ThroughSet(string(text))
 		mayHaveEscapes := !found || survives && value != string(text)
