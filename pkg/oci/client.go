@@ -83,7 +83,8 @@ func (c *Client) clientForImages() (*http.Client, error) {
 	}
 	transport.MaxIdleConnsPerHost = 16
 	transport.WriteBufferSize = 256 << 10
-	return &http.Client{Transport: transfer.Transport{Base: transport, IdleTimeout: c.idleTimeout(), SlowCommits: true}}, nil
+	watched := transfer.Transport{Base: transport, IdleTimeout: c.idleTimeout(), SlowCommits: true}
+	return &http.Client{Transport: referrersFallback{watched}}, nil
 }
 
 func (c *Client) idleTimeout() time.Duration { return cmp.Or(c.IdleTimeout, transfer.IdleTimeout) }
@@ -118,6 +119,7 @@ func (c *Client) setup() error {
 	if err != nil {
 		return err
 	}
+	client.Transport = referrersFallback{client.Transport}
 	store, err := c.credentialStore()
 	if err != nil {
 		return fmt.Errorf("cannot read %s: %w", c.configName(), err)
@@ -183,17 +185,16 @@ func (c *Client) configName() string {
 func (c *Client) repository(ref registry.Reference) (*remote.Repository, error) {
 	c.once.Do(func() { c.setupErr = c.setup() })
 	// Many registries forbid the deletion that tidying a referrers index would need.
-	return &remote.Repository{
-		Client: referrersFallback{c.auth}, Reference: ref, PlainHTTP: c.IsPlainHTTP(ref.Registry), SkipReferrersGC: true,
-	}, c.setupErr
+	return &remote.Repository{Client: c.auth, Reference: ref, PlainHTTP: c.IsPlainHTTP(ref.Registry), SkipReferrersGC: true}, c.setupErr
 }
 
 // referrersFallback turns the other answers of a registry without the referrers API into the 404 after which oras reads tags.
-type referrersFallback struct{ *auth.Client }
+// It lies below the auth.Client: oras keeps a manifest for a second try only if a repository's client has just that type.
+type referrersFallback struct{ base http.RoundTripper }
 
-// Do implements remote.Client.
-func (f referrersFallback) Do(request *http.Request) (*http.Response, error) {
-	response, err := f.Client.Do(request)
+// RoundTrip implements http.RoundTripper.
+func (f referrersFallback) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := f.base.RoundTrip(request)
 	if err != nil || path.Base(path.Dir(request.URL.Path)) != "referrers" {
 		return response, err
 	}
@@ -208,7 +209,7 @@ func (f referrersFallback) Do(request *http.Request) (*http.Response, error) {
 func (c *Client) Remote() ocirepo.Client {
 	return ocirepo.Client{Attempt: c.attempt, Repository: func(ref registry.Reference) (*remote.Repository, error) {
 		repo, err := c.repository(ref)
-		repo.Client = referrersFallback{c.bulk}
+		repo.Client = c.bulk
 		return repo, err
 	}}
 }

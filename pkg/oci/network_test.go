@@ -7,10 +7,12 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"strings"
 	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"aicr.example/aicr/internal/test/testenv"
 	"aicr.example/aicr/pkg/oci"
@@ -100,4 +102,29 @@ func TestABadNetworkNeverLeavesAPartialBundle(t *testing.T) {
 	}
 	assert.Positive(t, failed)
 	t.Logf("%d of %d runs failed, each clearly", failed, runs)
+}
+
+// A copy streams each manifest from its source, and has to send it again when the token has expired just then.
+func TestACopyOutlivesATokenThatExpiresAtEachManifest(t *testing.T) {
+	t.Parallel()
+	direct, proxy := realRegistry(t)
+	var client oci.Client
+	pushed, err := client.Push(t.Context(), sample("a"), direct+"/source:1", oci.PushOptions{})
+	require.NoError(t, err)
+	var refused sync.Map
+	expiring := &tokens{next: proxy}
+	to := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPut && strings.Contains(r.URL.Path, "/manifests/") {
+			if _, again := refused.LoadOrStore(r.URL.Path, true); !again {
+				r.Header.Del("Authorization")
+			}
+		}
+		expiring.ServeHTTP(w, r)
+	})
+
+	_, err = client.Copy(t.Context(), pushed, to+"/mirror:1", false)
+	require.NoError(t, err)
+	copied, _, err := client.Pull(t.Context(), direct+"/mirror:1")
+	require.NoError(t, err)
+	assert.Equal(t, sample("a").Identity(), copied.Identity())
 }
