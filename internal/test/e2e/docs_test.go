@@ -1,15 +1,19 @@
 package e2e
 
 import (
+	"context"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/NVIDIA/k8s-operator-libs/pkg/upgrade"
 	"github.com/stretchr/testify/assert"
 	"k8s.io/apimachinery/pkg/types"
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
+	"aicr.example/aicr/internal/cluster/kube"
+	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/internal/test/testenv"
 )
 
@@ -19,6 +23,7 @@ func TestEveryCommandInTheDocs(t *testing.T) {
 	c.startKubernetes()
 	c.every((&simulatedFlux{cluster: c, applied: map[types.UID]string{}, fixturesOnly: true}).reconcile)
 	c.startSimulatedOperator()
+	c.every(c.uncordonAbandoned)
 	c.addNode("k8s-gpu", labelled...)
 	c.addNode("k8s-cluster", append(labelled, "legacy-gpu=true")...)
 	c.kubectl("create", "namespace", "monitoring")
@@ -65,10 +70,21 @@ func TestEveryCommandInTheDocs(t *testing.T) {
 			if c.get(object.ConfigMap.In("flux-system", "aicr-record")) != nil {
 				aicr(t, "uninstall --yes")
 			}
-			c.kubectl("uncordon", "k8s-gpu")           // the page may have ended in the middle of a driver upgrade
 			c.kubectl("delete", "node", "k8s-cluster") // the page may have labelled it
 			c.addNode("k8s-cluster", append(labelled, "legacy-gpu=true")...)
 		})
+	}
+}
+
+// uncordonAbandoned frees the nodes that an uninstall in the middle of a driver upgrade leaves cordoned. That can be all of them:
+// NVIDIA's state machine overlooks a node whose new driver pod is not scheduled yet, and begins with the next.
+func (c *cluster) uncordonAbandoned(ctx context.Context) {
+	nodes, _ := c.api.List(ctx, object.Node, kube.Filter{}) // the next round tries again
+	for _, node := range nodes {
+		state := node.Text("metadata", "labels", gpuoperator.UpgradeStateLabel)
+		if node.Map("spec")["unschedulable"] == true && (state == "" || state == upgrade.UpgradeStateDone) {
+			_ = c.api.Patch(ctx, node.Ref(), values.Map{"spec": values.Map{"unschedulable": nil}})
+		}
 	}
 }
 
