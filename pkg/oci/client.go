@@ -13,7 +13,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -195,6 +194,9 @@ type referrersFallback struct{ base http.RoundTripper }
 // RoundTrip implements http.RoundTripper.
 func (f referrersFallback) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := f.base.RoundTrip(request)
+	for request.Response != nil { // back to the request that was redirected
+		request = request.Response.Request
+	}
 	if err != nil || path.Base(path.Dir(request.URL.Path)) != "referrers" {
 		return response, err
 	}
@@ -226,10 +228,11 @@ func (c *Client) attempt(ctx context.Context, what string, f func() error) error
 
 func isBroken(err error) bool {
 	// The transport cannot send a streamed upload twice. And an upload reuses the token that began it, which may have expired.
+	// The registry chooses an upload's path, so only the query tells it from a manifest.
 	if response, ok := errors.AsType[*errcode.ErrorResponse](err); ok {
 		status := response.StatusCode
 		return response.Method == http.MethodPut && (status == http.StatusTooManyRequests || status >= 500 ||
-			status == http.StatusUnauthorized && strings.Contains(response.URL.Path, "/blobs/uploads/"))
+			status == http.StatusUnauthorized && response.URL.Query().Has("digest"))
 	}
 	return transfer.IsBroken(err)
 }

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -127,4 +128,28 @@ func TestACopyOutlivesATokenThatExpiresAtEachManifest(t *testing.T) {
 	copied, _, err := client.Pull(t.Context(), direct+"/mirror:1")
 	require.NoError(t, err)
 	assert.Equal(t, sample("a").Identity(), copied.Identity())
+}
+
+// The registry chooses the address of an upload, and the upload keeps the token that began it.
+func TestAPushOutlivesATokenThatExpiresDuringAnUploadToAnyAddress(t *testing.T) {
+	t.Parallel()
+	const usual, other = "/blobs/uploads/", "/blobs/upload/"
+	_, proxy := realRegistry(t)
+	proxy.ModifyResponse = func(response *http.Response) error {
+		response.Header.Set("Location", strings.Replace(response.Header.Get("Location"), usual, other, 1))
+		return nil
+	}
+	var refused atomic.Bool
+	expiring := &tokens{next: proxy}
+	to := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, other) && !refused.Swap(true) {
+			r.Header.Del("Authorization")
+		}
+		r.URL.Path = strings.Replace(r.URL.Path, other, usual, 1)
+		expiring.ServeHTTP(w, r)
+	})
+
+	_, err := new(oci.Client).Push(t.Context(), sample("a"), to+"/a:1", oci.PushOptions{})
+	require.NoError(t, err)
+	assert.True(t, refused.Load())
 }

@@ -102,15 +102,20 @@ func TestSignaturesTravelAndASignedIndexStaysWhole(t *testing.T) {
 
 func TestReferrersComeFromTagsWhereTheAPIIsRefused(t *testing.T) {
 	t.Parallel()
-	for _, status := range []int{http.StatusBadRequest, http.StatusMethodNotAllowed, http.StatusNotAcceptable} {
+	for _, status := range []int{http.StatusBadRequest, http.StatusMethodNotAllowed, http.StatusNotAcceptable, http.StatusFound} {
 		t.Run(strconv.Itoa(status), func(t *testing.T) {
 			t.Parallel()
 			host := serve(t, func(w http.ResponseWriter, r *http.Request) bool {
-				refused := strings.Contains(r.URL.Path, "/referrers/")
-				if refused {
+				switch {
+				case r.URL.Path == "/unsupported":
+					w.WriteHeader(http.StatusBadRequest)
+				case strings.Contains(r.URL.Path, "/referrers/"):
+					w.Header().Set("Location", "/unsupported") // which only a redirect follows
 					w.WriteHeader(status)
+				default:
+					return false
 				}
-				return refused
+				return true
 			})
 			testenv.PushImage(t, host+"/a:1", "amd64")
 			index := indexAt(t, host+"/a:1").Descriptor
