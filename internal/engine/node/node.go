@@ -37,6 +37,11 @@ type Node struct {
 	Architecture string
 }
 
+var cordon = corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+
+// IsCordoned reports whether the node is marked unschedulable.
+func (n Node) IsCordoned() bool { return slices.Contains(n.Taints, cordon) }
+
 // From keeps what scheduling depends on.
 func From(whole *corev1.Node) Node {
 	n := Node{Name: whole.Name, ResourceVersion: whole.ResourceVersion, Labels: whole.Labels}
@@ -63,8 +68,7 @@ func From(whole *corev1.Node) Node {
 			n.Taints = append(n.Taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: t.Effect})
 		}
 	}
-	cordon := corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
-	if whole.Spec.Unschedulable && !slices.Contains(n.Taints, cordon) {
+	if whole.Spec.Unschedulable && !n.IsCordoned() {
 		n.Taints = append(n.Taints, cordon)
 	}
 	slices.SortFunc(n.Taints, func(a, b corev1.Taint) int { return strings.Compare(a.ToString(), b.ToString()) })

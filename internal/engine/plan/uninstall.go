@@ -10,10 +10,14 @@ import (
 	"aicr.example/aicr/internal/deploy/siteedit"
 	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/engine/placement"
 	"aicr.example/aicr/internal/format/flux"
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
+
+// LeavesCordoned is an uninstall in the middle of a driver upgrade, whose cordons nothing would lift.
+const LeavesCordoned finding.Kind = "leaves-cordoned"
 
 // Removal takes a stack away. Its writes are listed in the order of applying.
 type Removal struct {
@@ -49,6 +53,9 @@ func Uninstall(observed Observed) *Removal {
 
 	gates := slices.Concat(siteedit.GatesOutside(recorded.Site, recorded.Content), recorded.Site.Gates)
 	r.Findings = append(r.Findings, placement.StrandedGates(observed.Nodes, gates.Has)...)
+	if _, hasOperator := recorded.Operator(); hasOperator {
+		r.Findings = append(r.Findings, strandedCordons(observed.Nodes)...)
+	}
 
 	var releases []string
 	for _, ref := range slices.Backward(r.Deletes) {
@@ -59,4 +66,20 @@ func Uninstall(observed Observed) *Removal {
 	const format = "this uninstalls %s, and forgets the site (aicr status --print-site saves it)"
 	r.Findings = append(r.Findings, finding.Warningf(change.Uninstalls, format, strings.Join(releases, ", ")).About("", releases...).Asking())
 	return r
+}
+
+// strandedCordons leaves the uncordon to the user, who may have cordoned a node before the operator did.
+func strandedCordons(nodes []node.Node) []finding.Finding {
+	var names []string
+	for _, n := range nodes {
+		if n.IsCordoned() && gpuoperator.KeepsCordoned(n.Labels) {
+			names = append(names, n.Name)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	f := finding.Warningf(LeavesCordoned, "this leaves %s cordoned, as the operator goes in the middle of a driver upgrade", names)
+	fix := finding.Advise("let the upgrade finish first, or afterwards uncordon each node that you did not cordon yourself")
+	return []finding.Finding{f.OnNodes(names).WithFix(fix).Asking()}
 }

@@ -21,10 +21,17 @@ const (
 	NotLabelledYet = "the operator has not labelled it as a GPU node yet, and would strip the label"
 	// UpgradeStateLabel tracks a node through a driver upgrade.
 	UpgradeStateLabel = "nvidia.com/gpu-driver-upgrade-state"
+	upgradeFailed     = "upgrade-failed"
 )
 
 // IdleUpgradeStates are those in which the operator is not working on the node.
-var IdleUpgradeStates = []string{"", "upgrade-done", "upgrade-required", "upgrade-failed"}
+var IdleUpgradeStates = []string{"", "upgrade-done", "upgrade-required", upgradeFailed}
+
+// KeepsCordoned reports whether a node is at a step of a driver upgrade after which the operator still has to uncordon it.
+func KeepsCordoned(nodeLabels map[string]string) bool {
+	state := nodeLabels[UpgradeStateLabel]
+	return state == upgradeFailed || !slices.Contains(IdleUpgradeStates, state)
+}
 
 // NodeChange is the merge patch that brings one node in line with the rules. A nil value removes the key.
 type NodeChange struct {

@@ -86,6 +86,8 @@ func TestNodeRules(t *testing.T) {
 		require.Contains(t, c.nodeLabels("late"), gpuoperator.OperandsLabel)
 		// With the operator gone, an upgrade that had stalled will never finish.
 		c.kubectl("label", "node", "late", gpuoperator.UpgradeStateLabel+"=drain-required")
+		c.kubectl("cordon", "late")
+		c.refuses("uninstall", "this leaves late cordoned", "--yes")
 		aicr(t, "uninstall --yes")
 		assert.NotContains(t, c.nodeLabels("late"), gpuoperator.OperandsLabel)
 	})
