@@ -48,6 +48,8 @@ type Request struct {
 	Bundle   *bundlesource.Source
 	Flags    *siteedit.Flags
 	Registry *oci.Client
+	// ReplacesFailing says that the cluster was seen failing with the folder's earlier bundle.
+	ReplacesFailing bool
 	// Confirm stands between the findings and the first write.
 	Confirm command.Confirm
 	// DryRun leaves the folder as it is, and asks nothing.

@@ -79,10 +79,8 @@ func (s state) record(dir string, content *bundle.Bundle, exported site.Site) re
 // addRecord puts the bundle and the site in the cluster, so that status, check, diff and label need nothing but a kubeconfig.
 func (e *export) addRecord(before *folder) {
 	next := e.state.record(e.Dir, e.Bundle.Bundle, e.stack.Site)
-	next.Previous = before.record.Previous
-	if before.state.Bundle.Identity != next.Bundle.Identity {
-		next.Previous = record.Previous{Origin: before.state.Bundle}
-	}
+	next.Previous = before.record.Previous.After(before.state.Bundle, next.Bundle, e.ReplacesFailing)
+	next.Previous.Overwritten = false // of a path, an export has only the last part
 	if next.Deployer().MakesHelmReleases() {
 		next.Objects = append(next.Objects, record.Inventory(e.stack)...)
 	}

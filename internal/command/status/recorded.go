@@ -34,7 +34,12 @@ func (l *looker) withRecord(ctx context.Context, recorded record.Record, seen di
 	if err != nil {
 		return nil, err
 	}
+	proven, err := observe.ProvenIfReadable(ctx, l.Client, recorded.Namespace)
+	if err != nil {
+		return nil, err
+	}
 	r := newReport(recorded)
+	r.Previous, r.CanUndo = recorded.WayBack(proven)
 	findings, err := r.addDelivery(ctx, l.Cluster, p)
 	if err != nil {
 		return nil, err

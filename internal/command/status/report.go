@@ -27,8 +27,9 @@ type Report struct {
 	// Bundle is the one on record. Without a record, Installer says what manages the operator.
 	Bundle    bundlesource.Origin `json:"bundle,omitzero"`
 	Installer diagnosis.Installer `json:"installer,omitzero"`
-	// Previous is the bundle to install in order to go back.
+	// Previous is the bundle to go back to. CanUndo says that aicr rollout undo goes there, and to the site that it had.
 	Previous record.Previous `json:"previous,omitzero"`
+	CanUndo  bool            `json:"canUndo,omitempty"`
 	// Export says who deploys the stack from which folder, and Delivery how the deployer's objects on that way stand.
 	Export   record.Export          `json:"export,omitzero"`
 	Delivery []health.Stage         `json:"delivery,omitempty"`
@@ -54,6 +55,9 @@ type Report struct {
 	now      time.Time
 	// rollout is the operands in one sentence.
 	rollout string
+	// onTrial says that a guarded upgrade has released a node, and has yet to prove it.
+	onTrial            bool
+	driversAreOutdated bool
 }
 
 // Policy is the ClusterPolicy or the GPUCluster.
@@ -110,6 +114,7 @@ func (r *Report) addRollout(rollout health.Rollout, secrets *redact.Secrets) {
 	r.Policy = &Policy{Kind: rollout.Kind, State: rollout.State, Message: rollout.Message, Ready: rollout.Done}
 	r.Operands = rollout.Operands
 	r.Drivers = rollout.Drivers
+	r.driversAreOutdated = !rollout.DriversAreCurrent()
 }
 
 // hideSecrets searches what Flux, Argo CD, Helm and the operator say, as each may quote a value.
@@ -170,7 +175,9 @@ func (r *Report) summary() (rows [][]string) {
 	if r.Installer.Tool != "" {
 		add("Installed by", r.Installer.String())
 	}
-	if r.Previous.Identity != "" {
+	if r.CanUndo { // which needs no folder
+		add("Before", r.Previous.Origin.String()+"; aicr rollout undo goes back to it, and to the site that it had")
+	} else if r.Previous.Identity != "" {
 		add("Before", r.Previous.String())
 	}
 	if r.Export.Deployer != "" {

@@ -10,10 +10,12 @@ import (
 func CopyRef(namespace string) object.Ref { return object.ConfigMap.In(namespace, name+"-copy") }
 
 // Copy returns the ConfigMap at CopyRef.
-func (r Record) Copy() (object.Object, error) {
+func (r Record) Copy() (object.Object, error) { return r.encodeAt(CopyRef(r.Namespace)) }
+
+func (r Record) encodeAt(ref object.Ref) (object.Object, error) {
 	o, err := r.Unstored().Encode()
 	if err == nil {
-		o.Set(CopyRef(r.Namespace).Name, "metadata", "name")
+		o.Set(ref.Name, "metadata", "name")
 	}
 	return o, err
 }

@@ -192,11 +192,9 @@ func (p *planner) startRecord() {
 	p.Record.Content = source.Bundle
 	p.Record.Site = p.request.Edit.Site
 	p.Record.Removed = p.request.Edit.Removed
-	switch {
-	case source.Identity != before.Bundle.Identity:
-		p.Record.Bundle = source.Origin
-		p.Record.Previous = record.Previous{Origin: before.Bundle, Overwritten: before.Bundle.Reference == source.Reference}
-	case oci.IsReference(source.Reference): // a better way back than a path on someone's machine
+	p.Record.Previous = before.Previous.After(before.Bundle, source.Origin, false)
+	// A registry is a better way back than a path on someone's machine.
+	if source.Identity != before.Bundle.Identity || oci.IsReference(source.Reference) {
 		p.Record.Bundle = source.Origin
 	}
 }

@@ -1,0 +1,48 @@
+package record
+
+import (
+	"bytes"
+
+	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/format/flux"
+)
+
+// ProvenRef names the last record that was proven healthy. Its Previous is the proven bundle before it.
+func ProvenRef(namespace string) object.Ref { return object.ConfigMap.In(namespace, name+"-proven") }
+
+// AsProven returns the ConfigMap at ProvenRef. earlier is the one that it replaces, and may be empty.
+func (r Record) AsProven(earlier Record) (object.Object, error) {
+	r.Previous = earlier.Previous
+	if earlier.Exists() && earlier.Bundle.Identity != r.Bundle.Identity {
+		r.Previous = Previous{Origin: earlier.Bundle}
+	}
+	r.Previous = r.seen(r.Previous)
+	o, err := r.encodeAt(ProvenRef(r.Namespace))
+	if err == nil {
+		flux.KeepFromPruning(o)
+	}
+	return o, err
+}
+
+// IsSameStack reports whether both records have the same bundle and site.
+func (r Record) IsSameStack(other Record) bool {
+	return r.Bundle.Identity == other.Bundle.Identity && bytes.Equal(r.Site.Marshal(), other.Site.Marshal())
+}
+
+// WayBack returns the bundle to go back to from r, or zero if there is none. byUndo says that it is the one in proven, with its site.
+func (r Record) WayBack(proven Record) (back Previous, byUndo bool) {
+	switch {
+	case !r.Exists() || !proven.Exists():
+		return r.Previous, false
+	case r.IsSameStack(proven):
+		return r.seen(proven.Previous), false
+	}
+	return r.seen(Previous{Origin: proven.Bundle}), true
+}
+
+// seen adds to p what r shows of its folder.
+func (r Record) seen(p Previous) Previous {
+	holdsAnother := p.Reference == r.Bundle.Reference && p.Identity != r.Bundle.Identity
+	p.Overwritten = p.Overwritten || holdsAnother || p.Origin == r.Previous.Origin && r.Previous.Overwritten
+	return p
+}
