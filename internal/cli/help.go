@@ -43,7 +43,7 @@ var (
 	siteSubjects = []subject{
 		{"Site", []string{"site", "platform", "disable", "image-mirror", "pull-secret"}},
 		{"Site: where pods run", []string{"toleration", "node-selector", "system-toleration", "system-node-selector"}},
-		{"Site: drivers and GPU nodes", []string{"driver", "exclude-nodes", "deploy-label", "deploy-selector", "gpu-client", "enforce"}},
+		{"Site: drivers and GPU nodes", []string{"driver", "test", "exclude-nodes", "deploy-label", "deploy-selector", "gpu-client", "enforce"}},
 		{"Site: Helm values", []string{"values", "set", "set-string", "set-json", "set-secret", "unset"}},
 	}
 	commonSubjects = []subject{

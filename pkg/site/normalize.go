@@ -32,6 +32,7 @@ func (s Site) Normalized() (Site, error) {
 		normalize("excludeNodes", &s.ExcludeNodes, normalizedSelectors),
 		normalize("deployLabels", &s.DeployLabels, normalizedLabels),
 		normalize("drivers", &s.Drivers, normalizedDrivers),
+		normalize("test", &s.Test, normalizedTest),
 	)
 	return s, err
 }

@@ -16,6 +16,8 @@ import (
 func fullSite(t *testing.T) site.Site {
 	gate, err := scheduling.ParseTaint("held:NoSchedule")
 	require.NoError(t, err)
+	test, err := site.ParseTest("job.yaml", []byte(job("", "")))
+	require.NoError(t, err)
 	placement := func(key string) scheduling.Placement {
 		return scheduling.Placement{
 			Tolerations: []scheduling.Toleration{{Key: key, Operator: "Exists"}}, NodeSelector: scheduling.Selector{key: "a"},
@@ -34,6 +36,7 @@ func fullSite(t *testing.T) site.Site {
 		DeployLabels:    []site.DeployLabel{{Nodes: "a=b", Labels: map[string]bool{"driver": false}}},
 		Enforce:         true,
 		Drivers:         []site.Driver{{Nodes: "pool=a", Version: "580.173.02", Spec: map[string]any{"a": "b"}}},
+		Test:            test,
 		Disabled:        []string{"extra"},
 		SecretValues:    map[string]map[string]string{"agent": {"password": "login/password"}},
 		AllowSecrets:    []string{"agent:token"},

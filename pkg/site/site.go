@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"aicr.example/aicr/internal/base/yamlfile"
@@ -40,6 +41,8 @@ type Site struct {
 	Enforce bool `json:"enforce,omitempty"`
 	// Drivers give pools of nodes a driver of their own. Other GPU nodes get the bundle's.
 	Drivers []Driver `json:"drivers,omitempty"`
+	// Test is a Job that has to pass on each canary node before a new driver goes to any other. aicr pins it to the node.
+	Test *batchv1.Job `json:"test,omitempty"`
 	// Disabled are optional components that this cluster does without.
 	Disabled []string `json:"disabled,omitempty"`
 	// SecretValues are values that come from a Secret, by component and path, each as SECRET/KEY.

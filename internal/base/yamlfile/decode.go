@@ -2,6 +2,7 @@ package yamlfile
 
 import (
 	"encoding"
+	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
@@ -35,6 +36,9 @@ func (r Reader) into(n *yaml.Node, v reflect.Value, at values.Path) error {
 		}
 		return nil
 	}
+	if own, ok := target.(json.Unmarshaler); ok && v.Kind() == reflect.Struct && len(fieldsOf(v.Type())) == 0 {
+		return r.asJSON(n, own, at)
+	}
 	if err := r.byKind(n, v, at); err != nil {
 		return err
 	}
@@ -42,6 +46,18 @@ func (r Reader) into(n *yaml.Node, v reflect.Value, at values.Path) error {
 		if err := checked.Validate(); err != nil {
 			return r.errorf(n.Line, "%w", err)
 		}
+	}
+	return nil
+}
+
+// asJSON is for a type that has no fields in a file and reads itself, like Kubernetes' quantities.
+func (r Reader) asJSON(n *yaml.Node, target json.Unmarshaler, at values.Path) error {
+	tree, err := r.tree(n, at)
+	if err != nil {
+		return err
+	}
+	if err := target.UnmarshalJSON(values.JSON(tree)); err != nil {
+		return r.errorf(n.Line, "%s: %w", at, err)
 	}
 	return nil
 }

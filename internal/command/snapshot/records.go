@@ -13,6 +13,7 @@ import (
 	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/record"
+	"aicr.example/aicr/internal/deploy/siteedit"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/trim"
 	"aicr.example/aicr/internal/format/bundlefiles"
@@ -130,6 +131,7 @@ func treesOfRecord(r record.Record) []tree {
 	trees := []tree{
 		{"flux", values.Map{"chartMirror": r.Site.Flux.ChartMirror}},
 		{"record", values.Map{"bundle": r.Bundle.Reference, "previous": r.Previous.Reference}},
+		{siteedit.TestComponent, siteedit.TestTree(r.Site)},
 	}
 	for _, pool := range r.Site.Drivers {
 		trees = append(trees, tree{"drivers", values.Map{"spec": pool.Spec}})

@@ -30,6 +30,7 @@ func Requires(s site.Site) (list requires.List) {
 	add(requires.AllowSecrets, len(s.AllowSecrets) > 0)
 	add(requires.Images, s.Images != site.Images{})
 	add(requires.Verify, s.Verify != site.Signer{})
+	add(requires.Test, s.Test != nil)
 	return list
 }
 

@@ -42,6 +42,9 @@ func (f *Flags) readFiles(b *bundle.Bundle) (site.Site, error) {
 		if s.Verify != (site.Signer{}) { // the parts of two signers make no third
 			delete(merged, "verify")
 		}
+		if s.Test != nil { // nor do those of two Jobs
+			delete(merged, "test")
+		}
 		merged = layer(nil, merged, values.From(s)).(values.Map)
 	}
 	return site.Parse(strings.Join(f.Files, " with "), yamlfile.Marshal(merged))

@@ -17,6 +17,8 @@ import (
 func TestSeveralSiteFiles(t *testing.T) {
 	t.Parallel()
 	b := agentBundle(t)
+	const job = "test: {apiVersion: batch/v1, kind: Job, spec: {%s template: {spec: {containers: [{name: %s, image: i}]}}}}"
+	first, second := fmt.Sprintf(job, "backoffLimit: 3,", "a"), fmt.Sprintf(job, "", "b")
 	for _, c := range []struct {
 		name                string
 		first, second, want string
@@ -32,6 +34,8 @@ func TestSeveralSiteFiles(t *testing.T) {
 		},
 		{"Helm's lists do not", "values: {agent: {l: [1], a: 1}}", "values: {agent: {l: [2]}}", "values: {agent: {l: [2], a: 1}}"},
 		{"an alias loses too", "values: {ag: {a: true, b: 1}}", "values: {agent: {a: false, b: null}}", "values: {agent: {a: false, b: null}}"},
+		{"a test is replaced whole", first, second, second},
+		{"or stays", first, "enforce: true", first + "\nenforce: true"},
 		{"false wins", "enforce: true\nflux: {insecure: true}", "enforce: false", "flux: {insecure: true}"},
 		{
 			"the same nodes merge",

@@ -49,8 +49,10 @@ func TestEveryFlagAddsListsAndRemoves(t *testing.T) {
 	t.Parallel()
 	b := agentBundle(t)
 	file := "ag:" + testenv.Write(t, filepath.Join(t.TempDir(), "values.yaml"), "a: {b: 1}")
+	job := testenv.Path("testdata", "formats", "v1-test", "job.yaml")
 	examples := map[string]struct{ arg, listed, removal string }{
 		"values":               {file, "--set agent:a.b", "--values " + file + "-"},
+		"test":                 {job, "--test cuda-sample@8a9328", "--test cuda-sample-"},
 		"platform":             {"k3s", "--platform k3s", "--platform k3s-"},
 		"toleration":           {"a=1:NoSchedule", "--toleration a=1:NoSchedule", "--toleration a-"},
 		"system-toleration":    {"a:NoExecute", "--system-toleration a:NoExecute", "--system-toleration a:NoExecute-"},

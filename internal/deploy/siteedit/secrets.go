@@ -11,6 +11,7 @@ import (
 // CollectSecrets notes the likely secrets in a site.
 func CollectSecrets(secrets *redact.Secrets, s site.Site) {
 	secrets.CollectURLs(s.Flux.ChartMirror)
+	secrets.Collect(TestTree(s))
 	for _, d := range s.Drivers {
 		secrets.Collect(d.Spec)
 	}
@@ -20,9 +21,11 @@ func CollectSecrets(secrets *redact.Secrets, s site.Site) {
 	}
 }
 
-// SecretsIn returns those that storing a site writes in clear. A pool's are at drivers:spec, and the mirror's at flux:chartMirror.
+// SecretsIn returns those that storing a site writes in clear.
+// A pool's are at drivers:spec, the test's at test:PATH, and the mirror's at flux:chartMirror.
 func SecretsIn(s site.Site) []redact.InClear {
 	found := redact.Find("flux", values.Map{"chartMirror": s.Flux.ChartMirror})
+	found = append(found, redact.Find(TestComponent, TestTree(s))...)
 	for _, d := range s.Drivers {
 		found = append(found, redact.Find("drivers", values.Map{"spec": d.Spec})...)
 	}

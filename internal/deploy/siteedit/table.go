@@ -142,6 +142,12 @@ func Table() []Flag {
 			edit: entryEdit{add: addDriver, remove: removeDriver}.apply,
 			list: listDrivers,
 		},
+		{
+			Name: "test",
+			Help: "prove a new driver on each canary node with the Job in `FILE`",
+			edit: entryEdit{add: setTest, remove: removeTest}.apply,
+			list: listTest,
+		},
 		imageMirror.flag("image-mirror", "pull every image from the `PREFIX` that aicr mirror --images filled"),
 		pullSecret.flag("pull-secret", "pull every image with the Secret `NAME`, which each component's namespace must have"),
 	}

@@ -91,7 +91,12 @@ func secretsFix(st *desired.Stack, tool deployer.Tool, refused []redact.Location
 	for _, l := range refused {
 		secret, ok := flux.SuggestSecretValue(l.Component, l.Path)
 		if !ok || tool.Name == deployer.ArgoCD.Name || !takesSecret(st, l.Component, secret) {
-			inClear = append(inClear, l.String())
+			if l.Component == siteedit.TestComponent && st.Site.Test != nil {
+				steps = append(steps, finding.Messagef("have the test's Job read %s from a Secret, with valueFrom.secretKeyRef, "+
+					"or the command below stores it in clear", l.String()))
+			} else {
+				inClear = append(inClear, l.String())
+			}
 			fix.InstallFlags = append(fix.InstallFlags, finding.Flag{Name: "--allow-secret", Value: l.String()})
 			continue
 		}

@@ -30,6 +30,7 @@ var (
 	SecretValues    = entry("secretValues")
 	AllowSecrets    = entry("allowSecrets")
 	Verify          = entry("verify")
+	Test            = entry("test")
 	// Optional is a component of a bundle that a site may disable.
 	Optional = entry("optional")
 	// Images is that field of a site, or the image paths in a bundle.

@@ -55,6 +55,8 @@ func spelled(t reflect.Type) *jsonschema.Schema {
 		return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{text(taint), toleration()}}
 	case "v1.Toleration":
 		return toleration()
+	case "v1.Job":
+		return job()
 	case "site.SecretRef":
 		named := object(map[string]*jsonschema.Schema{"name": {Type: "string", Description: "The Secret's name."}})
 		return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{text(""), named, {Type: "null"}}}
@@ -76,6 +78,19 @@ func toleration() *jsonschema.Schema {
 		"effect":            {Enum: []any{"NoSchedule", "PreferNoSchedule", "NoExecute", ""}, Description: "Left out, every effect."},
 		"tolerationSeconds": {Type: "integer", Description: "How long a pod stays on a node with a NoExecute taint."},
 	})
+}
+
+// job leaves the fields below metadata and spec to Kubernetes' own schema.
+func job() *jsonschema.Schema {
+	schema := object(map[string]*jsonschema.Schema{
+		"apiVersion": {Const: "batch/v1", Description: "The version of Kubernetes' Job."},
+		"kind":       {Const: "Job", Description: "A test is a Job."},
+		"metadata":   {Type: "object", Description: "Its name, and a namespace if it is not to run in the GPU Operator's."},
+		"spec":       {Type: "object", Description: "As in any Job, without a nodeName."},
+		"status":     {Type: "object", Description: "Ignored."},
+	})
+	schema.Required = []string{"apiVersion", "kind", "spec"}
+	return schema
 }
 
 func object(fields map[string]*jsonschema.Schema) *jsonschema.Schema {
