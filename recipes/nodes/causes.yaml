@@ -288,37 +288,37 @@ causes:
     says: "the driver upgrade failed: a pod has an emptyDir, and cannot be evicted"
     shownBy: upgrade-failed, and a GPU pod with an emptyDir while deleteEmptyDir is off
     source: NVIDIA/k8s-operator-libs, pkg/upgrade/pod_manager.go; k8s.io/kubectl, pkg/drain/filters.go
-    fix: {advice: "the operator never tries again by itself; once the pod has ended or moved, label the node upgrade-required"}
+    fix: {advice: "the operator never tries again by itself; once the pod has ended or moved, resume the upgrade"}
 
   - name: eviction-no-controller
     says: "the driver upgrade failed: a pod has no controller, and cannot be evicted"
     shownBy: upgrade-failed, and a GPU pod without a controller while force is off
     source: NVIDIA/k8s-operator-libs, pkg/upgrade/pod_manager.go; k8s.io/kubectl, pkg/drain/filters.go
-    fix: {advice: "the operator never tries again by itself; once the pod has ended, label the node upgrade-required"}
+    fix: {advice: "the operator never tries again by itself; once the pod has ended, resume the upgrade"}
 
   - name: eviction-daemonset
     says: "the driver upgrade failed: a DaemonSet's pod requests a GPU, and cannot be evicted"
     shownBy: upgrade-failed, and such a pod
     source: NVIDIA/k8s-operator-libs, pkg/upgrade/pod_manager.go; k8s.io/kubectl, pkg/drain/filters.go
-    fix: {advice: "the operator never tries again by itself; once that DaemonSet no longer selects the node, label the node upgrade-required"}
+    fix: {advice: "the operator never tries again by itself; once that DaemonSet no longer selects the node, resume the upgrade"}
 
   - name: eviction-budget
     says: "the driver upgrade failed: a PodDisruptionBudget lets no pod be evicted"
     shownBy: upgrade-failed, and a GPU pod under a budget that allows no disruption
     source: NVIDIA/k8s-operator-libs, pkg/upgrade/pod_manager.go
-    fix: {advice: "the operator never tries again by itself; once the budget allows a disruption, label the node upgrade-required"}
+    fix: {advice: "the operator never tries again by itself; once the budget allows a disruption, resume the upgrade"}
 
   - name: stale-driver-pod
     says: "the driver upgrade failed, and the failing pod keeps a driver that is no longer wanted"
     shownBy: upgrade-failed, and a failing driver pod that differs from its DaemonSet
     source: NVIDIA/k8s-operator-libs, pkg/upgrade/common_manager.go, ProcessUpgradeFailedNodes
-    fix: {advice: "the operator does not replace the pod of a failed node, so delete it"}
+    fix: {advice: "the operator does not replace the pod of a failed node, so resume the upgrade"}
 
   - name: upgrade-failed
     says: the driver upgrade failed, and nothing is seen to be in its way now
     shownBy: upgrade-failed, with the operator's last warning about the node if there still is one
     source: NVIDIA/k8s-operator-libs, pkg/upgrade/common_manager.go, ProcessUpgradeFailedNodes
-    fix: {advice: "the operator never tries an eviction again by itself, so label the node upgrade-required"}
+    fix: {advice: "the operator never tries an eviction again by itself, so resume the upgrade"}
 
   - name: upgrade-stalled
     says: the driver upgrade has not moved on

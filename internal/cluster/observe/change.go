@@ -4,7 +4,6 @@ import (
 	"context"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/cluster/kube"
@@ -12,7 +11,6 @@ import (
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/compat"
-	"aicr.example/aicr/internal/engine/workload"
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
@@ -38,13 +36,13 @@ func Judge(ctx context.Context, client *kube.Client, in change.Input) (judgement
 	}
 	judgement = change.Judge(in)
 	if judgement.Questions.DriverPods && in.Before.Live {
-		if in.DriverPods, err = driverPods(ctx, client, in.Before.Stack.Operator.Namespace); err != nil {
+		if in.DriverPods, err = DriverPods(ctx, client, in.Before.Stack.Operator.Namespace); err != nil {
 			return judgement, err
 		}
 		judgement = change.Judge(in)
 	}
-	if nodes := judgement.Questions.GPUPodsOn; len(nodes) > 0 && !in.NodesUnknown {
-		if in.GPUPods, err = gpuPods(ctx, client, nodes); err != nil {
+	if nodes := judgement.Questions.WorkloadsOn; len(nodes) > 0 && !in.NodesUnknown {
+		if in.Workloads, err = Evictees(ctx, client, nodes); err != nil {
 			return judgement, err
 		}
 		judgement = change.Judge(in)
@@ -52,7 +50,8 @@ func Judge(ctx context.Context, client *kube.Client, in change.Input) (judgement
 	return judgement, nil
 }
 
-func driverPods(ctx context.Context, client *kube.Client, namespace string) (*change.DriverPods, error) {
+// DriverPods reads what each node runs. namespace is the operator's.
+func DriverPods(ctx context.Context, client *kube.Client, namespace string) (*change.DriverPods, error) {
 	filter := kube.Filter{Labels: gpuoperator.DriverPodSelector}
 	kind := object.Ref{APIVersion: "apps/v1", Kind: "ControllerRevision", Namespace: namespace}
 	revisions, err := kube.ListAs[appsv1.ControllerRevision](ctx, client, kind, filter)
@@ -69,34 +68,6 @@ func driverPods(ctx context.Context, client *kube.Client, namespace string) (*ch
 	found.ByNode = map[string]change.DriverPod{}
 	for _, pod := range pods {
 		found.ByNode[pod.Node] = pod
-	}
-	return found, err
-}
-
-// notEnded selects the pods that run, or are yet to.
-const notEnded = "status.phase!=Succeeded,status.phase!=Failed"
-
-// gpuPods counts a pod that is still Pending on its node, as the operator does.
-func gpuPods(ctx context.Context, client *kube.Client, nodes []string) (*change.GPUPods, error) {
-	filter := kube.Filter{Fields: notEnded}
-	if len(nodes) == 1 {
-		filter.Fields += ",spec.nodeName=" + nodes[0]
-	}
-	type boundPod struct {
-		name, node string
-		holdsGPU   bool
-	}
-	pods, err := kube.Pods(ctx, client, filter, func(pod *corev1.Pod) boundPod {
-		return boundPod{name: pod.Namespace + "/" + pod.Name, node: pod.Spec.NodeName, holdsGPU: workload.RequestsGPU(pod.Spec)}
-	})
-	if kube.IsForbidden(err) {
-		return &change.GPUPods{Forbidden: true}, nil
-	}
-	found := &change.GPUPods{ByNode: map[string][]string{}}
-	for _, pod := range pods {
-		if pod.holdsGPU {
-			found.ByNode[pod.node] = append(found.ByNode[pod.node], pod.name)
-		}
 	}
 	return found, err
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/parallel"
@@ -90,27 +89,12 @@ func (r *stackReader) readEvents(ctx context.Context, asked diagnosis.Questions)
 	return nil
 }
 
-// fewNodes is up to how many nodes a list for each is cheaper than one of every pod.
-const fewNodes = 8
-
 func (r *stackReader) readWorkloads(ctx context.Context, nodes []string) (err error) {
 	if len(nodes) == 0 {
 		return nil
 	}
-	selectors := []string{notEnded}
-	if len(nodes) <= fewNodes {
-		selectors = nil
-		for _, name := range nodes {
-			selectors = append(selectors, notEnded+",spec.nodeName="+name)
-		}
+	if r.seen.Workloads, err = Evictees(ctx, r.client, nodes); err == nil && r.seen.Workloads.Unread != "" {
+		r.seen.Unread = append(slices.Clip(r.seen.Unread), r.seen.Workloads.Unread)
 	}
-	found, err := parallel.Map(ctx, fewNodes, selectors, func(ctx context.Context, fields string) ([]diagnosis.Workload, error) {
-		return kube.Pods(ctx, r.client, kube.Filter{Fields: fields}, diagnosis.WorkloadFrom)
-	})
-	if err != nil {
-		return r.excuse("the workloads' pods", err)
-	}
-	r.seen.Workloads = slices.Concat(found...)
-	r.seen.Budgets, err = kube.ListAs[policyv1.PodDisruptionBudget](ctx, r.client, object.PodDisruptionBudget, kube.Filter{})
-	return r.excuse("PodDisruptionBudgets", err)
+	return err
 }

@@ -117,9 +117,13 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 		return nil, err
 	}
 	unsuited := compat.Check(fit)
+	stalls, err := options.checkUpgrades(ctx, settled)
+	if err != nil {
+		return nil, err
+	}
 	r := &Report{Matrix: verdict.Matrix}
 	r.Add(finding.At(options.Place, slices.Concat(
-		rendered.findings, unenforced, unsuited, verdict.Findings, unread, sitecheck.Warnings(options.Stack),
+		rendered.findings, unenforced, unsuited, verdict.Findings, stalls, unread, sitecheck.Warnings(options.Stack),
 		secrets, verdict.Holds, options.unchecked(),
 	))...)
 	return r, nil

@@ -13,6 +13,7 @@ import (
 	"aicr.example/aicr/internal/engine/compat"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
+	"aicr.example/aicr/internal/engine/upgrade"
 )
 
 // Effect is what a change does to one node's driver.
@@ -30,7 +31,7 @@ const (
 	Evict Effect = "evict"
 	// Remove leaves the node without a working driver, or takes its pod outside the upgrade flow.
 	Remove Effect = "remove"
-	// Stall is an upgrade that fails on the node, or never reaches it. No rule gives it yet.
+	// Stall is an upgrade that fails on the node, or never reaches it.
 	Stall Effect = "stall"
 	// Unknown is for lack of a "before" to compare with.
 	Unknown Effect = "unknown"
@@ -44,6 +45,9 @@ type Input struct {
 	Edit siteedit.Edited
 	// Prune says that what has left the stack is uninstalled.
 	Prune bool
+	// Guarded says that aicr will hold the nodes, and see the upgrade through. Unguarded says that it applies the change without that.
+	// A command that only looks sets neither.
+	Guarded, Unguarded bool
 
 	Nodes []node.Node
 	// NodesUnknown has one imagined node stand for each pool, in place of Nodes.
@@ -54,7 +58,7 @@ type Input struct {
 	Images compat.ImageAnswers
 	// These two are nil where the cluster has not been asked for them.
 	DriverPods *DriverPods
-	GPUPods    *GPUPods
+	Workloads  *upgrade.Workloads
 	// Objects say which of those that After's values name the cluster has. It is nil where there is no cluster.
 	Objects map[object.Ref]compat.Presence
 }
@@ -74,8 +78,8 @@ type Judgement struct {
 // Questions are what is costly to read, and what most changes can do without.
 type Questions struct {
 	DriverPods bool
-	// GPUPodsOn are the nodes whose GPU workloads matter.
-	GPUPodsOn []string
+	// WorkloadsOn are the nodes whose workloads matter.
+	WorkloadsOn []string
 }
 
 // Drivers lists the nodes by their effects. An evicted node is among the Restarts too, and any other is in one list at most.
@@ -86,6 +90,9 @@ type Drivers struct {
 	Lost      []string `json:"lost"`
 	Stalled   []string `json:"stalled"`
 	Unknown   []string `json:"unknown"`
+	// Rounds is how many batches of nodes the operator takes, and GPUsAtOnce the most that are out of service at a time.
+	Rounds     int   `json:"rounds,omitempty"`
+	GPUsAtOnce int64 `json:"gpusAtOnce,omitempty"`
 }
 
 func (d *Drivers) add(name string, effect Effect) {
@@ -118,24 +125,9 @@ func Judge(in Input) Judgement {
 	}
 	drivers := &Drivers{}
 	if out.Refusal == nil {
-		var groups []*group
-		breaks := sets.New[string]()
-		for _, f := range broken {
-			breaks.Insert(f.Nodes...)
-		}
-		for _, n := range c.nodes {
-			o := c.outcomeOn(n)
-			if breaks.Has(n.Name) {
-				if o.effect != Pending { // the working driver stays until someone deletes its pod
-					o.effect = Remove
-				}
-				drivers.add(n.Name, o.effect) // that finding is its cause
-			} else if o.effect != None {
-				drivers.add(n.Name, o.effect)
-				groups = addToGroup(groups, o, n.Name)
-			}
-		}
-		out.Findings = slices.Concat(broken, c.describe(groups), c.beyondImaginedNodes(), c.askOfUnclearSwitches(), out.Findings)
+		var effects []finding.Finding
+		drivers, effects = c.effects(broken)
+		out.Findings = slices.Concat(broken, effects, c.beyondImaginedNodes(), c.askOfUnclearSwitches(), out.Findings)
 		out.Questions = c.questions
 	}
 	out.Findings = append(out.Findings, unsuited...)
@@ -143,4 +135,38 @@ func Judge(in Input) Judgement {
 		out.Drivers = drivers
 	}
 	return out
+}
+
+// effects gives each node its own. broken are the findings for the nodes that get a driver which cannot run.
+func (c *comparison) effects(broken []finding.Finding) (*Drivers, []finding.Finding) {
+	breaks := sets.New[string]()
+	for _, f := range broken {
+		breaks.Insert(f.Nodes...)
+	}
+	outcomes := map[string]outcome{}
+	for _, n := range c.nodes {
+		outcomes[n.Name] = c.outcomeOn(n)
+	}
+	outlook, warnings := c.forecast(outcomes)
+	stalled := sets.New[string]()
+	for _, stall := range outlook.Stalls {
+		stalled.Insert(stall.Node)
+	}
+
+	drivers := &Drivers{Rounds: outlook.Rounds, GPUsAtOnce: outlook.GPUsAtOnce}
+	var groups []*group
+	for _, n := range c.nodes {
+		switch o := outcomes[n.Name]; {
+		case breaks.Has(n.Name) && o.effect == Pending: // the working driver stays until someone deletes its pod
+			drivers.add(n.Name, Pending)
+		case breaks.Has(n.Name):
+			drivers.add(n.Name, Remove)
+		case stalled.Has(n.Name) && o.replacesPod():
+			drivers.add(n.Name, Stall)
+		case o.effect != None:
+			drivers.add(n.Name, o.effect)
+			groups = addToGroup(groups, o, n.Name)
+		}
+	}
+	return drivers, slices.Concat(c.describe(groups), warnings)
 }

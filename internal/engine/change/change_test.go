@@ -11,6 +11,7 @@ import (
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/upgrade"
 	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/internal/test/enginetest"
 	"aicr.example/aicr/internal/test/fixture"
@@ -255,23 +256,23 @@ func TestOnlyAnIdleNodeThatTheUserNamedLosesItsDriverUnasked(t *testing.T) {
 	for _, c := range []struct {
 		name      string
 		after     side
-		pods      *change.GPUPods
+		pods      *upgrade.Workloads
 		wantAsked bool
 	}{
-		{name: "idle", after: excluded, pods: &change.GPUPods{}},
-		{name: "busy", after: excluded, pods: &change.GPUPods{ByNode: map[string][]string{"a": {"ml/trainer"}}}, wantAsked: true},
-		{name: "pods that may not be read", after: excluded, pods: &change.GPUPods{Forbidden: true}, wantAsked: true},
+		{name: "idle", after: excluded, pods: &upgrade.Workloads{}},
+		{name: "busy", after: excluded, pods: enginetest.Busy("a", "ml", "trainer"), wantAsked: true},
+		{name: "pods that may not be read", after: excluded, pods: &upgrade.Workloads{Unread: upgrade.UnreadPods}, wantAsked: true},
 		{name: "pods that were not read", after: excluded, wantAsked: true},
-		{name: "idle, and not named", after: with("driver: {enabled: false}"), pods: &change.GPUPods{}, wantAsked: true},
+		{name: "idle, and not named", after: with("driver: {enabled: false}"), pods: &upgrade.Workloads{}, wantAsked: true},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			in := input(t, side{}, c.after, "a pool=a"+gpu)
-			in.GPUPods = c.pods
+			in.Workloads = c.pods
 			judged := change.Judge(in)
 			assert.Equal(t, []string{"a"}, judged.Drivers.Lost)
 			assert.Equal(t, c.wantAsked, len(questions(judged)) > 0)
-			assert.Equal(t, c.pods == nil, len(judged.Questions.GPUPodsOn) > 0)
+			assert.Equal(t, c.pods == nil, len(judged.Questions.WorkloadsOn) > 0)
 		})
 	}
 }
@@ -347,12 +348,11 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func TestANodeThatWasTaintedUnderItsDriverCannotGetANewPod(t *testing.T) {
+func TestANodeThatWasTaintedUnderItsDriverStallsTheUpgrade(t *testing.T) {
 	t.Parallel()
 	const tainted = "a team:NoSchedule nvidia.com/gpu.family=hopper" + gpu
 	judged := change.Judge(input(t, side{}, with("driver: {version: 580.173.02}"), tainted))
-	assert.Equal(t, []string{"removes-driver a"}, questions(judged))
-	assert.Equal(t, "team:NoSchedule", judged.Findings[0].Taint)
+	assert.Equal(t, []string{"stalls-upgrade taint a"}, questions(judged))
 	assert.Equal(t, change.Restart, effects(t, change.Judge(input(t, side{}, side{site: tolerant}, tainted)))["a"])
 }
 

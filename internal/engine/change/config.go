@@ -57,7 +57,11 @@ type config struct {
 	// settings are by their paths in the chart's values.
 	settings    map[string]setting
 	tolerations []scheduling.Toleration
+	policy      gpuoperator.UpgradePolicy
 }
+
+// upgradesNow reports whether the operator replaces outdated pods without anyone's help.
+func (c config) upgradesNow() bool { return c.policy.Automatic && !c.policy.IsPaused() }
 
 type setting struct {
 	value string
@@ -80,7 +84,7 @@ func (c *comparison) configOf(st *desired.Stack, driver gpuoperator.Driver) conf
 
 func newConfig(operator gpuoperator.Operator, driver gpuoperator.Driver) config {
 	tree := driverValues(operator, driver)
-	out := config{settings: map[string]setting{}}
+	out := config{settings: map[string]setting{}, policy: operator.UpgradePolicy(driver)}
 	for _, leaf := range values.Leaves(tree) {
 		value, _ := values.Get(tree, leaf)
 		r := ruleFor(leaf)

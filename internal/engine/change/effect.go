@@ -18,11 +18,16 @@ type outcome struct {
 	effect Effect
 	// cause completes "as …".
 	cause string
+	// unchanged says that the change leaves the node's DaemonSet alone, so that a pod which is outdated stays so.
+	unchanged bool
 	// The rest tells removals apart. comesBack says that another pod takes the place of the one that goes, keptOff that a deploy label
 	// takes it off, and taint is one that it no longer tolerates.
 	comesBack, keptOff bool
 	taint              string
 }
+
+// replacesPod reports whether the operator takes the node through its upgrade flow.
+func (o outcome) replacesPod() bool { return o.effect == Restart || o.effect == Evict }
 
 // comparison is one run of Judge.
 type comparison struct {
@@ -178,9 +183,6 @@ func (c *comparison) compare(n node.Node, was gpuoperator.Driver) outcome {
 	if was.Name == now.Name {
 		o = c.replacement(n, was, now)
 	}
-	if taints := taintNames(c.untolerated(c.After, now, n)); taints != "" && (o.effect == Restart || o.effect == Evict) {
-		return outcome{effect: Remove, cause: "its pod is to be replaced, and the new one does not tolerate the taint " + taints, taint: taints}
-	}
 	return o
 }
 
@@ -204,12 +206,12 @@ func (c *comparison) deletesDaemonSet(was, now gpuoperator.Driver) (cause string
 
 // replacement is the outcome on a node that stays with its DaemonSet. The operator replaces a pod that differs from the template.
 func (c *comparison) replacement(n node.Node, was, now gpuoperator.Driver) outcome {
-	before, after := c.Before.Stack.Operator, c.After.Operator
+	after := c.After.Operator
 	running, wanted := c.configOf(c.Before.Stack, was), c.configOf(c.After, now)
 	o := stronger(c.chartChange(now), running.changeTo(wanted))
-	resumes := after.Upgrades(now) && !after.Paused(now) && (!before.Upgrades(was) || before.Paused(was))
+	resumes := wanted.upgradesNow() && !running.upgradesNow()
 	if o.effect == None && !resumes {
-		return o
+		return c.heldBack(n)
 	}
 
 	pod, seen := c.DriverPods.on(n.Name)
@@ -231,6 +233,17 @@ func (c *comparison) replacement(n node.Node, was, now gpuoperator.Driver) outco
 		o.effect = Evict
 	}
 	return o
+}
+
+// heldBack is the outcome of an earlier change, on a node that the guard would now release or try again.
+func (c *comparison) heldBack(n node.Node) outcome {
+	waits := n.IsHeldByAicr() && !n.Mark.Paused || n.Labels[gpuoperator.UpgradeStateLabel] == gpuoperator.UpgradeFailed
+	if !c.Guarded || !waits {
+		return outcome{unchanged: true}
+	}
+	c.questions.DriverPods = c.DriverPods == nil
+	pod, _ := c.DriverPods.on(n.Name)
+	return outcome{effect: pod.Outdated, cause: "an earlier upgrade goes on"}
 }
 
 // chartChange is what the chart does to a driver's pods, whatever the values are.

@@ -7,6 +7,7 @@ import (
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/siteedit"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/upgrade"
 	"aicr.example/aicr/pkg/site"
 )
 
@@ -33,7 +34,7 @@ const (
 
 // IsEffect reports whether f says that the change does something to a driver.
 func IsEffect(f finding.Finding) bool {
-	return finding.OfKind(PendingDriver, RestartsDriver, EvictsWorkloads, RemovesDriver, BreaksDriver)(f)
+	return finding.OfKind(PendingDriver, RestartsDriver, EvictsWorkloads, RemovesDriver, BreaksDriver, upgrade.StallsUpgrade)(f)
 }
 
 // group is the nodes with one outcome.
@@ -52,7 +53,7 @@ func addToGroup(groups []*group, o outcome, name string) []*group {
 
 // describe returns a finding for each group, the gravest first.
 func (c *comparison) describe(groups []*group) (findings []finding.Finding) {
-	order := []Effect{Remove, Stall, Evict, Restart, Pending, Unknown}
+	order := []Effect{Remove, Evict, Restart, Pending, Unknown}
 	slices.SortStableFunc(groups, func(a, b *group) int { return slices.Index(order, a.effect) - slices.Index(order, b.effect) })
 	for _, g := range groups {
 		var where any = g.nodes
@@ -91,14 +92,14 @@ func (c *comparison) finding(g *group, where any) finding.Finding {
 func (c *comparison) removal(g *group, where any) finding.Finding {
 	format := "this leaves %s without a driver, as %s; "
 	if g.comesBack {
-		format = "this replaces the driver pod on %s all at once, outside the upgrade flow, as %s; "
+		format = "this replaces the driver pod on %s all at once, outside the upgrade flow, where aicr cannot guard it, as %s; "
 	}
 	f := finding.Warningf(RemovesDriver, format+"that stops any GPU workload there", where, g.cause).Asking()
-	if c.GPUPods == nil {
-		c.questions.GPUPodsOn = append(c.questions.GPUPodsOn, g.nodes...)
-	} else if !c.GPUPods.Forbidden {
+	if c.Workloads == nil {
+		c.questions.WorkloadsOn = append(c.questions.WorkloadsOn, g.nodes...)
+	} else if c.Workloads.Unread != upgrade.UnreadPods {
 		for _, name := range g.nodes {
-			f.Workloads = append(f.Workloads, c.GPUPods.ByNode[name]...)
+			f.Workloads = append(f.Workloads, c.Workloads.GPUUsersOn(name)...)
 		}
 		if len(f.Workloads) == 0 {
 			f.Message = finding.Messagef(format+"no pod uses a GPU there now", where, g.cause)

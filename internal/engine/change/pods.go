@@ -11,15 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"aicr.example/aicr/internal/engine/upgrade"
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
-
-// GPUPods are the running and the pending pods that hold a GPU.
-type GPUPods struct {
-	// ByNode has each as NAMESPACE/NAME.
-	ByNode    map[string][]string
-	Forbidden bool
-}
 
 // DriverPods are what the nodes run, which with OnDelete DaemonSets may be older than any stack that aicr knows.
 type DriverPods struct {
@@ -30,7 +24,8 @@ type DriverPods struct {
 
 // DriverPod is one node's.
 type DriverPod struct {
-	Node, Image string
+	Name, Node, Image string
+	Ready             bool
 	// Outdated is what it takes to bring the pod to its DaemonSet's template: None, Restart or Evict.
 	Outdated Effect
 	// OnlyByImage says that the driver's image is all that it lacks of that template.
@@ -82,7 +77,7 @@ func NewHistory(revisions []appsv1.ControllerRevision) History {
 
 // Read holds a pod against its DaemonSet's current revision. It compares their templates, as admission may have changed the pod itself.
 func (h History) Read(pod *corev1.Pod) DriverPod {
-	read := DriverPod{Node: pod.Spec.NodeName, Image: gpuoperator.DriverImageIn(pod.Spec)}
+	read := DriverPod{Name: pod.Name, Node: pod.Spec.NodeName, Image: gpuoperator.DriverImageIn(pod.Spec), Ready: upgrade.IsReady(pod)}
 	owner := metav1.GetControllerOf(pod)
 	if owner == nil { // an orphan, which the operator takes through the whole flow
 		read.Outdated = Evict

@@ -77,9 +77,11 @@ type cluster struct {
 	pods map[placeOfPod]Pod
 	// companions are the operands that no GPU depends on.
 	companions []link
-	// workloads go by node, and warnings by the kind and name of what they are about.
-	workloads map[string][]Workload
-	warnings  map[[2]string][]corev1.Event
+	// driverPods has each node's that is scheduled. Another may be waiting for it to go.
+	driverPods map[string]Pod
+	// policies go by NVIDIADriver, and warnings by the kind and name of what they are about.
+	policies map[string]gpuoperator.UpgradePolicy
+	warnings map[[2]string][]corev1.Event
 	// found has the kinds of Found by what they name.
 	found map[string]finding.Kind
 
@@ -93,16 +95,22 @@ type daemonSet struct {
 	matcher placement.Matcher
 	// lastPod is when it was made, or last made a pod.
 	lastPod time.Time
+	// revision is the hash that its current pods have, or "" where that is not known.
+	revision string
 }
 
 func index(observed Observed) *cluster {
 	c := &cluster{Observed: observed, sets: map[string][]*daemonSet{}, pods: map[placeOfPod]Pod{}}
 	c.operator = gpuoperator.FromPolicy(c.Policy, c.Drivers, c.Namespace)
+	c.policies = map[string]gpuoperator.UpgradePolicy{"": c.operator.UpgradePolicy(gpuoperator.Driver{})}
 	c.exclusion = c.operator.ExclusionLabels()
 	c.policyChanged = lastWriteTo(c.Policy)
 	for _, o := range c.Drivers {
 		c.policyChanged = latest(c.policyChanged, lastWriteTo(o))
-		c.drivers = append(c.drivers, gpuoperator.ReadDriver(o.Name(), o.Map("spec")))
+		driver := gpuoperator.ReadDriver(o.Name(), o.Map("spec"))
+		driver.Spec = o.Map("spec")
+		c.drivers = append(c.drivers, driver)
+		c.policies[driver.Name] = c.operator.UpgradePolicy(driver)
 	}
 	if c.Stack != nil {
 		c.gates = c.Stack.Gates
@@ -112,16 +120,13 @@ func index(observed Observed) *cluster {
 		pod := ds.Spec.Template.Spec
 		spec := workload.Spec{Tolerations: pod.Tolerations, NodeSelector: pod.NodeSelector, Affinity: pod.Affinity, HostNetwork: pod.HostNetwork}
 		set := &daemonSet{DaemonSet: &c.DaemonSets[i], matcher: placement.NewMatcher(spec, true), lastPod: ds.CreationTimestamp.Time}
+		set.revision = currentRevision(ds, c.Revisions)
 		role := roleOf(ds.Name, ds.Namespace == c.Namespace)
 		c.sets[role] = append(c.sets[role], set)
 		byOwner["DaemonSet/"+ds.Name] = set
 	}
 	c.indexPods(byOwner)
 	c.findGPUNodes()
-	c.workloads = map[string][]Workload{}
-	for _, w := range c.Workloads {
-		c.workloads[w.Node] = append(c.workloads[w.Node], w)
-	}
 	c.warnings = map[[2]string][]corev1.Event{}
 	for _, event := range c.Events {
 		about := [2]string{event.InvolvedObject.Kind, event.InvolvedObject.Name}
@@ -140,6 +145,7 @@ const usualLimit = 10 * time.Minute
 
 func (c *cluster) indexPods(byOwner map[string]*daemonSet) {
 	roles := map[[2]string]string{}
+	c.driverPods = map[string]Pod{}
 	for _, pod := range c.Pods {
 		name, ofDaemonSet := strings.CutPrefix(pod.Owner, "DaemonSet/")
 		if !ofDaemonSet {
@@ -152,6 +158,9 @@ func (c *cluster) indexPods(byOwner map[string]*daemonSet) {
 		place := placeOfPod{pod.Node, roles[key]}
 		if other, taken := c.pods[place]; !taken || pod.Created.After(other.Created) {
 			c.pods[place] = pod
+		}
+		if place.role == gpuoperator.DriverDaemonSet && !pod.Unscheduled && !c.driverPods[pod.Node].Created.After(pod.Created) {
+			c.driverPods[pod.Node] = pod
 		}
 		if set := byOwner[pod.Owner]; set != nil {
 			set.lastPod = latest(set.lastPod, pod.Created)
@@ -196,17 +205,6 @@ func (c *cluster) setOf(pod Pod) *daemonSet {
 		}
 	}
 	return nil
-}
-
-// isOutdated reports whether a driver's pod is seen to differ from its DaemonSet. It goes by the tag, as admission may change the rest.
-func (c *cluster) isOutdated(pod Pod) bool {
-	set := c.setOf(pod)
-	if set == nil {
-		return false
-	}
-	wanted := driverOf(set.Spec.Template.Spec)
-	tags := []string{tagOf(pod.Driver.Image), tagOf(wanted.Image)}
-	return tags[0] != tags[1] && !slices.Contains(tags, "") || pod.Driver.ConfigDigest != wanted.ConfigDigest
 }
 
 func tagOf(image string) string {

@@ -114,7 +114,8 @@ func Diagnose(observed Observed) Diagnosis {
 		d.Faults = append(d.Faults, fault)
 		d.Findings = append(d.Findings, fault.Finding)
 	}
-	d.Findings = slices.Concat(d.Findings, c.upgradeFindings(upgrade, operator), c.startingFindings(stops), c.unreadFindings(d.Nodes))
+	d.Findings = slices.Concat(d.Findings, c.upgradeFindings(upgrade, operator), c.holdFindings())
+	d.Findings = slices.Concat(d.Findings, c.startingFindings(stops), c.unreadFindings(d.Nodes))
 	d.Questions = c.questions
 	return d
 }

@@ -6,13 +6,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"aicr.example/aicr/internal/base/object"
-	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
-	"aicr.example/aicr/internal/engine/workload"
+	"aicr.example/aicr/internal/engine/upgrade"
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
@@ -22,43 +20,6 @@ const (
 	// operatorSleep is a little more than its upgrade controller sleeps when nothing wakes it.
 	operatorSleep = 150 * time.Second
 )
-
-// Workload is what decides whether a running pod can be evicted.
-type Workload struct {
-	Namespace, Name, Node string
-	Labels                map[string]string
-	// Controller is the kind of its controller, or "".
-	Controller            string
-	HoldsGPU, HasEmptyDir bool
-}
-
-// WorkloadFrom keeps that of a pod.
-func WorkloadFrom(pod *corev1.Pod) Workload {
-	w := Workload{Namespace: pod.Namespace, Name: pod.Name, Node: pod.Spec.NodeName, Labels: pod.Labels}
-	w.HoldsGPU = workload.RequestsGPU(pod.Spec)
-	w.HasEmptyDir = slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil })
-	if owner := metav1.GetControllerOf(pod); owner != nil {
-		w.Controller = owner.Kind
-	}
-	return w
-}
-
-// upgradePolicy is the part of a ClusterPolicy's or an NVIDIADriver's that says why a node waits or has failed.
-type upgradePolicy struct {
-	MaxUnavailable    any        `json:"maxUnavailable"`
-	PodDeletion       evictRules `json:"podDeletion"`
-	Drain             evictRules `json:"drain"`
-	WaitForCompletion struct {
-		PodSelector string `json:"podSelector"`
-	} `json:"waitForCompletion"`
-}
-
-type evictRules struct {
-	Enable         bool   `json:"enable"`
-	Force          bool   `json:"force"`
-	DeleteEmptyDir bool   `json:"deleteEmptyDir"`
-	PodSelector    string `json:"podSelector"`
-}
 
 // poolOf returns the NVIDIADriver that a driver's pod comes from, or nil.
 func (c *cluster) poolOf(pod Pod) object.Object {
@@ -71,16 +32,6 @@ func (c *cluster) poolOf(pod Pod) object.Object {
 		}
 	}
 	return nil
-}
-
-func (c *cluster) upgradePolicyOn(n node.Node) (policy upgradePolicy) {
-	pod, _ := c.podOn(n, gpuoperator.DriverDaemonSet)
-	tree := c.Policy.Map("spec", "driver", "upgradePolicy")
-	if pool := c.poolOf(pod); pool != nil && c.operator.PoolsUpgradeThemselves() {
-		tree = pool.Map("spec", "upgradePolicy")
-	}
-	_ = values.To(tree, &policy) // the API server has validated it
-	return policy
 }
 
 // judgeFailedUpgrade finds why the operator has given a node up, unless a link that is broken says so.
@@ -123,48 +74,23 @@ func (c *cluster) judgeFailedUpgrade(s *stop) {
 	}
 }
 
+// evictionCauses are in the order in which a node's is chosen.
+var evictionCauses = []struct {
+	stall upgrade.Cause
+	kind  finding.Kind
+}{
+	{upgrade.DaemonSetPod, evictionDaemonSet}, {upgrade.EmptyDir, evictionEmptyDir}, {upgrade.NoController, evictionNoController},
+	{upgrade.TwoBudgets, evictionBudget}, {upgrade.Budget, evictionBudget},
+}
+
 // blockersOn returns the first reason for which the operator cannot evict from a node, with the pods that it holds for.
 func (c *cluster) blockersOn(n node.Node) (cause finding.Kind, pods []string) {
 	c.questions.WorkloadsOn = append(c.questions.WorkloadsOn, n.Name)
-	policy := c.upgradePolicyOn(n)
-	byCause := map[finding.Kind][]string{}
-	for _, w := range c.workloads[n.Name] {
-		if cause, blocks := c.blocks(w, policy); blocks {
-			byCause[cause] = append(byCause[cause], w.Namespace+"/"+w.Name)
-		}
-	}
-	for _, cause := range []finding.Kind{evictionDaemonSet, evictionEmptyDir, evictionNoController, evictionBudget} {
-		if len(byCause[cause]) > 0 {
-			return cause, byCause[cause]
+	blockers := c.Workloads.Blockers(upgrade.Node{Node: n, Need: upgrade.Eviction, Policy: c.upgradePolicyOn(n)}, nil)
+	for _, cause := range evictionCauses {
+		if i := slices.IndexFunc(blockers, func(s upgrade.Stall) bool { return s.Cause == cause.stall }); i >= 0 {
+			return cause.kind, blockers[i].Pods
 		}
 	}
 	return "", nil
-}
-
-// blocks follows the filters of kubectl drain. Where the drain is on, it takes over from an eviction that has failed.
-func (c *cluster) blocks(w Workload, policy upgradePolicy) (finding.Kind, bool) {
-	rules := policy.PodDeletion
-	isEvicted := w.HoldsGPU
-	if policy.Drain.Enable {
-		rules = policy.Drain
-		selector, err := labels.Parse(rules.PodSelector)
-		isEvicted = err == nil && selector.Matches(labels.Set(w.Labels)) && w.Controller != "DaemonSet" && w.Controller != "Node"
-	}
-	switch {
-	case !isEvicted:
-		return "", false
-	case w.Controller == "DaemonSet":
-		return evictionDaemonSet, true
-	case w.HasEmptyDir && !rules.DeleteEmptyDir:
-		return evictionEmptyDir, true
-	case w.Controller == "" && !rules.Force:
-		return evictionNoController, true
-	}
-	for _, budget := range c.Budgets {
-		selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
-		if err == nil && budget.Namespace == w.Namespace && budget.Status.DisruptionsAllowed == 0 && selector.Matches(labels.Set(w.Labels)) {
-			return evictionBudget, true
-		}
-	}
-	return "", false
 }

@@ -110,19 +110,16 @@ func (c *cluster) fixFor(example *stop, group []*stop) finding.Fix {
 	return fix
 }
 
-// commandFor returns the kubectl command for a cause that has one.
+// commandFor returns the command for a cause that has one.
 func commandFor(example *stop, group []*stop) []string {
-	var nodes, pods []string
+	var nodes []string
 	for _, s := range group {
 		nodes = append(nodes, s.node.Name)
-		pods = append(pods, s.pod.Name)
 	}
 	label := slices.Concat([]string{"kubectl", "label", "--overwrite", "node"}, nodes)
 	switch name := example.cause.Name; {
-	case example.link == "upgrade":
-		return append(label, gpuoperator.UpgradeStateLabel+"="+gpuoperator.UpgradeRequired)
-	case name == staleDriverPod:
-		return slices.Concat([]string{"kubectl", "delete", "pod", "-n", example.pod.Namespace}, pods)
+	case example.link == "upgrade", name == staleDriverPod:
+		return []string{"aicr", "rollout", "resume"}
 	case name == leftPaused:
 		return append(label, resumed(example)...)
 	case name == Unknown && example.log != LogRef{}:

@@ -124,7 +124,7 @@ const OperatorDelay = 30 * time.Second
 // mayBeReplaced reports whether a change is on its way to the pod or to the driver below it, which may be the very fix.
 func (c *cluster) mayBeReplaced(s *stop) bool {
 	driver, _ := c.podOn(s.node, gpuoperator.DriverDaemonSet)
-	return c.isOutdated(driver) || slices.Contains(beforeRestart, c.upgradeStateOf(s.node)) ||
+	return c.isOutdated(driver) || slices.Contains(gpuoperator.BeforeRestart, c.upgradeStateOf(s.node)) ||
 		s.pod.Created.Before(c.policyChanged) && !c.hasLasted(c.policyChanged, OperatorDelay)
 }
 

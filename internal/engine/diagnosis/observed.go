@@ -6,12 +6,12 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
+	"aicr.example/aicr/internal/engine/upgrade"
 	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/internal/format/helm"
 )
@@ -25,8 +25,10 @@ type Observed struct {
 	// Drivers are the NVIDIADrivers, and DaemonSets those for which IsPartOfStack holds.
 	Drivers    []object.Object
 	DaemonSets []appsv1.DaemonSet
-	Nodes      []node.Node
-	Pods       []Pod
+	// Revisions are those of the drivers' DaemonSets. Without them, only a pod's image and its digest show that it is outdated.
+	Revisions []appsv1.ControllerRevision
+	Nodes     []node.Node
+	Pods      []Pod
 	// NodesWithSlices has the nodes for which NVIDIA's DRA driver has published GPUs. It is nil where ResourceSlices could not be read.
 	NodesWithSlices map[string]bool
 	// Unread names what the user may not read, like "pods".
@@ -84,8 +86,7 @@ func (q Questions) Any() bool {
 type Answers struct {
 	Logs      map[LogRef]Log
 	Events    []corev1.Event
-	Workloads []Workload
-	Budgets   []policyv1.PodDisruptionBudget
+	Workloads *upgrade.Workloads
 	Releases  []helm.Release
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -23,6 +24,8 @@ type Pod struct {
 	Owner, App string
 	// Driver is set for a driver's pod.
 	Driver DriverSpec
+	// Revision is the hash of the template that its DaemonSet has made it from.
+	Revision string
 
 	Created, Deleted time.Time
 	// Ended says that it will never run again. Ready is also set for a validator's workload that has passed. Since is when that changed.
@@ -68,6 +71,9 @@ func PodFrom(whole *corev1.Pod) Pod {
 	p := Pod{
 		Namespace: whole.Namespace, Name: whole.Name, Node: nodeOf(whole), App: whole.Labels["app"], Driver: driverOf(whole.Spec),
 		Created: whole.CreationTimestamp.Time, Since: whole.CreationTimestamp.Time,
+	}
+	if p.Driver.Image != "" {
+		p.Revision = whole.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]
 	}
 	p.Unscheduled = whole.Spec.NodeName == ""
 	p.Ended = whole.Status.Phase == corev1.PodSucceeded || whole.Status.Phase == corev1.PodFailed

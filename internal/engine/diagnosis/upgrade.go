@@ -20,12 +20,9 @@ const (
 	Upgrading finding.Kind = "upgrading"
 	// UpgradeHeld are nodes that the skip label keeps from their upgrade.
 	UpgradeHeld finding.Kind = "upgrade-held"
+	// UpgradePaused are nodes that aicr holds, and that have no upgrade before them.
+	UpgradePaused finding.Kind = "upgrade-paused"
 )
-
-// beforeRestart are the states in which the operator is yet to replace the node's driver pod.
-var beforeRestart = []string{
-	gpuoperator.UpgradeRequired, "cordon-required", "wait-for-jobs-required", "pod-deletion-required", "drain-required",
-}
 
 // held stands in the place of upgrade-required for a node with the skip label.
 const held = "held"
@@ -106,7 +103,7 @@ func (c *cluster) upgrade(stops []*stop) *Upgrade {
 		if step.State == "" || s.state == Excluded {
 			continue
 		}
-		if step.State == gpuoperator.UpgradeRequired && n.Labels[gpuoperator.SkipLabel] == "true" {
+		if step.State == gpuoperator.UpgradeRequired && n.IsHeld() {
 			step.State = held
 			step.Since = n.SkipSet
 		}
@@ -117,7 +114,7 @@ func (c *cluster) upgrade(stops []*stop) *Upgrade {
 		case gpuoperator.UpgradeDone:
 		case gpuoperator.UpgradeRequired:
 			u.queued = append(u.queued, n.Name)
-			u.isPaused = u.isPaused && slices.Contains([]string{"0", "0%"}, fmt.Sprint(c.upgradePolicyOn(n).MaxUnavailable))
+			u.isPaused = u.isPaused && c.upgradePolicyOn(n).IsPaused()
 		default:
 			step.Since = step.Since.UTC()
 			step.Reason = c.reasonAt(step.State, s)
@@ -131,13 +128,23 @@ func (c *cluster) upgrade(stops []*stop) *Upgrade {
 	return u
 }
 
+func holderOf(n node.Node) string {
+	switch {
+	case n.IsHeldByOthers():
+		return "it has the label " + gpuoperator.SkipLabel
+	case n.Mark.Paused:
+		return "aicr rollout pause holds it"
+	}
+	return "aicr holds it"
+}
+
 func (c *cluster) reasonAt(state string, s *stop) string {
 	switch state {
 	case held:
-		return "it has the label " + gpuoperator.SkipLabel
-	case "wait-for-jobs-required":
+		return holderOf(s.node)
+	case gpuoperator.WaitForJobsRequired:
 		return strings.TrimSuffix("it waits for pods to end: "+c.upgradePolicyOn(s.node).WaitForCompletion.PodSelector, ": ")
-	case "pod-deletion-required", "drain-required":
+	case gpuoperator.PodDeletionRequired, gpuoperator.DrainRequired:
 		if c.hasLasted(s.node.UpgradeStateSet, time.Minute) { // most are over before that, and then not worth a list of pods
 			if cause, pods := c.blockersOn(s.node); cause == evictionBudget {
 				return "a PodDisruptionBudget holds up the eviction of " + report.Some(pods, 2)
@@ -160,14 +167,8 @@ func (c *cluster) upgradeFindings(u *Upgrade, operator *stop) (findings []findin
 	if u == nil {
 		return nil
 	}
-	var heldNodes []string
-	for _, step := range u.Nodes {
-		if step.State == held {
-			heldNodes = append(heldNodes, step.Name)
-		}
-	}
 	failed := u.States[gpuoperator.UpgradeFailed]
-	active := len(u.Nodes) - len(heldNodes) - failed
+	active := len(u.Nodes) - u.States[held] - failed
 	queued := report.Count(len(u.queued), "node")
 	stalled := causeNamed(upgradeStalled)
 	switch {
@@ -182,11 +183,41 @@ func (c *cluster) upgradeFindings(u *Upgrade, operator *stop) (findings []findin
 	default:
 		findings = append(findings, finding.Warningf(Upgrading, "a driver upgrade is under way"))
 	}
-	if len(heldNodes) > 0 {
-		f := finding.Warningf(UpgradeHeld, "%s: the label %s holds the driver upgrade back", heldNodes, gpuoperator.SkipLabel)
-		f.Fix = finding.Run(slices.Concat([]string{"kubectl", "label", "node"}, heldNodes, []string{gpuoperator.SkipLabel + "-"})...)
+	return findings
+}
+
+// holdFindings tells aicr's holds from the others. Its own are also named where no upgrade waits, as they would hold back the next.
+func (c *cluster) holdFindings() (findings []finding.Finding) {
+	var others, own, early, unproven []string
+	for _, n := range c.gpuNodes {
+		switch waits := c.upgradeStateOf(n) == gpuoperator.UpgradeRequired; {
+		case n.IsHeldByOthers() && waits:
+			others = append(others, n.Name)
+		case n.IsHeldByAicr() && waits:
+			own = append(own, n.Name)
+		case n.IsHeldByAicr():
+			early = append(early, n.Name)
+		case n.Mark.Step == gpuoperator.Canary && !n.IsHeld():
+			unproven = append(unproven, n.Name)
+		}
+	}
+
+	resume := finding.Run("aicr", "rollout", "resume")
+	if len(own) > 0 {
+		findings = append(findings, finding.Warningf(UpgradeHeld, "%s: aicr holds the driver upgrade back", own).OnNodes(own).WithFix(resume))
+	} else if len(unproven) > 0 {
+		f := finding.Warningf(UpgradeHeld, "%s: the new driver has not been proven on this canary", unproven)
+		findings = append(findings, f.OnNodes(unproven).WithFix(resume))
+	}
+	if len(early) > 0 {
+		f := finding.Warningf(UpgradePaused, "%s: aicr holds back any driver upgrade", early)
+		findings = append(findings, f.OnNodes(early).WithFix(resume))
+	}
+	if len(others) > 0 {
+		f := finding.Warningf(UpgradeHeld, "%s: the label %s holds the driver upgrade back", others, gpuoperator.SkipLabel)
+		f.Fix = finding.Run(slices.Concat([]string{"kubectl", "label", "node"}, others, []string{gpuoperator.SkipLabel + "-"})...)
 		f.Fix.Advice = finding.Messagef("once whoever set it agrees, take it off")
-		findings = append(findings, f.OnNodes(heldNodes))
+		findings = append(findings, f.OnNodes(others))
 	}
 	return findings
 }

@@ -11,6 +11,7 @@ import (
 
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/engine/diagnosis"
+	"aicr.example/aicr/internal/engine/upgrade"
 	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/internal/test/enginetest"
 )
@@ -23,20 +24,20 @@ const (
 func TestWhyAnUpgradeHasFailed(t *testing.T) {
 	for _, c := range []struct {
 		name, policy string
-		pod          diagnosis.Workload
+		pod          upgrade.Workload
 		want         string
 	}{
-		{name: "an emptyDir", pod: diagnosis.Workload{HoldsGPU: true, Controller: "Job", HasEmptyDir: true}, want: "eviction-empty-dir"},
+		{name: "an emptyDir", pod: upgrade.Workload{HoldsGPU: true, Controller: "Job", HasEmptyDir: true}, want: "eviction-empty-dir"},
 		{name: "an emptyDir that may go", policy: "podDeletion: {deleteEmptyDir: true}",
-			pod: diagnosis.Workload{HoldsGPU: true, Controller: "Job", HasEmptyDir: true}, want: "upgrade-failed"},
-		{name: "an emptyDir of a pod without a GPU", pod: diagnosis.Workload{Controller: "Job", HasEmptyDir: true}, want: "upgrade-failed"},
-		{name: "the same under a drain", policy: "drain: {enable: true}", pod: diagnosis.Workload{Controller: "Job", HasEmptyDir: true},
-			want: "eviction-empty-dir"},
-		{name: "no controller", pod: diagnosis.Workload{HoldsGPU: true}, want: "eviction-no-controller"},
-		{name: "none, with force", policy: "podDeletion: {force: true}", pod: diagnosis.Workload{HoldsGPU: true}, want: "upgrade-failed"},
-		{name: "a DaemonSet", policy: "podDeletion: {force: true}", pod: diagnosis.Workload{HoldsGPU: true, Controller: "DaemonSet"},
+			pod: upgrade.Workload{HoldsGPU: true, Controller: "Job", HasEmptyDir: true}, want: "upgrade-failed"},
+		{name: "an emptyDir of a pod without a GPU", pod: upgrade.Workload{Controller: "Job", HasEmptyDir: true}, want: "upgrade-failed"},
+		{name: "one that the drain may delete", policy: "drain: {enable: true, deleteEmptyDir: true}",
+			pod: upgrade.Workload{HoldsGPU: true, Controller: "Job", HasEmptyDir: true}, want: "upgrade-failed"},
+		{name: "no controller", pod: upgrade.Workload{HoldsGPU: true}, want: "eviction-no-controller"},
+		{name: "none, with force", policy: "podDeletion: {force: true}", pod: upgrade.Workload{HoldsGPU: true}, want: "upgrade-failed"},
+		{name: "a DaemonSet", policy: "podDeletion: {force: true}", pod: upgrade.Workload{HoldsGPU: true, Controller: "DaemonSet"},
 			want: "eviction-daemonset"},
-		{name: "a budget", pod: diagnosis.Workload{HoldsGPU: true, Controller: "Job", Labels: map[string]string{"app": "guarded"}},
+		{name: "a budget", pod: upgrade.Workload{HoldsGPU: true, Controller: "Job", Labels: map[string]string{"app": "guarded"}},
 			want: "eviction-budget"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -46,15 +47,14 @@ func TestWhyAnUpgradeHasFailed(t *testing.T) {
 			c.pod.Namespace = "ml"
 			c.pod.Name = "trainer"
 			c.pod.Node = "b"
-			s.Workloads = []diagnosis.Workload{c.pod}
-			s.Budgets = []policyv1.PodDisruptionBudget{{
+			s.Workloads = upgrade.NewWorkloads([]upgrade.Workload{c.pod}, []policyv1.PodDisruptionBudget{{
 				ObjectMeta: metav1.ObjectMeta{Namespace: "ml"},
 				Spec:       policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "guarded"}}},
-			}}
+			}})
 			d := s.diagnose()
 			require.Equal(t, []string{"error " + c.want + " b!"}, summary(d))
 			assert.Equal(t, c.want != "upgrade-failed", len(d.Findings[0].Workloads) == 1)
-			assert.Contains(t, d.Findings[0].Fix.Command, gpuoperator.UpgradeStateLabel+"=upgrade-required")
+			assert.EqualValues(t, []string{"aicr", "rollout", "resume"}, d.Findings[0].Fix.Command)
 		})
 	}
 }
@@ -66,7 +66,7 @@ func TestAFailedDriverIsItsOwnCauseUntilAnotherIsWanted(t *testing.T) {
 	s.pod(driver, "b").Driver.Image = oldImage
 	d := s.diagnose()
 	assert.Equal(t, []string{"error stale-driver-pod b!"}, summary(d))
-	assert.EqualValues(t, []string{"kubectl", "delete", "pod", "-n", "gpu", driver + "-b"}, d.Findings[0].Fix.Command)
+	assert.EqualValues(t, []string{"aicr", "rollout", "resume"}, d.Findings[0].Fix.Command)
 }
 
 func TestAFailedNodeWhoseDriverHasRecoveredIsLeftToTheOperator(t *testing.T) {

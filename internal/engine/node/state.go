@@ -2,11 +2,14 @@ package node
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
+	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
@@ -20,6 +23,36 @@ type State struct {
 	Capacity, Allocatable map[string]int64
 	// Labelled is when NFD, the operator or an operand last wrote to it. UpgradeStateSet and SkipSet are the same for those labels.
 	Labelled, UpgradeStateSet, SkipSet time.Time
+
+	// Mark is aicr's, or zero. SkipIsOthers says that someone else has written the skip label, whatever the mark says.
+	Mark         gpuoperator.Mark
+	SkipIsOthers bool
+	// StaysCordoned says that the operator will not uncordon it at the end of its upgrade.
+	StaysCordoned bool
+}
+
+// IsHeld reports whether the node has the skip label, whoever has set it.
+func (n Node) IsHeld() bool { return n.Labels[gpuoperator.SkipLabel] == "true" }
+
+// IsHeldByAicr reports whether the node has the skip label from a guarded upgrade, or from aicr rollout pause.
+func (n Node) IsHeldByAicr() bool { return n.IsHeld() && n.Mark.Holds() && !n.SkipIsOthers }
+
+// IsHeldByOthers reports whether the node has a skip label that aicr must leave alone.
+func (n Node) IsHeldByOthers() bool { return n.IsHeld() && !n.IsHeldByAicr() }
+
+// GPUs is how many the node has: by GFD's label, or else as many as it offers.
+func (n Node) GPUs() int64 {
+	count, _ := strconv.ParseInt(n.Labels["nvidia.com/gpu.count"], 10, 64)
+	return cmp.Or(count, n.OfferedGPUs())
+}
+
+// OfferedGPUs counts the allocatable ones. A GPU that is shared counts once, and each MIG device as one.
+func (n Node) OfferedGPUs() (sum int64) {
+	for _, count := range n.Allocatable {
+		sum += count
+	}
+	replicas, _ := strconv.ParseInt(n.Labels["nvidia.com/gpu.replicas"], 10, 64)
+	return sum / max(replicas, 1)
 }
 
 // MIGStateLabel is where the MIG manager says how its last change went.
@@ -39,9 +72,14 @@ func stateOf(whole *corev1.Node) State {
 			s.ReadyChanged = condition.LastTransitionTime.Time
 		}
 	}
-	s.Labelled = lastWrite(whole, TimedLabels...)
-	s.UpgradeStateSet = lastWrite(whole, gpuoperator.UpgradeStateLabel)
-	s.SkipSet = lastWrite(whole, gpuoperator.SkipLabel)
+	s.Labelled, _ = lastWrite(whole, TimedLabels...)
+	s.UpgradeStateSet, _ = lastWrite(whole, gpuoperator.UpgradeStateLabel)
+	var skipWriter string
+	s.SkipSet, skipWriter = lastWrite(whole, gpuoperator.SkipLabel)
+
+	s.Mark = gpuoperator.ReadMark(whole.Annotations)
+	s.SkipIsOthers = s.Mark.Holds() && skipWriter != "" && skipWriter != object.FieldManager
+	_, s.StaysCordoned = whole.Annotations[gpuoperator.StaysCordonedAnnotation]
 	return s
 }
 
@@ -61,8 +99,8 @@ func gpusIn(resources corev1.ResourceList) (gpus map[string]int64) {
 	return gpus
 }
 
-// lastWrite returns when the owner of one of some labels last wrote to the node. A label has no time of its own, and is at least that old.
-func lastWrite(whole *corev1.Node, keys ...string) (last time.Time) {
+// lastWrite returns when which owner of some labels last wrote to the node. A label has no time of its own, and is at least that old.
+func lastWrite(whole *corev1.Node, keys ...string) (last time.Time, manager string) {
 	for _, entry := range whole.ManagedFields {
 		if entry.Time == nil || entry.FieldsV1 == nil || !entry.Time.After(last) {
 			continue
@@ -71,8 +109,9 @@ func lastWrite(whole *corev1.Node, keys ...string) (last time.Time) {
 		for _, key := range keys {
 			if bytes.Contains(owned, []byte(`"f:`+key)) {
 				last = entry.Time.Time
+				manager = entry.Manager
 			}
 		}
 	}
-	return last
+	return last, manager
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"aicr.example/aicr/internal/base/object"
-	"aicr.example/aicr/internal/engine/change"
+	"aicr.example/aicr/internal/engine/upgrade"
 	"aicr.example/aicr/internal/test/enginetest"
 	"aicr.example/aicr/internal/test/fixture"
 	"aicr.example/aicr/internal/test/testenv"
@@ -20,7 +20,7 @@ func TestNodeRules(t *testing.T) {
 	emptySite := testenv.Write(t, filepath.Join(t.TempDir(), "site.yaml"), "{apiVersion: aicr/v1, kind: Site}")
 	for name, c := range map[string]struct {
 		node, installed, edit, flags string
-		pods                         change.GPUPods
+		pods                         upgrade.Workloads
 
 		writes, consequences, findings, pending []string
 		drift                                   string
@@ -30,11 +30,11 @@ func TestNodeRules(t *testing.T) {
 			drift: "a: an exclusion covers the node, but it lacks " + deploy + "operands=false",
 		},
 		"with GPU pods there": {
-			node: old, flags: exclude, pods: change.GPUPods{ByNode: map[string][]string{"a": {"default/training"}}},
+			node: old, flags: exclude, pods: *enginetest.Busy("a", "default", "training"),
 			writes: []string{excluded}, consequences: []string{"removes-driver a"},
 		},
 		"where pods cannot be listed": {
-			node: old, flags: exclude, pods: change.GPUPods{Forbidden: true},
+			node: old, flags: exclude, pods: upgrade.Workloads{Unread: upgrade.UnreadPods},
 			writes: []string{excluded}, consequences: []string{"removes-driver a"},
 		},
 		"before the driver is there": {node: "a pool=old " + enginetest.NewGPU, flags: exclude, writes: []string{excluded}},
@@ -79,7 +79,7 @@ func TestNodeRules(t *testing.T) {
 			if c.edit != "" {
 				cluster.Edit(object.Node.In("", "a"), c.edit)
 			}
-			cluster.GPUPods = &c.pods
+			cluster.Workloads = &c.pods
 			p := cluster.Plan(nil, c.flags)
 
 			assert.Equal(t, c.writes, writes(p))

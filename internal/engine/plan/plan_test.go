@@ -204,7 +204,7 @@ func TestTheLiveChartIsReadFromAnOCIRepository(t *testing.T) {
 
 func TestAPlanAsksForWhatItCannotKnow(t *testing.T) {
 	cluster := enginetest.NewCluster(t, "gpu pool=a "+enginetest.GPU)
-	cluster.Helm, cluster.GPUPods = nil, nil
+	cluster.Helm, cluster.Workloads = nil, nil
 	source := enginetest.Bundle(t, fixture.Open())
 	assert.Equal(t, plan.Questions{Helm: true}, cluster.Plan(source, "").Questions)
 

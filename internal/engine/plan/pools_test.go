@@ -43,7 +43,7 @@ func TestPoolsAgainstTheNodes(t *testing.T) {
 func TestANodeThatLosesItsPoolsTolerationLosesItsDriver(t *testing.T) {
 	site := fixture.SiteFile("drivers: [{nodes: pool=a, version: x, spec: {tolerations: [{key: own, operator: Exists}]}}]")
 	c := poolCluster(t, "--driver pool=b:1 --site "+testenv.Write(t, filepath.Join(t.TempDir(), "site.yaml"), site))
-	c.GPUPods.ByNode = map[string][]string{"a": {"default/training"}}
+	c.Workloads = enginetest.Busy("a", "default", "training")
 	assert.Equal(t, []string{"evicts-workloads a"}, brief(c.Plan(nil, "--driver pool=a:z").Consequences))
 	assert.Equal(t, change.RemovesDriver, c.Plan(nil, "--driver pool=a-").Consequences[0].Kind)
 }

@@ -12,6 +12,7 @@ import (
 	"aicr.example/aicr/internal/engine/diagnosis"
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/engine/trim"
+	"aicr.example/aicr/internal/engine/upgrade"
 	"aicr.example/aicr/internal/engine/workload"
 	"aicr.example/aicr/internal/format/argo"
 	"aicr.example/aicr/internal/format/flux"
@@ -98,7 +99,7 @@ status:
 			t.Parallel()
 			whole := enginetest.As[corev1.Pod](t, enginetest.Object(t, replacer.Replace(pod)))
 			assert.Equal(t, diagnosis.PodFrom(&whole), diagnosis.PodFrom(new(trim.Pod(&whole))))
-			assert.Equal(t, diagnosis.WorkloadFrom(&whole), diagnosis.WorkloadFrom(new(trim.Evictee(&whole))))
+			assert.Equal(t, upgrade.WorkloadFrom(&whole), upgrade.WorkloadFrom(new(trim.Evictee(&whole))))
 			assert.True(t, workload.RequestsGPU(trim.GPUUser(&whole).Spec))
 			assertTrimmed(t, trim.Pod(&whole))
 		})

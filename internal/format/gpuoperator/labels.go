@@ -33,6 +33,25 @@ const (
 	UpgradeFailed   = "upgrade-failed"
 )
 
+// The values of UpgradeStateLabel at which a node may stay for a while.
+const (
+	WaitForJobsRequired = "wait-for-jobs-required"
+	PodDeletionRequired = "pod-deletion-required"
+	DrainRequired       = "drain-required"
+	ValidationRequired  = "validation-required"
+)
+
+// The operator's notes on a node that is being upgraded.
+const (
+	// StaysCordonedAnnotation says that the node was cordoned before, so that the operator leaves it so.
+	StaysCordonedAnnotation = "nvidia.com/gpu-driver-upgrade.node-initial-state.unschedulable"
+	// ValidationStartAnnotation is from when the validator's time runs.
+	ValidationStartAnnotation = "nvidia.com/gpu-driver-upgrade-validation-start-time"
+)
+
+// BeforeRestart are the states in which the operator is yet to replace the node's driver pod.
+var BeforeRestart = []string{UpgradeRequired, "cordon-required", WaitForJobsRequired, PodDeletionRequired, DrainRequired}
+
 // IdleUpgradeStates are those in which the operator is not working on the node.
 var IdleUpgradeStates = []string{"", UpgradeDone, UpgradeRequired, UpgradeFailed}
 

@@ -14,6 +14,11 @@ func FromPolicy(policy object.Object, drivers []object.Object, namespace string)
 	o.Values = values.Merge(o.Values, values.Map{
 		"driver": values.Map{"nvidiaDriverCRD": values.Map{"enabled": values.At[bool](o.Values, "driver", "useNvidiaDriverCRD")}},
 	})
+	upgrades := values.Map{"autoUpgrade": values.At[bool](o.Values, UpgradePolicyPath.Child("autoUpgrade")...)}
+	if limit, _ := values.Get(o.Values, UpgradePolicyPath.Child("maxUnavailable")); values.Equal(limit, 0) {
+		upgrades["maxUnavailable"] = "0%" // the chart would take the number for its default
+	}
+	o.Values = values.Merge(o.Values, values.Map{"driver": values.Map{"upgradePolicy": upgrades}})
 	if policy.Kind() == GPUCluster.Kind {
 		o.Values["gpuCluster"] = values.Map{"deployCR": true}
 	}

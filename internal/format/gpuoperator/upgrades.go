@@ -22,15 +22,6 @@ func (o Operator) Upgrades(d Driver) bool {
 	return values.Flag(d.Spec, values.Path{"upgradePolicy", "autoUpgrade"}, auto || !inherits)
 }
 
-// Paused reports whether the upgrade policy of d lets no node be unavailable, so that outdated pods wait.
-func (o Operator) Paused(d Driver) bool {
-	limit, own := values.Get(d.Spec, values.Path{"upgradePolicy", "maxUnavailable"})
-	if !own {
-		limit, _ = values.Get(o.Values, values.Path{"driver", "upgradePolicy", "maxUnavailable"})
-	}
-	return limit == "0%" || limit == "0" || own && values.Equal(limit, 0) // the chart takes the number 0 for its default
-}
-
 // PoolsUpgradeThemselves reports whether each NVIDIADriver has an upgrade policy of its own, in place of the ClusterPolicy's.
 func (o Operator) PoolsUpgradeThemselves() bool { return o.AtLeast("v26.7.0") }
 

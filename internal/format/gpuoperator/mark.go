@@ -1,0 +1,53 @@
+package gpuoperator
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// MarkAnnotation holds a node's Mark, as JSON.
+const MarkAnnotation = "aicr/rollout"
+
+// Step is how far aicr has let a node go in a guarded upgrade.
+type Step string
+
+// The steps. A node goes from Held to Canary and Proven, or from Held to Released.
+const (
+	// Held has the skip label.
+	Held Step = "held"
+	// Canary is the first of its kind. No other node is released until it is Proven.
+	Canary Step = "canary"
+	Proven Step = "proven"
+	// Released is on its way, and loses its mark once its GPUs work again.
+	Released Step = "released"
+)
+
+// Mark is all that aicr remembers of a guarded upgrade. It also tells aicr's skip label from anyone else's.
+type Mark struct {
+	Step Step `json:"step"`
+	// Paused has the skip label too, until aicr rollout resume.
+	Paused bool `json:"paused,omitempty"`
+	// GPUs is how many the node offered before the upgrade.
+	GPUs int64 `json:"gpus,omitempty"`
+	// Cordoned says that it was cordoned when the hold began.
+	Cordoned bool `json:"cordoned,omitempty"`
+	// Skip is the value, other than "true", that the skip label had before.
+	Skip string `json:"skip,omitempty"`
+	// Replaces is NAME/GENERATION of the driver's DaemonSet, which a change that began at Since is about to update.
+	Replaces string    `json:"replaces,omitempty"`
+	Since    time.Time `json:"since,omitzero"`
+	// Pod is the driver pod that was proven.
+	Pod string `json:"pod,omitempty"`
+}
+
+// ReadMark returns the zero Mark for a node without one. One that has been damaged counts as a hold.
+func ReadMark(annotations map[string]string) (m Mark) {
+	text, found := annotations[MarkAnnotation]
+	if found && (json.Unmarshal([]byte(text), &m) != nil || m.Step == "") {
+		return Mark{Step: Held}
+	}
+	return m
+}
+
+// Holds reports whether the mark goes with the skip label.
+func (m Mark) Holds() bool { return m.Step == Held || m.Paused }
