@@ -51,7 +51,7 @@ func completeBundle(cmd *cobra.Command, flags *recipeFlags) {
 	}
 	componentPrefix := func(c recipe.Component) []string { return []string{c.Name + ":"} }
 	offer(cmd, func(args []string, typed string) []string {
-		return append(perComponent(schedulingPaths)(args, typed), "all", "drivers", "platform")
+		return append(perComponent(schedulingPaths)(args, typed), "all", "drivers", "images", "platform", "upgrades")
 	}, "dynamic")
 	offer(cmd, flags.platformNames, "platform")
 	offer(cmd, perComponent(componentPrefix), "set", "set-string", "set-json", "values")

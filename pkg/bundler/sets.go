@@ -14,9 +14,10 @@ type picker func(*part) []values.Path
 
 // namedSets are what --dynamic takes in place of COMPONENT:PATH. "all" lists the pickers of every other set too.
 var namedSets = map[string][]picker{
-	"all":      {tolerationPaths, selectorPaths, driverPaths, platformPaths, imagePaths},
+	"all":      {tolerationPaths, selectorPaths, driverPaths, upgradePaths, platformPaths, imagePaths},
 	"images":   {imagePaths},
 	"drivers":  {driverPaths},
+	"upgrades": {upgradePaths},
 	"platform": {platformPaths},
 }
 
@@ -52,6 +53,14 @@ func driverPaths(p *part) []values.Path {
 		return nil
 	}
 	return []values.Path{gpuoperator.ExtraObjectsPath, gpuoperator.UsePoolsPath, gpuoperator.DriverVersionPath}
+}
+
+// upgradePaths say how fast drivers are upgraded, and what may be evicted for that. A site's pools inherit them.
+func upgradePaths(p *part) []values.Path {
+	if !gpuoperator.IsOperator(p.Name, p.Chart.Name) {
+		return nil
+	}
+	return []values.Path{{"driver", "upgradePolicy"}}
 }
 
 // imagePaths are those that --image-mirror and --pull-secret set, in the chart's values and in manifests.
