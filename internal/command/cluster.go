@@ -26,7 +26,7 @@ type Cluster struct {
 
 // WriteOptions say how a command that writes goes about it.
 type WriteOptions struct {
-	// Timeout bounds all of aicr's waits together. It has no bearing on Flux.
+	// Timeout is how long aicr waits without progress. It has no bearing on Flux.
 	Timeout time.Duration
 	// Confirm stands between the plan and its first write.
 	Confirm Confirm
@@ -34,11 +34,9 @@ type WriteOptions struct {
 	DryRun bool
 }
 
-// Applier returns what writes to the cluster. Its time runs from now.
+// Applier returns what writes to the cluster.
 func (c Cluster) Applier(options WriteOptions) apply.Applier {
-	return apply.Applier{
-		Cluster: c.Client, Progress: c.Progress, Timeout: options.Timeout, Started: time.Now(), PolicyDelay: apply.PolicyDelay,
-	}
+	return apply.Applier{Cluster: c.Client, Progress: c.Progress, Timeout: options.Timeout, PolicyDelay: apply.PolicyDelay}
 }
 
 // ExplainTimeout bounds the reads that only serve to explain an error.

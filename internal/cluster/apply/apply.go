@@ -34,9 +34,8 @@ type Progress interface {
 type Applier struct {
 	Cluster  Cluster
 	Progress Progress
-	// Timeout bounds all waits together, counted from Started. It has no bearing on Flux.
+	// Timeout is how long a wait may go without progress. It has no bearing on Flux.
 	Timeout time.Duration
-	Started time.Time
 	// PolicyDelay is the wait after a change to an admission policy.
 	PolicyDelay time.Duration
 	// Wait makes Install go on until every release is ready, and Running says that what Flux does not wait for is too.
@@ -48,7 +47,8 @@ type Applier struct {
 // Readiness is how far a component's pods are.
 type Readiness struct {
 	Component, Text string
-	Done            bool
+	// Moved says that it has got further than it has been before.
+	Done, Moved bool
 }
 
 // SaveRecord writes the record if it changed, and returns it as stored.

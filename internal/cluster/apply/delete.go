@@ -125,7 +125,7 @@ func (a Applier) deleteAndWait(ctx context.Context, ref object.Ref) error {
 		return err
 	}
 	var lastSeen object.Object
-	err := a.poll(ctx, a.deadline(), func(ctx context.Context) (bool, error) {
+	err := a.poll(ctx, a.Timeout, func(ctx context.Context) (bool, error) {
 		live, err := a.Cluster.Get(ctx, ref)
 		if live != nil {
 			lastSeen = live

@@ -66,8 +66,7 @@ func (a Applier) awaitSource(ctx context.Context, r *plan.ReleasePlan) error {
 	if flux.Read(r.Source.Live).Status.ObservedGeneration <= 0 { // it is new, or no controller has ever looked at it
 		return nil
 	}
-	deadline := slices.MinFunc([]time.Time{a.deadline(), time.Now().Add(time.Minute)}, time.Time.Compare)
-	err := a.poll(ctx, deadline, func(ctx context.Context) (bool, error) {
+	err := a.poll(ctx, min(a.Timeout, time.Minute), func(ctx context.Context) (bool, error) {
 		live, err := a.Cluster.Get(ctx, r.Source.Ref)
 		return err == nil && (flux.Observed(live) || flux.Read(live).Ready().Status != metav1.ConditionTrue), err
 	})

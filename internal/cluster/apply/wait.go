@@ -21,16 +21,14 @@ var errTimeout = errors.New("timed out")
 // NotReadyError ends a wait for a release that has failed, or that ran out of time. The cluster may show why.
 type NotReadyError struct{ error }
 
-func (a Applier) deadline() time.Time { return a.Started.Add(a.Timeout) }
 
 // lastRound is how long a round of polling may go on past the deadline.
 const lastRound = 5 * time.Second
 
 // poll calls done, at least once, until it reports true or fails. It rides out an API server that is away or in trouble for a while.
-func (a Applier) poll(ctx context.Context, deadline time.Time, done func(context.Context) (bool, error)) error {
-	remaining := max(time.Until(deadline), 0)
-	expired := time.After(remaining)
-	roundCtx, cancel := context.WithTimeout(ctx, remaining+lastRound)
+func (a Applier) poll(ctx context.Context, limit time.Duration, done func(context.Context) (bool, error)) error {
+	expired := time.After(limit)
+	roundCtx, cancel := context.WithTimeout(ctx, limit+lastRound)
 	defer cancel()
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
 		ok, err := done(roundCtx)
@@ -52,6 +50,35 @@ func (a Applier) poll(ctx context.Context, deadline time.Time, done func(context
 	}
 }
 
+// Await calls round until all that it returns is done. Its time starts anew whenever something has moved.
+func (a Applier) Await(ctx context.Context, round func(context.Context) ([]Readiness, error)) error {
+	var open []string
+	for isDone := false; !isDone; {
+		err := a.poll(ctx, a.Timeout, func(ctx context.Context) (bool, error) {
+			states, err := round(ctx)
+			open = nil
+			for _, state := range states {
+				if state.Text != "" {
+					a.Progress.Step("%s: %s", state.Component, state.Text)
+				}
+				if !state.Done {
+					open = append(open, state.Component+": "+state.Text)
+				}
+			}
+			isDone = err == nil && len(open) == 0
+			return isDone || slices.ContainsFunc(states, func(state Readiness) bool { return state.Moved }), err
+		})
+		if errors.Is(err, errTimeout) {
+			const format = "gave up waiting after %s without progress; Flux carries on\n    %s"
+			return NotReadyError{fmt.Errorf(format, a.Timeout, strings.Join(open, "\n    "))}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // waiter is one run of writeManifestsAndWait.
 type waiter struct {
 	Applier
@@ -59,53 +86,48 @@ type waiter struct {
 	written map[*plan.Object]bool
 	// retries counts how often Flux was asked to try each release again.
 	retries map[string]int
-	// open says what the latest round found unfinished.
-	open []string
+	// wasReady has the releases that have been, and states what the latest round has found.
+	wasReady map[string]bool
+	states   []Readiness
 }
 
 // writeManifestsAndWait applies each component's manifests as soon as the cluster takes them.
 // With Wait it does so after their releases are ready, and goes on until the whole stack is.
 func (a Applier) writeManifestsAndWait(ctx context.Context, p *plan.Plan) error {
-	w := &waiter{Applier: a, plan: p, written: map[*plan.Object]bool{}, retries: map[string]int{}}
-	err := a.poll(ctx, a.deadline(), w.round)
-	if errors.Is(err, errTimeout) {
-		return NotReadyError{fmt.Errorf("gave up waiting after %s; Flux carries on\n    %s", a.Timeout, strings.Join(w.open, "\n    "))}
-	}
-	return err
+	w := &waiter{Applier: a, plan: p, written: map[*plan.Object]bool{}, retries: map[string]int{}, wasReady: map[string]bool{}}
+	return a.Await(ctx, func(ctx context.Context) ([]Readiness, error) {
+		w.states = nil
+		err := w.round(ctx)
+		return w.states, err
+	})
 }
 
 // round does what can be done now.
-func (w *waiter) round(ctx context.Context) (done bool, err error) {
-	w.open = nil
+func (w *waiter) round(ctx context.Context) (err error) {
 	ready := map[string]bool{}
 	for _, r := range w.plan.Releases {
 		ready[r.Name] = !slices.ContainsFunc(r.DependsOn, func(name string) bool { return !ready[name] })
 		if w.Wait && r.HasChart() {
 			if ready[r.Name], err = w.isReady(ctx, r); err != nil {
-				return false, err
+				return err
 			}
 		}
 		if w.Wait && !ready[r.Name] {
 			continue
 		}
 		if err := w.writeManifests(ctx, r); err != nil {
-			return false, err
+			return err
 		}
 	}
 	// A release may wait for the driver, so a fault on a node also ends the wait for that, once nothing is left to write.
-	releasesAreReady := len(w.open) == 0
+	releasesAreReady := !slices.ContainsFunc(w.states, func(state Readiness) bool { return !state.Done })
 	operator := w.plan.Stack.Operator
 	if !w.Wait || !releasesAreReady && (operator == nil || !ready[operator.Component] || w.hasManifestsLeft()) {
-		return releasesAreReady, nil
+		return nil
 	}
 	states, err := w.Running(ctx, w.plan, releasesAreReady)
-	if err != nil || !releasesAreReady {
-		return false, err
-	}
-	for _, state := range states {
-		w.note(state.Component, state.Text, state.Done)
-	}
-	return len(w.open) == 0, nil
+	w.states = append(w.states, states...)
+	return err
 }
 
 func (w *waiter) hasManifestsLeft() bool {
@@ -115,10 +137,8 @@ func (w *waiter) hasManifestsLeft() bool {
 }
 
 func (w *waiter) note(component, state string, done bool) {
-	w.Progress.Step("%s: %s", component, state)
-	if !done {
-		w.open = append(w.open, component+": "+state)
-	}
+	w.states = append(w.states, Readiness{Component: component, Text: state, Done: done, Moved: done && !w.wasReady[component]})
+	w.wasReady[component] = w.wasReady[component] || done
 }
 
 // crdRetries is how often a release may fail on a kind that the cluster does not serve, before that ends the wait.

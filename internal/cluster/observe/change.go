@@ -53,8 +53,7 @@ func Judge(ctx context.Context, client *kube.Client, in change.Input) (judgement
 // DriverPods reads what each node runs. namespace is the operator's.
 func DriverPods(ctx context.Context, client *kube.Client, namespace string) (*change.DriverPods, error) {
 	filter := kube.Filter{Labels: gpuoperator.DriverPodSelector}
-	kind := object.Ref{APIVersion: "apps/v1", Kind: "ControllerRevision", Namespace: namespace}
-	revisions, err := kube.ListAs[appsv1.ControllerRevision](ctx, client, kind, filter)
+	revisions, err := Revisions(ctx, client, namespace)
 	if err != nil && !kube.IsForbidden(err) {
 		return nil, err
 	}
@@ -70,4 +69,10 @@ func DriverPods(ctx context.Context, client *kube.Client, namespace string) (*ch
 		found.ByNode[pod.Node] = pod
 	}
 	return found, err
+}
+
+// Revisions lists those of the drivers' DaemonSets.
+func Revisions(ctx context.Context, client *kube.Client, namespace string) ([]appsv1.ControllerRevision, error) {
+	kind := object.Ref{APIVersion: "apps/v1", Kind: "ControllerRevision", Namespace: namespace}
+	return kube.ListAs[appsv1.ControllerRevision](ctx, client, kind, kube.Filter{Labels: gpuoperator.DriverPodSelector})
 }

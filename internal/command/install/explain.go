@@ -27,10 +27,15 @@ func explain(ctx context.Context, cluster command.Cluster, p *Prepared, err erro
 }
 
 // endedEarly says what a wait that has ended at a fault leaves open.
-func endedEarly(p *Prepared) []finding.Finding {
+func endedEarly(p *Prepared, fault *status.FaultError) []finding.Finding {
 	f := finding.Notef(plan.NotChecked, "the wait has ended at a fault that no waiting cures; Flux and the operator carry on")
 	f.Fix = finding.Advise("once it is fixed, run the same command again")
-	if len(p.Deletes) > 0 {
+	switch {
+	case fault.IsGuarded && len(p.Deletes) == 0: // its findings say what is held, and how to go on
+		return nil
+	case fault.IsGuarded:
+		f.Message = finding.Messagef("nothing was deleted yet")
+	case len(p.Deletes) > 0:
 		f.Message = finding.Messagef("%s, and nothing was deleted yet", f.Message)
 	}
 	return []finding.Finding{f}

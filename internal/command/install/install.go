@@ -7,7 +7,6 @@ import (
 	"path"
 	"reflect"
 	"slices"
-	"time"
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/parallel"
@@ -29,6 +28,7 @@ import (
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/format/deployer"
 	"aicr.example/aicr/pkg/oci"
+	"aicr.example/aicr/internal/command/rollout"
 )
 
 // Options are one run's.
@@ -38,6 +38,8 @@ type Options struct {
 	Bundle             *bundlesource.Source
 	Site               *siteedit.Flags
 	Wait, Adopt, Prune bool
+	// ReplacesPods is as rollout.Options has it.
+	ReplacesPods bool
 	// Registry holds the signatures.
 	Registry *oci.Client
 	Upstream *command.Upstream
@@ -57,7 +59,7 @@ type Prepared struct {
 }
 
 func (p *Prepared) changesDriverPods() bool {
-	return p.Drivers != nil && len(p.Drivers.Restarts)+len(p.Drivers.Pending) > 0
+	return p.Drivers != nil && len(p.Drivers.ToHold)+len(p.Drivers.Pending) > 0
 }
 
 // Run checks everything, writes the record, and then brings the cluster in line with it.
@@ -70,7 +72,7 @@ func Run(ctx context.Context, cluster command.Cluster, options Options) (*comman
 	applier.Wait = options.Wait
 	for range rounds {
 		watch := status.NewWatch(ctx, cluster)
-		applier.Running = watch.Progress
+		applier.Running = guarded(cluster, watch, options)
 		p, err := Prepare(ctx, cluster, options)
 		if err == nil {
 			err = options.Confirm(ctx, p.Shown)
@@ -81,14 +83,14 @@ func Run(ctx context.Context, cluster command.Cluster, options Options) (*comman
 		if err == nil && !options.DryRun {
 			p.Record, err = applier.SaveRecord(ctx, p.Record)
 		}
+		if err == nil && !options.DryRun && options.Wait {
+			err = rollout.Hold(ctx, cluster, p.Drivers)
+		}
 		if kube.IsConflict(err) {
 			continue // nothing is written yet, and the flags apply to the other run's site just as well
 		}
 		if err != nil {
 			return nil, err
-		}
-		if result.Objects == nil {
-			applier.Started = time.Now() // the time that the user took to answer does not count
 		}
 		addRound(result, p, redact.From(ctx))
 
@@ -100,7 +102,7 @@ func Run(ctx context.Context, cluster command.Cluster, options Options) (*comman
 			overtaken, err = applier.Install(ctx, p.Plan)
 			if fault, isFault := errors.AsType[*status.FaultError](err); isFault {
 				result.EndedAt = fault.Findings
-				result.Findings = slices.Concat(fault.Findings, result.Findings, endedEarly(p))
+				result.Findings = slices.Concat(fault.Findings, result.Findings, endedEarly(p, fault))
 				return result, nil
 			}
 			if err != nil {
@@ -123,7 +125,7 @@ func Run(ctx context.Context, cluster command.Cluster, options Options) (*comman
 		// Follow the record from here on. It has this run's changes, unless a later one removed them.
 		options = Options{
 			WriteOptions: options.WriteOptions, Site: &siteedit.Flags{}, Registry: options.Registry, Upstream: options.Upstream,
-			Wait: options.Wait, Adopt: options.Adopt,
+			Wait: options.Wait, Adopt: options.Adopt, ReplacesPods: options.ReplacesPods,
 		}
 	}
 	return nil, hint.Errorf("another aicr install keeps changing the record").WithHint("wait for it to end, and run this again")
@@ -166,6 +168,8 @@ func Prepare(ctx context.Context, cluster command.Cluster, options Options) (*Pr
 		return nil, err
 	}
 	target.Nodes = observed.Nodes
+	p.Change.Guarded = options.Wait
+	p.Change.Unguarded = !options.Wait && !options.DryRun
 	judgement, err := target.Judge(ctx, p.Change)
 	if err := errors.Join(err, p.Refusal, judgement.Refusal); err != nil {
 		return nil, err
@@ -182,6 +186,11 @@ func Prepare(ctx context.Context, cluster command.Cluster, options Options) (*Pr
 		return nil, err
 	}
 
+	if options.Wait {
+		if err := rollout.CheckGuard(ctx, cluster, p.Stack, judgement.Drivers); err != nil {
+			return nil, err
+		}
+	}
 	if filled.Source.Identity != observed.Record.Bundle.Identity {
 		notices = append(notices, sitecheck.BundledSecrets(p.Stack, "the cluster's record")...)
 	}

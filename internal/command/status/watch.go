@@ -13,6 +13,7 @@ import (
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/health"
 	"aicr.example/aicr/internal/engine/plan"
+	"aicr.example/aicr/internal/cluster/kube"
 )
 
 // operatorDelay is also the wait for a setting that the operator ignores, and that so never shows in a DaemonSet.
@@ -27,6 +28,8 @@ type Watch struct {
 	// earlier are the revisions of the drivers' DaemonSets before a change to them, and since when the wait has seen no others.
 	earlier []string
 	since   time.Time
+	// working is the most nodes that have been seen to work.
+	working int
 }
 
 // NewWatch returns one whose watches end with ctx. Each begins with the first look that needs it, and so sees all that came before.
@@ -47,7 +50,11 @@ func (w *Watch) ExpectDriverChange(ctx context.Context, p *plan.Plan) error {
 }
 
 // FaultError ends a wait at a fault that no waiting cures.
-type FaultError struct{ Findings []finding.Finding }
+type FaultError struct {
+	Findings []finding.Finding
+	// IsGuarded says that a guarded upgrade has ended it, so that the operator takes no further node.
+	IsGuarded bool
+}
 
 func (e *FaultError) Error() string { return e.Findings[0].Message.String() }
 
@@ -72,9 +79,11 @@ func (w *Watch) Progress(ctx context.Context, p *plan.Plan, releasesAreReady boo
 		return states, err
 	}
 	if slices.ContainsFunc(gpus.Faults, func(f diagnosis.Fault) bool { return w.isCertain(f, releasesAreReady) }) {
-		return states, &FaultError{finding.Select(gpus.Findings, finding.IsError)}
+		return states, &FaultError{Findings: finding.Select(gpus.Findings, finding.IsError)}
 	}
 	state := apply.Readiness{Component: operatorOf(p), Text: gpus.rollout.Summary().String(), Done: gpus.rollout.Done}
+	state.Moved = gpus.Count(diagnosis.Working) > w.working
+	w.working = max(w.working, gpus.Count(diagnosis.Working))
 	if state.Done && w.awaitsDriverChange(live) {
 		state.Text = "the operator has not updated the driver's DaemonSet yet"
 		state.Done = false
@@ -90,6 +99,12 @@ func (w *Watch) Progress(ctx context.Context, p *plan.Plan, releasesAreReady boo
 
 // Status is Run for a cluster that must have a record, and let it be judged.
 func (w *Watch) Status(ctx context.Context) (*Report, error) { return judged(w.watching.status(ctx)) }
+
+// AnyStatus is Run.
+func (w *Watch) AnyStatus(ctx context.Context) (*Report, error) { return w.watching.status(ctx) }
+
+// Client is the one that watches.
+func (w *Watch) Client() *kube.Client { return w.watching.Client }
 
 func judged(r *Report, err error) (*Report, error) {
 	if err != nil {

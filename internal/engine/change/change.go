@@ -93,6 +93,8 @@ type Drivers struct {
 	// Rounds is how many batches of nodes the operator takes, and GPUsAtOnce the most that are out of service at a time.
 	Rounds     int   `json:"rounds,omitempty"`
 	GPUsAtOnce int64 `json:"gpusAtOnce,omitempty"`
+	// ToHold are the nodes, sorted, whose DaemonSet the change updates under an operator that then upgrades them.
+	ToHold []string `json:"-"`
 }
 
 func (d *Drivers) add(name string, effect Effect) {
@@ -156,7 +158,11 @@ func (c *comparison) effects(broken []finding.Finding) (*Drivers, []finding.Find
 	drivers := &Drivers{Rounds: outlook.Rounds, GPUsAtOnce: outlook.GPUsAtOnce}
 	var groups []*group
 	for _, n := range c.nodes {
-		switch o := outcomes[n.Name]; {
+		o := outcomes[n.Name]
+		if !o.unchanged && o.replacesPod() || o.goesBack {
+			drivers.ToHold = append(drivers.ToHold, n.Name)
+		}
+		switch {
 		case breaks.Has(n.Name) && o.effect == Pending: // the working driver stays until someone deletes its pod
 			drivers.add(n.Name, Pending)
 		case breaks.Has(n.Name):
@@ -168,5 +174,6 @@ func (c *comparison) effects(broken []finding.Finding) (*Drivers, []finding.Find
 			groups = addToGroup(groups, o, n.Name)
 		}
 	}
+	slices.Sort(drivers.ToHold)
 	return drivers, slices.Concat(c.describe(groups), warnings)
 }

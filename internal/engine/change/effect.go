@@ -19,7 +19,8 @@ type outcome struct {
 	// cause completes "as …".
 	cause string
 	// unchanged says that the change leaves the node's DaemonSet alone, so that a pod which is outdated stays so.
-	unchanged bool
+	// goesBack says that it gives the DaemonSet again what an outdated pod runs.
+	unchanged, goesBack bool
 	// The rest tells removals apart. comesBack says that another pod takes the place of the one that goes, keptOff that a deploy label
 	// takes it off, and taint is one that it no longer tolerates.
 	comesBack, keptOff bool
@@ -229,6 +230,8 @@ func (c *comparison) replacement(n node.Node, was, now gpuoperator.Driver) outco
 	switch {
 	case o.effect != None && !after.Upgrades(now):
 		o.effect = Pending
+	case o.effect == None:
+		o.goesBack = pod.Outdated != None && after.Upgrades(now)
 	case o.effect == Restart && after.RestartEvicts():
 		o.effect = Evict
 	}
@@ -243,7 +246,7 @@ func (c *comparison) heldBack(n node.Node) outcome {
 	}
 	c.questions.DriverPods = c.DriverPods == nil
 	pod, _ := c.DriverPods.on(n.Name)
-	return outcome{effect: pod.Outdated, cause: "an earlier upgrade goes on"}
+	return outcome{effect: pod.Outdated, cause: "an earlier upgrade goes on", unchanged: true}
 }
 
 // chartChange is what the chart does to a driver's pods, whatever the values are.

@@ -240,3 +240,16 @@ func (c *cluster) lastChange() time.Time {
 	}
 	return last
 }
+
+func (c *cluster) operatorTold(operator *stop) time.Time {
+	if operator.state != Working {
+		return c.Now
+	}
+	told := c.policyChanged
+	for _, pod := range c.Pods {
+		if pod.App == gpuoperator.OperatorApp && pod.Ready {
+			told = latest(told, pod.Since)
+		}
+	}
+	return told
+}

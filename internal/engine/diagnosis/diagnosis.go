@@ -59,6 +59,8 @@ type Diagnosis struct {
 	Workloads map[string]bool
 	// LastChange is when the operator or one of its pods was last seen to move. Without the pods it is zero.
 	LastChange time.Time
+	// OperatorTold is when its settings were last written, or its pod became ready. While it has none that is, this is now.
+	OperatorTold time.Time
 	Questions  Questions
 }
 
@@ -101,7 +103,7 @@ func Diagnose(observed Observed) Diagnosis {
 	c.compareGPUCounts(stops)
 	upgrade := c.upgrade(stops)
 
-	d := Diagnosis{Upgrade: upgrade, LastChange: c.lastChange()}
+	d := Diagnosis{Upgrade: upgrade, LastChange: c.lastChange(), OperatorTold: c.operatorTold(operator)}
 	for _, s := range stops {
 		c.leaveToOthers(s, operator)
 		d.Nodes = append(d.Nodes, s.verdict(c.traitsOf(s.node)))

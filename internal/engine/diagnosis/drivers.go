@@ -1,6 +1,7 @@
 package diagnosis
 
 import (
+	"time"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -18,11 +19,14 @@ import (
 // Driver is how one GPU node stands in a driver upgrade. One without a driver pod has no Pod, and needs nothing.
 type Driver struct {
 	upgrade.Node
+	// Namespace is its pod's.
+	Namespace string
 	// DaemonSet is NAME/GENERATION of its pod's, or "". Tolerations are those of that DaemonSet.
 	DaemonSet   string
 	Tolerations []corev1.Toleration
 	// Validated says that the driver's pod is ready, and that a validator has passed since that pod was made.
-	Validated bool
+	Validated   bool
+	ValidatedAt time.Time
 	// Settled says that its DaemonSet's current revision is known, so that Need is exact.
 	Settled bool
 }
@@ -39,10 +43,14 @@ func DriverNodes(observed Observed) (drivers []Driver) {
 func (c *cluster) driverOn(n node.Node) Driver {
 	pod := c.driverPods[n.Name]
 	d := Driver{Node: upgrade.Node{Node: n, Policy: c.upgradePolicyOn(n), Pod: pod.Name, PodReady: pod.Ready}, Settled: true}
+	d.Namespace = pod.Namespace
 	for _, l := range chain().Links {
 		validator, _ := c.podOn(n, l.DaemonSet)
 		isNew := !validator.Created.Before(pod.Created) || !validator.Since.Before(pod.Since)
-		d.Validated = d.Validated || strings.HasSuffix(l.DaemonSet, "-validator") && pod.Ready && validator.Ready && isNew
+		if strings.HasSuffix(l.DaemonSet, "-validator") && pod.Ready && validator.Ready && isNew {
+			d.Validated = true
+			d.ValidatedAt = validator.Since
+		}
 	}
 
 	set := c.setOf(pod)

@@ -54,7 +54,7 @@ func (c *cluster) judgeFailedUpgrade(s *stop) {
 		return
 	}
 	hasRecovered := !isOutdated && driver.Ready && driver.Since.After(s.node.UpgradeStateSet) && !c.hasLasted(driver.Since, operatorSleep)
-	*s = stop{node: s.node, link: "upgrade", since: s.node.UpgradeStateSet, certain: isOutdated}
+	*s = stop{node: s.node, link: UpgradeLink, since: s.node.UpgradeStateSet, certain: isOutdated}
 	if hasRecovered {
 		s.state = Starting
 		s.progress = "its driver has recovered, and the operator has yet to see that"

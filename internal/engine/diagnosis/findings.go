@@ -60,7 +60,7 @@ func (c *cluster) faultOf(group []*stop, contrast Contrast) Fault {
 	for _, s := range group {
 		names = append(names, s.node.Name)
 		blockers = append(blockers, s.blockers...)
-		if s.link != "upgrade" { // a pod that is in the way has nothing to do with its node
+		if s.link != UpgradeLink { // a pod that is in the way has nothing to do with its node
 			fault.Traits = append(fault.Traits, c.traitsOf(s.node))
 		}
 		if s.likeOthers {
@@ -141,7 +141,7 @@ func (c *cluster) unreadFindings(nodes []Node) (findings []finding.Finding) {
 		const format = "%s: no GPU is allocatable, and no plugin that aicr knows is meant to offer one"
 		findings = append(findings, finding.Notef(plan.NotChecked, format, unchecked).OnNodes(unchecked))
 	}
-	isElsewhere := func(n Node) bool { return n.Link == "discovery" || n.Link == gpusLink && n.Pod == "" }
+	isElsewhere := func(n Node) bool { return n.Link == "discovery" || n.Link == GPUsLink && n.Pod == "" }
 	if c.OnlyOwnNamespace && slices.ContainsFunc(nodes, isElsewhere) {
 		const format = "DaemonSets could be read only in %s, so NFD or a DRA driver in another namespace was not checked"
 		findings = append(findings, finding.Notef(plan.NotChecked, format, c.Namespace))

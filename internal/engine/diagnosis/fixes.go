@@ -118,7 +118,7 @@ func commandFor(example *stop, group []*stop) []string {
 	}
 	label := slices.Concat([]string{"kubectl", "label", "--overwrite", "node"}, nodes)
 	switch name := example.cause.Name; {
-	case example.link == "upgrade", name == staleDriverPod:
+	case example.link == UpgradeLink, name == staleDriverPod:
 		return []string{"aicr", "rollout", "resume"}
 	case name == leftPaused:
 		return append(label, resumed(example)...)

@@ -12,8 +12,12 @@ import (
 	"aicr.example/aicr/internal/engine/node"
 )
 
-// gpusLink is the last of the chain.
-const gpusLink = "gpus"
+// The links that are no operand's. GPUsLink is the last of the chain, and UpgradeLink is for a node whose chain is ready.
+const (
+	MIGLink     = "mig"
+	GPUsLink    = "gpus"
+	UpgradeLink = "upgrade"
+)
 
 // The operands whose logs say why the GPUs are not as they should be.
 const (
@@ -29,11 +33,11 @@ func (w *walk) hasMIGLayout() *stop {
 	var s *stop
 	switch {
 	case state == "failed":
-		s = w.stopAt("mig", Broken, w.node.Labelled).fail(migFailed, "")
+		s = w.stopAt(MIGLink, Broken, w.node.Labelled).fail(migFailed, "")
 		s.certain = true
 	case (state == "pending" || state == "rebooting") && pod.Ready: // a manager that is not ready may be waiting for the validator
 		since := cmp.Or(w.node.Labelled, w.Now) // a must-gather has no times for labels
-		s = w.pending("mig", since, "the MIG manager is changing the layout", migFailed, "it is still "+state)
+		s = w.pending(MIGLink, since, "the MIG manager is changing the layout", migFailed, "it is still "+state)
 	default:
 		return nil
 	}
@@ -71,7 +75,7 @@ func (w *walk) hasRegistered() *stop {
 // offersGPUs is the last link: the node has GPUs to allocate, and all that it has.
 func (w *walk) offersGPUs() *stop {
 	if !w.saw(UnreadNodes) {
-		return w.stopAt(gpusLink, Unchecked, time.Time{})
+		return w.stopAt(GPUsLink, Unchecked, time.Time{})
 	}
 	capacity := total(w.node.Capacity)
 	allocatable := total(w.node.Allocatable)
@@ -83,21 +87,21 @@ func (w *walk) offersGPUs() *stop {
 	case allocatable > 0 && !hasUnhealthy(w.node), allocatable == 0 && w.NodesWithSlices[w.node.Name]:
 		return nil
 	case allocatable > 0: // a plugin reports all its devices at once
-		s = w.stopAt(gpusLink, Broken, since).fail(unhealthyGPU, "")
+		s = w.stopAt(GPUsLink, Broken, since).fail(unhealthyGPU, "")
 		s.certain = true
 	case capacity > 0 && w.offering != nil: // so it is for a moment, whenever the kubelet or the plugin restarts
-		s = w.pending(gpusLink, w.ready, progress, noAllocatableGPU, "the kubelet counts all of them as unhealthy")
+		s = w.pending(GPUsLink, w.ready, progress, noAllocatableGPU, "the kubelet counts all of them as unhealthy")
 	case hasDRA && w.NodesWithSlices == nil:
-		return w.stopAt(gpusLink, Unchecked, time.Time{})
+		return w.stopAt(GPUsLink, Unchecked, time.Time{})
 	case w.offering != nil:
-		s = w.pending(gpusLink, w.ready, progress, noAllocatableGPU, w.offering.name()+" is ready, and has registered none")
+		s = w.pending(GPUsLink, w.ready, progress, noAllocatableGPU, w.offering.name()+" is ready, and has registered none")
 	case w.isPluginOff() && w.NodesWithSlices != nil:
-		s = w.stopAt(gpusLink, Unchecked, since) // another plugin may be on its way, of which nothing is known
+		s = w.stopAt(GPUsLink, Unchecked, since) // another plugin may be on its way, of which nothing is known
 		if w.hasLasted(latest(since, w.policyChanged), usualLimit) {
 			s.fail(noAllocatableGPU, "the operator's device plugin is off here, and no other has registered any")
 		}
 	default:
-		return w.stopAt(gpusLink, Unchecked, time.Time{})
+		return w.stopAt(GPUsLink, Unchecked, time.Time{})
 	}
 	if w.offering != nil && w.offering.name() == "device-plugin" {
 		s.setContainer(w.offeringPod, Container{Name: pluginContainer, Running: true}, time.Time{})
@@ -115,7 +119,7 @@ func (w *walk) isPluginOff() bool {
 func (c *cluster) quoteFor(s *stop, log Log, from string) {
 	line, isUnhealthy := causeNamed(unhealthyGPU).Quote.find(linesOf(log.Text))
 	switch {
-	case s.link == gpusLink && isUnhealthy:
+	case s.link == GPUsLink && isUnhealthy:
 		s.fail(unhealthyGPU, "")
 		s.certain = true
 		s.evidence = finding.Evidence{From: from, Lines: []string{line}}
@@ -146,7 +150,7 @@ func (c *cluster) compareGPUCounts(stops []*stop) {
 		usual := counts[(len(counts)-1)/2] // more than half have at least this many
 		for _, s := range group {
 			if has := total(s.node.Allocatable); has < usual {
-				s.link = gpusLink
+				s.link = GPUsLink
 				s.fail(missingGPU, fmt.Sprintf("%d in place of %d", has, usual))
 				s.doubtful = !s.node.HasFixedGPUs() || usual%has == 0 // the others may share theirs
 				s.certain = !s.doubtful

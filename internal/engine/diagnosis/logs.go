@@ -50,7 +50,7 @@ func (c *cluster) explainContainers(stops []*stop) {
 }
 
 func (s *stop) needsLog() bool {
-	return s.log != LogRef{} && (s.container.Crash != nil || s.overdue || s.state == Broken || s.link == gpusLink)
+	return s.log != LogRef{} && (s.container.Crash != nil || s.overdue || s.state == Broken || s.link == GPUsLink)
 }
 
 // askForLogs takes one from each group of like nodes in turn, so that a rare fault is read beside a common one.
@@ -110,7 +110,7 @@ func (c *cluster) explain(s *stop, log Log) {
 		s.certain = !s.container.Running || s.container.Crash == nil || hasFailed // or else the run under way may succeed
 	case found:
 		s.progress = match.Says
-	case s.link == gpusLink || s.state == Broken: // the objects have shown the cause, and the log may add to it
+	case s.link == GPUsLink || s.state == Broken: // the objects have shown the cause, and the log may add to it
 		c.quoteFor(s, log, fromLog)
 	case hasFailed || s.container.isBlocked() && c.hasLasted(s.since, eventsAfter):
 		s.failUnknown(log, messages, fromLog, fromKubelet)
@@ -163,7 +163,7 @@ func (c *cluster) messagesAbout(s *stop) (messages []string) {
 			messages = append(messages, "ErrImagePull: "+event.Message)
 		}
 	}
-	if s.container.hasStarted() || s.container.isBlocked() || s.link == gpusLink || !c.hasLasted(s.since, eventsAfter) {
+	if s.container.hasStarted() || s.container.isBlocked() || s.link == GPUsLink || !c.hasLasted(s.since, eventsAfter) {
 		return messages
 	}
 	c.questions.Events = true

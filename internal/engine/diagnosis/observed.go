@@ -1,6 +1,7 @@
 package diagnosis
 
 import (
+	"strings"
 	"slices"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"aicr.example/aicr/internal/engine/upgrade"
 	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/internal/format/helm"
+	"aicr.example/aicr/internal/base/hint"
 )
 
 // Observed is what a cluster or a snapshot shows of the GPU Operator's work.
@@ -51,6 +53,19 @@ const (
 	UnreadDaemonSets = "DaemonSets"
 	UnreadDrivers    = "NVIDIADrivers"
 )
+
+// CheckShowsDrivers returns an error unless it tells which driver each node has, and should have.
+func (o Observed) CheckShowsDrivers() error {
+	needed := []string{UnreadPolicy, UnreadNodes, UnreadPods, UnreadDaemonSets, UnreadDrivers}
+	switch unread := slices.DeleteFunc(needed, func(what string) bool { return !slices.Contains(o.Unread, what) }); {
+	case len(unread) > 0:
+		return hint.Errorf("aicr may not read what shows the driver upgrade: %s", strings.Join(unread, ", ")).
+			WithHint("ask for the permissions in docs/reference/permissions.md")
+	case o.Namespace == "":
+		return hint.Errorf("no GPU Operator was found").WithHint("check --context")
+	}
+	return nil
+}
 
 // HasAllScheduled reports whether every pod of a namespace is seen to have a node.
 func (o Observed) HasAllScheduled(namespace string) bool {

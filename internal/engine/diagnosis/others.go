@@ -12,7 +12,7 @@ import (
 // leaveToOthers marks a stop that another finding accounts for: the operator's, or one of the checks that came before.
 func (c *cluster) leaveToOthers(s, operator *stop) {
 	isAboutPlacement := s.container.Name == "" && s.pod.Deleted.IsZero() &&
-		!slices.Contains([]string{"node", "mig", "upgrade", gpusLink}, s.link)
+		!slices.Contains([]string{"node", MIGLink, UpgradeLink, GPUsLink}, s.link)
 	if s.state != Broken && s.state != Starting || !isAboutPlacement {
 		return
 	}

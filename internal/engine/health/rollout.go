@@ -189,13 +189,18 @@ func (r Rollout) driverSets(pool string) []Operand {
 	return slices.DeleteFunc(r.allDriverSets(), func(o Operand) bool { return o.pool != pool })
 }
 
+// IsBehind reports whether a driver's DaemonSet is seen to lack a change of its resource.
+func (r Rollout) IsBehind() bool {
+	return slices.ContainsFunc(r.allDriverSets(), func(o Operand) bool { return o.behind })
+}
+
 // Summary is the rollout in one sentence.
 func (r Rollout) Summary() finding.Message {
 	drivers := r.allDriverSets()
 	switch {
 	case r.Missing:
 		return finding.Messagef("the cluster has no %s", r.Kind)
-	case slices.ContainsFunc(drivers, func(o Operand) bool { return o.behind }):
+	case r.IsBehind():
 		return finding.Messagef("the operator has not updated the driver's DaemonSet yet")
 	case len(r.Faults) > 0:
 		return finding.Messagef("the driver is not ready on %s: %s", r.faultyNodes(), r.Faults[0].Message)

@@ -40,6 +40,25 @@ func (n Node) IsHeldByAicr() bool { return n.IsHeld() && n.Mark.Holds() && !n.Sk
 // IsHeldByOthers reports whether the node has a skip label that aicr must leave alone.
 func (n Node) IsHeldByOthers() bool { return n.IsHeld() && !n.IsHeldByAicr() }
 
+// Remark returns the change that gives the node a mark, and the skip label that goes with it. The zero Mark removes both.
+// A skip label that someone else has set stays.
+func (n Node) Remark(m gpuoperator.Mark) gpuoperator.NodeChange {
+	change := gpuoperator.NodeChange{Labels: map[string]*string{}, Annotations: map[string]*string{gpuoperator.MarkAnnotation: nil}}
+	if m.Step != "" {
+		change.Annotations[gpuoperator.MarkAnnotation] = new(m.String())
+	}
+	switch earlier := cmp.Or(m.Skip, n.Mark.Skip); {
+	case n.IsHeldByOthers():
+	case m.Holds():
+		change.Labels[gpuoperator.SkipLabel] = new("true")
+	case earlier != "":
+		change.Labels[gpuoperator.SkipLabel] = &earlier
+	default:
+		change.Labels[gpuoperator.SkipLabel] = nil
+	}
+	return change
+}
+
 // GPUs is how many the node has: by GFD's label, or else as many as it offers.
 func (n Node) GPUs() int64 {
 	count, _ := strconv.ParseInt(n.Labels["nvidia.com/gpu.count"], 10, 64)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/object"
@@ -67,11 +68,22 @@ func (n NodePatch) readmitsDriver() bool {
 type Labeller struct {
 	operator gpuoperator.Operator
 	rules    []gpuoperator.NodeRule
+	// liftsHolds also removes the marks of a guarded upgrade, with their skip labels.
+	liftsHolds bool
 }
 
 // Plan returns the patch for one node, which may be empty.
 func (l Labeller) Plan(n node.Node) NodePatch {
-	return NodePatch{Node: n, NodeChange: l.operator.PlanNode(n.Labels, n.Annotations, l.rules)}
+	patch := NodePatch{Node: n, NodeChange: l.operator.PlanNode(n.Labels, n.Annotations, l.rules)}
+	if l.liftsHolds && n.Mark.Step != "" {
+		unmarked := n.Remark(gpuoperator.Mark{})
+		maps.Copy(unmarked.Labels, patch.Labels)
+		maps.Copy(unmarked.Annotations, patch.Annotations)
+		patch.Labels = unmarked.Labels
+		patch.Annotations = unmarked.Annotations
+		patch.Node.Annotations = labels.Merge(n.Annotations, labels.Set{gpuoperator.MarkAnnotation: n.Mark.String()}) // for Undo
+	}
+	return patch
 }
 
 // PlanLive is Plan for a node that has been read again.

@@ -43,7 +43,7 @@ func Uninstall(observed Observed) *Removal {
 	owner := ownerOf(recorded)
 	r := &Removal{Record: recorded}
 	r.ClientPolicies, r.Deletes = removalOrder(observed)
-	r.Labeller = Labeller{operator: gpuoperator.Operator{Removed: true, Owner: owner}}
+	r.Labeller = Labeller{operator: gpuoperator.Operator{Removed: true, Owner: owner}, liftsHolds: owner.HasOperator}
 	if r.Refusal = checkDeletable(slices.Concat(r.Deletes, r.ClientPolicies), observed); recorded.IsExported() {
 		r.Refusal = hint.Errorf("%s deploys this stack from %s, and aicr removes only what it has installed",
 			recorded.Export.Deployer, recorded.Export.Folder).WithHint("remove it there; docs/guides/exports.md has the steps")

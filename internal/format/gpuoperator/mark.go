@@ -3,6 +3,8 @@ package gpuoperator
 import (
 	"encoding/json"
 	"time"
+
+	"aicr.example/aicr/internal/base/values"
 )
 
 // MarkAnnotation holds a node's Mark, as JSON.
@@ -11,15 +13,15 @@ const MarkAnnotation = "aicr/rollout"
 // Step is how far aicr has let a node go in a guarded upgrade.
 type Step string
 
-// The steps. A node goes from Held to Canary and Proven, or from Held to Released.
+// The steps. A node goes from Held to Canary or Released, and then to Proven.
 const (
 	// Held has the skip label.
 	Held Step = "held"
 	// Canary is the first of its kind. No other node is released until it is Proven.
-	Canary Step = "canary"
-	Proven Step = "proven"
-	// Released is on its way, and loses its mark once its GPUs work again.
+	Canary   Step = "canary"
 	Released Step = "released"
+	// Proven works with its new driver. It loses its mark when no node is left.
+	Proven Step = "proven"
 )
 
 // Mark is all that aicr remembers of a guarded upgrade. It also tells aicr's skip label from anyone else's.
@@ -29,8 +31,10 @@ type Mark struct {
 	Paused bool `json:"paused,omitempty"`
 	// GPUs is how many the node offered before the upgrade.
 	GPUs int64 `json:"gpus,omitempty"`
-	// Cordoned says that it was cordoned when the hold began.
-	Cordoned bool `json:"cordoned,omitempty"`
+	// Tried says that it has been released before, and was not proven.
+	Tried bool `json:"tried,omitempty"`
+	// OperatorsCordon says that the operator had cordoned it when the hold began, and so has to uncordon it.
+	OperatorsCordon bool `json:"operatorsCordon,omitempty"`
 	// Skip is the value, other than "true", that the skip label had before.
 	Skip string `json:"skip,omitempty"`
 	// Replaces is NAME/GENERATION of the driver's DaemonSet, which a change that began at Since is about to update.
@@ -48,6 +52,9 @@ func ReadMark(annotations map[string]string) (m Mark) {
 	}
 	return m
 }
+
+// String is the annotation's value.
+func (m Mark) String() string { return string(values.JSON(m)) }
 
 // Holds reports whether the mark goes with the skip label.
 func (m Mark) Holds() bool { return m.Step == Held || m.Paused }
