@@ -82,8 +82,10 @@ func (a Applier) deleteRecord(ctx context.Context, r record.Record) error {
 	if err := a.checkUnchanged(ctx, r); err != nil {
 		return err
 	}
-	if err := a.Cluster.Delete(ctx, record.CopyRef(r.Namespace)); err != nil {
-		return err
+	for _, ref := range []object.Ref{record.ProvenRef(r.Namespace), record.CopyRef(r.Namespace)} {
+		if err := a.Cluster.Delete(ctx, ref); err != nil {
+			return err
+		}
 	}
 	err := a.Cluster.DeleteVersion(ctx, record.Ref(r.Namespace), r.Version())
 	if kube.IsConflict(err) {

@@ -21,7 +21,6 @@ var errTimeout = errors.New("timed out")
 // NotReadyError ends a wait for a release that has failed, or that ran out of time. The cluster may show why.
 type NotReadyError struct{ error }
 
-
 // lastRound is how long a round of polling may go on past the deadline.
 const lastRound = 5 * time.Second
 

@@ -15,6 +15,7 @@ import (
 	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/command"
+	"aicr.example/aicr/internal/command/rollout"
 	"aicr.example/aicr/internal/command/status"
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/deploy/desired"
@@ -28,7 +29,6 @@ import (
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/format/deployer"
 	"aicr.example/aicr/pkg/oci"
-	"aicr.example/aicr/internal/command/rollout"
 )
 
 // Options are one run's.

@@ -9,7 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"aicr.example/aicr/internal/base/hint"
+	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/parallel"
+	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/command"
@@ -19,8 +21,6 @@ import (
 	"aicr.example/aicr/internal/engine/diagnosis"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/guard"
-	"aicr.example/aicr/internal/base/object"
-	"aicr.example/aicr/internal/base/values"
 )
 
 // Hold holds the nodes whose driver a change replaces. It comes before the change is written.

@@ -12,12 +12,12 @@ import (
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/status"
 	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/engine/diagnosis"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/guard"
 	"aicr.example/aicr/internal/engine/health"
 	"aicr.example/aicr/internal/engine/plan"
 	"aicr.example/aicr/internal/format/flux"
-	"aicr.example/aicr/internal/engine/diagnosis"
 )
 
 // NothingToUpgrade is a resume that has found every driver up to date.

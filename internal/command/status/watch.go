@@ -7,13 +7,13 @@ import (
 	"time"
 
 	"aicr.example/aicr/internal/cluster/apply"
+	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/engine/diagnosis"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/health"
 	"aicr.example/aicr/internal/engine/plan"
-	"aicr.example/aicr/internal/cluster/kube"
 )
 
 // operatorDelay is also the wait for a setting that the operator ignores, and that so never shows in a DaemonSet.

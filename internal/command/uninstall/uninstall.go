@@ -8,6 +8,7 @@ import (
 	"aicr.example/aicr/internal/cluster/apply"
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/command"
+	"aicr.example/aicr/internal/command/sitetest"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/engine/plan"
@@ -44,6 +45,12 @@ func Run(ctx context.Context, cluster command.Cluster, options command.WriteOpti
 		return nil, err
 	}
 	if !options.DryRun {
+		if operator, found := recorded.Operator(); found && recorded.Site.Test != nil { // a run that was killed may have left its Job
+			tests := sitetest.Runner{Site: recorded.Site, Namespace: operator.Namespace}
+			if err := sitetest.Remove(ctx, cluster.Client, tests.Namespaces(), nil); err != nil {
+				return nil, err
+			}
+		}
 		if err := cluster.Applier(options).Uninstall(ctx, removal, listNodes); err != nil {
 			return nil, hint.Wrap(cluster.ExplainStuck(ctx, err)).WithHint("run aicr uninstall again to finish")
 		}

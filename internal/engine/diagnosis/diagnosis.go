@@ -61,7 +61,7 @@ type Diagnosis struct {
 	LastChange time.Time
 	// OperatorTold is when its settings were last written, or its pod became ready. While it has none that is, this is now.
 	OperatorTold time.Time
-	Questions  Questions
+	Questions    Questions
 }
 
 // Fault is the finding for one cause, with what it takes to wait on it, or to join it with another cluster's.

@@ -1,10 +1,10 @@
 package diagnosis
 
 import (
-	"time"
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"

@@ -1,13 +1,14 @@
 package diagnosis
 
 import (
-	"strings"
 	"slices"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/finding"
@@ -15,7 +16,6 @@ import (
 	"aicr.example/aicr/internal/engine/upgrade"
 	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/internal/format/helm"
-	"aicr.example/aicr/internal/base/hint"
 )
 
 // Observed is what a cluster or a snapshot shows of the GPU Operator's work.

@@ -139,7 +139,9 @@ func (r *round) isInHand(n Node) bool {
 	return r.isPicked(n) && !n.IsHeldByOthers() && !n.Mark.Paused
 }
 
-func (r *round) isPicked(n Node) bool { return r.Selector == nil || r.Selector.Matches(labels.Set(n.Labels)) }
+func (r *round) isPicked(n Node) bool {
+	return r.Selector == nil || r.Selector.Matches(labels.Set(n.Labels))
+}
 
 func (r *round) findProofs() {
 	for _, n := range r.Nodes {
