@@ -56,6 +56,9 @@ func (s *snapshotFlag) open() (*kube.Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !s.takesFolder { // status asks only about the nodes that are upgrading
+		taken.ForForecast()
+	}
 	taken.CollectSecrets(redact.From(s.cmd.Context()))
 	return taken.Client(s.path), nil
 }

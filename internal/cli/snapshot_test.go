@@ -88,7 +88,7 @@ func addOperator(t *testing.T, cluster *fakeapi.Server) {
 		spec: {nodeName: b, volumes: [{name: scratch, emptyDir: {}}],
 		containers: [{name: main, command: [planted-argument], resources: {limits: {nvidia.com/gpu: 1}}}]}, status: {phase: Running}}`)
 	cluster.Add(`{apiVersion: v1, kind: Pod, metadata: {name: planted-bystander, namespace: web},
-		spec: {nodeName: a}, status: {phase: Running}}`)
+		spec: {nodeName: without-a-gpu}, status: {phase: Running}}`)
 }
 
 // addRelease adds a release of plain Helm's.

@@ -68,7 +68,11 @@ func Parse(name string, data []byte) (*Snapshot, error) {
 		return nil, fmt.Errorf("%s: the first item needs taken, kubernetesVersion and apis", name)
 	}
 	s := &Snapshot{Summary: summary.Summary, Logs: map[kube.LogRef]string{}}
-	return s, s.addItems(name, l)
+	err = s.addItems(name, l)
+	if !s.hasEveryEvictee() {
+		s.assumeReady()
+	}
+	return s, err
 }
 
 // decoded is one item in its Go type.

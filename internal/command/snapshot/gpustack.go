@@ -16,6 +16,7 @@ import (
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/diagnosis"
+	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/engine/trim"
 	"aicr.example/aicr/internal/engine/workload"
 	"aicr.example/aicr/internal/format/gpuoperator"
@@ -109,8 +110,7 @@ func (t *taker) readRevisions(ctx context.Context) error {
 
 // readPods reads the pods of all namespaces, or where that is refused those of the stack's.
 func (t *taker) readPods(ctx context.Context) error {
-	upgrading := t.upgradingNodes()
-	keep := t.podKeeper(upgrading)
+	keep := t.podKeeper()
 	list := func(namespace string) error {
 		pods, err := kube.Pods(ctx, t.client, kube.Filter{Namespace: namespace}, keep)
 		for _, pod := range pods {
@@ -126,19 +126,39 @@ func (t *taker) readPods(ctx context.Context) error {
 			err = list(namespace)
 		}
 	}
-	if err != nil || len(upgrading) == 0 {
-		return err
-	}
-	return t.list(ctx, object.PodDisruptionBudget, kube.Filter{}, "")
+	return err
 }
 
-// upgradingNodes returns those whose driver upgrade has begun and not ended, so that any pod there may be in its way.
+// readBudgetsAndClaims always notes the claims, as that marks a file which has every pod of each GPU node.
+func (t *taker) readBudgetsAndClaims(ctx context.Context) error {
+	if err := t.list(ctx, object.PodDisruptionBudget, kube.Filter{}, ""); err != nil {
+		return err
+	}
+	claims, err := t.client.List(ctx, observe.ResourceClaim, kube.Filter{})
+	t.keep(claims...)
+	if slices.ContainsFunc(t.Snapshot.Pods, func(pod corev1.Pod) bool { return len(pod.Spec.ResourceClaims) > 0 }) {
+		return t.require(observe.ResourceClaim, err)
+	}
+	return t.note(observe.ResourceClaim, err)
+}
+
+// upgradingNodes returns those whose driver upgrade has begun and not ended.
 func (t *taker) upgradingNodes() map[string]bool {
 	names := map[string]bool{}
 	for _, n := range t.Snapshot.Nodes {
 		if !slices.Contains([]string{"", gpuoperator.UpgradeDone, gpuoperator.UpgradeRequired}, n.Labels[gpuoperator.UpgradeStateLabel]) {
 			names[n.Name] = true
 		}
+	}
+	return names
+}
+
+// gpuNodes returns those that may have a driver, so that any pod there may be in the way of its upgrade.
+func (t *taker) gpuNodes() map[string]bool {
+	names := map[string]bool{}
+	for i := range t.Snapshot.Nodes {
+		n := node.From(&t.Snapshot.Nodes[i])
+		names[n.Name] = n.HasGPU || n.MayHaveGPU() || n.Labels[gpuoperator.UpgradeStateLabel] != ""
 	}
 	return names
 }
@@ -163,8 +183,9 @@ func (t *taker) partNamespaces() (namespaces []string) {
 }
 
 // podKeeper returns a function that trims a pod, or returns nil for one that no command asks about.
-func (t *taker) podKeeper(upgrading map[string]bool) func(*corev1.Pod) *corev1.Pod {
+func (t *taker) podKeeper() func(*corev1.Pod) *corev1.Pod {
 	parts, recorded := t.parts(), t.recordedNamespaces()
+	gpuNodes := t.gpuNodes()
 	drivers, _ := labels.Parse(gpuoperator.DriverPodSelector) // it is a constant
 	return func(pod *corev1.Pod) *corev1.Pod {
 		owner := metav1.GetControllerOfNoCopy(pod)
@@ -174,10 +195,8 @@ func (t *taker) podKeeper(upgrading map[string]bool) func(*corev1.Pod) *corev1.P
 			pod.Spec.NodeName == "" && slices.Contains(recorded, pod.Namespace):
 			return new(trim.Pod(pod))
 		case pod.Spec.NodeName == "", pod.Status.Phase == corev1.PodSucceeded, pod.Status.Phase == corev1.PodFailed:
-		case upgrading[pod.Spec.NodeName]:
+		case gpuNodes[pod.Spec.NodeName], workload.RequestsGPU(pod.Spec):
 			return new(trim.Evictee(pod))
-		case workload.RequestsGPU(pod.Spec):
-			return new(trim.GPUUser(pod))
 		}
 		return nil
 	}

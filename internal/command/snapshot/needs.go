@@ -66,7 +66,7 @@ func (t *taker) readConfigMapNames(ctx context.Context, namespaces []string) err
 			return err
 		}
 		for _, o := range found {
-			isRecord := o.Ref() == record.Ref(namespace) || o.Ref() == record.CopyRef(namespace)
+			isRecord := slices.Contains([]object.Ref{record.Ref(namespace), record.CopyRef(namespace), record.ProvenRef(namespace)}, o.Ref())
 			if !isRecord {
 				t.keep(trim.Name(o))
 			} else if t.objects[o.Ref()] == nil && !t.isLacking(o.Ref()) { // its name alone would pass for a damaged record

@@ -68,8 +68,8 @@ func Take(ctx context.Context, cluster command.Cluster, options Options) (*Repor
 	for _, step := range []func(context.Context) error{
 		t.readServer,
 		func(ctx context.Context) error { return t.readRecords(ctx, cluster.Namespace) },
-		t.addComponents, t.readNodes, t.readOperator, t.readWorkloads, t.readPods, t.readEvents, t.readNeeds,
-		t.readStacks, t.readSecrets, t.readReleases,
+		t.readProven, t.addComponents, t.readNodes, t.readOperator, t.readWorkloads, t.readPods, t.readBudgetsAndClaims, t.readEvents,
+		t.readNeeds, t.readStacks, t.readSecrets, t.readReleases,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, err

@@ -9,6 +9,7 @@ import (
 
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/engine/node"
+	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
 // Node returns what node.From reads.
@@ -17,6 +18,11 @@ func Node(whole *corev1.Node) corev1.Node {
 	info := whole.Status.NodeInfo
 	var n corev1.Node
 	n.ObjectMeta = metav1.ObjectMeta{Name: whole.Name, Labels: whole.Labels, Annotations: read.Annotations}
+	for _, key := range []string{gpuoperator.MarkAnnotation, gpuoperator.StaysCordonedAnnotation} {
+		if value, found := whole.Annotations[key]; found {
+			metav1.SetMetaDataAnnotation(&n.ObjectMeta, key, value)
+		}
+	}
 	n.Spec = corev1.NodeSpec{ProviderID: whole.Spec.ProviderID, Unschedulable: whole.Spec.Unschedulable, Taints: read.Taints}
 	n.Status.NodeInfo = corev1.NodeSystemInfo{
 		KubeletVersion: info.KubeletVersion, OSImage: info.OSImage, ContainerRuntimeVersion: info.ContainerRuntimeVersion,

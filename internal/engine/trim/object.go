@@ -26,6 +26,8 @@ const (
 	conditionFields = "conditions.type conditions.status conditions.reason conditions.message conditions.observedGeneration"
 	eventFields     = `type reason message lastTimestamp eventTime series.lastObservedTime
 		involvedObject.apiVersion involvedObject.kind involvedObject.namespace involvedObject.name`
+	budgetFields = `spec.selector spec.unhealthyPodEvictionPolicy
+		status.disruptionsAllowed status.currentHealthy status.desiredHealthy status.expectedPods`
 	// releaseFields has of postRenderers and the like no more than shows that they are there.
 	releaseFields = `releaseName targetNamespace storageNamespace chartRef chart.spec.chart chart.spec.version chart.spec.sourceRef
 		chart.spec.valuesFiles valuesFrom kubeConfig.secretRef postRenderers.none commonMetadata.none driftDetection.ignore.paths`
@@ -41,7 +43,8 @@ var (
 		"/Event":                         eventFields,
 		"node.k8s.io/RuntimeClass":       "scheduling",
 		"apps/ControllerRevision":        "revision data",
-		"policy/PodDisruptionBudget":     "spec.selector status.disruptionsAllowed",
+		"policy/PodDisruptionBudget":     budgetFields,
+		"resource.k8s.io/ResourceClaim":  under("status.allocation.devices.results", "driver adminAccess"),
 		"resource.k8s.io/ResourceSlice":  "spec.driver spec.nodeName spec.devices.name",
 		keyOf(gpuoperator.ClusterPolicy): policyFields,
 		keyOf(gpuoperator.GPUCluster):    policyFields,

@@ -2,49 +2,13 @@ package trim
 
 import (
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
-// GPUUser returns what shows whether a pod holds a GPU, and where.
-func GPUUser(whole *corev1.Pod) corev1.Pod {
-	var p corev1.Pod
-	p.ObjectMeta = metav1.ObjectMeta{Name: whole.Name, Namespace: whole.Namespace}
-	p.Spec.NodeName = whole.Spec.NodeName
-	p.Status.Phase = whole.Status.Phase
-	for _, c := range whole.Spec.Containers {
-		p.Spec.Containers = append(p.Spec.Containers, corev1.Container{
-			Name: c.Name, Resources: corev1.ResourceRequirements{Limits: only(c.Resources.Limits, isGPU)},
-		})
-	}
-	for _, claim := range whole.Spec.ResourceClaims {
-		p.Spec.ResourceClaims = append(p.Spec.ResourceClaims, corev1.PodResourceClaim{Name: claim.Name})
-	}
-	return p
-}
-
-// Evictee is GPUUser with what shows whether the pod can be evicted.
-func Evictee(whole *corev1.Pod) corev1.Pod {
-	p := GPUUser(whole)
-	p.Labels = whole.Labels
-	if owner := metav1.GetControllerOf(whole); owner != nil {
-		owner.BlockOwnerDeletion = nil
-		p.OwnerReferences = []metav1.OwnerReference{*owner}
-	}
-	for _, volume := range whole.Spec.Volumes {
-		if volume.EmptyDir != nil {
-			empty := corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
-			p.Spec.Volumes = append(p.Spec.Volumes, corev1.Volume{Name: volume.Name, VolumeSource: empty})
-		}
-	}
-	return p
-}
-
 // Pod returns what is read of one of the stack's pods.
 func Pod(whole *corev1.Pod) corev1.Pod {
-	p := Evictee(whole)
-	p.DeletionTimestamp = whole.DeletionTimestamp
+	p := workloadOf(whole)
 	p.CreationTimestamp = whole.CreationTimestamp
 	p.Status.StartTime = whole.Status.StartTime
 	if whole.Spec.NodeName == "" {

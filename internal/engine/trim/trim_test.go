@@ -1,6 +1,7 @@
 package trim_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -13,7 +14,6 @@ import (
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/engine/trim"
 	"aicr.example/aicr/internal/engine/upgrade"
-	"aicr.example/aicr/internal/engine/workload"
 	"aicr.example/aicr/internal/format/argo"
 	"aicr.example/aicr/internal/format/flux"
 	"aicr.example/aicr/internal/test/enginetest"
@@ -34,7 +34,8 @@ metadata:
   resourceVersion: unread
   creationTimestamp: "2026-01-01T00:00:00Z"
   labels: {nvidia.com/gpu.present: "true"}
-  annotations: {aicr/owner: flux-system, other: unread}
+  annotations: {aicr/owner: flux-system, other: unread, aicr/rollout: '{"step":"held"}',
+    nvidia.com/gpu-driver-upgrade.node-initial-state.unschedulable: "true"}
   managedFields:
   - {manager: unread, time: "2026-01-09T00:00:00Z", fieldsV1: {"f:status": {}}}
   - {manager: nfd, time: "2026-01-04T00:00:00Z",
@@ -59,6 +60,7 @@ status:
 	want.ResourceVersion = ""
 	assert.Equal(t, want, node.From(&trimmed))
 	assert.NotZero(t, want.SkipSet)
+	assert.True(t, want.SkipIsOthers && want.StaysCordoned)
 	assertTrimmed(t, trimmed)
 }
 
@@ -100,9 +102,54 @@ status:
 			whole := enginetest.As[corev1.Pod](t, enginetest.Object(t, replacer.Replace(pod)))
 			assert.Equal(t, diagnosis.PodFrom(&whole), diagnosis.PodFrom(new(trim.Pod(&whole))))
 			assert.Equal(t, upgrade.WorkloadFrom(&whole), upgrade.WorkloadFrom(new(trim.Evictee(&whole))))
-			assert.True(t, workload.RequestsGPU(trim.GPUUser(&whole).Spec))
 			assertTrimmed(t, trim.Pod(&whole))
 		})
+	}
+}
+
+func TestATrimmedEvicteeReadsTheSame(t *testing.T) {
+	t.Parallel()
+	const (
+		variable = "containers: [{name: a, env: [{name: unread}, {name: NVIDIA_VISIBLE_DEVICES, value: %s}]}]"
+		mounts   = "volumes: [{name: unread, hostPath: {path: /unread}}, {name: b, emptyDir: {}}, {name: c, hostPath: {path: /dev/nvidia0}}]"
+	)
+	for _, c := range []struct {
+		name, pod string
+		hasSign   bool
+	}{
+		{"a variable", "spec: {" + fmt.Sprintf(variable, "unread") + "}", true},
+		{"a host path", "spec: {" + fmt.Sprintf(variable, "none") + ", " + mounts + "}", true},
+		{"a runtime class", "spec: {runtimeClassName: nvidia}", true},
+		{"which has no device", "spec: {runtimeClassName: nvidia, " + fmt.Sprintf(variable, "void") + "}", false},
+		{"a client", `spec: {runtimeClassName: nvidia, nodeSelector: {nvidia.com/gpu.deploy.client: "true"}}`, false},
+		{"static", "metadata: {annotations: {kubernetes.io/config.mirror: unread}}, spec: {restartPolicy: Always}", false},
+		{"pending", "spec: {runtimeClassName: unread}, status: {phase: Pending}", false},
+		{"replicated", "metadata: {labels: {pod-template-hash: h}, ownerReferences: [{kind: ReplicaSet, name: a-h, controller: true}]}", false},
+		{"claims", "spec: {resourceClaims: [{name: a, resourceClaimName: x}, {name: b, resourceClaimTemplateName: unread}]}, " +
+			"status: {resourceClaimStatuses: [{name: b, resourceClaimName: z}]}", false},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			whole := enginetest.As[corev1.Pod](t, enginetest.Object(t, "{"+c.pod+"}"))
+			want := upgrade.WorkloadFrom(&whole)
+			assert.Equal(t, c.hasSign, want.Sign != "")
+			for _, trimmed := range []corev1.Pod{trim.Evictee(&whole), trim.Pod(&whole)} {
+				assert.Equal(t, want, upgrade.WorkloadFrom(&trimmed))
+				assertTrimmed(t, trimmed)
+			}
+		})
+	}
+}
+
+func TestWhatAnEvictionDependsOnIsKept(t *testing.T) {
+	t.Parallel()
+	for _, text := range []string{
+		`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: a}, spec: {selector: {}, unhealthyPodEvictionPolicy: AlwaysAllow},
+			status: {disruptionsAllowed: 0, currentHealthy: 1, desiredHealthy: 2, expectedPods: 3 MORE}}`,
+		`{apiVersion: resource.k8s.io/v1, kind: ResourceClaim, metadata: {name: a},
+			status: {allocation: {devices: {results: [{driver: gpu.nvidia.com, adminAccess: true MORE}]}}}}`,
+	} {
+		whole := enginetest.Object(t, strings.Replace(text, "MORE", ", other: unread", 1))
+		assert.Equal(t, enginetest.Object(t, strings.Replace(text, "MORE", "", 1)), trim.New(nil).Object(whole, trim.Foreign))
 	}
 }
 
