@@ -31,6 +31,9 @@ func TestAnExportSwitchesToPoolsInOrder(t *testing.T) {
 			bumped := mustRun(t, export.Request{Bundle: next}, "drivers: [{nodes: pool=a, version: 580.2.0}]")
 			assert.True(t, has(bumped, change.EvictsWorkloads))
 			assert.False(t, has(bumped, export.StartsPools))
+			assert.Contains(t, bumped.Next[0], "aicr rollout pause")
+			assert.Contains(t, bumped.Next[len(bumped.Next)-1], "aicr rollout resume")
+			assert.Len(t, mustRun(t, export.Request{Bundle: next}, "").Next, len(bumped.Next)-2, "no driver restarts")
 
 			_, err = run(t, export.Request{Bundle: next}, "drivers: []")
 			assert.ErrorContains(t, err, "turns NVIDIADrivers off")

@@ -48,6 +48,8 @@ type Request struct {
 	Bundle   *bundlesource.Source
 	Flags    *siteedit.Flags
 	Registry *oci.Client
+	// Guarded says that the caller holds the nodes, and has them released by a guarded upgrade.
+	Guarded bool
 	// ReplacesFailing says that the cluster was seen failing with the folder's earlier bundle.
 	ReplacesFailing bool
 	// Confirm stands between the findings and the first write.
@@ -135,7 +137,8 @@ func Run(ctx context.Context, req Request) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := req.Bundle.Verify(ctx, req.Registry, edited.SignerToCheck(req.Bundle.IsOnRecord(folder.state.Bundle))); err != nil {
+	wasVerified := edited.Restored || req.Bundle.IsOnRecord(folder.state.Bundle)
+	if err := req.Bundle.Verify(ctx, req.Registry, edited.SignerToCheck(wasVerified)); err != nil {
 		return nil, err
 	}
 	e := &export{Request: req, state: folder.state.next(req, edited), files: map[string][]byte{}}
@@ -169,6 +172,7 @@ func Run(ctx context.Context, req Request) (*Report, error) {
 	if err := e.verifyCharts(ctx, folder.state); err != nil {
 		return nil, err
 	}
+	e.askForGuard()
 	result.Next = e.next
 	e.reportRemovals(folder.state)
 	if folder.state.Deployer == "" && folder.siteData == nil && !req.Recorded.Exists() {

@@ -28,12 +28,6 @@ func (e *export) askForLabels(controller string) {
 	} else if e.state.PolicyVersion != "" { // which keeps its labels in force until it is pruned
 		when = "before and after " + controller + " applies the commit, and again when nodes join"
 	}
-	command := slices.Concat([]string{"aicr", "label", e.Dir}, e.bundleFlag())
-	if e.Kubeconfig != "" {
-		command = append(command, "--kubeconfig", e.Kubeconfig)
-	}
-	if e.Context != "" {
-		command = append(command, "--context", e.Context)
-	}
+	command := slices.Concat([]string{"aicr", "label", e.Dir}, e.bundleFlag(), e.clusterFlags())
 	e.next = append(e.next, when+", set what Git cannot: "+report.Command(command...))
 }

@@ -60,8 +60,9 @@ func (s state) next(req Request, edited siteedit.Edited) state {
 	if !oci.IsReference(next.Bundle.Reference) { // the file is committed, and a path is one machine's
 		next.Bundle.Reference = filepath.Base(next.Bundle.Reference)
 	}
+	fromRecord := next.Bundle == s.Bundle || edited.Restored && strings.HasPrefix(s.Bundle.Reference, req.Bundle.Artifact.Repository+"@")
 	next.PlainHTTP = oci.IsReference(next.Bundle.Reference) &&
-		(req.Registry.IsPlainHTTP(req.Bundle.Artifact.Repository) || next.Bundle == s.Bundle && s.PlainHTTP)
+		(req.Registry.IsPlainHTTP(req.Bundle.Artifact.Repository) || fromRecord && s.PlainHTTP)
 	next.Deployer = cmp.Or(req.Deployer, s.Deployer, deployer.Flux.Name)
 	if next.Deployer != s.Deployer {
 		next.Namespace = ""

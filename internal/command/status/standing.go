@@ -25,6 +25,14 @@ const (
 	Unseen Standing = "unseen"
 )
 
+// IsChanging reports whether something has yet to bring the cluster to its record. A node may be broken all the same.
+func (r *Report) IsChanging() bool {
+	isUnready := func(release health.ReleaseStatus) bool { return release.State != flux.Ready }
+	isDrift := func(f finding.Finding) bool { return f.Kind == plan.Drifted && finding.IsError(f) }
+	return r.onTrial || r.Upgrade != nil || r.driversAreOutdated ||
+		slices.ContainsFunc(r.Releases, isUnready) || slices.ContainsFunc(r.Findings, isDrift)
+}
+
 // Standing judges a report that has a record.
 func (r *Report) Standing() Standing {
 	up := map[diagnosis.State]int{}
@@ -38,18 +46,16 @@ func (r *Report) Standing() Standing {
 	}
 	works := r.GPUNodes[diagnosis.Working]+up[diagnosis.Degraded] > 0
 	hasFailed := func(release health.ReleaseStatus) bool { return release.State == flux.Failed }
-	isUnready := func(release health.ReleaseStatus) bool { return release.State != flux.Ready }
 	isOperatorFault := func(f diagnosis.Fault) bool { return len(f.Nodes) == 0 }
-	isUnfinished := func(f finding.Finding) bool {
-		lacksPods := f.Kind == health.NotReady && finding.IsError(f) || f.Kind == diagnosis.StillStarting
-		return f.Kind == plan.Drifted && finding.IsError(f) || lacksPods && down == 0 // a node that is down has unready pods
+	lacksPods := func(f finding.Finding) bool {
+		return f.Kind == health.NotReady && finding.IsError(f) || f.Kind == diagnosis.StillStarting
 	}
 	switch {
 	case up[diagnosis.Broken] > 0, slices.ContainsFunc(r.Releases, hasFailed), slices.ContainsFunc(r.Faults, isOperatorFault):
 		return Failing
-	case r.onTrial, r.Upgrade != nil, r.driversAreOutdated, up[diagnosis.Starting] > 0:
+	case r.IsChanging(), up[diagnosis.Starting] > 0:
 		return Unsettled
-	case slices.ContainsFunc(r.Releases, isUnready), slices.ContainsFunc(r.Findings, isUnfinished):
+	case down == 0 && slices.ContainsFunc(r.Findings, lacksPods): // a node that is down has unready pods
 		return Unsettled
 	case !works && up[diagnosis.Unchecked] > 0:
 		return Unseen

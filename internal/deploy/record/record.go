@@ -258,5 +258,5 @@ func (r Record) Fill(given *bundlesource.Source, flags *siteedit.Flags) (filled 
 
 // SignerToCheck returns whose signature has to be verified before f takes the place of before, or the zero Signer.
 func (f Filled) SignerToCheck(before Record) site.Signer {
-	return f.Edit.SignerToCheck(f.Source.IsOnRecord(before.Bundle))
+	return f.Edit.SignerToCheck(f.Edit.Restored || f.Source.IsOnRecord(before.Bundle))
 }

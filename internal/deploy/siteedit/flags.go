@@ -18,6 +18,8 @@ import (
 type Flags struct {
 	// Files are the site files that together replace the recorded site.
 	Files []string
+	// Restore, unless nil, is an earlier site of the cluster's that takes the place of the recorded one. Signers and gates stay.
+	Restore *site.Site
 	// Signer, unless nil, is what the verify flags name. With --verify-key - alone, that is the zero Signer.
 	Signer *site.Signer
 	// EndSigners is --verify-key -, without which the signers in force stay.
@@ -66,6 +68,8 @@ type Edited struct {
 	Recorded
 	// FromFile says that a --site file took the place of the recorded site.
 	FromFile bool
+	// Restored says that the flags' Restore did. Its bundle was verified when it came.
+	Restored bool
 	// Dropped are the recorded entries that a --site file leaves out and no flag named.
 	Dropped []Entry
 	// ReplacedSigner, unless it is the zero Signer, was in force before and is not the site's any more.
@@ -95,6 +99,12 @@ func (f *Flags) Apply(recorded Recorded, b *bundle.Bundle) (Edited, error) {
 	e := &editor{site: recorded.Site, bundle: b, removedEarlier: recorded.Removed}
 	// What the flags would remove from the recorded site was named: a file may lack it, and it does not count as dropped.
 	withoutFile := &editor{site: recorded.Site, bundle: b, lenient: true}
+	inForce := *cmp.Or(recorded.InForce, &recorded.Site)
+	if f.Restore != nil {
+		e.site = *f.Restore
+		e.site.Verify = cmp.Or(inForce.Verify, e.site.Verify)
+		e.site.Flux.Verify = cmp.Or(inForce.Flux.Verify, e.site.Flux.Verify)
+	}
 	if len(f.Files) > 0 {
 		var err error
 		if e.site, err = f.readFiles(b); err != nil {
@@ -115,11 +125,14 @@ func (f *Flags) Apply(recorded Recorded, b *bundle.Bundle) (Edited, error) {
 
 	result := Edited{Recorded: Recorded{Site: e.site, Removed: e.removed, OtherGates: GatesOutside(e.site, b)}, FromFile: len(f.Files) > 0}
 	result.endsSigners = f.EndSigners
-	inForce := *cmp.Or(recorded.InForce, &recorded.Site)
 	if err := result.keepSigners(inForce); err != nil {
 		return Edited{}, err
 	}
 	result.namesSigner = f.Signer != nil || inForce.Verify != result.Site.Verify
+	if f.Restore != nil {
+		result.Restored = true
+		result.namesSigner = f.Restore.Verify != result.Site.Verify
+	}
 	// Nothing removes a gate: not a site file, a later bundle or a changed value. The site keeps what they lack.
 	lostGates := without(recorded.OtherGates, result.OtherGates)
 	result.Site.Gates = slices.Concat(e.site.Gates, recorded.Site.Gates, lostGates).Added()
@@ -128,7 +141,7 @@ func (f *Flags) Apply(recorded Recorded, b *bundle.Bundle) (Edited, error) {
 	if len(result.Removed) == 0 && slices.Equal(Entries(result.Site), Entries(recorded.Site)) {
 		result.Removed = recorded.Removed
 	}
-	if len(f.Files) > 0 {
+	if result.FromFile || result.Restored {
 		withoutFile.site.Verify = result.Site.Verify // ReplacedSigner has that
 		result.Dropped = without(Entries(withoutFile.site), Entries(result.Site))
 	}

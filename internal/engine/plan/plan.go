@@ -23,7 +23,9 @@ type Request struct {
 	record.Filled
 	// Adopt takes over a release of plain Helm's or of someone's HelmRelease, and Prune removes what has left the bundle.
 	Adopt, Prune bool
-	Scope        Scope
+	// Spare are leftovers that stay even with Prune.
+	Spare []record.Owned
+	Scope Scope
 }
 
 // Scope is how much a plan covers.
@@ -147,7 +149,9 @@ func (p *planner) planWrites() error {
 	p.planObjects()
 	p.planPolicies()
 	p.planReleases()
+	spared := p.setSparedAside()
 	p.planDeletes()
+	p.Record.Objects = append(p.Record.Objects, spared...)
 	return nil
 }
 
