@@ -21,7 +21,7 @@ func newFleet(u *terminal.UI) *cobra.Command {
 		Use:   "fleet",
 		Short: "Check, compare, watch and install on many clusters",
 	}
-	cmd.AddCommand(newFleetCheck(u), newFleetDiff(u), newFleetStatus(u), newFleetInstall(u))
+	cmd.AddCommand(newFleetCheck(u), newFleetDiff(u), newFleetStatus(u), newFleetInstall(u), newFleetRollout(u))
 	return cmd
 }
 

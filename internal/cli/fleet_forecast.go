@@ -175,6 +175,9 @@ func (r *forecastReport) totals() [][]string {
 		rows = append(rows, []string{"Driver restarts", restarts}, []string{"Evictions", t.Evictions.Of("node")},
 			[]string{"Left without a driver", t.Lost.Of("node")})
 	}
+	if t.Stalled.Total > 0 {
+		rows = append(rows, []string{"Stalled", t.Stalled.Of("node")})
+	}
 	if t.Pending.Total > 0 {
 		rows = append(rows, []string{"Pending", t.Pending.Of("node")})
 	}

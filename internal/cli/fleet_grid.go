@@ -78,6 +78,8 @@ func driversCell(d *change.Drivers) report.Cell {
 		return report.Cell{Text: "not known"}
 	case len(d.Lost) > 0:
 		return report.Cell{Level: report.Failure, Text: fmt.Sprint(len(d.Lost), " lost")}
+	case len(d.Stalled) > 0:
+		return report.Cell{Level: report.Failure, Text: fmt.Sprint(len(d.Stalled), " stall")}
 	case len(d.Evictions) > 0:
 		return report.Cell{Level: report.Warning, Text: fmt.Sprint(len(d.Evictions), " evict")}
 	case len(d.Restarts) > 0:

@@ -39,7 +39,7 @@ After Ctrl-C it reports where each cluster stands and how to go back, and exits 
 	}
 	o.fleet.bind(cmd)
 	f := cmd.Flags()
-	f.DurationVar(&o.options.Timeout, "timeout", 30*time.Minute, "how long each cluster may take to become healthy")
+	f.DurationVar(&o.options.Timeout, "timeout", 30*time.Minute, "how long a cluster may go without progress")
 	f.DurationVar(&o.soak, "soak", 0, "soak each wave for this long, whatever the fleet file says")
 	f.BoolVar(&o.options.Prune, "prune", false, "uninstall what has left the bundle or is disabled")
 	f.BoolVarP(&o.options.Yes, "yes", "y", false, "go ahead without asking")

@@ -59,19 +59,25 @@ func New(version string, u *terminal.UI) *cobra.Command {
 	addJobs(root,
 		job{"Build and ship a bundle", []*cobra.Command{newBundle(u), newInspect(u), newPush(u), newPull(u), newMirror(u)}},
 		job{"Run it on one cluster", []*cobra.Command{
-			newCheck(u), newDiff(u), newInstall(u), newLabel(u), newStatus(u), newSnapshot(u), newImport(u), newUninstall(u),
+			newCheck(u), newDiff(u), newInstall(u), newRollout(u), newLabel(u), newStatus(u), newSnapshot(u), newImport(u), newUninstall(u),
 		}},
 		job{"Run it on many", []*cobra.Command{newFleet(u)}},
 		job{"Write recipes and site files", []*cobra.Command{newRecipe(u), newPlatform(u), newSchema(u)}},
 	)
 	root.AddCommand(newVersion(version, u))
 	root.InitDefaultCompletionCmd()
-	for _, cmd := range root.Commands() {
-		if cmd.HasSubCommands() { // cobra checks the arguments only of a command that runs
-			cmd.Args = cobra.NoArgs
-			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-		}
-	}
+	refuseUnknownCommands(root)
 	refuseRepeats(root)
 	return root
+}
+
+// refuseUnknownCommands gives each group below parent something to run, as cobra checks the arguments only of a command that runs.
+func refuseUnknownCommands(parent *cobra.Command) {
+	for _, cmd := range parent.Commands() {
+		if cmd.HasSubCommands() {
+			cmd.Args = cobra.NoArgs
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+			refuseUnknownCommands(cmd)
+		}
+	}
 }

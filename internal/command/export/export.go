@@ -48,8 +48,8 @@ type Request struct {
 	Bundle   *bundlesource.Source
 	Flags    *siteedit.Flags
 	Registry *oci.Client
-	// Guarded says that the caller holds the nodes, and has them released by a guarded upgrade.
-	Guarded bool
+	// Hold, unless nil, holds the nodes between the answer and the first write. The change is then judged as a guarded one.
+	Hold func(context.Context, *change.Drivers) error
 	// ReplacesFailing says that the cluster was seen failing with the folder's earlier bundle.
 	ReplacesFailing bool
 	// Confirm stands between the findings and the first write.
@@ -172,7 +172,7 @@ func Run(ctx context.Context, req Request) (*Report, error) {
 	if err := e.verifyCharts(ctx, folder.state); err != nil {
 		return nil, err
 	}
-	e.askForGuard()
+	e.askForGuard(result.Drivers)
 	result.Next = e.next
 	e.reportRemovals(folder.state)
 	if folder.state.Deployer == "" && folder.siteData == nil && !req.Recorded.Exists() {
@@ -194,6 +194,11 @@ func Run(ctx context.Context, req Request) (*Report, error) {
 	}
 	if err := req.Confirm(ctx, result.Findings); err != nil {
 		return nil, err
+	}
+	if req.Hold != nil {
+		if err := req.Hold(ctx, result.Drivers); err != nil {
+			return nil, err
+		}
 	}
 	result.Files, err = folder.write(e.files, e.state)
 	return result, err

@@ -45,7 +45,8 @@ func (e *export) judge(ctx context.Context, folder *folder, edited siteedit.Edit
 		return nil, err
 	}
 	fluxPrunes := e.state.tool().MakesHelmReleases()
-	judgement, err := e.Target.Judge(ctx, change.Input{Before: before, After: e.stack, Edit: edited, Prune: fluxPrunes})
+	in := change.Input{Before: before, After: e.stack, Edit: edited, Prune: fluxPrunes, Guarded: e.Hold != nil}
+	judgement, err := e.Target.Judge(ctx, in)
 	if err := cmp.Or(err, judgement.Refusal); err != nil {
 		return nil, err
 	}

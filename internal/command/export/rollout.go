@@ -10,9 +10,13 @@ import (
 	"aicr.example/aicr/internal/engine/finding"
 )
 
-// askForGuard puts the steps that guard a driver upgrade around the others. A Guarded export's nodes are held already.
-func (e *export) askForGuard() {
-	if e.Guarded || !slices.ContainsFunc(e.findings, finding.OfKind(change.RestartsDriver, change.EvictsWorkloads)) {
+// askForGuard puts the steps that guard a driver upgrade around the others. With Hold, the caller sees to that.
+func (e *export) askForGuard(drivers *change.Drivers) {
+	restarts := slices.ContainsFunc(e.findings, finding.OfKind(change.RestartsDriver, change.EvictsWorkloads))
+	if drivers != nil {
+		restarts = len(drivers.ToHold) > 0
+	}
+	if e.Hold != nil || !restarts {
 		return
 	}
 	flags := e.clusterFlags()

@@ -9,12 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/command"
-	"aicr.example/aicr/internal/command/export"
 	"aicr.example/aicr/internal/command/install"
 	"aicr.example/aicr/internal/command/status"
 	"aicr.example/aicr/internal/deploy/bundlesource"
@@ -44,7 +42,7 @@ type InstallOptions struct {
 	EndSigners bool
 	// FirstWave is the index of the first wave to write to. Those before it must be done already.
 	FirstWave int
-	// Timeout is how long one cluster may take to become healthy.
+	// Timeout is how long one cluster may go without progress.
 	Timeout time.Duration
 	// Soak, unless nil, takes the place of each wave's.
 	Soak          *time.Duration
@@ -56,13 +54,12 @@ type InstallOptions struct {
 	Again []string
 }
 
-// rollout is one run.
-type rollout struct {
+// installer is one run.
+type installer struct {
 	InstallOptions
 	*Fleet
-	steps []*step
-	// consent is what the user has agreed to before the first wave.
-	consent finding.Consent
+	steps  []*step
+	agreed agreement
 	// ids has each cluster's name by its ID, for one that answers late.
 	ids sync.Map
 }
@@ -76,14 +73,18 @@ type step struct {
 
 	// findings are those of its latest plan, and then what explains its failure.
 	findings []finding.Finding
-	// writes says that the cluster, or its folder, does not have this bundle and site yet.
-	writes bool
+	// writes says that the cluster, or its folder, does not have this bundle and site yet, or that it hasHolds of an earlier run.
+	writes, hasHolds bool
+	// isUnguarded is an export whose cluster's nodes the user may not hold.
+	isUnguarded bool
 	// begun says that the cluster or its folder had them when the run began, healthy or not.
 	begun   bool
 	drivers *change.Drivers
-	// before is the bundle to go back to, and runs the one that the cluster was last seen with.
-	before record.Previous
-	runs   bundlesource.Origin
+	// runs is the bundle that the cluster was last seen with.
+	runs bundlesource.Origin
+	// before is the one to go back to, and canUndo says that an undo goes there. isFirst says that it had none when the run began.
+	before           record.Previous
+	canUndo, isFirst bool
 	// site is what the cluster's record has to hold, and newSigner says that it did not ask for that site's signer before.
 	site      []byte
 	newSigner bool
@@ -107,7 +108,7 @@ func (f *Fleet) Install(ctx context.Context, options InstallOptions) (*Rollout, 
 	if err != nil {
 		return nil, err
 	}
-	r := &rollout{InstallOptions: options, Fleet: f}
+	r := &installer{InstallOptions: options, Fleet: f, agreed: agreement{toAll: options.Yes}}
 	for _, m := range members {
 		r.ids.Store(m.id, m.Name)
 		flags := m.siteFlags(m.Sites)
@@ -124,18 +125,18 @@ func (f *Fleet) Install(ctx context.Context, options InstallOptions) (*Rollout, 
 	if err := options.Confirm(ctx, shown); err != nil {
 		return nil, err
 	}
-	r.consent.Give(shown)
+	r.agreed.Give(shown)
 	state := Planned
 	if !options.DryRun {
 		state = r.runWaves(ctx)
 	}
-	result := r.result(state)
+	result := r.result(ctx, state)
 	result.Add(slices.Concat(summary, r.findings())...)
 	return result, ctx.Err()
 }
 
 // planAll fails if any cluster that answers would refuse the install.
-func (r *rollout) planAll(ctx context.Context) error {
+func (r *installer) planAll(ctx context.Context) error {
 	errs := make([]error, len(r.steps))
 	done := r.Progress.Counter("planning", len(r.steps))
 	parallel.Regardless(readers, r.steps, func(i int, s *step) {
@@ -168,7 +169,7 @@ func (r *rollout) planAll(ctx context.Context) error {
 	return nil
 }
 
-func (r *rollout) plan(ctx context.Context, s *step) error {
+func (r *installer) plan(ctx context.Context, s *step) error {
 	recorded, err := observe.FindRecord(ctx, s.client, s.Namespace)
 	if err != nil {
 		return err
@@ -188,85 +189,41 @@ func (r *rollout) plan(ctx context.Context, s *step) error {
 	s.runs = recorded.Bundle
 	s.newSigner = next.Site.Verify != recorded.Site.Verify && next.Site.Verify != site.Signer{}
 	s.before = record.Previous{Origin: recorded.Bundle}
+	s.isFirst = !recorded.Exists()
 	if recorded.Bundle.Identity == r.Bundle.Identity && bytes.Equal(recorded.Site.Marshal(), next.Site.Marshal()) {
-		s.before = recorded.Previous
 		s.begun = true
 	}
 	return nil
 }
 
-func (r *rollout) installOptions(s *step) install.Options {
+func (r *installer) installOptions(s *step) install.Options {
 	return install.Options{
 		WriteOptions: command.WriteOptions{Timeout: r.Timeout, Confirm: r.withinConsent(s)},
-		Bundle:       r.Bundle, Site: s.flags, Registry: r.Registry, Upstream: r.Upstream, Wait: true, Prune: r.Prune,
+		Bundle:       r.Bundle, Site: s.flags, Registry: r.Registry, Upstream: r.Upstream, Wait: true, Soaks: true, Prune: r.Prune,
 	}
 }
 
-// withinConsent stands in for the question once the waves run. A cluster whose plan has come to do more than the user saw stops there.
-func (r *rollout) withinConsent(s *step) command.Confirm {
+func (r *installer) withinConsent(s *step) command.Confirm {
 	return func(_ context.Context, findings []finding.Finding) error {
-		findings = askingOfRemovals(findings)
-		unseen := r.consent.Missing(finding.At(finding.Place{Cluster: s.Name}, findings))
-		if len(unseen) > 0 && !r.Yes {
-			err := hint.Errorf("it was left as it is, since its plan has changed to what you were not asked about").
-				WithHint("run the command again to be asked")
-			for i := range unseen { // they are why the cluster fails, so the report has to show them
-				unseen[i].Severity = finding.Error
-				unseen[i].NeedsConsent = false
-			}
-			return &finding.ExplainedError{Err: err, Findings: unseen}
+		if err := r.agreed.check(s.Name, findings); err != nil {
+			return err
 		}
-		s.findings = findings
+		s.findings = askingOfRemovals(findings)
 		s.touched = true
 		return nil
 	}
 }
 
-// askingOfRemovals also wants consent for an idle node. Its wave may come hours after the user has looked at what the selector matches.
-func askingOfRemovals(findings []finding.Finding) []finding.Finding {
-	findings = slices.Clone(findings)
-	for i, f := range findings {
-		if f.Kind == change.RemovesDriver {
-			findings[i] = f.Asking()
-		}
-	}
-	return findings
-}
-
-func (r *rollout) planDirect(ctx context.Context, s *step) (*desired.Stack, error) {
+func (r *installer) planDirect(ctx context.Context, s *step) (*desired.Stack, error) {
 	p, err := install.Prepare(ctx, s.cluster(), r.installOptions(s))
 	if err != nil {
 		return nil, err
 	}
 	s.findings = askingOfRemovals(p.Shown)
 	s.drivers = p.Drivers
-	s.writes = p.Writes()
+	s.hasHolds = p.HasHolds()
+	s.writes = p.Writes() || s.hasHolds
 	return p.Stack, nil
-}
-
-func (r *rollout) planExport(ctx context.Context, s *step, recorded record.Record) (*desired.Stack, error) {
-	exported, err := r.export(ctx, s, recorded, true)
-	if err != nil {
-		return nil, err
-	}
-	s.findings = askingOfRemovals(exported.Findings)
-	s.drivers = exported.Drivers
-	s.writes = exported.Wrote() || !s.isDelivered(recorded, r.Bundle.Identity)
-	s.begun = !exported.Wrote()
-	return exported.Stack(), nil
-}
-
-func (r *rollout) export(ctx context.Context, s *step, recorded record.Record, dryRun bool) (*export.Report, error) {
-	result, err := export.Run(ctx, export.Request{
-		Dir: s.Export, Deployer: s.Deployer, Namespace: s.Namespace, Bundle: r.Bundle, Flags: s.flags, Registry: r.Registry,
-		Kubeconfig: s.Kubeconfig, Context: s.Context,
-		Target:   command.Target{Client: s.client, KubeVersion: s.version, Upstream: r.Upstream},
-		Recorded: recorded, Confirm: r.withinConsent(s), DryRun: dryRun,
-	})
-	if err == nil {
-		s.site = result.Stack().Site.Marshal()
-	}
-	return result, err
 }
 
 // isDelivered reports whether the cluster's record is of this rollout.
@@ -275,7 +232,7 @@ func (s *step) isDelivered(recorded record.Record, identity string) bool {
 }
 
 // summary is the question about the rollout as a whole. There is none where nothing is left to write.
-func (r *rollout) summary() []finding.Finding {
+func (r *installer) summary() []finding.Finding {
 	var names []string
 	var totals DriverTotals
 	for _, s := range r.steps {
@@ -289,14 +246,17 @@ func (r *rollout) summary() []finding.Finding {
 	}
 	f := finding.Warningf(RollsOut, "this installs %s on %s, in this order: %s",
 		r.Bundle.Short(), report.Count(len(names), "cluster"), report.Some(names, 10))
-	if totals.Restarts.Total+totals.Lost.Total > 0 {
+	if totals.Restarts.Total+totals.Lost.Total+totals.Stalled.Total > 0 {
 		f.Message = finding.Messagef("%s\ndriver restarts: %s; evictions: %s; left without a driver: %s",
 			f.Message, totals.Restarts.Of("node"), totals.Evictions.Of("node"), totals.Lost.Of("node"))
+	}
+	if totals.Stalled.Total > 0 {
+		f.Message = finding.Messagef("%s; stalled: %s", f.Message, totals.Stalled.Of("node"))
 	}
 	return []finding.Finding{f.About("", names...).Asking()}
 }
 
-func (r *rollout) findings() (findings []finding.Finding) {
+func (r *installer) findings() (findings []finding.Finding) {
 	for _, s := range r.steps {
 		findings = append(findings, finding.At(s.place(), s.findings)...)
 	}

@@ -1,16 +1,17 @@
 package fleet
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
-	"aicr.example/aicr/internal/format/fleetfile"
 )
 
 // Rollout is the report of fleet install.
@@ -32,15 +33,19 @@ type ClusterRollout struct {
 	State Phase  `json:"state"`
 	// Bundle is the one on the cluster's record.
 	Bundle bundlesource.Origin `json:"bundle,omitzero"`
-	// Changes says that it did not have this bundle and site when the run began.
+	// Changes says that it did not have this bundle and site when the run began, or had nodes left to upgrade.
 	Changes bool            `json:"changes"`
 	Drivers *change.Drivers `json:"drivers,omitempty"`
 	// Detail says why it has failed.
 	Detail string `json:"detail,omitempty"`
 }
 
-func (r *rollout) result(state Phase) *Rollout {
+func (r *installer) result(ctx context.Context, state Phase) *Rollout {
 	out := &Rollout{Bundle: r.Bundle.Origin, State: state}
+	if state == Interrupted || slices.ContainsFunc(r.steps, func(s *step) bool { return s.state == Failed }) {
+		parallel.Regardless(readers, r.steps, func(_ int, s *step) { r.findWayBack(ctx, s) })
+		out.GoBack = goBack(r.steps, r.Bundle.Origin, r.Again)
+	}
 	for _, s := range r.steps {
 		out.Clusters = append(out.Clusters, ClusterRollout{
 			Name: s.Name, Wave: r.File.Waves[s.wave].Name, State: s.state, Bundle: s.runs, Changes: s.writes,
@@ -59,49 +64,7 @@ func (r *rollout) result(state Phase) *Rollout {
 		out.Next = append(out.Next, "to go on, run the same command again")
 	default:
 	}
-	if state == Interrupted || slices.ContainsFunc(r.steps, func(s *step) bool { return s.state == Failed }) {
-		out.GoBack = goBack(r.steps, r.Bundle.Origin, r.Again)
-	}
 	return out
-}
-
-// goBack returns a command for each bundle that the changed clusters had before, and says where there is none.
-func goBack(steps []*step, current bundlesource.Origin, flags []string) (lines []string) {
-	var changed, earlier, others ByCluster
-	for _, s := range steps {
-		if s.touched && s.newSigner && s.before.Identity != "" && s.before.Identity != current.Identity {
-			others.Add(s.Name, "this run gave it a signer; if that has not signed the earlier bundle, add --verify-key -")
-		}
-		overwritten := s.before.Overwritten || s.before.Reference == current.Reference
-		switch {
-		case s.unreachable != nil:
-			others.Add(s.Name, "it does not answer, so what it runs is not known")
-		case !s.touched && !s.begun:
-		case s.before.Identity == current.Identity:
-			others.Add(s.Name, "only the site has changed; restore its site files, and run the same command again")
-		case s.before.Identity == "":
-			others.Add(s.Name, "it had no bundle before; aicr uninstall removes this one")
-		case overwritten:
-			others.Add(s.Name, fmt.Sprintf("the folder of %s has been overwritten; build that again, and install it", s.before.Short()))
-		case s.begun: // perhaps for months
-			earlier.Add(s.Name, s.before.Reference)
-		default:
-			changed.Add(s.Name, s.before.Reference)
-		}
-	}
-	commands := func(byReference ByCluster) (commands []string) {
-		for _, reference := range byReference.order {
-			selector := fmt.Sprintf("%s in (%s)", fleetfile.NameLabel, strings.Join(byReference.clusters[reference], ","))
-			words := []string{"aicr", "fleet", "install", reference, "-l", selector, "--soak", "0s", "--prune"}
-			commands = append(commands, report.Command(append(words, flags...)...))
-		}
-		return commands
-	}
-	lines = commands(changed)
-	if len(earlier.order) > 0 {
-		lines = append(lines, "# These had the bundle when this run began. If they are to go back too:")
-	}
-	return slices.Concat(lines, prefixed("# ", commands(earlier)), prefixed("# ", others.Lines()))
 }
 
 // Fails reports whether the exit status is 1: some cluster does not run the bundle yet, or a dry run has found an error.
@@ -155,11 +118,4 @@ func (r *Rollout) Describe(doc *report.Doc) {
 		doc.Heading("To go back")
 		doc.Code(strings.Join(r.GoBack, "\n"))
 	}
-}
-
-func prefixed(prefix string, texts []string) (out []string) {
-	for _, text := range texts {
-		out = append(out, prefix+text)
-	}
-	return out
 }

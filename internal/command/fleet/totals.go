@@ -36,6 +36,7 @@ type DriverTotals struct {
 	Restarts  Count `json:"restarts"`
 	Evictions Count `json:"evictions"`
 	Lost      Count `json:"lost"`
+	Stalled   Count `json:"stalled"`
 	// Unknown counts the clusters that those leave out, since nothing says what they run now.
 	Unknown int `json:"unknown"`
 }
@@ -49,6 +50,7 @@ func (t *DriverTotals) add(d *change.Drivers) {
 	t.Restarts.add(len(d.Restarts))
 	t.Evictions.add(len(d.Evictions))
 	t.Lost.add(len(d.Lost))
+	t.Stalled.add(len(d.Stalled))
 }
 
 // Count is a number of things, and of the clusters that have any.

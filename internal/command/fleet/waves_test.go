@@ -84,7 +84,13 @@ func TestGoBack(t *testing.T) {
 	begun.begun = true
 	signed := at("b", true, "old", "oci://r@1")
 	signed.newSigner = true
+	signed.canUndo = true
+	proven := at("h", true, "old", "/bundle")
+	proven.canUndo = true
+	first := at("e", true, "", "")
+	first.isFirst = true
 	assert.Equal(t, []string{
+		"aicr fleet rollout undo -l 'name in (h)' --fleet=f",
 		"aicr fleet install oci://r@1 -l 'name in (a,b)' --soak 0s --prune --fleet=f",
 		"# These had the bundle when this run began. If they are to go back too:",
 		"# aicr fleet install oci://r@0 -l 'name in (g)' --soak 0s --prune --fleet=f",
@@ -92,14 +98,15 @@ func TestGoBack(t *testing.T) {
 		"# d: only the site has changed; restore its site files, and run the same command again",
 		"# e: it had no bundle before; aicr uninstall removes this one",
 		"# f: the folder of gpu (identity old) has been overwritten; build that again, and install it",
+		"# i: no earlier bundle is known to have worked there",
 	}, goBack([]*step{
 		at("a", true, "old", "oci://r@1"), signed, at("c", false, "old", "oci://r@1"),
-		at("d", true, "new", "oci://r@2"), at("e", true, "", ""), at("f", true, "old", "/bundle"), begun,
+		at("d", true, "new", "oci://r@2"), first, at("f", true, "old", "/bundle"), begun, proven, at("i", true, "", ""),
 	}, current, []string{"--fleet=f"}))
 }
 
 func TestASoakIsRepeatedUnlessTheRolloutIsPastIt(t *testing.T) {
-	r := &rollout{steps: []*step{{wave: 0, begun: true}, {wave: 1, begun: true}, {wave: 2}}}
+	r := &installer{steps: []*step{{wave: 0, begun: true}, {wave: 1, begun: true}, {wave: 2}}}
 	assert.Equal(t, []bool{true, false, true}, []bool{r.isPast(0), r.isPast(1), r.isPast(2)})
 	r.FirstWave = 2
 	assert.True(t, r.isPast(1))

@@ -23,6 +23,7 @@ import (
 	"aicr.example/aicr/internal/deploy/siteedit"
 	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/engine/placement"
 	"aicr.example/aicr/internal/engine/plan"
 	"aicr.example/aicr/internal/engine/sitecheck"
@@ -38,8 +39,12 @@ type Options struct {
 	Bundle             *bundlesource.Source
 	Site               *siteedit.Flags
 	Wait, Adopt, Prune bool
-	// ReplacesPods is as rollout.Options has it.
-	ReplacesPods bool
+	// Spare are leftovers that stay even with Prune.
+	Spare []record.Owned
+	// Undoes says that the run goes back to the proven record. It lifts a pause that is in its way, and has the guard replace pods.
+	Undoes bool
+	// Soaks says that the caller watches the cluster for longer, and only then keeps its record as the proven one.
+	Soaks bool
 	// Registry holds the signatures.
 	Registry *oci.Client
 	Upstream *command.Upstream
@@ -56,7 +61,13 @@ type Prepared struct {
 	Drivers *change.Drivers
 	// Shown are the plan's findings and the judgement's.
 	Shown []finding.Finding
+
+	before record.Record
+	nodes  []node.Node
 }
+
+// HasHolds reports whether an earlier run has left nodes to the guard.
+func (p *Prepared) HasHolds() bool { return slices.ContainsFunc(p.nodes, status.AwaitsGuard) }
 
 func (p *Prepared) changesDriverPods() bool {
 	return p.Drivers != nil && len(p.Drivers.ToHold)+len(p.Drivers.Pending) > 0
@@ -77,6 +88,9 @@ func Run(ctx context.Context, cluster command.Cluster, options Options) (*comman
 		if err == nil {
 			err = options.Confirm(ctx, p.Shown)
 		}
+		if err == nil && !options.DryRun {
+			err = keepWayBack(ctx, cluster, p, options)
+		}
 		if err == nil && options.Wait && p.changesDriverPods() {
 			err = watch.ExpectDriverChange(ctx, p.Plan)
 		}
@@ -84,7 +98,7 @@ func Run(ctx context.Context, cluster command.Cluster, options Options) (*comman
 			p.Record, err = applier.SaveRecord(ctx, p.Record)
 		}
 		if err == nil && !options.DryRun && options.Wait {
-			err = rollout.Hold(ctx, cluster, p.Drivers)
+			err = hold(ctx, cluster, p, options)
 		}
 		if kube.IsConflict(err) {
 			continue // nothing is written yet, and the flags apply to the other run's site just as well
@@ -119,13 +133,17 @@ func Run(ctx context.Context, cluster command.Cluster, options Options) (*comman
 				return result, nil
 			}
 			verdict, err := watch.Verdict(ctx)
-			result.Findings = finding.Distinct(slices.Concat(verdict, result.Findings)) // its error takes the place of a like warning
+			if err != nil {
+				return nil, err
+			}
+			notes, err := keepProven(ctx, cluster, options)
+			result.Findings = finding.Distinct(slices.Concat(verdict, result.Findings, notes)) // its error takes the place of a like warning
 			return result, err
 		}
 		// Follow the record from here on. It has this run's changes, unless a later one removed them.
 		options = Options{
 			WriteOptions: options.WriteOptions, Site: &siteedit.Flags{}, Registry: options.Registry, Upstream: options.Upstream,
-			Wait: options.Wait, Adopt: options.Adopt, ReplacesPods: options.ReplacesPods,
+			Wait: options.Wait, Adopt: options.Adopt, Undoes: options.Undoes, Soaks: options.Soaks,
 		}
 	}
 	return nil, hint.Errorf("another aicr install keeps changing the record").WithHint("wait for it to end, and run this again")
@@ -163,7 +181,8 @@ func Prepare(ctx context.Context, cluster command.Cluster, options Options) (*Pr
 	if err := filled.Source.Verify(ctx, options.Registry, filled.SignerToCheck(observed.Record)); err != nil {
 		return nil, err
 	}
-	p, err := observe.Plan(ctx, cluster.Client, plan.Request{Filled: filled, Adopt: options.Adopt, Prune: options.Prune}, observed)
+	request := plan.Request{Filled: filled, Adopt: options.Adopt, Prune: options.Prune, Spare: options.Spare}
+	p, err := observe.Plan(ctx, cluster.Client, request, observed)
 	if err != nil {
 		return nil, err
 	}
@@ -198,7 +217,7 @@ func Prepare(ctx context.Context, cluster command.Cluster, options Options) (*Pr
 	// The rest of placement goes by the values alone, without the charts and what was patched by hand. --wait judges the live workloads.
 	certain, guessed := finding.Split(p.Placement, finding.OfKind(placement.PodSecurity))
 	shown := slices.Concat(judgement.Findings, p.Findings, command.AsWarnings(guessed), notices, certain)
-	return &Prepared{Plan: p, Drivers: judgement.Drivers, Shown: shown}, nil
+	return &Prepared{Plan: p, Drivers: judgement.Drivers, Shown: shown, before: observed.Record, nodes: observed.Nodes}, nil
 }
 
 func liveCharts(p *plan.Plan) (charts []componentspec.Chart) {

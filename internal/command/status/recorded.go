@@ -40,6 +40,8 @@ func (l *looker) withRecord(ctx context.Context, recorded record.Record, seen di
 	}
 	r := newReport(recorded)
 	r.Previous, r.CanUndo = recorded.WayBack(proven)
+	r.onTrial = slices.ContainsFunc(nodes, isOnTrial)
+	r.hasHolds = slices.ContainsFunc(nodes, AwaitsGuard)
 	findings, err := r.addDelivery(ctx, l.Cluster, p)
 	if err != nil {
 		return nil, err

@@ -57,6 +57,7 @@ type Report struct {
 	rollout string
 	// onTrial says that a guarded upgrade has released a node, and has yet to prove it.
 	onTrial            bool
+	hasHolds           bool
 	driversAreOutdated bool
 }
 

@@ -6,8 +6,10 @@ import (
 	"aicr.example/aicr/internal/engine/diagnosis"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/health"
+	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/engine/plan"
 	"aicr.example/aicr/internal/format/flux"
+	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
 // Standing is what a cluster shows of the bundle and the site on its record.
@@ -24,6 +26,18 @@ const (
 	// Unseen is a cluster of whose GPU nodes too little could be seen.
 	Unseen Standing = "unseen"
 )
+
+func isOnTrial(n node.Node) bool {
+	return n.Mark.Step == gpuoperator.Canary || n.Mark.Step == gpuoperator.Released
+}
+
+// AwaitsGuard reports whether a node has a mark of aicr's that is more than a pause with no upgrade behind it.
+func AwaitsGuard(n node.Node) bool {
+	return n.Mark.Step != "" && (!n.Mark.Paused || n.Labels[gpuoperator.UpgradeStateLabel] == gpuoperator.UpgradeRequired)
+}
+
+// HasHolds reports whether AwaitsGuard holds for any node.
+func (r *Report) HasHolds() bool { return r.hasHolds }
 
 // IsChanging reports whether something has yet to bring the cluster to its record. A node may be broken all the same.
 func (r *Report) IsChanging() bool {
