@@ -45,6 +45,7 @@ func effects(t *testing.T, j change.Judgement) map[string]change.Effect {
 	byNode := map[string]change.Effect{}
 	for effect, names := range map[change.Effect][]string{
 		change.Pending: j.Drivers.Pending, change.Restart: j.Drivers.Restarts, change.Remove: j.Drivers.Lost, change.Unknown: j.Drivers.Unknown,
+		change.Stall: j.Drivers.Stalled,
 	} {
 		for _, name := range names {
 			require.NotContains(t, byNode, name, "a node has one effect")

@@ -70,7 +70,11 @@ type Slots struct {
 
 // Free is how many more nodes the operator takes. One that is cordoned already needs no slot.
 func (s Slots) Free() int {
-	free := s.Policy.UnavailableLimit(s.Nodes) - s.Unavailable
+	limit := s.Policy.UnavailableLimit(s.Nodes)
+	free := limit - s.Unavailable
+	if limit >= s.Nodes && free > 0 { // the operator then subtracts nothing
+		free = limit
+	}
 	if s.Policy.MaxParallelUpgrades > 0 {
 		free = min(free, s.Policy.MaxParallelUpgrades-s.InProgress)
 	}
