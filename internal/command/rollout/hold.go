@@ -16,6 +16,7 @@ import (
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/sitetest"
+	"aicr.example/aicr/internal/command/status"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/diagnosis"
@@ -39,7 +40,7 @@ func CheckGuard(ctx context.Context, cluster command.Cluster, stack *desired.Sta
 		return nil
 	}
 	first := drivers.ToHold[0]
-	_, err := observe.Revisions(ctx, cluster.Client, stack.Operator.Namespace)
+	_, err := pickedNodes(ctx, cluster, nil)
 	if err == nil {
 		err = cluster.Client.DryRun().Patch(ctx, object.Node.In("", first), values.Map{})
 	}
@@ -55,6 +56,9 @@ func CheckGuard(ctx context.Context, cluster command.Cluster, stack *desired.Sta
 
 // Pause holds the GPU nodes that selector picks, or with nil all, until Resume.
 func Pause(ctx context.Context, cluster command.Cluster, selector labels.Selector) (*Report, error) {
+	if err := checkOperator(ctx, cluster); err != nil {
+		return nil, err
+	}
 	drivers, err := editAll(ctx, cluster, selector, guard.Pause)
 	if err != nil {
 		return nil, err
@@ -86,6 +90,15 @@ func Pause(ctx context.Context, cluster command.Cluster, selector labels.Selecto
 
 	_, err = KeepProven(ctx, cluster) // a change may come through Git now, and undo needs what ran before it
 	return report, err
+}
+
+// checkOperator keeps a command that was given the wrong cluster from passing.
+func checkOperator(ctx context.Context, cluster command.Cluster) error {
+	namespace, err := observe.OperatorNamespace(ctx, cluster.Client, "")
+	if err == nil && namespace == "" {
+		return hint.Wrap(status.ErrNothingInstalled).WithHint("check --context")
+	}
+	return err
 }
 
 // editTries bounds how often the nodes are read again because someone else keeps changing them.

@@ -25,6 +25,9 @@ const NothingToUpgrade finding.Kind = "nothing-to-upgrade"
 
 // Resume guards whatever upgrade the cluster has before it, to its end. It first lets a change that is on its way arrive.
 func Resume(ctx context.Context, cluster command.Cluster, options Options) (*Report, error) {
+	if err := checkOperator(ctx, cluster); err != nil {
+		return nil, err
+	}
 	ctx, stopWatches := context.WithCancel(ctx)
 	defer stopWatches()
 	r := &resumption{Guard: NewGuard(cluster, status.NewWatch(ctx, cluster), options), report: &Report{}}

@@ -57,12 +57,9 @@ const (
 // CheckShowsDrivers returns an error unless it tells which driver each node has, and should have.
 func (o Observed) CheckShowsDrivers() error {
 	needed := []string{UnreadPolicy, UnreadNodes, UnreadPods, UnreadDaemonSets, UnreadDrivers}
-	switch unread := slices.DeleteFunc(needed, func(what string) bool { return !slices.Contains(o.Unread, what) }); {
-	case len(unread) > 0:
+	if unread := slices.DeleteFunc(needed, func(what string) bool { return !slices.Contains(o.Unread, what) }); len(unread) > 0 {
 		return hint.Errorf("aicr may not read what shows the driver upgrade: %s", strings.Join(unread, ", ")).
 			WithHint("ask for the permissions in docs/reference/permissions.md")
-	case o.Namespace == "":
-		return hint.Errorf("no GPU Operator was found").WithHint("check --context")
 	}
 	return nil
 }
