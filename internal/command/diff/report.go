@@ -10,6 +10,7 @@ import (
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/upgrade"
 )
 
 // Kind is the part of the summary that a change is in.
@@ -65,6 +66,7 @@ func (c Change) String() string { return strings.TrimPrefix(c.Component+": ", ":
 type Report struct {
 	// Drivers is nil where the nodes are not known.
 	Drivers *change.Drivers `json:"drivers,omitempty"`
+	Pace    upgrade.Pace    `json:"pace,omitzero"`
 	Changes []Change        `json:"changes"`
 	// Fields is the field-level diff of each object that both sides have.
 	Fields []ObjectDiff `json:"fields"`

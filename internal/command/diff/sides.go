@@ -121,6 +121,9 @@ func Judged(ctx context.Context, compared *Report, sides Sides, target command.T
 		return nil, err
 	}
 	out := &Report{Drivers: judgement.Drivers, Changes: compared.Changes, Fields: compared.Fields}
+	if judgement.Drivers != nil {
+		out.Pace = judgement.Drivers.Pace
+	}
 	if judgement.Refusal != nil {
 		out.Add(command.Refusal(judgement.Refusal))
 	}

@@ -90,9 +90,8 @@ type Drivers struct {
 	Lost      []string `json:"lost"`
 	Stalled   []string `json:"stalled"`
 	Unknown   []string `json:"unknown"`
-	// Rounds is how many batches of nodes the operator takes, and GPUsAtOnce the most that are out of service at a time.
-	Rounds     int   `json:"rounds,omitempty"`
-	GPUsAtOnce int64 `json:"gpusAtOnce,omitempty"`
+	// Pace is beside the lists in a report.
+	Pace upgrade.Pace `json:"-"`
 	// ToHold are the nodes, sorted, whose DaemonSet the change updates under an operator that then upgrades them.
 	ToHold []string `json:"-"`
 }
@@ -155,7 +154,7 @@ func (c *comparison) effects(broken []finding.Finding) (*Drivers, []finding.Find
 		stalled.Insert(stall.Node)
 	}
 
-	drivers := &Drivers{Rounds: outlook.Rounds, GPUsAtOnce: outlook.GPUsAtOnce}
+	drivers := &Drivers{Pace: outlook.Pace}
 	var groups []*group
 	for _, n := range c.nodes {
 		o := outcomes[n.Name]

@@ -14,11 +14,16 @@ import (
 type Outlook struct {
 	// Stalls has at least one for each node that does not finish.
 	Stalls []Stall
+	Pace
+}
+
+// Pace is how long an upgrade takes, and what it costs meanwhile.
+type Pace struct {
 	// Rounds is how many batches of nodes the operator takes, one after the other.
-	Rounds int
+	Rounds int `json:"rounds"`
 	// NodesAtOnce and GPUsAtOnce are the most that it has out of service at a time.
-	NodesAtOnce int
-	GPUsAtOnce  int64
+	NodesAtOnce int   `json:"nodesAtOnce"`
+	GPUsAtOnce  int64 `json:"gpusAtOnce"`
 }
 
 // Forecast plays an upgrade through. nodes are all that have a driver pod, since those that need nothing count towards the limits too.
