@@ -29,9 +29,11 @@ func withFormat(cmd *cobra.Command) (paths []string) {
 }
 
 func TestEveryCommandsJSONHasOneListOfFindings(t *testing.T) {
-	fakeCluster(t, "a team=x:NoSchedule "+enginetest.GPU)
+	cluster := fakeCluster(t)
+	keepReady(cluster)
+	clitest.Run(t, 0, "install --wait --timeout 10s") // an undo needs a proven record
+	addNodes(t, cluster, "a team=x:NoSchedule "+enginetest.GPU)
 	pushed := clitest.Registry(t) + "/stack:1"
-	clitest.Run(t, 0, "install")
 	clitest.Run(t, 0, "push bundle "+pushed)
 	writeFleet(t, []fleetfile.Cluster{{Name: "only", Kubeconfig: os.Getenv("KUBECONFIG")}})
 	// A command that is not listed runs with no arguments.

@@ -25,12 +25,17 @@ import (
 	"aicr.example/aicr/internal/test/testenv"
 )
 
-// canaryAndProd are two healthy clusters that run ./bundle, each a wave. Their site file adds a toleration, and ./next is another bundle.
+// canaryAndProd is fleetOfTwo with a GPU node in each.
 func canaryAndProd(t *testing.T) (canary, prod *fakeapi.Server) {
-	prod = fakeCluster(t, "a "+enginetest.GPU)
+	return fleetOfTwo(t, "a "+enginetest.GPU)
+}
+
+// fleetOfTwo are two healthy clusters that run ./bundle, each a wave. Their site file adds a toleration, and ./next is another bundle.
+func fleetOfTwo(t *testing.T, nodes ...string) (canary, prod *fakeapi.Server) {
+	prod = fakeCluster(t, nodes...)
 	clitest.Run(t, 0, "install")
 	canary = fakeapi.Start(t)
-	for _, description := range []string{"a " + enginetest.GPU, "system"} {
+	for _, description := range append(nodes, "system") {
 		canary.Add(string(values.JSON(enginetest.NodeObject(t, description))))
 	}
 	clitest.Run(t, 0, "install")

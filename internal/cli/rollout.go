@@ -72,7 +72,7 @@ func newRolloutPause(u *terminal.UI) *cobra.Command {
 		Long: `A node whose upgrade has begun goes on to its end. The others are held until aicr rollout resume, also against a later change.
 It works on any cluster with the GPU Operator. Under Git, run it before a change of the driver is merged.`,
 		Example: `  aicr rollout pause
-  aicr rollout pause -l pool=a100`,
+  aicr rollout pause -l legacy-gpu!=true`,
 		Args: arguments(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return o.run(func(cluster command.Cluster, selector labels.Selector) (*rollout.Report, error) {
@@ -93,7 +93,7 @@ func newRolloutResume(u *terminal.UI) *cobra.Command {
 		Long: `It upgrades one canary of each kind of node, proves those, and then releases the rest. A node that has failed is tried once more.
 It works on any cluster with the GPU Operator. It exits 1 at the first node that fails, or if nodes are left that cannot be upgraded.`,
 		Example: `  aicr rollout resume
-  aicr rollout resume -l pool=a100 --timeout 1h`,
+  aicr rollout resume -l legacy-gpu!=true --timeout 1h`,
 		Args: arguments(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := checkTimeout(timeout); err != nil {
