@@ -19,7 +19,7 @@ type changeFlags struct {
 
 func (c *changeFlags) bind(cmd *cobra.Command, dryRunUsage string) {
 	c.clusterFlags.bind(cmd)
-	cmd.Flags().DurationVar(&c.timeout, "timeout", 30*time.Minute, "how long aicr waits without progress; Flux has its own timeouts, and carries on")
+	cmd.Flags().DurationVar(&c.timeout, "timeout", 30*time.Minute, "how long aicr waits without progress; Flux has its own timeouts")
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "go ahead without asking")
 	c.dryRun.bind(cmd, "dry-run", dryRunUsage, "none", "none", "client", "server")
 	cmd.Flag("dry-run").NoOptDefVal = "client"

@@ -62,7 +62,8 @@ func verdictOf(t *testing.T, r clitest.Result) (v verdict) {
 }
 
 func addGPUPod(cluster *fakeapi.Server, node, phase string) {
-	cluster.Add(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: on-%s, namespace: ml}, status: {phase: %s},
+	cluster.Add(fmt.Sprintf(`{apiVersion: v1, kind: Pod,
+		metadata: {name: on-%s, namespace: ml, ownerReferences: [{kind: Job, name: train, controller: true}]}, status: {phase: %s},
 		spec: {nodeName: %[1]s, containers: [{name: main, resources: {limits: {nvidia.com/gpu: 1}}}]}}`, node, phase))
 }
 

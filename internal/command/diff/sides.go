@@ -67,6 +67,7 @@ func withFittingPart(other record.Filled, source *bundlesource.Source) (filled r
 		return filled, err
 	}
 	whole := values.From(other.Stack.Site).(values.Map)
+	delete(whole, "test") // no part of a Job is one, and it changes no object
 	kept := values.Map{}
 	for _, leaf := range values.Leaves(whole) {
 		trial := values.DeepCopy(kept)
