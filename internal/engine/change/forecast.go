@@ -59,6 +59,8 @@ func (c *comparison) forecast(outcomes map[string]outcome) (upgrade.Outlook, []f
 	case len(held) > 0:
 		f := finding.Warningf(HeldUpgrade, "aicr holds %s, so the upgrade waits there for aicr rollout resume", held)
 		findings = append(findings, f.OnNodes(held))
+	case c.Guarded && len(outlook.Stalls) > 0:
+		findings = append(findings, finding.Notef(HeldUpgrade, "aicr releases no node that would stall: it stays in service, with its pods"))
 	case c.Unguarded:
 		f := finding.Warningf(UnguardedUpgrade, "without --wait the upgrade is unguarded: a driver that fails can reach every node")
 		findings = append(findings, f.WithFix(finding.Advise("add --wait, or run aicr rollout resume right afterwards")))
@@ -141,7 +143,10 @@ func paceOf(outlook upgrade.Outlook) []finding.Finding {
 	if outlook.GPUsAtOnce > 0 {
 		atOnce += " with " + report.Count(int(outlook.GPUsAtOnce), "GPU")
 	}
-	const format = "the upgrade takes %s, and has up to %s out of service at once"
+	format := "the upgrade takes %s, and has up to %s out of service at once"
+	if len(outlook.Stalls) > 0 {
+		format = "as far as it gets, " + format
+	}
 	return []finding.Finding{finding.Notef(UpgradePace, format, report.Count(outlook.Rounds, "round"), atOnce)}
 }
 

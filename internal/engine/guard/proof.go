@@ -41,12 +41,12 @@ func (n Node) Progress() string {
 		return ""
 	case n.Mark.Step == gpuoperator.Proven:
 		return name + ": its GPUs work with the new driver"
-	case n.Need != upgrade.Nothing && !n.HasBegun():
-		return name + ": released"
 	case n.Need != upgrade.Nothing && n.State() == gpuoperator.WaitForJobsRequired:
 		return name + ": cordoned"
-	case n.Need == upgrade.Eviction && n.AwaitsEviction():
-		return name + ": its GPU pods are being evicted"
+	case n.Need != upgrade.Nothing && (n.State() == gpuoperator.PodDeletionRequired || n.State() == gpuoperator.DrainRequired):
+		return name + ": its pods are being evicted"
+	case n.Need != upgrade.Nothing && (!n.HasBegun() || n.AwaitsEviction()):
+		return name + ": released"
 	case n.Need != upgrade.Nothing, !n.PodReady:
 		return name + ": its driver is being replaced"
 	}
