@@ -5,7 +5,7 @@
 stalls:
   - name: taint
     says: cannot start on any node, as the driver does not tolerate the taint
-    choices: take the taint off, or tolerate it; aicr check prints the command for that
+    choices: take the taint off; or tolerate it unless it is a gate, which restarts every driver pod
     source: NVIDIA/k8s-operator-libs, pkg/upgrade/upgrade_state.go, BuildState
 
   - name: transient-taint

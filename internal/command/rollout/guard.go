@@ -14,12 +14,11 @@ import (
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/cluster/apply"
-	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/command"
-	"aicr.example/aicr/internal/command/sitetest"
 	"aicr.example/aicr/internal/command/status"
 	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/diagnosis"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/guard"
@@ -87,7 +86,10 @@ func (g *Guard) Step(ctx context.Context, stack *desired.Stack) (Round, error) {
 	}
 	if look == nil {
 		g.held = nil
-		return Round{Phase: guard.Idle}, nil
+		if stack != nil && stack.Operator != nil && stack.Site.Test != nil {
+			err = g.removeTests(ctx, g.runner(stack.Operator.Namespace, stack))
+		}
+		return Round{Phase: guard.Idle}, err
 	}
 	in, err := g.inputFrom(ctx, look, stack)
 	if err != nil {
@@ -100,21 +102,23 @@ func (g *Guard) Step(ctx context.Context, stack *desired.Stack) (Round, error) {
 
 	decision := guard.Decide(in)
 	if len(decision.ToTest) > 0 {
-		if in.Tests, err = g.runTests(ctx, look, stack, decision.ToTest); err != nil {
+		if in.Tests, err = g.runTests(ctx, g.runner(look.Seen.Namespace, stack), decision.ToTest); err != nil {
 			return round, err
 		}
 		decision = guard.Decide(in)
 	}
-	if err := g.carryOut(ctx, decision, in.Nodes); err != nil {
-		return round, err
+	if decision.Phase != guard.Busy || !slices.ContainsFunc(in.Nodes, func(n guard.Node) bool { return n.Mark.Step == gpuoperator.Canary }) {
+		if err := g.removeTests(ctx, g.runner(look.Seen.Namespace, stack)); err != nil {
+			return round, err
+		}
 	}
-	if err := g.removeTests(ctx, look, stack, decision); err != nil {
+	if err := g.carryOut(ctx, decision, in.Nodes); err != nil {
 		return round, err
 	}
 
 	round.Phase = decision.Phase
 	round.Text = strings.TrimSuffix(round.Text+"; "+decision.WaitsFor, "; ")
-	round.Findings = decision.Findings
+	round.Findings = change.WithTolerations(stack, decision.Findings)
 	if decision.Phase == guard.Failed {
 		round.Findings = g.explainFailure(ctx, look, decision)
 	}
@@ -237,44 +241,4 @@ func (g *Guard) explainFailure(ctx context.Context, look *status.DriverLook, dec
 		f.Fix.Advice = finding.Messagef("fix the cause and run aicr rollout resume, or go back")
 	}
 	return slices.Concat(decision.Findings, causes, []finding.Finding{f})
-}
-
-func (g *Guard) runner(look *status.DriverLook, stack *desired.Stack) sitetest.Runner {
-	runner := sitetest.Runner{Client: g.cluster.Client, Namespace: look.Seen.Namespace}
-	if stack != nil {
-		runner.Site = stack.Site
-	}
-	return runner
-}
-
-func (g *Guard) runTests(
-	ctx context.Context, look *status.DriverLook, stack *desired.Stack, canaries []guard.Node,
-) (map[string]guard.Test, error) {
-	g.hasJobs = true
-	tests := map[string]guard.Test{}
-	for _, n := range canaries {
-		runner := g.runner(look, stack)
-		runner.Tolerations = n.Tolerations
-		result, err := runner.Poll(ctx, sitetest.Run{Node: n.Name, DriverPod: n.Pod})
-		if err != nil {
-			return nil, err
-		}
-		tests[n.Name] = guard.Test{Passed: result.Passed, Failed: result.Failed, Says: result.Says, Evidence: result.Evidence}
-	}
-	return tests, nil
-}
-
-// removeTests removes the Jobs once no canary needs its own any more, and those that a killed run has left.
-func (g *Guard) removeTests(ctx context.Context, look *status.DriverLook, stack *desired.Stack, decision guard.Decision) error {
-	isCanary := func(d diagnosis.Driver) bool { return d.Mark.Step == gpuoperator.Canary }
-	if !g.hasJobs || decision.Phase == guard.Busy && slices.ContainsFunc(look.Drivers, isCanary) {
-		return nil
-	}
-	runner := g.runner(look, stack)
-	err := sitetest.Remove(ctx, g.cluster.Client, runner.Namespaces(), nil)
-	if runner.Site.Test == nil && kube.IsForbidden(err) {
-		err = nil
-	}
-	g.hasJobs = err != nil
-	return err
 }

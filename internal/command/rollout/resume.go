@@ -73,6 +73,7 @@ type resumption struct {
 	*Guard
 	// stack is nil without a record.
 	stack  *desired.Stack
+	place  finding.Place
 	phase  guard.Phase
 	report *Report
 }
@@ -90,6 +91,7 @@ func (r *resumption) awaitChange(ctx context.Context) ([]apply.Readiness, error)
 		return nil, err
 	}
 
+	r.place = command.PlaceOf(seen.Record())
 	operator := r.stack.Operator.Component
 	var open []apply.Readiness
 	for _, stage := range seen.Delivery {
@@ -121,7 +123,7 @@ func (r *resumption) step(ctx context.Context) ([]apply.Readiness, error) {
 	if err != nil || round.Phase == guard.Busy {
 		return []apply.Readiness{round.Readiness}, err
 	}
-	r.report.Add(round.Findings...)
+	r.report.Add(finding.At(r.place, round.Findings)...)
 	return nil, nil
 }
 

@@ -354,6 +354,7 @@ func TestANodeThatWasTaintedUnderItsDriverStallsTheUpgrade(t *testing.T) {
 	const tainted = "a team:NoSchedule nvidia.com/gpu.family=hopper" + gpu
 	judged := change.Judge(input(t, side{}, with("driver: {version: 580.173.02}"), tainted))
 	assert.Equal(t, []string{"stalls-upgrade taint a"}, questions(judged))
+	assert.Equal(t, []finding.Flag{{Name: "--toleration", Value: "team:NoSchedule"}}, judged.Findings[0].Fix.InstallFlags)
 	assert.Equal(t, change.Restart, effects(t, change.Judge(input(t, side{}, side{site: tolerant}, tainted)))["a"])
 }
 

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"aicr.example/aicr/internal/base/report"
+	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/compat"
 	"aicr.example/aicr/internal/engine/finding"
@@ -14,6 +15,7 @@ import (
 	"aicr.example/aicr/internal/engine/upgrade"
 	"aicr.example/aicr/internal/engine/workload"
 	"aicr.example/aicr/internal/format/gpuoperator"
+	"aicr.example/aicr/pkg/scheduling"
 )
 
 const (
@@ -51,7 +53,7 @@ func (c *comparison) forecast(outcomes map[string]outcome) (upgrade.Outlook, []f
 
 	outlook := upgrade.Forecast(nodes, c.Workloads, c.Guarded)
 	var findings []finding.Finding
-	for _, f := range upgrade.Findings("the driver upgrade", outlook.Stalls) {
+	for _, f := range WithTolerations(c.After, upgrade.Findings("the driver upgrade", outlook.Stalls)) {
 		findings = append(findings, f.Asking())
 	}
 	findings = slices.Concat(findings, c.aboutWorkloads(nodes), paceOf(outlook))
@@ -66,6 +68,32 @@ func (c *comparison) forecast(outcomes map[string]outcome) (upgrade.Outlook, []f
 		findings = append(findings, f.WithFix(finding.Advise("add --wait, or run aicr rollout resume right afterwards")))
 	}
 	return outlook, findings
+}
+
+// WithTolerations gives each finding about a taint that stalls an upgrade the command that tolerates it, where one does. stack may be nil.
+func WithTolerations(stack *desired.Stack, findings []finding.Finding) []finding.Finding {
+	hasOwnList := func(d gpuoperator.Driver) bool {
+		return d.Name != "" && !d.FromChart && !d.FromSite || d.Spec["tolerations"] != nil
+	}
+	if stack == nil || stack.Operator == nil || slices.ContainsFunc(stack.Drivers(), hasOwnList) {
+		return findings
+	}
+	operator := stack.Component(stack.Operator.Component)
+	findings = slices.Clone(findings)
+	for i, f := range findings {
+		taint, err := scheduling.ParseTaint(f.Taint)
+		if f.Kind != upgrade.StallsUpgrade || err != nil || stack.Gates.Has(taint.Core()) {
+			continue
+		}
+		fix := finding.Install(finding.Flag{Name: "--toleration", Value: f.Taint})
+		if !values.Covered(operator.Placeholders, gpuoperator.TolerationsPath) {
+			fix.BundleFlags = []finding.Flag{{Name: "--dynamic", Value: operator.Name + ":" + gpuoperator.TolerationsPath.String()}}
+		}
+		fix.Advice = finding.Messagef("take the taint off, or tolerate it")
+		fix.SiteField = "accelerated.tolerations"
+		findings[i].Fix = fix
+	}
+	return findings
 }
 
 // runsDriver reports whether a node has a driver pod now. Where the pods are not known, the operator's label tells.
@@ -148,43 +176,4 @@ func paceOf(outlook upgrade.Outlook) []finding.Finding {
 		format = "as far as it gets, " + format
 	}
 	return []finding.Finding{finding.Notef(UpgradePace, format, report.Count(outlook.Rounds, "round"), atOnce)}
-}
-
-// Readiness says what stalls an upgrade that is under way, as errors, and what else would stall the next one, as warnings.
-// It goes by the nodes that the operator has given an upgrade state. pods and workloads are nil without a cluster.
-func Readiness(stack *desired.Stack, nodes []node.Node, pods *DriverPods, workloads *upgrade.Workloads) []finding.Finding {
-	c := newComparison(Input{After: stack, Nodes: nodes, DriverPods: pods, Workloads: workloads})
-	var now, next []upgrade.Node
-	for _, n := range c.nodes {
-		driver, has := c.now[n.Name].Driver()
-		if !has || !c.runsDriver(n) {
-			continue
-		}
-		one := c.upgradeNode(n, driver)
-		if one.State() == gpuoperator.UpgradeRequired || one.AwaitsEviction() {
-			one.Need = upgrade.Eviction
-		}
-		if pod, seen := pods.on(n.Name); seen && pods.SawRevisions {
-			one.Need = c.needOf(outcome{effect: pod.Outdated}, n)
-		}
-		now = append(now, one)
-		one.Need = upgrade.Eviction
-		next = append(next, one)
-	}
-	if len(upgrade.Automatic(next)) == 0 {
-		return nil
-	}
-
-	stalled := upgrade.Forecast(now, workloads, slices.ContainsFunc(nodes, node.Node.IsHeldByAicr)).Stalls
-	isSaid := map[string]bool{}
-	for _, stall := range stalled {
-		isSaid[stall.Node] = true
-	}
-	later := slices.DeleteFunc(upgrade.Forecast(next, workloads, false).Stalls, func(s upgrade.Stall) bool { return isSaid[s.Node] })
-
-	findings := upgrade.Findings("the driver upgrade that is under way", stalled)
-	for _, f := range upgrade.Findings("the next driver upgrade", later) {
-		findings = append(findings, f.As(finding.Warning))
-	}
-	return append(findings, c.aboutWorkloads(next)...)
 }

@@ -68,7 +68,7 @@ func CannotStart(nodes []Node) (stalls []Stall) {
 	}
 	byText := func(a, b corev1.Taint) int { return cmp.Compare(a.ToString(), b.ToString()) }
 	for _, taint := range slices.SortedFunc(maps.Keys(tainted), byText) {
-		why := Stall{Cause: Taint, Detail: taint.ToString() + " on " + some(tainted[taint])}
+		why := Stall{Cause: Taint, Taint: taint, Detail: taint.ToString() + " on " + some(tainted[taint])}
 		if node.IsTransient(taint) {
 			why.Cause = TransientTaint
 		}
@@ -115,8 +115,8 @@ type forecast struct {
 // pool is the nodes that share an upgrade policy.
 type pool struct {
 	Slots
-	// queue waits for slots, and taken has got them.
-	queue, taken []Node
+	// queue waits for slots, begun has them already, and taken has had them.
+	queue, begun, taken []Node
 	// stuck keep their slots for good. idle are unavailable for another reason than the upgrade.
 	stuck, idle []string
 	atOnce      int
@@ -139,6 +139,9 @@ func (f *forecast) admit(n Node) bool {
 	case n.HasBegun(): // it finishes, and is uncordoned unless it was cordoned before
 		if n.IsCordoned() && !n.StaysCordoned {
 			p.Unavailable--
+		}
+		if n.Need != Nothing {
+			p.begun = append(p.begun, n)
 		}
 		return false
 	case n.IsUnavailable():
@@ -171,8 +174,13 @@ func (f *forecast) run(nodes []Node) {
 	}
 	rounds := 0
 	for _, name := range slices.Sorted(maps.Keys(f.pools)) {
+		p := f.pools[name]
 		own := 0
-		for f.round(f.pools[name], own == 0) {
+		if p.count(p.begun) {
+			own++
+		}
+		p.begun = nil
+		for isFirst := true; f.round(p, isFirst); isFirst = false {
 			own++
 		}
 		rounds = max(rounds, own)
@@ -200,6 +208,11 @@ func (f *forecast) round(p *pool, isFirst bool) (tookAny bool) {
 			f.fail(p, n, obstacles)
 		}
 	}
+	return p.count(batch)
+}
+
+// count notes a batch of nodes that are out of service together, and reports whether it has any.
+func (p *pool) count(batch []Node) bool {
 	p.taken = append(p.taken, batch...)
 	p.atOnce = max(p.atOnce, len(batch))
 	return len(batch) > 0

@@ -51,9 +51,9 @@ func TestTheForecast(t *testing.T) {
 		{name: "no automatic upgrades", policy: "autoUpgrade: false", nodes: []string{"a" + tainted}},
 
 		{name: "a node that has failed", nodes: []string{"a", "b" + failed}, want: "a:no-slot b:failed"},
-		{name: "the guard tries it again", nodes: []string{"a", "b" + failed}, guarded: true, wantRounds: 1, wantGPUs: 8},
+		{name: "the guard tries it again", nodes: []string{"a", "b" + failed}, guarded: true, wantRounds: 2, wantGPUs: 8},
 		{name: "going back cures it", nodes: []string{"a", "b current" + failed}, wantRounds: 1, wantGPUs: 8},
-		{name: "one under way gives its slot back", nodes: []string{"a", "b cordoned state=pod-restart-required"}, wantRounds: 1, wantGPUs: 8},
+		{name: "one under way gives its slot back", nodes: []string{"a", "b cordoned state=pod-restart-required"}, wantRounds: 2, wantGPUs: 8},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			outlook := upgrade.Forecast(enginetest.UpgradeNodes(t, policy(t, c.policy), c.nodes...), workloads(t, c.pods), c.guarded)

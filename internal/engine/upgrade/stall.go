@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
@@ -58,6 +60,7 @@ type Stall struct {
 	Cause Cause
 	// Detail ends the cause's sentence: the taint, the budget, or the other nodes that are in the way.
 	Detail string
+	Taint  corev1.Taint
 	// Pods are the ones that are in the way, and Rules the part of the upgrade policy that they are evicted by.
 	Pods  []string
 	Rules string
@@ -121,6 +124,12 @@ func (e causeEntry) finding(subject string, group []Stall) finding.Finding {
 	}
 	f.Workloads = pods
 	f.Fix = finding.Advise("%s", strings.ReplaceAll(e.Choices, "RULES", gpuoperator.UpgradePolicyPath.Child(group[0].Rules).String()))
+	if e.Name == Taint {
+		f.Taint = group[0].Taint.ToString()
+	}
+	if e.Name == Skipped {
+		f.Fix.Command = slices.Concat([]string{"kubectl", "label", "node"}, nodes, []string{gpuoperator.SkipLabel + "-"})
+	}
 	return f.About("", string(e.Name)).OnNodes(nodes)
 }
 
