@@ -50,7 +50,7 @@ func newFleetPause(u *terminal.UI) *cobra.Command {
 		Use: "pause", Short: "Run aicr rollout pause for every cluster",
 		Long: "It pauses all that answer, at once, and exits 1 if any could not be paused.",
 		Example: `  aicr fleet rollout pause
-  aicr fleet rollout pause -l stage=prod`,
+  aicr fleet rollout pause --wave canary`,
 		Args: arguments(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd.Context(), (*fleet.Fleet).Pause) },
 	}
