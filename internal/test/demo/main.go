@@ -1,4 +1,4 @@
-// Command demo runs the main job with nothing but Go: one bundle, a registry on loopback, two sites, and a fleet.
+// Command demo runs the main job with nothing but Go: one bundle, a registry on loopback, two sites, a fleet, and a bad driver.
 package main
 
 import (
@@ -79,6 +79,11 @@ func run(ctx context.Context, out io.Writer) error {
 	aicr(0, "bundle --dynamic-tolerations all --dynamic drivers --set gpu-operator:driver.version=580.173.02 --output old")
 	aicr(0, "bundle --from old --set gpu-operator:driver.version=595.91.07 --output new")
 	aicr(1, "fleet diff old new --chart-dir charts --offline")
+
+	fmt.Fprintln(out, "\n== Would the upgrade finish? A snapshot stands in for a cluster where a training job mounts /dev/shm")
+	aicr(1, "diff old new --snapshot before.yaml --chart-dir charts --offline")
+	fmt.Fprintln(out, "\n== The new driver does not build. A snapshot from after install --wait has stopped at its canary")
+	aicr(1, "status --snapshot stopped.yaml")
 	return errors.Join(errs...)
 }
 
