@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -123,7 +124,7 @@ func (c *comparison) needOf(o outcome, n node.Node) upgrade.Need {
 func (c *comparison) upgradeNode(n node.Node, driver gpuoperator.Driver) upgrade.Node {
 	config := c.configOf(c.After, driver)
 	pod, _ := c.DriverPods.on(n.Name)
-	next := upgrade.Node{Node: n, Policy: config.policy, Pod: pod.Name, PodReady: pod.Ready}
+	next := upgrade.Node{Node: n, Policy: config.policy, Pod: cmp.Or(pod.Name, c.Workloads.DriverPodOn(n.Name)), PodReady: pod.Ready}
 	if len(n.Taints) > 0 {
 		var spec workload.Spec
 		spec.Tolerate(config.tolerations...)

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"aicr.example/aicr/internal/engine/workload"
+	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
 // Workload is what an upgrade depends on of a pod that has not ended.
@@ -148,6 +149,17 @@ func (w *Workloads) GPUUsersOn(node string) (names []string) {
 		}
 	}
 	return names
+}
+
+// DriverPodOn names a node's driver pod, or returns "".
+func (w *Workloads) DriverPodOn(node string) string {
+	key, value, _ := strings.Cut(gpuoperator.DriverPodSelector, "=")
+	for _, pod := range w.on(node) {
+		if pod.Labels[key] == value {
+			return pod.Name
+		}
+	}
+	return ""
 }
 
 // LeastBusyFirst sorts nodes by how many pods use their GPUs.

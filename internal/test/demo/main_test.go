@@ -20,9 +20,10 @@ func TestTheREADMEShowsWhatTheDemoPrints(t *testing.T) {
 	require.NoError(t, run(t.Context(), &out))
 	assert.Contains(t, out.String(), "[nvidia.com/gpu:NoSchedule dedicated=gpu:NoSchedule reserved-by:NoSchedule]")
 	assert.Contains(t, out.String(), "[nvidia.com/gpu:NoSchedule dedicated=gpu:NoSchedule team=vision:NoSchedule]")
+	assert.Contains(t, out.String(), "gpu-2, gpu-3: aicr holds the driver upgrade back")
 
 	shown := regexp.MustCompile("(?s)```text\n(.*?)```").FindAllStringSubmatch(testenv.Read(t, testenv.Path("README.md")), -1)
-	require.Len(t, shown, 3)
+	require.Len(t, shown, 4)
 	for _, block := range shown {
 		assert.Contains(t, out.String(), block[1])
 	}
