@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -93,4 +94,16 @@ func (o Object) OtherWriter(path ...string) (manager string, found bool) {
 		}
 	}
 	return "", false
+}
+
+// LastWrite returns when an object was made, or its spec or metadata last written.
+func (o Object) LastWrite() time.Time {
+	meta := o.Meta()
+	last := meta.CreationTimestamp.Time
+	for _, write := range meta.ManagedFields {
+		if write.Time != nil && write.Subresource == "" && write.Time.After(last) {
+			last = write.Time.Time
+		}
+	}
+	return last
 }

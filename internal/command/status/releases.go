@@ -27,6 +27,10 @@ func (r *Report) addReleases(ctx context.Context, cluster command.Cluster, p *pl
 		if err != nil {
 			return nil, err
 		}
+		if p.Record.IsExported() && live.State == flux.Ready && flux.AwaitsValues(release.Live(), p.Live(), cluster.Client.Now()) {
+			live.State = flux.Progressing
+			live.Message = "Flux has not handled the latest values yet"
+		}
 		live.Name = release.Name
 		live.Version = cmp.Or(live.Version, release.Chart.Version)
 		r.Releases = append(r.Releases, live)

@@ -118,7 +118,7 @@ func (c *comparison) removal(g *group, where any) finding.Finding {
 func ofSite(edit siteedit.Edited) (findings []finding.Finding) {
 	if dropped := siteedit.Strings(edit.Dropped); len(dropped) > 0 {
 		// The user agrees to each entry, so this list is never cut short.
-		f := finding.Warningf(DropsEntries, "the site file drops from the recorded site: %s", strings.Join(dropped, ", "))
+		f := finding.Warningf(DropsEntries, "this drops from the recorded site: %s", strings.Join(dropped, ", "))
 		findings = append(findings, f.About("", dropped...).Asking())
 	}
 	if before, after := edit.ReplacedSigner, edit.Site.Verify; before != (site.Signer{}) {

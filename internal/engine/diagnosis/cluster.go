@@ -10,7 +10,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/engine/placement"
@@ -104,9 +103,9 @@ func index(observed Observed) *cluster {
 	c.operator = gpuoperator.FromPolicy(c.Policy, c.Drivers, c.Namespace)
 	c.policies = map[string]gpuoperator.UpgradePolicy{"": c.operator.UpgradePolicy(gpuoperator.Driver{})}
 	c.exclusion = c.operator.ExclusionLabels()
-	c.policyChanged = lastWriteTo(c.Policy)
+	c.policyChanged = c.Policy.LastWrite()
 	for _, o := range c.Drivers {
-		c.policyChanged = latest(c.policyChanged, lastWriteTo(o))
+		c.policyChanged = latest(c.policyChanged, o.LastWrite())
 		driver := gpuoperator.ReadDriver(o.Name(), o.Map("spec"))
 		driver.Spec = o.Map("spec")
 		c.drivers = append(c.drivers, driver)
@@ -211,18 +210,6 @@ func tagOf(image string) string {
 	name, _, _ := strings.Cut(image[strings.LastIndex(image, "/")+1:], "@")
 	_, tag, _ := strings.Cut(name, ":")
 	return tag
-}
-
-// lastWriteTo returns when an object was made, or its spec or metadata last written.
-func lastWriteTo(o object.Object) time.Time {
-	meta := o.Meta()
-	last := meta.CreationTimestamp.Time
-	for _, write := range meta.ManagedFields {
-		if write.Time != nil && write.Subresource == "" {
-			last = latest(last, write.Time.Time)
-		}
-	}
-	return last
 }
 
 func (c *cluster) lastChange() time.Time {

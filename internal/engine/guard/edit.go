@@ -106,9 +106,7 @@ func Pause(drivers []diagnosis.Driver) (edits []Edit) {
 			m = marked(d.Node.Node, m.Step)
 		case gpuoperator.Held:
 		}
-		if d.Need == upgrade.Nothing {
-			m.Replaces = d.DaemonSet
-		}
+		m.Replaces = d.DaemonSet
 		m.Paused = true
 		edits = append(edits, Edit{Node: d.Node.Node, Mark: m})
 	}
