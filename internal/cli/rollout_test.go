@@ -29,9 +29,9 @@ func statusOf(t *testing.T) status.Report {
 	return clitest.JSON[status.Report](t, clitest.Try(t.Context(), "status", "--format", "json"))
 }
 
-func undoes(t *testing.T, exit int, flags string) undo.State {
+func undoes(t *testing.T, flags string) undo.State {
 	t.Helper()
-	return clitest.JSON[undo.Report](t, clitest.Run(t, exit, "rollout undo --format json "+flags)).State
+	return clitest.JSON[undo.Report](t, clitest.Run(t, 0, "rollout undo --format json "+flags)).State
 }
 
 // rebuild writes the fixture's bundle with another value.
@@ -71,7 +71,7 @@ func TestUndoNeedsNoFolderAndNeverGoesFurtherBack(t *testing.T) {
 	assert.Equal(t, good, failing.Previous.Origin, "it was proven before the change, though nobody had waited")
 	assert.True(t, failing.CanUndo)
 	cluster.TakeWrites()
-	assert.Equal(t, undo.Planned, undoes(t, 0, "--dry-run"))
+	assert.Equal(t, undo.Planned, undoes(t, "--dry-run"))
 	assert.Regexp(t, "(?s)uninstalls.*agent.*add --yes", clitest.Run(t, 2, "rollout undo").Stderr)
 	assert.Empty(t, cluster.TakeWrites())
 
@@ -85,7 +85,7 @@ func TestUndoNeedsNoFolderAndNeverGoesFurtherBack(t *testing.T) {
 	})
 	require.Equal(t, 2, clitest.Try(ctx, "rollout", "undo", "--yes").Status)
 	keepReady(cluster)
-	assert.Equal(t, undo.Restored, undoes(t, 0, "--yes --timeout 10s"))
+	assert.Equal(t, undo.Restored, undoes(t, "--yes --timeout 10s"))
 	assert.Nil(t, cluster.Get(agentRelease))
 	assert.NotContains(t, clitest.Run(t, 0, "status --print-site").Out, "team")
 
@@ -108,9 +108,9 @@ func TestUndoSparesWhatWasLeftOverBefore(t *testing.T) {
 	withoutAgent(t)
 	clitest.Run(t, 0, "install bundle --wait --timeout 10s")
 	clitest.Run(t, 0, "install --toleration team:NoSchedule")
-	assert.Equal(t, undo.Restored, undoes(t, 0, "--yes --timeout 10s"))
+	assert.Equal(t, undo.Restored, undoes(t, "--yes --timeout 10s"))
 	assert.NotNil(t, cluster.Get(agentRelease))
-	assert.Equal(t, undo.Unchanged, undoes(t, 0, ""))
+	assert.Equal(t, undo.Unchanged, undoes(t, ""))
 	clitest.Run(t, 0, "install --prune --yes")
 	assert.Nil(t, cluster.Get(agentRelease), "the record still lists it")
 }
@@ -127,7 +127,8 @@ func TestWithoutAProvenRecordTheWayBackSkipsAFailingBundle(t *testing.T) {
 	}
 	assert.Nil(t, cluster.Get(provenRef))
 	assert.Equal(t, first, statusOf(t).Previous.Origin)
-	assert.Contains(t, clitest.Run(t, 2, "rollout undo -n flux-system").Stderr, "aicr install "+first.Reference+" --wait --prune -n flux-system")
+	refused := clitest.Run(t, 2, "rollout undo -n flux-system")
+	assert.Contains(t, refused.Stderr, "aicr install "+first.Reference+" --wait --prune -n flux-system")
 }
 
 func TestAProvenRecordThatCannotBeUsedStopsNoInstall(t *testing.T) {
@@ -138,7 +139,7 @@ func TestAProvenRecordThatCannotBeUsedStopsNoInstall(t *testing.T) {
 	clitest.Run(t, 0, "status")
 	assert.Contains(t, clitest.Run(t, 2, "rollout undo").Stderr, "cannot be read")
 	clitest.Run(t, 0, "install --wait --timeout 10s")
-	assert.Equal(t, undo.Unchanged, undoes(t, 0, ""))
+	assert.Equal(t, undo.Unchanged, undoes(t, ""))
 
 	cluster.Forbid(provenRef.Name)
 	assert.Contains(t, clitest.Run(t, 0, "install --wait --timeout 10s").Stderr, "not kept for aicr rollout undo")
@@ -176,7 +177,7 @@ func TestUndoUnderGitWritesOnlyItsOwnExport(t *testing.T) {
 	require.NoError(t, os.Rename("out", "moved"))
 	assert.Contains(t, clitest.Run(t, 1, "rollout undo").Out, "fix: aicr rollout undo --export out")
 	require.NoError(t, os.Rename("moved", "out"))
-	assert.Equal(t, undo.Planned, undoes(t, 0, "--dry-run"))
+	assert.Equal(t, undo.Planned, undoes(t, "--dry-run"))
 	assert.Contains(t, testenv.Read(t, "out/site.yaml"), "team")
 
 	assert.Regexp(t, "(?s)commit out.*aicr rollout resume -n flux-system", clitest.Run(t, 0, "rollout undo --yes -n flux-system").Out)

@@ -102,7 +102,7 @@ func (f *Fleet) Diff(ctx context.Context, options ForecastOptions) (*Forecast, e
 }
 
 func (r *forecaster) run(ctx context.Context, f *Fleet, judge func(context.Context, view, *ClusterForecast) error) (*Forecast, error) {
-	members, err := f.connect(ctx, answerTimeout, func(c fleetfile.Cluster) bool { return r.Live || needsCluster(c) })
+	members, err := f.connect(ctx, func(c fleetfile.Cluster) bool { return r.Live || needsCluster(c) })
 	if err != nil {
 		return nil, err
 	}

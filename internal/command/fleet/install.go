@@ -104,7 +104,7 @@ type step struct {
 
 // Install plans every cluster, asks once, and then goes through the waves. If those are interrupted, it returns a report and an error.
 func (f *Fleet) Install(ctx context.Context, options InstallOptions) (*Rollout, error) {
-	members, err := f.connect(ctx, answerTimeout, everyCluster)
+	members, err := f.connect(ctx, everyCluster)
 	if err != nil {
 		return nil, err
 	}

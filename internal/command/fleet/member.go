@@ -58,9 +58,9 @@ const (
 )
 
 // connect greets every cluster for which isLive holds.
-func (f *Fleet) connect(ctx context.Context, timeout time.Duration, isLive func(fleetfile.Cluster) bool) ([]*member, error) {
+func (f *Fleet) connect(ctx context.Context, isLive func(fleetfile.Cluster) bool) ([]*member, error) {
 	members := f.members(isLive)
-	parallel.Regardless(greeters, members, func(_ int, m *member) { m.greet(ctx, timeout) })
+	parallel.Regardless(greeters, members, func(_ int, m *member) { m.greet(ctx, answerTimeout) })
 	return members, cmp.Or(ctx.Err(), checkDistinct(members))
 }
 
@@ -199,7 +199,7 @@ func (m *member) look(ctx context.Context) (recorded record.Record, nodes []node
 
 // ToMirror returns each cluster's site and nodes.
 func (f *Fleet) ToMirror(ctx context.Context, source *bundlesource.Source) ([]mirror.Cluster, error) {
-	members, err := f.connect(ctx, answerTimeout, needsCluster)
+	members, err := f.connect(ctx, needsCluster)
 	if err != nil {
 		return nil, err
 	}

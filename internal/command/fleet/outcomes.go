@@ -43,11 +43,12 @@ type Outcome struct {
 
 // newOutcomes connects to every cluster.
 func (f *Fleet) newOutcomes(ctx context.Context) (*Outcomes, error) {
-	members, err := f.connect(ctx, answerTimeout, everyCluster)
+	members, err := f.connect(ctx, everyCluster)
 	slices.SortStableFunc(members, func(a, b *member) int { return f.File.WaveOf(a.Cluster) - f.File.WaveOf(b.Cluster) })
 	out := &Outcomes{}
 	for _, m := range members {
-		out.Clusters = append(out.Clusters, &Outcome{Name: m.Name, Wave: f.File.Waves[f.File.WaveOf(m.Cluster)].Name, State: NotStarted, member: m})
+		wave := f.File.Waves[f.File.WaveOf(m.Cluster)]
+		out.Clusters = append(out.Clusters, &Outcome{Name: m.Name, Wave: wave.Name, State: NotStarted, member: m})
 	}
 	return out, err
 }

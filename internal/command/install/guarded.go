@@ -12,7 +12,9 @@ import (
 )
 
 // guarded returns an Applier's Running that first sees a driver upgrade through, and then waits for the rest of the pods.
-func guarded(cluster command.Cluster, watch *status.Watch, options Options) func(context.Context, *plan.Plan, bool) ([]apply.Readiness, error) {
+func guarded(
+	cluster command.Cluster, watch *status.Watch, options Options,
+) func(context.Context, *plan.Plan, bool) ([]apply.Readiness, error) {
 	upgrade := rollout.NewGuard(cluster, watch, rollout.Options{ReplacesPods: options.Undoes})
 	return func(ctx context.Context, p *plan.Plan, releasesAreReady bool) ([]apply.Readiness, error) {
 		if p.Stack.Operator == nil {

@@ -214,6 +214,9 @@ func Prepare(ctx context.Context, cluster command.Cluster, options Options) (*Pr
 		notices = append(notices, sitecheck.BundledSecrets(p.Stack, "the cluster's record")...)
 	}
 	notices = append(notices, unverified...)
+	if options.Undoes { // it lifts the pause that this warns of
+		judgement.Findings = slices.DeleteFunc(judgement.Findings, finding.OfKind(change.HeldUpgrade))
+	}
 	// The rest of placement goes by the values alone, without the charts and what was patched by hand. --wait judges the live workloads.
 	certain, guessed := finding.Split(p.Placement, finding.OfKind(placement.PodSecurity))
 	shown := slices.Concat(judgement.Findings, p.Findings, command.AsWarnings(guessed), notices, certain)
