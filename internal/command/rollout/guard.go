@@ -197,6 +197,7 @@ func (g *Guard) carryOut(ctx context.Context, decision guard.Decision, nodes []g
 
 // report prints each step that a node has come to, and returns the upgrade in one clause. moved says that there was such a step.
 func (g *Guard) report(nodes []guard.Node) (summary string, moved bool) {
+	isFirst := len(g.said) == 0
 	g.held = nil
 	left := 0
 	for _, n := range nodes {
@@ -211,8 +212,10 @@ func (g *Guard) report(nodes []guard.Node) (summary string, moved bool) {
 		}
 		if line := n.Progress(); line != "" && !g.said.Has(line) {
 			g.said.Insert(line)
-			g.cluster.Progress.Step("%s", line)
 			moved = true
+			if !isFirst || n.Mark.Step != gpuoperator.Proven { // an earlier run has said that
+				g.cluster.Progress.Step("%s", line)
+			}
 		}
 	}
 	if left+len(g.upgraded) == 0 {
