@@ -122,11 +122,18 @@ func (g *Guard) Step(ctx context.Context, stack *desired.Stack) (Round, error) {
 	if decision.Phase == guard.Failed {
 		round.Findings = g.explainFailure(ctx, look, decision)
 	}
+	if i := slices.IndexFunc(look.Faults, isOperatorDown); i >= 0 && decision.Phase == guard.Busy && len(decision.Edits) == 0 {
+		round.Phase = guard.Blocked
+		round.Findings = append([]finding.Finding{look.Faults[i].Finding}, finding.Select(look.Findings, diagnosis.IsProgress)...)
+	}
 	if in.Workloads != nil && in.Workloads.Unread != "" {
 		g.cluster.Progress.Step("%s could not be read, so a node that cannot be evicted is not held back", in.Workloads.Unread)
 	}
 	return round, nil
 }
+
+// isOperatorDown picks the fault of the operator's own pod, if no waiting cures it.
+func isOperatorDown(f diagnosis.Fault) bool { return f.Certain && len(f.Nodes) == 0 }
 
 func (g *Guard) inputFrom(ctx context.Context, look *status.DriverLook, stack *desired.Stack) (in guard.Input, err error) {
 	in = guard.Input{
@@ -229,9 +236,8 @@ const Stopped finding.Kind = "upgrade-stopped"
 
 // explainFailure returns each failed node's cause, and then the way back.
 func (g *Guard) explainFailure(ctx context.Context, look *status.DriverLook, decision guard.Decision) []finding.Finding {
-	causes := finding.Select(look.Findings, func(f finding.Finding) bool {
-		return !diagnosis.IsProgress(f) && slices.ContainsFunc(f.Nodes, func(name string) bool { return slices.Contains(decision.Failures, name) })
-	})
+	failed := sets.New(decision.Failures...)
+	causes := finding.Select(look.Findings, func(f finding.Finding) bool { return !diagnosis.IsProgress(f) && failed.HasAny(f.Nodes...) })
 
 	f := finding.Errorf(Stopped, "the driver upgrade has stopped at %s", decision.Failures).OnNodes(decision.Failures)
 	if len(g.held) > 0 {

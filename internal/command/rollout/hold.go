@@ -121,7 +121,8 @@ func editAll(
 			return nil, err
 		}
 	}
-	return nil, hint.Errorf("something keeps changing the nodes' holds, perhaps another aicr").WithHint("wait for it to end, and run this again")
+	return nil, hint.Errorf("something keeps changing the nodes' holds, perhaps another aicr").
+		WithHint("wait for it to end, and run this again")
 }
 
 func pickedNodes(ctx context.Context, cluster command.Cluster, selector labels.Selector) ([]diagnosis.Driver, error) {

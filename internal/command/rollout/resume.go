@@ -96,7 +96,7 @@ func (r *resumption) awaitChange(ctx context.Context) ([]apply.Readiness, error)
 	var open []apply.Readiness
 	for _, stage := range seen.Delivery {
 		if stage.State == flux.Progressing {
-			open = append(open, apply.Readiness{Component: stage.Ref.String(), Text: stage.Message})
+			open = append(open, apply.Readiness{Component: stage.String(), Text: stage.Message})
 		}
 	}
 	for _, f := range finding.Select(seen.Findings, finding.OfKind(plan.Drifted)) {
@@ -131,7 +131,8 @@ func (r *resumption) step(ctx context.Context) ([]apply.Readiness, error) {
 func (r *resumption) explainTimeout(ctx context.Context, err error) error {
 	ctx, cancel := context.WithTimeout(ctx, command.ExplainTimeout)
 	defer cancel()
-	explained := &finding.ExplainedError{Err: hint.Wrap(err).WithHint("the nodes that aicr holds stay held; run the same command again to go on")}
+	err = hint.Wrap(err).WithHint("the nodes that aicr holds stay held; run the same command again to go on")
+	explained := &finding.ExplainedError{Err: err}
 	if seen, err := r.watch.AnyStatus(ctx); err == nil {
 		explained.Findings = finding.Select(seen.Findings, func(f finding.Finding) bool { return finding.IsError(f) || diagnosis.IsProgress(f) })
 	}

@@ -130,7 +130,8 @@ func (c *comparison) upgradeNode(n node.Node, driver gpuoperator.Driver) upgrade
 		spec.Tolerate(config.tolerations...)
 		_, next.Untolerated = placement.NewMatcher(spec, true).Match(n)
 	}
-	if slices.ContainsFunc(next.Untolerated, func(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoExecute }) { // the pod goes, and is then in nobody's way
+	evictsPod := func(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoExecute }
+	if slices.ContainsFunc(next.Untolerated, evictsPod) { // a pod that is gone is in nobody's way
 		next.Untolerated = nil
 	}
 	return next

@@ -32,7 +32,10 @@ func TestAStallIsAnEffect(t *testing.T) {
 		want    []change.Effect
 	}{
 		{name: "unguarded", after: with("driver: {" + version + "}"), want: []change.Effect{change.Evict, change.Stall, change.Stall}},
-		{name: "guarded", after: with("driver: {" + version + "}"), guarded: true, want: []change.Effect{change.Evict, change.Stall, change.Evict}},
+		{
+			name: "guarded", after: with("driver: {" + version + "}"), guarded: true,
+			want: []change.Effect{change.Evict, change.Stall, change.Evict},
+		},
 		{name: "a restart", after: side{site: tolerant}, want: []change.Effect{change.Restart, change.Restart, change.Restart}},
 		{
 			name: "the new policy counts", want: []change.Effect{change.Evict, change.Evict, change.Evict},
@@ -82,8 +85,14 @@ func TestReadinessForAnUpgrade(t *testing.T) {
 		want       []string
 	}{
 		{name: "nothing in the way", a: "upgrade-done", b: "upgrade-done", workloads: &upgrade.Workloads{}},
-		{name: "the next", a: "upgrade-done", b: "upgrade-done", workloads: withEmptyDirOn("a"), want: []string{"warning empty-dir a", "warning no-slot b"}},
-		{name: "this one", a: "upgrade-failed", b: "upgrade-required", workloads: &upgrade.Workloads{}, want: []string{"error failed a", "error no-slot b"}},
+		{
+			name: "the next", a: "upgrade-done", b: "upgrade-done", workloads: withEmptyDirOn("a"),
+			want: []string{"warning empty-dir a", "warning no-slot b"},
+		},
+		{
+			name: "this one", a: "upgrade-failed", b: "upgrade-required", workloads: &upgrade.Workloads{},
+			want: []string{"error failed a", "error no-slot b"},
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			var got []string

@@ -23,13 +23,19 @@ func TestWhatAnEditWrites(t *testing.T) {
 	}{
 		{name: "a hold", node: "a", mark: gpuoperator.Mark{Step: gpuoperator.Held}, wantSkip: "true", wantStaysCordoned: untouched},
 		{name: "a release", node: "a" + held, mark: gpuoperator.Mark{Step: gpuoperator.Canary}},
-		{name: "a cordon from during the hold stays", node: "a cordoned" + held, mark: gpuoperator.Mark{Step: gpuoperator.Canary}, wantStaysCordoned: "true"},
+		{
+			name: "a cordon from during the hold stays", node: "a cordoned" + held,
+			mark: gpuoperator.Mark{Step: gpuoperator.Canary}, wantStaysCordoned: "true",
+		},
 		{name: "an earlier value comes back", node: "a" + held, mark: gpuoperator.Mark{Step: gpuoperator.Canary, Skip: "no"}, wantSkip: "no"},
 		{name: "someone's hold stays", node: "a skipped" + canary + queued, wantSkip: untouched, wantStaysCordoned: untouched},
-		{name: "a wake", node: "a" + canary, mark: gpuoperator.Mark{Step: gpuoperator.Canary}, wakes: true, wantSkip: "false", wantStaysCordoned: untouched},
 		{
-			name: "the next wake", node: "a " + gpuoperator.SkipLabel + "=false" + canary, mark: gpuoperator.Mark{Step: gpuoperator.Canary}, wakes: true,
-			wantStaysCordoned: untouched,
+			name: "a wake", node: "a" + canary, mark: gpuoperator.Mark{Step: gpuoperator.Canary},
+			wakes: true, wantSkip: "false", wantStaysCordoned: untouched,
+		},
+		{
+			name: "the next wake", node: "a " + gpuoperator.SkipLabel + "=false" + canary, mark: gpuoperator.Mark{Step: gpuoperator.Canary},
+			wakes: true, wantStaysCordoned: untouched,
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {

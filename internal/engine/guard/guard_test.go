@@ -137,7 +137,10 @@ func TestTheNextStep(t *testing.T) {
 		{name: "the rest", nodes: []string{"a" + proven, "b" + held, "c" + held, "d" + held}, parallel: 2, want: "b:released c:released"},
 		{name: "wait for every canary", nodes: []string{"a" + proven, "b" + held, "c pool=y starting" + canary + restarting}},
 		{name: "an unproven node keeps its slot", nodes: []string{"a" + proven, "b starting" + released + done, "c" + held}},
-		{name: "a cordoned node needs none", nodes: []string{"a" + proven, "b starting" + released + done, "c cordoned" + held}, want: "c:released"},
+		{
+			name: "a cordoned node needs none", nodes: []string{"a" + proven, "b starting" + released + done, "c cordoned" + held},
+			want: "c:released",
+		},
 		{name: "a failure holds the others", nodes: []string{"a broken" + proven, "b" + released + queued}, want: "b:held"},
 		{name: "so does a newer change", nodes: []string{"a step=proven" + queued, "b" + released + queued}, want: "a:held b:held"},
 		{name: "the end", nodes: []string{"a" + proven, "b" + proven}, want: "a:unmark b:unmark"},
@@ -157,14 +160,20 @@ func TestTheNextStep(t *testing.T) {
 		{name: "an unguarded upgrade", nodes: []string{"a starting" + restarting, "b" + queued}, want: "a:canary b:held"},
 		{name: "that has let a bad driver pass", nodes: []string{"a broken" + done, "b" + held}, want: "a:canary"},
 		{name: "an eviction fails", nodes: []string{"a" + canary + failed, "b" + held}, want: "failed a"},
-		{name: "it had failed before", nodes: []string{"a step=held" + failed, "b" + held}, with: failedBefore, want: "a:canary:upgrade-required"},
+		{
+			name: "it had failed before", nodes: []string{"a step=held" + failed, "b" + held},
+			with: failedBefore, want: "a:canary:upgrade-required",
+		},
 		{
 			name: "and its cause is still there", nodes: []string{"a step=held" + failed, "b" + held}, want: "blocked",
 			with: func(in *guard.Input) { failedBefore(in); blocked(in) },
 		},
 		{name: "a driver had failed before", nodes: []string{"a broken" + canary + restarting}, with: failedBefore, want: "a:new-pod"},
 		{name: "going back leaves the queue", nodes: []string{"a current" + held}, want: "a:unmark:upgrade-done"},
-		{name: "going back during validation", nodes: []string{"a broken step=held cordoned state=validation-required"}, want: "a:canary:upgrade-required"},
+		{
+			name: "going back during validation", nodes: []string{"a broken step=held cordoned state=validation-required"},
+			want: "a:canary:upgrade-required",
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			in := guard.Input{Now: now, Nodes: nodes(t, cmp.Or(c.parallel, 1), c.nodes...)}

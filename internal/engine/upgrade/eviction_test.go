@@ -91,17 +91,29 @@ func TestWhatKeepsANodeFromBeingEmptied(t *testing.T) {
 		{name: "no drain after an eviction that works", policy: drain, pods: []string{"", bare + "+" + noGPU}},
 		{name: "a drain is for every pod", policy: drain, pods: []string{daemon, bare + "+" + noGPU}, want: []string{"no-controller [ml/p1]"}},
 		{name: "but for those that it does not select", policy: "drain: {enable: true, podSelector: app=other}", pods: []string{bare}},
-		{name: "or that opt out", policy: drain, pods: []string{bare + `+metadata: {labels: {nvidia.com/gpu-driver-upgrade-drain.skip: "true"}}`}},
+		{
+			name: "or that opt out", policy: drain,
+			pods: []string{bare + `+metadata: {labels: {nvidia.com/gpu-driver-upgrade-drain.skip: "true"}}`},
+		},
 
 		{name: "a budget", pods: []string{""}, budgets: []string{allowNone}, want: []string{"budget [ml/p0]"}},
 		{name: "a budget with room", pods: []string{""}, budgets: []string{"status: {disruptionsAllowed: 1}"}},
-		{name: "too little room", pods: []string{"", ""}, budgets: []string{"status: {disruptionsAllowed: 1}"}, want: []string{"budget [ml/p0 ml/p1]"}},
+		{
+			name: "too little room", pods: []string{"", ""}, budgets: []string{"status: {disruptionsAllowed: 1}"},
+			want: []string{"budget [ml/p0 ml/p1]"},
+		},
 		{name: "another namespace's budget", pods: []string{"metadata: {namespace: other}"}, budgets: []string{allowNone}},
 		{name: "a Pending pod", pods: []string{"status: {phase: Pending}"}, budgets: []string{allowNone, allowNone}},
 		{name: "an unready pod beside enough others", pods: []string{unready}, budgets: []string{allowNone}},
-		{name: "an unready pod beside too few", pods: []string{unready}, budgets: []string{"status: {desiredHealthy: 1}"}, want: []string{"budget [ml/p0]"}},
+		{
+			name: "an unready pod beside too few", pods: []string{unready}, budgets: []string{"status: {desiredHealthy: 1}"},
+			want: []string{"budget [ml/p0]"},
+		},
 		{name: "AlwaysAllow", pods: []string{unready}, budgets: []string{"spec: {unhealthyPodEvictionPolicy: AlwaysAllow}"}},
-		{name: "two budgets", pods: []string{""}, budgets: []string{"status: {disruptionsAllowed: 5}", ""}, want: []string{"two-budgets [ml/p0]"}},
+		{
+			name: "two budgets", pods: []string{""}, budgets: []string{"status: {disruptionsAllowed: 5}", ""},
+			want: []string{"two-budgets [ml/p0]"},
+		},
 
 		{name: "a pod that is let end", policy: awaits, pods: []string{emptyDir}},
 		{name: "a pod that never ends", policy: awaits, pods: []string{forever + "+" + noGPU}, want: []string{"never-completes [ml/p0]"}},
@@ -151,7 +163,10 @@ func TestPodsThatSeemToHoldAGPU(t *testing.T) {
 		{name: "the runtime class", pod: agent + runtime, wantWarning: true, wantClient: flag},
 		{name: "the variable", pod: agent + visible("all"), wantWarning: true, wantClient: flag},
 		{name: "a variable that gives it none", pod: agent + runtime + visible("void")},
-		{name: "the driver's folder", pod: agent + "+spec: {volumes: [{hostPath: {path: /run/nvidia/driver}}]}", wantWarning: true, wantClient: flag},
+		{
+			name: "the driver's folder", pod: agent + "+spec: {volumes: [{hostPath: {path: /run/nvidia/driver}}]}",
+			wantWarning: true, wantClient: flag,
+		},
 		{name: "one that requests its GPU", pod: daemon + runtime},
 		{name: "one that steps aside", pod: agent + runtime + `+spec: {nodeSelector: {nvidia.com/gpu.deploy.client: "true"}}`},
 		{name: "one that is about to", pod: agent + runtime, clients: []string{flag}},
@@ -159,7 +174,8 @@ func TestPodsThatSeemToHoldAGPU(t *testing.T) {
 		{name: "an operator without the label", pod: agent + runtime, version: "v26.3.3", wantWarning: true},
 		{
 			name: "a Deployment's", wantWarning: true, wantClient: "deployment/ml/web",
-			pod: noGPU + runtime + "+metadata: {labels: {pod-template-hash: x1}, ownerReferences: [{kind: ReplicaSet, name: web-x1, controller: true}]}",
+			pod: noGPU + runtime + "+metadata: {labels: {pod-template-hash: x1}}" +
+				"+metadata: {ownerReferences: [{kind: ReplicaSet, name: web-x1, controller: true}]}",
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -34,16 +34,28 @@ func TestTheForecast(t *testing.T) {
 		{name: "maxUnavailable rounds up", policy: "maxParallelUpgrades: 0, maxUnavailable: 30%", nodes: four, wantRounds: 2, wantGPUs: 16},
 		{name: "pools go side by side", nodes: []string{"a pool=x", "b pool=x", "c pool=y"}, wantRounds: 2, wantGPUs: 16},
 
-		{name: "a failed eviction keeps the slot", nodes: four, pods: []string{onB}, want: "b:empty-dir c:no-slot d:no-slot", wantRounds: 2, wantGPUs: 8},
-		{name: "the pods' names give the order", nodes: []string{"a pod=2", "b pod=1"}, pods: []string{onB}, want: "a:no-slot b:empty-dir", wantRounds: 1, wantGPUs: 8},
+		{
+			name: "a failed eviction keeps the slot", nodes: four, pods: []string{onB},
+			want: "b:empty-dir c:no-slot d:no-slot", wantRounds: 2, wantGPUs: 8,
+		},
+		{
+			name: "the pods' names give the order", nodes: []string{"a pod=2", "b pod=1"}, pods: []string{onB},
+			want: "a:no-slot b:empty-dir", wantRounds: 1, wantGPUs: 8,
+		},
 		{name: "another slot is left", policy: wide, nodes: four, pods: []string{onB}, want: "b:empty-dir", wantRounds: 3, wantGPUs: 16},
 		{name: "the guard holds it back", nodes: four, pods: []string{onB}, guarded: true, want: "b:empty-dir", wantRounds: 3, wantGPUs: 8},
-		{name: "another pool is not affected", nodes: []string{"b pool=x", "c pool=y"}, pods: []string{onB}, want: "b:empty-dir", wantRounds: 1, wantGPUs: 16},
+		{
+			name: "another pool is not affected", nodes: []string{"b pool=x", "c pool=y"}, pods: []string{onB},
+			want: "b:empty-dir", wantRounds: 1, wantGPUs: 16,
+		},
 
 		{name: "a taint stops every pool", nodes: []string{"a pool=x current" + tainted, "b pool=y"}, want: "b:taint"},
 		{name: "so does that of a node that is down", nodes: []string{"a node.kubernetes.io/not-ready:NoSchedule"}, want: "a:transient-taint"},
 		{name: "a cordoned node goes, and no other", nodes: []string{"a", "b cordoned"}, want: "a:unavailable", wantRounds: 1, wantGPUs: 8},
-		{name: "a node that is down", policy: "maxUnavailable: 100%", nodes: []string{"a down", "b"}, want: "a:node-down b:no-slot", wantRounds: 1, wantGPUs: 8},
+		{
+			name: "a node that is down", policy: "maxUnavailable: 100%", nodes: []string{"a down", "b"},
+			want: "a:node-down b:no-slot", wantRounds: 1, wantGPUs: 8,
+		},
 		{name: "paused", policy: "maxUnavailable: 0%", nodes: []string{"a"}, want: "a:paused"},
 		{name: "the chart's 0 is no pause", policy: "maxUnavailable: 0", nodes: []string{"a"}, wantRounds: 1, wantGPUs: 8},
 		{name: "someone's hold", nodes: []string{"a skipped", "b"}, want: "a:skipped", wantRounds: 1, wantGPUs: 8},

@@ -168,5 +168,6 @@ func (w *Workloads) LeastBusyFirst(nodes []Node) []Node {
 	for _, n := range nodes {
 		busy[n.Name] = len(w.GPUUsersOn(n.Name))
 	}
-	return slices.SortedFunc(slices.Values(nodes), func(a, b Node) int { return cmp.Or(busy[a.Name]-busy[b.Name], cmp.Compare(a.Name, b.Name)) })
+	byLoad := func(a, b Node) int { return cmp.Or(busy[a.Name]-busy[b.Name], cmp.Compare(a.Name, b.Name)) }
+	return slices.SortedFunc(slices.Values(nodes), byLoad)
 }
