@@ -24,7 +24,7 @@ const appliedHash = "nvidia.com/last-applied-hash"
 // upgrades drivers, and reports its state. Unlike the real one, it does not wait for two minutes to notice a restarted pod.
 func (c *Cluster) StartOperator() (stop func()) {
 	c.t.Helper()
-	upgrades, err := c.newUpgrader()
+	upgrades, err := c.newUpgrader(c.newRecorder())
 	require.NoError(c.t, err)
 	stopOperands := c.run("operator", 300*time.Millisecond, c.reconcileOperands)
 	stopUpgrades := c.run("operator's upgrade controller", time.Second, upgrades.reconcile)

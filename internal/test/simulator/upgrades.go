@@ -26,14 +26,14 @@ type upgrader struct {
 	machine upgrade.ClusterUpgradeStateManager
 }
 
-func (c *Cluster) newUpgrader() (*upgrader, error) {
-	core, err := typedcorev1.NewForConfig(c.config)
-	if err != nil {
-		return nil, err
-	}
+// newRecorder writes the operator's events to the cluster.
+func (c *Cluster) newRecorder() record.EventRecorder {
 	events := record.NewBroadcaster(record.WithContext(c.t.Context()))
-	events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: core.Events("")})
-	recorder := events.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "nvidia-gpu-operator"})
+	events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: typedcorev1.NewForConfigOrDie(c.config).Events("")})
+	return events.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "nvidia-gpu-operator"})
+}
+
+func (c *Cluster) newUpgrader(recorder record.EventRecorder) (*upgrader, error) {
 	machine, err := upgrade.NewClusterUpgradeStateManager(logr.Discard(), c.config, recorder, upgrade.StateOptions{})
 	if err != nil {
 		return nil, err
@@ -47,9 +47,15 @@ func (c *Cluster) newUpgrader() (*upgrader, error) {
 
 func (u *upgrader) reconcile(ctx context.Context) error {
 	v, err := u.operatorView(ctx)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	return u.step(ctx, v)
+}
+
+// step takes each node to its next state.
+func (u *upgrader) step(ctx context.Context, v operatorView) error {
+	switch {
 	case v.usesNVIDIADrivers():
 		return u.upgradeNVIDIADrivers(ctx, v)
 	case v.policy == nil, v.policy.Spec.SandboxWorkloads.Enabled:
