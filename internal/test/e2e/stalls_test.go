@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,16 +35,16 @@ func TestTheForecastNamesExactlyTheNodesThatStall(t *testing.T) {
 	var mu sync.Mutex
 	seen := map[string]int{}
 	t.Cleanup(func() {
-		t.Log(seen)
 		if seen["clean"]+seen["stalled"] < 2*seedsForEachSetup { // -run has picked some
 			return
 		}
+		t.Log(seen)
 		assert.Greater(t, seen["clean"], seedsForEachSetup/3)
 		assert.Greater(t, seen["stalled"], seedsForEachSetup/3)
 		assert.Subset(t, slices.Collect(maps.Keys(seen)), []string{
 			"upgrade-failed: emptyDir", "upgrade-failed: no controller", "upgrade-failed: DaemonSet", "upgrade-failed: mirror",
 			"upgrade-failed: budget", "upgrade-failed: two budgets", "upgrade-failed: failed", "pod-restart-required: not ready",
-			"wait-for-jobs-required: ", "upgrade-required: skipped", "upgrade-required: ", "cannot start: late taint", "cannot start: unreachable",
+			"wait-for-jobs-required", "upgrade-required: skipped", "upgrade-required: ", "cannot start: late taint", "cannot start: unreachable",
 			"upgrade-done: emptyDir", "upgrade-done: no controller", "upgrade-done: budget", "upgrade-done: cordoned", "upgrade-done: late taint",
 		})
 	})
@@ -60,10 +61,13 @@ func TestTheForecastNamesExactlyTheNodesThatStall(t *testing.T) {
 					defer mu.Unlock()
 					verdict := "clean"
 					for _, n := range s.nodes {
-						if end, found := ends[n.name]; found {
-							seen[end+": "+s.oddities(n)]++
+						end, isOutdated := ends[n.name]
+						if !isOutdated {
+							continue
 						}
-						if end, found := ends[n.name]; found && end != gpuoperator.UpgradeDone {
+						seen[end]++
+						seen[end+": "+cmp.Or(n.trait, s.oddities(n))]++
+						if end != gpuoperator.UpgradeDone {
 							verdict = "stalled"
 						}
 					}
@@ -107,6 +111,7 @@ func (c *cluster) trySeed(s seededCluster, d dice, fromSnapshot bool) (ends map[
 	c.changeDrivers(s)
 	stepper.Deploy()
 	outdated := c.outdatedDrivers()
+	require.NotEmpty(t, c.list(object.Pod, driverPods))
 	c.endAwaitedJobs(s)
 	err := stepper.Upgrade(t.Context())
 	if !errors.Is(err, simulator.ErrCannotStart) {
@@ -190,7 +195,8 @@ var lateTaints = map[string]corev1.Taint{
 }
 
 func (n seededNode) object(t testing.TB) object.Object {
-	traits := slices.Concat(labelled, []string{corev1.LabelHostname + "=" + n.name, "pool=" + n.pool})
+	traits := slices.Concat(labelled, []string{corev1.LabelHostname + "=" + n.name, "pool=" + n.pool,
+		"feature.node.kubernetes.io/system-os_release.ID=ubuntu", "feature.node.kubernetes.io/system-os_release.VERSION_ID=24.04"})
 	state := gpuoperator.UpgradeDone
 	ready := corev1.NodeCondition{Type: corev1.NodeReady, Status: corev1.ConditionTrue}
 	switch n.trait {

@@ -37,7 +37,8 @@ type seededNode struct {
 }
 
 var nodeTraits = []string{
-	"cordoned", "cordoned", "cordoned", "skipped", "skipped", "failed", "not ready", "unreachable", "late taint", "early taint", "mild taint",
+	"cordoned", "cordoned", "cordoned", "skipped", "skipped", "failed", "failed", "not ready", "not ready", "unreachable",
+	"late taint", "late taint", "early taint", "mild taint",
 }
 
 type seededPod struct {
@@ -74,7 +75,7 @@ func (d dice) seededCluster(pools []string) seededCluster {
 	s := seededCluster{pools: map[string]seededPool{}}
 	restartsOnly := d.oneIn(6)
 	if restartsOnly || d.oneIn(6) {
-		s.tolerates = pick(d, "late", "late", "early", "other")
+		s.tolerates = pick(d, "early", "other")
 	}
 	for i, pool := range pools {
 		version := nextSeededVersion
@@ -84,7 +85,7 @@ func (d dice) seededCluster(pools []string) seededCluster {
 		s.pools[pool] = seededPool{version, d.seededPolicy()}
 	}
 	// Some clusters have much that is odd, and some have little: a node that is never reached shows nothing of its pods.
-	oddNodes := pick(d, 3, 6, 20)
+	oddNodes := pick(d, 3, 4, 12)
 	oddPods := pick(d, 3, 4, 8)
 	for i := range 2 + d.IntN(3) + len(pools)/2 {
 		n := seededNode{name: fmt.Sprint("gpu-", i), pool: pick(d, pools...)}
@@ -93,6 +94,9 @@ func (d dice) seededCluster(pools []string) seededCluster {
 		}
 		for range pick(d, 0, 1, 1, 2, 2, 3) {
 			n.pods = append(n.pods, d.seededPod(oddPods))
+		}
+		if n.trait == "late taint" && d.oneIn(3) {
+			s.tolerates = "late"
 		}
 		s.nodes = append(s.nodes, n)
 	}
@@ -225,9 +229,9 @@ func (b seededBudget) status() policyv1.PodDisruptionBudgetStatus {
 	}
 }
 
-// oddities names what is special about a node and its GPU pods. It only serves to show what the seeds have covered.
+// oddities names what is special about a node's GPU pods. It only serves to show what the seeds have covered.
 func (s seededCluster) oddities(n seededNode) string {
-	found := []string{n.trait}
+	var found []string
 	for _, p := range n.pods {
 		if p.resource == "" || p.state == "Succeeded" || p.state == "Failed" {
 			continue

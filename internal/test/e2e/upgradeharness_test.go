@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"aicr.example/aicr/internal/base/object"
@@ -163,21 +164,29 @@ func (c busyCluster) isOutdated(pod corev1.Pod) bool {
 
 // watchNodes collects every version of every node, since a cordon can be over before anyone looks.
 func (c *cluster) watchNodes() (stop func() []*corev1.Node) {
+	return watchAll[*corev1.Node](c, &corev1.NodeList{})
+}
+
+// watchAll collects every version of each object of one kind, from now until stop. The last of a deleted one has a deletion time.
+func watchAll[T client.Object](c *cluster, list client.ObjectList) (stop func() []T) {
 	watcher, err := client.NewWithWatch(c.Config(), client.Options{})
 	require.NoError(c.t, err)
 	// A watch from "now" can time out with an etcd that does not tell the API server's cache how far it is.
-	events, err := watcher.Watch(c.t.Context(), &corev1.NodeList{}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}})
+	events, err := watcher.Watch(c.t.Context(), list, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}})
 	require.NoError(c.t, err)
-	var history []*corev1.Node
+	var history []T
 	var done sync.WaitGroup
 	done.Go(func() {
 		for event := range events.ResultChan() {
-			if node, isNode := event.Object.(*corev1.Node); isNode {
-				history = append(history, node)
+			if o, isOfKind := event.Object.(T); isOfKind {
+				if event.Type == watch.Deleted {
+					o.SetDeletionTimestamp(new(metav1.Now()))
+				}
+				history = append(history, o)
 			}
 		}
 	})
-	return func() []*corev1.Node {
+	return func() []T {
 		events.Stop()
 		done.Wait()
 		return history
