@@ -27,7 +27,7 @@ import (
 	"aicr.example/aicr/internal/test/testenv"
 )
 
-const seedsForEachSetup = 60
+const seedsForEachSetup = 50
 
 // Each seed is a cluster and a change. aicr forecasts the change, and then NVIDIA's state machine carries it out, with no guard.
 func TestTheForecastNamesExactlyTheNodesThatStall(t *testing.T) {

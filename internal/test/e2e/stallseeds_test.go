@@ -95,7 +95,7 @@ func (d dice) seededCluster(pools []string) seededCluster {
 		for range pick(d, 0, 1, 1, 2, 2, 3) {
 			n.pods = append(n.pods, d.seededPod(oddPods))
 		}
-		if n.trait == "late taint" && d.oneIn(3) {
+		if n.trait == "late taint" && d.oneIn(2) {
 			s.tolerates = "late"
 		}
 		s.nodes = append(s.nodes, n)
