@@ -21,7 +21,7 @@ import (
 
 func TestAGuardedUpgradeSurvivesKills(t *testing.T) {
 	t.Parallel()
-	const wanted, killsInARow = 30, 10
+	const wanted, killsInARow = 30, 20
 	g := startGuardedCluster(t, false, twoAtOnce, fourNodes...)
 	w := g.wire()
 	d := dice{rand.New(rand.NewPCG(1, 2))}
@@ -66,12 +66,13 @@ func TestAGuardedUpgradeSurvivesKills(t *testing.T) {
 
 // runUntilKilled sends aicr a SIGKILL, at one of its first writes or after a while. The status of a run that was killed is -1.
 func (w *wire) runUntilKilled(t testing.TB, d dice, line string) clitest.Result {
-	limit := d.IntN(6)
-	delay := time.Duration(d.IntN(2000)) * time.Millisecond
-	if d.oneIn(2) {
-		delay = time.Hour
+	limit := d.IntN(10)
+	delay := time.Hour
+	if d.oneIn(3) {
+		limit = -1
+		delay = time.Duration(100+d.IntN(2000)) * time.Millisecond
 	}
-	ctx, kill := context.WithTimeout(t.Context(), delay+100*time.Millisecond)
+	ctx, kill := context.WithTimeout(t.Context(), delay)
 	defer kill()
 	w.mu.Lock()
 	w.writes = nil
