@@ -21,8 +21,9 @@ const scratchVolume = "[{name: shm, emptyDir: {}}]"
 
 func TestAGuardedUpgradeGetsPastWhatStallsTheOperator(t *testing.T) {
 	t.Parallel()
-	onBothRoutes(t, func(_ *testing.T, g guardedCluster) {
+	onEachRoute(t, func(g guardedCluster) {
 		g.step("a late taint", aLateTaint)
+		g.step("a policy that allows no node", aPolicyThatAllowsNoNode)
 		g.step("pods that cannot be evicted", podsThatCannotBeEvicted)
 		g.step("an eviction that failed without a guard", anEvictionThatFailed)
 		g.step("someone else's hold and cordons", holdsAndCordonsOfOthers)
@@ -42,6 +43,14 @@ func aLateTaint(t *testing.T, g guardedCluster) {
 	assert.LessOrEqual(t, h.mostAtOnce, atOnce)
 	g.isFinished(driver)
 	g.kubectl("taint", "node", "a2", "team-")
+}
+
+func aPolicyThatAllowsNoNode(t *testing.T, g guardedCluster) {
+	const driver = "580.95.05"
+	g.policy += ",driver.upgradePolicy.maxUnavailable=0%"
+	h := g.watch(func() { assert.Contains(t, g.roll(1, driver, ""), "maxUnavailable") })
+	assert.Empty(t, h.cordoned)
+	assert.Empty(t, h.reached[driver])
 }
 
 func podsThatCannotBeEvicted(t *testing.T, g guardedCluster) {
@@ -119,7 +128,7 @@ func holdsAndCordonsOfOthers(t *testing.T, g guardedCluster) {
 
 func TestABadDriverStopsAtItsCanaries(t *testing.T) {
 	t.Parallel()
-	onBothRoutes(t, func(_ *testing.T, g guardedCluster) {
+	onEachRoute(t, func(g guardedCluster) {
 		g.step("it fails validation", func(t *testing.T, g guardedCluster) {
 			failure := simulator.Failure{Driver: "580.82.07", Container: "cuda-validation", Restarts: 5, Log: "no CUDA-capable device\n"}
 			aBadDriver(t, g, failure, func(canary string) {

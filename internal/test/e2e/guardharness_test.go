@@ -41,14 +41,21 @@ const (
 
 var fourNodes = []string{"a1", "a2", "b1", "b2"}
 
-// onBothRoutes runs a test with aicr install and, if the tests have the real Flux, from Git.
-func onBothRoutes(t *testing.T, test func(t *testing.T, g guardedCluster)) {
-	for _, route := range []string{"direct", "from Git"} {
-		t.Run(route, func(t *testing.T) {
-			t.Parallel()
-			test(t, startGuardedCluster(t, route != "direct", twoAtOnce, fourNodes...))
-		})
-	}
+// onEachRoute tells a story with aicr install. With the real Flux and operator, it also tells it from Git, and of an NVIDIADriver.
+func onEachRoute(t *testing.T, story func(g guardedCluster)) {
+	t.Run("direct", func(t *testing.T) {
+		t.Parallel()
+		story(startGuardedCluster(t, false, twoAtOnce, fourNodes...))
+	})
+	t.Run("from Git", func(t *testing.T) {
+		t.Parallel()
+		story(startGuardedCluster(t, true, twoAtOnce, fourNodes...))
+	})
+	t.Run("NVIDIADriver", func(t *testing.T) {
+		t.Parallel()
+		testenv.External(t, "AICR_GPU_OPERATOR", "the operator's binary")
+		story(startGuardedCluster(t, false, twoAtOnce+",driver.nvidiaDriverCRD.enabled=true", fourNodes...))
+	})
 }
 
 func startGuardedCluster(t testing.TB, fromGit bool, policy string, nodes ...string) guardedCluster {

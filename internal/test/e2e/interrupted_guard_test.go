@@ -41,7 +41,7 @@ func TestAGuardedUpgradeSurvivesKills(t *testing.T) {
 	}
 
 	for round := 0; kills < wanted; round++ {
-		good := fmt.Sprintf("580.%d.01", 100+round)
+		good := []string{"580.95.05", "580.105.08"}[round%2]
 		h := g.watch(func() { finish(0, "install --yes --wait"+idleLimit+siteTest(t)+g.bundleWith(good)) })
 		assert.LessOrEqual(t, h.mostAtOnce, atOnce)
 		assert.GreaterOrEqual(t, len(h.tested), 2)
