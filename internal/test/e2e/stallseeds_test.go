@@ -120,7 +120,7 @@ func (d dice) seededPod(odd int) seededPod {
 		labels: map[string]string{"app": pick(d, "train", "train", "serve")},
 	}
 	if d.oneIn(odd) {
-		p.owner = pick(d, "", "", "DaemonSet", "Node", "Job")
+		p.owner = pick(d, "", "", "DaemonSet", "DaemonSet", "Node", "Job")
 	}
 	if d.oneIn(4) {
 		p.state = pick(d, "unready", "unready", "Pending", "Succeeded", "Failed")
