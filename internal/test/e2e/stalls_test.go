@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"sync"
 	"testing"
@@ -39,8 +40,8 @@ func TestTheForecastNamesExactlyTheNodesThatStall(t *testing.T) {
 			return
 		}
 		t.Log(seen)
-		assert.Greater(t, seen["clean"], seedsForEachSetup/3)
-		assert.Greater(t, seen["stalled"], seedsForEachSetup/3)
+		assert.Greater(t, seen["clean"], 20)
+		assert.Greater(t, seen["stalled"], 20)
 		assert.Subset(t, slices.Collect(maps.Keys(seen)), []string{
 			"upgrade-failed: emptyDir", "upgrade-failed: no controller", "upgrade-failed: DaemonSet", "upgrade-failed: mirror",
 			"upgrade-failed: budget", "upgrade-failed: two budgets", "upgrade-failed: failed", "pod-restart-required: not ready",
@@ -55,7 +56,7 @@ func TestTheForecastNamesExactlyTheNodesThatStall(t *testing.T) {
 			for seed := range seedsForEachSetup {
 				t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 					d := dice{rand.New(rand.NewPCG(uint64(seed), uint64(number)))}
-					s := d.seededCluster(pools)
+					s := d.seededCluster(seed, pools)
 					ends := c.in(t).trySeed(s, d, seed%6 == 0)
 					mu.Lock()
 					defer mu.Unlock()
@@ -92,6 +93,8 @@ func startSeededClusters(t *testing.T, pools []string) *cluster {
 	c.reaches(c.release("gpu-operator").Ref(), "True")
 	stop()
 	c.create([]object.Object{daemonSet("default", "work", nil)})
+	testenv.Setenv(t, "AICR_CHART_DIR", filepath.Join(shared, "sources"))
+	testenv.Setenv(t, "AICR_OFFLINE", "true")
 	return c
 }
 
@@ -129,7 +132,8 @@ func (c *cluster) trySeed(s seededCluster, d dice, fromSnapshot bool) (ends map[
 		}
 	}
 	if !assert.ElementsMatch(t, stalled, forecast, "the nodes that stalled, and those of the forecast") {
-		t.Logf("the nodes, in the order of their turns: %v\ntheir last states: %v\nthe site: %s\nthe budgets: %+v", outdated, ends, s.site(), s.budgets)
+		t.Logf("the nodes, in the order of their turns: %v\ntheir last states: %v", outdated, ends)
+		t.Logf("the site: %s\nthe budgets: %+v", s.site(), s.budgets)
 		for _, n := range s.nodes {
 			t.Logf("%+v", n)
 		}
@@ -141,7 +145,7 @@ func (c *cluster) trySeed(s seededCluster, d dice, fromSnapshot bool) (ends map[
 }
 
 func (c *cluster) freshSnapshot() string {
-	file := c.t.TempDir() + "/snapshot.json"
+	file := filepath.Join(c.t.TempDir(), "snapshot.json")
 	aicr(c.t, "snapshot --output", file)
 	return file
 }

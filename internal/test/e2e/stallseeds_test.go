@@ -71,7 +71,7 @@ const (
 
 func (d dice) oneIn(n int) bool { return d.IntN(n) == 0 }
 
-func (d dice) seededCluster(pools []string) seededCluster {
+func (d dice) seededCluster(seed int, pools []string) seededCluster {
 	s := seededCluster{pools: map[string]seededPool{}}
 	restartsOnly := d.oneIn(6)
 	if restartsOnly || d.oneIn(6) {
@@ -110,6 +110,9 @@ func (d dice) seededCluster(pools []string) seededCluster {
 			s.budgets = append(s.budgets, budget)
 		}
 	}
+	if i := seed % (2 * len(singleOddities)); i < len(singleOddities) {
+		s.nodes[0].pods = []seededPod{singleOddities[i]}
+	}
 	return s
 }
 
@@ -120,7 +123,7 @@ func (d dice) seededPod(odd int) seededPod {
 		labels: map[string]string{"app": pick(d, "train", "train", "serve")},
 	}
 	if d.oneIn(odd) {
-		p.owner = pick(d, "", "", "DaemonSet", "DaemonSet", "Node", "Job")
+		p.owner = pick(d, "", "", "DaemonSet", "Node", "Job")
 	}
 	if d.oneIn(4) {
 		p.state = pick(d, "unready", "unready", "Pending", "Succeeded", "Failed")
@@ -135,6 +138,15 @@ func (d dice) seededPod(odd int) seededPod {
 		p.labels["nvidia.com/gpu-driver-upgrade-drain.skip"] = "true"
 	}
 	return p
+}
+
+// singleOddities show each cause by itself, which chance seldom does. Half of the seeds have one of them alone on a node.
+var singleOddities = []seededPod{
+	{resource: "nvidia.com/gpu", state: "ready"},
+	{resource: "nvidia.com/gpu", state: "ready", owner: "DaemonSet"},
+	{resource: "nvidia.com/gpu", state: "ready", owner: "Node"},
+	{resource: "nvidia.com/gpu", state: "ready", owner: "ReplicaSet", emptyDir: true},
+	{resource: "nvidia.com/gpu", state: "ready", owner: "ReplicaSet", labels: map[string]string{"app": "serve", "tier": "gold"}},
 }
 
 func (d dice) seededPolicy() seededPolicy {

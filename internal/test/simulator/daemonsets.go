@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// daemonTolerations are those that the DaemonSet controller adds to each pod. The NoSchedule taint of a node that is down is not among them.
+// daemonTolerations are those that the DaemonSet controller adds to each pod. None is for the NoSchedule taint of a node that is down.
 var daemonTolerations = []corev1.Toleration{
 	{Key: corev1.TaintNodeNotReady, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute},
 	{Key: corev1.TaintNodeUnreachable, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute},
