@@ -46,7 +46,7 @@ func aLateTaint(t *testing.T, g guardedCluster) {
 }
 
 func aPolicyThatAllowsNoNode(t *testing.T, g guardedCluster) {
-	const driver = "580.95.05"
+	const driver = "580.173.02"
 	g.policy += ",driver.upgradePolicy.maxUnavailable=0%"
 	h := g.watch(func() { assert.Contains(t, g.roll(1, driver, ""), "maxUnavailable") })
 	assert.Empty(t, h.cordoned)
@@ -151,6 +151,7 @@ func TestABadDriverStopsAtItsCanaries(t *testing.T) {
 
 // aBadDriver leaves the operator alone with a canary, for as long as later takes, before it goes back.
 func aBadDriver(t *testing.T, g guardedCluster, failure simulator.Failure, later func(canary string)) {
+	g.policy = allAtOnce
 	defer g.kubelet.Fail(failure)()
 	h := g.watch(func() {
 		var out string
@@ -159,6 +160,7 @@ func aBadDriver(t *testing.T, g guardedCluster, failure simulator.Failure, later
 		assert.Contains(t, out, failure.Log)
 		assert.Contains(t, out, "aicr rollout undo")
 		g.whileTimePasses(func() { later(canaries[0]) })
+		assert.Len(t, g.list(object.Node, "pool,"+gpuoperator.SkipLabel+"=true"), len(g.nodes)-len(canaries), "the others stay held")
 
 		out += g.statusSays(1, "aicr rollout undo")
 		out += g.undo()
@@ -173,6 +175,7 @@ func aBadDriver(t *testing.T, g guardedCluster, failure simulator.Failure, later
 func aFailingSiteTest(t *testing.T, g guardedCluster) {
 	const driver = "580.105.08"
 	const log = "vectorAdd: result verification failed\n"
+	g.policy = allAtOnce
 	cure := g.kubelet.Fail(simulator.Failure{Container: siteTestContainer, Log: log})
 	defer cure()
 	h := g.watch(func() { assert.Contains(t, g.roll(1, driver, siteTest(t)), log) })
