@@ -53,6 +53,11 @@ stalls:
     choices: bring the node back, or delete it
     source: NVIDIA/k8s-operator-libs, pkg/upgrade/common_manager.go, ProcessPodRestartNodes
 
+  - name: driver-fails
+    says: cannot finish, as the new driver pod keeps failing
+    choices: aicr status says why; fix that and run aicr rollout resume, or go back with aicr rollout undo
+    source: NVIDIA/k8s-operator-libs, pkg/upgrade/common_manager.go, ProcessPodRestartNodes
+
   - name: failed
     says: has failed (upgrade-failed), and the operator does not try again by itself
     choices: aicr status says why; once that is fixed, aicr rollout resume tries again
@@ -79,7 +84,8 @@ stalls:
   - name: no-slot
     says: "never starts, as each slot stays with a node that does not finish:"
     choices: >-
-      free those nodes; aicr install --wait keeps a node that cannot be evicted from taking a slot, so that the others finish
+      free those nodes, or raise the limits in driver.upgradePolicy;
+      aicr install --wait gives no slot to a node that cannot be evicted
     source: NVIDIA/k8s-operator-libs, pkg/upgrade/common_manager.go, GetUpgradesInProgress
 
 # Signs of a pod that uses a GPU without requesting one. No upgrade evicts it, and the driver cannot unload while it has the GPU open.

@@ -11,11 +11,11 @@ import (
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/export"
 	"aicr.example/aicr/internal/command/rollout"
-	"aicr.example/aicr/internal/command/status"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/node"
 )
 
 // errAwaitsGit ends a step that is no failure.
@@ -62,7 +62,7 @@ func (r *installer) planExport(ctx context.Context, s *step, recorded record.Rec
 	s.site = exported.Stack().Site.Marshal()
 	s.findings = askingOfRemovals(exported.Findings)
 	s.drivers = exported.Drivers
-	s.hasHolds = slices.ContainsFunc(nodes, status.AwaitsGuard)
+	s.hasHolds = slices.ContainsFunc(nodes, node.Node.AwaitsGuard)
 	s.writes = exported.Wrote() || !s.isDelivered(recorded, r.Bundle.Identity) || s.hasHolds
 	s.begun = !exported.Wrote()
 	return exported.Stack(), nil

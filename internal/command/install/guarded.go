@@ -15,7 +15,7 @@ import (
 func guarded(
 	cluster command.Cluster, watch *status.Watch, options Options,
 ) func(context.Context, *plan.Plan, bool) ([]apply.Readiness, error) {
-	upgrade := rollout.NewGuard(cluster, watch, rollout.Options{ReplacesPods: options.Undoes})
+	upgrade := rollout.NewGuard(cluster, watch, rollout.Options{ReplacesPods: options.Undoes, IsProven: options.Undoes})
 	return func(ctx context.Context, p *plan.Plan, releasesAreReady bool) ([]apply.Readiness, error) {
 		if p.Stack.Operator == nil {
 			return watch.Progress(ctx, p, releasesAreReady)

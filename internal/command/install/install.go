@@ -67,7 +67,7 @@ type Prepared struct {
 }
 
 // HasHolds reports whether an earlier run has left nodes to the guard.
-func (p *Prepared) HasHolds() bool { return slices.ContainsFunc(p.nodes, status.AwaitsGuard) }
+func (p *Prepared) HasHolds() bool { return slices.ContainsFunc(p.nodes, node.Node.AwaitsGuard) }
 
 func (p *Prepared) changesDriverPods() bool {
 	return p.Drivers != nil && len(p.Drivers.ToHold)+len(p.Drivers.Pending) > 0

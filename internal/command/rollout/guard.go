@@ -36,6 +36,8 @@ type Options struct {
 	KeepsPause bool
 	// ReplacesPods also replaces a failing pod of an outdated driver where the operator does not upgrade by itself.
 	ReplacesPods bool
+	// IsProven says that the upgrade goes back to what was proven. The site's test is left out, as it must not keep a bad driver in place.
+	IsProven bool
 }
 
 // wakeInterval is how long the operator is left to act on a node before it is woken again.
@@ -57,8 +59,8 @@ type Guard struct {
 	said, upgraded sets.Set[string]
 	// held are the nodes that aicr held at the last look.
 	held []string
-	// hasJobs says that the site's test may have left one.
-	hasJobs bool
+	// hasJobs says that the site's test may have left one, and hasTested that this run has started one.
+	hasJobs, hasTested bool
 }
 
 // NewGuard returns one that reads through watch.
@@ -85,7 +87,6 @@ func (g *Guard) Step(ctx context.Context, stack *desired.Stack) (Round, error) {
 		return round, err
 	}
 	if look == nil {
-		g.held = nil
 		if stack != nil && stack.Operator != nil && stack.Site.Test != nil {
 			err = g.removeTests(ctx, g.runner(stack.Operator.Namespace, stack))
 		}
@@ -138,7 +139,8 @@ func isOperatorDown(f diagnosis.Fault) bool { return f.Certain && len(f.Nodes) =
 func (g *Guard) inputFrom(ctx context.Context, look *status.DriverLook, stack *desired.Stack) (in guard.Input, err error) {
 	in = guard.Input{
 		Now: look.Seen.Now, Behind: look.Behind, OperatorTold: look.OperatorTold,
-		Selector: g.options.Selector, HasTest: stack != nil && stack.Site.Test != nil, ReplacesPods: g.options.ReplacesPods,
+		Selector: g.options.Selector, ReplacesPods: g.options.ReplacesPods,
+		HasTest: stack != nil && stack.Site.Test != nil && !g.options.IsProven,
 	}
 	for i, driver := range look.Drivers {
 		in.Nodes = append(in.Nodes, guard.Node{Driver: driver, Verdict: look.Nodes[i]})
@@ -241,11 +243,13 @@ func (g *Guard) explainFailure(ctx context.Context, look *status.DriverLook, dec
 
 	f := finding.Errorf(Stopped, "the driver upgrade has stopped at %s", decision.Failures).OnNodes(decision.Failures)
 	if len(g.held) > 0 {
-		f.Message = finding.Messagef("%s; aicr holds %s, with the earlier driver", f.Message, g.held)
+		f.Message = finding.Messagef("%s; aicr holds %s", f.Message, g.held)
 	}
 	f.Fix = finding.Run("aicr", "rollout", "resume")
 	f.Fix.Advice = finding.Messagef("no bundle has been proven here to go back to; install the earlier driver, or fix the cause and go on")
-	if proven, err := Proven(ctx, g.cluster); err != nil || proven.Exists() { // undo says what is wrong with one that cannot be read
+	if g.options.IsProven {
+		f.Fix.Advice = finding.Messagef("this driver has worked here before, so look for the cause on the node, and go on")
+	} else if proven, err := Proven(ctx, g.cluster); err != nil || proven.Exists() { // undo explains one that cannot be read
 		f.Fix = finding.Run("aicr", "rollout", "undo")
 		f.Fix.Advice = finding.Messagef("fix the cause and run aicr rollout resume, or go back")
 	}

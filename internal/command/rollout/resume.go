@@ -9,6 +9,7 @@ import (
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/cluster/apply"
+	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/status"
 	"aicr.example/aicr/internal/deploy/desired"
@@ -30,7 +31,7 @@ func Resume(ctx context.Context, cluster command.Cluster, options Options) (*Rep
 	}
 	ctx, stopWatches := context.WithCancel(ctx)
 	defer stopWatches()
-	r := &resumption{Guard: NewGuard(cluster, status.NewWatch(ctx, cluster), options), report: &Report{}}
+	r := &resumption{Guard: NewGuard(cluster, status.NewWatch(ctx, cluster), options), undoes: options.IsProven, report: &Report{}}
 	picked, err := pickedNodes(ctx, cluster, options.Selector)
 	if err != nil {
 		return nil, err
@@ -52,11 +53,19 @@ func Resume(ctx context.Context, cluster command.Cluster, options Options) (*Rep
 	}
 
 	r.report.Upgraded = sets.List(r.upgraded)
-	r.report.Held = r.held
+	nodes, err := observe.Nodes(ctx, cluster.Client)
+	if err != nil {
+		return nil, err
+	}
+	for _, n := range nodes {
+		if n.IsHeldByAicr() {
+			r.report.Held = append(r.report.Held, n.Name)
+		}
+	}
 	if r.phase != guard.Idle {
 		return r.report, nil
 	}
-	if len(r.upgraded) == 0 && slices.ContainsFunc(picked, func(d diagnosis.Driver) bool { return d.IsHeldByAicr() }) && len(r.held) == 0 {
+	if len(r.upgraded)+len(r.report.Held) == 0 && slices.ContainsFunc(picked, diagnosis.Driver.IsHeldByAicr) {
 		f := finding.Warningf(NothingToUpgrade, "no driver change has reached the cluster, and the nodes are no longer held")
 		f.Fix = finding.Run("aicr", "rollout", "pause")
 		f.Fix.Advice = finding.Messagef("if one is still on its way through Git, hold them again")
@@ -71,6 +80,7 @@ func Resume(ctx context.Context, cluster command.Cluster, options Options) (*Rep
 // resumption is one run of Resume.
 type resumption struct {
 	*Guard
+	undoes bool
 	// stack is nil without a record.
 	stack  *desired.Stack
 	place  finding.Place
@@ -91,6 +101,11 @@ func (r *resumption) awaitChange(ctx context.Context) ([]apply.Readiness, error)
 		return nil, err
 	}
 
+	proven, err := Proven(ctx, r.cluster)
+	if err != nil {
+		return nil, err
+	}
+	r.options.IsProven = r.undoes || seen.Record().IsSameStack(proven)
 	r.place = command.PlaceOf(seen.Record())
 	operator := r.stack.Operator.Component
 	var open []apply.Readiness
@@ -118,6 +133,11 @@ func (r *resumption) awaitChange(ctx context.Context) ([]apply.Readiness, error)
 }
 
 func (r *resumption) step(ctx context.Context) ([]apply.Readiness, error) {
+	if len(r.upgraded) == 0 { // a change that Git brings only now has a site of its own, with the test for the canaries
+		if open, err := r.awaitChange(ctx); len(open) > 0 || err != nil {
+			return open, err
+		}
+	}
 	round, err := r.Step(ctx, r.stack)
 	r.phase = round.Phase
 	if err != nil || round.Phase == guard.Busy {

@@ -21,6 +21,7 @@ func (g *Guard) runner(namespace string, stack *desired.Stack) sitetest.Runner {
 // runTests starts the test on each canary that has none, and says how each stands.
 func (g *Guard) runTests(ctx context.Context, runner sitetest.Runner, canaries []guard.Node) (map[string]guard.Test, error) {
 	g.hasJobs = true
+	g.hasTested = true
 	tests := map[string]guard.Test{}
 	for _, n := range canaries {
 		runner.Tolerations = n.Tolerations
@@ -39,7 +40,7 @@ func (g *Guard) removeTests(ctx context.Context, runner sitetest.Runner) error {
 		return nil
 	}
 	err := sitetest.Remove(ctx, g.cluster.Client, runner.Namespaces(), nil)
-	if runner.Site.Test == nil && kube.IsForbidden(err) { // a site without a test needs no permission for Jobs
+	if !g.hasTested && kube.IsForbidden(err) { // a run that tests nothing needs no permission for Jobs
 		err = nil
 	}
 	g.hasJobs = err != nil

@@ -41,7 +41,7 @@ func (l *looker) withRecord(ctx context.Context, recorded record.Record, seen di
 	r := newReport(recorded)
 	r.Previous, r.CanUndo = recorded.WayBack(proven)
 	r.onTrial = slices.ContainsFunc(nodes, isOnTrial)
-	r.hasHolds = slices.ContainsFunc(nodes, AwaitsGuard)
+	r.hasHolds = slices.ContainsFunc(nodes, node.Node.AwaitsGuard)
 	findings, err := r.addDelivery(ctx, l.Cluster, p)
 	if err != nil {
 		return nil, err

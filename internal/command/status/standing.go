@@ -31,12 +31,7 @@ func isOnTrial(n node.Node) bool {
 	return n.Mark.Step == gpuoperator.Canary || n.Mark.Step == gpuoperator.Released
 }
 
-// AwaitsGuard reports whether a node has a mark of aicr's that is more than a pause with no upgrade behind it.
-func AwaitsGuard(n node.Node) bool {
-	return n.Mark.Step != "" && (!n.Mark.Paused || n.Labels[gpuoperator.UpgradeStateLabel] == gpuoperator.UpgradeRequired)
-}
-
-// HasHolds reports whether AwaitsGuard holds for any node.
+// HasHolds reports whether any node awaits the guard.
 func (r *Report) HasHolds() bool { return r.hasHolds }
 
 // IsChanging reports whether something has yet to bring the cluster to its record. A node may be broken all the same.

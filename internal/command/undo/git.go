@@ -71,7 +71,7 @@ func (u *undo) resume(ctx context.Context) error {
 	if u.DryRun {
 		return nil
 	}
-	resumed, err := rollout.Resume(ctx, u.cluster, rollout.Options{Timeout: u.Timeout, ReplacesPods: true})
+	resumed, err := rollout.Resume(ctx, u.cluster, rollout.Options{Timeout: u.Timeout, ReplacesPods: true, IsProven: true})
 	if err != nil {
 		return err
 	}

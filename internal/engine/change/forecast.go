@@ -125,6 +125,7 @@ func (c *comparison) upgradeNode(n node.Node, driver gpuoperator.Driver) upgrade
 	config := c.configOf(c.After, driver)
 	pod, _ := c.DriverPods.on(n.Name)
 	next := upgrade.Node{Node: n, Policy: config.policy, Pod: cmp.Or(pod.Name, c.Workloads.DriverPodOn(n.Name)), PodReady: pod.Ready}
+	next.PodFails = pod.Fails
 	if len(n.Taints) > 0 {
 		var spec workload.Spec
 		spec.Tolerate(config.tolerations...)

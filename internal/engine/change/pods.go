@@ -25,7 +25,7 @@ type DriverPods struct {
 // DriverPod is one node's.
 type DriverPod struct {
 	Name, Node, Image string
-	Ready             bool
+	Ready, Fails      bool
 	// Outdated is what it takes to bring the pod to its DaemonSet's template: None, Restart or Evict.
 	Outdated Effect
 	// OnlyByImage says that the driver's image is all that it lacks of that template.
@@ -78,6 +78,7 @@ func NewHistory(revisions []appsv1.ControllerRevision) History {
 // Read holds a pod against its DaemonSet's current revision. It compares their templates, as admission may have changed the pod itself.
 func (h History) Read(pod *corev1.Pod) DriverPod {
 	read := DriverPod{Name: pod.Name, Node: pod.Spec.NodeName, Image: gpuoperator.DriverImageIn(pod.Spec), Ready: upgrade.IsReady(pod)}
+	read.Fails = upgrade.Fails(pod)
 	owner := metav1.GetControllerOf(pod)
 	if owner == nil { // an orphan, which the operator takes through the whole flow
 		read.Outdated = Evict

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"aicr.example/aicr/internal/engine/upgrade"
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
@@ -102,15 +103,13 @@ func (c *cluster) operatorStop() *stop {
 }
 
 const (
-	// usualRestarts is how often a container may restart on its way up. The validator's do, while containerd restarts.
-	usualRestarts = 2
-	// threeRestarts is about how long the kubelet takes for more than that.
+	// threeRestarts is about how long the kubelet takes for more than upgrade.UsualRestarts.
 	threeRestarts = 2 * time.Minute
 	// hopelessRestarts is where the operator gives a driver up.
 	hopelessRestarts = 10
 )
 
-func keepsFailing(c Container) bool { return c.Crash != nil && c.Restarts > usualRestarts }
+func keepsFailing(c Container) bool { return c.Crash != nil && c.Restarts > upgrade.UsualRestarts }
 
 // symptomInWords says what a container does, for one whose cause is not known.
 func (s *stop) symptomInWords() string {

@@ -44,6 +44,7 @@ func (c *cluster) driverOn(n node.Node) Driver {
 	pod := c.driverPods[n.Name]
 	d := Driver{Node: upgrade.Node{Node: n, Policy: c.upgradePolicyOn(n), Pod: pod.Name, PodReady: pod.Ready}, Settled: true}
 	d.Namespace = pod.Namespace
+	d.PodFails = pod.Fails
 	for _, l := range chain().Links {
 		validator, _ := c.podOn(n, l.DaemonSet)
 		isNew := !validator.Created.Before(pod.Created) || !validator.Since.Before(pod.Since)

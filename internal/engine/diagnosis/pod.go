@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/engine/upgrade"
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
@@ -26,6 +27,8 @@ type Pod struct {
 	Driver DriverSpec
 	// Revision is the hash of the template that its DaemonSet has made it from.
 	Revision string
+	// Fails is set for a driver's pod that keeps crashing, or lacks its image.
+	Fails bool
 
 	Created, Deleted time.Time
 	// Ended says that it will never run again. Ready is also set for a validator's workload that has passed. Since is when that changed.
@@ -74,6 +77,7 @@ func PodFrom(whole *corev1.Pod) Pod {
 	}
 	if p.Driver.Image != "" {
 		p.Revision = whole.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]
+		p.Fails = upgrade.Fails(whole)
 	}
 	p.Unscheduled = whole.Spec.NodeName == ""
 	p.Ended = whole.Status.Phase == corev1.PodSucceeded || whole.Status.Phase == corev1.PodFailed

@@ -60,11 +60,10 @@ func marked(n node.Node, step gpuoperator.Step) gpuoperator.Mark {
 	}
 	if m.Step == "" {
 		m.GPUs = n.OfferedGPUs()
+		m.Product = n.Labels[node.ProductLabel]
 	}
-	if !m.Holds() {
-		isIdle := slices.Contains([]string{"", gpuoperator.UpgradeDone}, n.Labels[gpuoperator.UpgradeStateLabel])
-		m.OperatorsCordon = n.IsCordoned() && !n.StaysCordoned && !isIdle
-	}
+	wasRetried := n.IsCordoned() && !n.StaysCordoned && n.Labels[gpuoperator.UpgradeStateLabel] == gpuoperator.UpgradeRequired
+	m.OperatorsCordon = wasRetried && (m.OperatorsCordon || !m.Holds())
 	m.Tried = m.Tried && step != gpuoperator.Proven || step == gpuoperator.Canary || step == gpuoperator.Released
 	m.Step = step
 	m.Replaces = ""

@@ -82,3 +82,11 @@ func TestAPauseForgetsNoFailedCanaryAndFreesNoNode(t *testing.T) {
 	resumed := guard.Unpause(drivers(t, "a paused"+canary+done, "b paused"+released+queued, "c"+held))
 	assert.Equal(t, []gpuoperator.Step{gpuoperator.Canary, gpuoperator.Held}, steps(resumed))
 }
+
+func TestACordonIsTheOperatorsOnlyWhileARetryWaits(t *testing.T) {
+	for description, want := range map[string]bool{
+		"a cordoned" + canary + queued: true, "a" + canary + restarting: false, "a cordoned" + done: false, "a cordoned" + held: false,
+	} {
+		assert.Equal(t, want, guard.Hold(drivers(t, description), []string{"a"}, now)[0].Mark.OperatorsCordon, description)
+	}
+}

@@ -92,7 +92,7 @@ type round struct {
 func IsNeeded(drivers []diagnosis.Driver) bool {
 	return slices.ContainsFunc(drivers, func(d diagnosis.Driver) bool {
 		isDue := d.Need != upgrade.Nothing || d.HasBegun() || d.State() == gpuoperator.UpgradeRequired
-		return d.Mark.Step != "" || d.Pod != "" && d.Policy.Automatic && isDue
+		return d.AwaitsGuard() || d.Pod != "" && d.Policy.Automatic && isDue
 	})
 }
 

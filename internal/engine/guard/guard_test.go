@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"aicr.example/aicr/internal/engine/diagnosis"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/guard"
 	"aicr.example/aicr/internal/engine/upgrade"
 	"aicr.example/aicr/internal/format/gpuoperator"
@@ -118,9 +119,14 @@ func TestTheNextStep(t *testing.T) {
 		{name: "the least busy", nodes: []string{"a" + held, "b" + held}, with: busy, want: "b:canary"},
 		{name: "that nothing blocks", nodes: []string{"a" + held, "b" + held}, with: blocked, want: "b:canary"},
 		{name: "and that worked before", nodes: []string{"a broken" + held, "b" + held}, want: "b:canary"},
+		{name: "unless an earlier driver has failed there", nodes: []string{"a tried" + held, "b" + held}, with: busy, want: "a:canary"},
+		{
+			name: "a canary keeps its kind without GFD's label", parallel: 2,
+			nodes: []string{"a product=x starting" + canary + restarting, "b product=x nvidia.com/gpu.product=x" + held},
+		},
 		{name: "one of each pool", nodes: []string{"a pool=x" + held, "b pool=y" + held, "c pool=y" + held}, want: "a:canary b:canary"},
-		{name: "and of each GPU", nodes: []string{"a nvidia.com/gpu.product=x" + held, "b" + held}, parallel: 2, want: "a:canary b:canary"},
-		{name: "as the slots allow", nodes: []string{"a nvidia.com/gpu.product=x" + held, "b" + held}, want: "a:canary"},
+		{name: "and of each GPU", nodes: []string{"a product=x" + held, "b" + held}, parallel: 2, want: "a:canary b:canary"},
+		{name: "as the slots allow", nodes: []string{"a product=x" + held, "b" + held}, want: "a:canary"},
 		{name: "two runs have each picked one", nodes: []string{"a" + canary + queued, "b" + canary + queued}, want: "a:wake b:held"},
 		{name: "a pod has come in its way", nodes: []string{"a" + canary + queued}, with: blocked, want: "a:held"},
 
@@ -149,6 +155,8 @@ func TestTheNextStep(t *testing.T) {
 		{name: "a taint that goes", nodes: []string{"a ToBeDeletedByClusterAutoscaler:NoSchedule" + held, "b" + held}},
 
 		{name: "someone's hold", nodes: []string{"a skipped" + queued}, want: "blocked"},
+		{name: "that comes too late", nodes: []string{"a skipped cordoned state=wait-for-jobs-required"}},
+		{name: "on a driver that keeps its slot", nodes: []string{"a skipped crashes broken" + restarting, "b" + held}, want: "blocked"},
 		{name: "a pause", nodes: []string{"a paused" + held}, want: "blocked"},
 		{name: "a pause with nothing to hold back", nodes: []string{"a paused step=held" + done}, want: "idle"},
 		{name: "someone sets a failed canary aside", nodes: []string{"a broken skipped" + canary + done, "b" + held}, want: "a:unmark"},
@@ -180,7 +188,11 @@ func TestTheNextStep(t *testing.T) {
 			if c.with != nil {
 				c.with(&in)
 			}
-			assert.Equal(t, c.want, summary(guard.Decide(in)))
+			decision := guard.Decide(in)
+			assert.Equal(t, c.want, summary(decision))
+			if decision.Phase == guard.Blocked {
+				assert.True(t, slices.ContainsFunc(decision.Findings, finding.IsError), "it would pass")
+			}
 		})
 	}
 }

@@ -88,7 +88,7 @@ func (r *round) queue() []upgrade.Node {
 	var nodes []upgrade.Node
 	for _, n := range r.waiting {
 		switch {
-		case n.HasBegun(), n.Mark.Tried && !n.works():
+		case n.HasBegun(), n.Mark.Tried:
 			rank[n.Name] = -1
 		case !n.works():
 			rank[n.Name] = 1
@@ -117,6 +117,10 @@ func (r *round) conclude(cannotStart []upgrade.Stall) {
 	case isMoving && !isLasting:
 		return
 	}
+	if i := slices.IndexFunc(r.Nodes, r.isWorthWaitingFor); i >= 0 && !isLasting {
+		r.WaitsFor = "the operator is still at work on " + r.Nodes[i].Name
+		return
+	}
 
 	if len(r.waiting) == 0 && !slices.ContainsFunc(r.left, func(n Node) bool { return n.IsHeldByAicr() }) && !isMoving {
 		for _, n := range r.moving {
@@ -132,6 +136,12 @@ func (r *round) conclude(cannotStart []upgrade.Stall) {
 	}
 }
 
+// isWorthWaitingFor picks a node that goes on without the guard, and whose end either finishes the upgrade or frees a slot.
+func (r *round) isWorthWaitingFor(n Node) bool {
+	goesOn := n.Pod != "" && n.Policy.Automatic && n.HasBegun() && !n.HasFailed() && !n.PodFails && !n.Down
+	return goesOn && (len(r.waiting) > 0 || r.isPicked(n) && n.Need != upgrade.Nothing)
+}
+
 // explain says why the nodes that are left cannot go, unless a budget is about to let one.
 func (r *round) explain() {
 	isLeft := sets.New[string]()
@@ -142,7 +152,7 @@ func (r *round) explain() {
 		switch isPicked := r.isPicked(n); {
 		case isPicked && n.Mark.Paused:
 			paused = append(paused, n.Name)
-		case isPicked && n.Need != upgrade.Nothing:
+		case isPicked && !n.isThrough():
 			isLeft.Insert(n.Name)
 		}
 		if n.IsHeldByAicr() && !n.Mark.Paused {
@@ -171,10 +181,14 @@ func (r *round) explain() {
 		r.Findings = append(r.Findings, f.OnNodes(paused).WithFix(resume))
 	}
 	if len(held) > 0 {
-		f := finding.Warningf(diagnosis.UpgradeHeld, "aicr holds %s, with the earlier driver, until the upgrade is resumed", held)
+		f := finding.Warningf(diagnosis.UpgradeHeld, "aicr holds %s until the upgrade is resumed", held)
 		if slices.ContainsFunc(held, isLeft.Has) {
 			f.Severity = finding.Error
 		}
 		r.Findings = append(r.Findings, f.OnNodes(held).WithFix(resume))
+	}
+	if len(isLeft) > 0 && !slices.ContainsFunc(r.Findings, finding.IsError) {
+		f := finding.Errorf(upgrade.StallsUpgrade, "the driver upgrade is not finished on %s", sets.List(isLeft))
+		r.Findings = append(r.Findings, f.OnNodes(sets.List(isLeft)).WithFix(finding.Run("aicr", "status")))
 	}
 }

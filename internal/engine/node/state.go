@@ -40,6 +40,11 @@ func (n Node) IsHeldByAicr() bool { return n.IsHeld() && n.Mark.Holds() && !n.Sk
 // IsHeldByOthers reports whether the node has a skip label that aicr must leave alone.
 func (n Node) IsHeldByOthers() bool { return n.IsHeld() && !n.IsHeldByAicr() }
 
+// AwaitsGuard reports whether the node has a mark of aicr's that is more than a pause with no upgrade behind it.
+func (n Node) AwaitsGuard() bool {
+	return n.Mark.Step != "" && (!n.Mark.Paused || n.Labels[gpuoperator.UpgradeStateLabel] == gpuoperator.UpgradeRequired)
+}
+
 // Remark returns the change that gives the node a mark, and the skip label that goes with it. The zero Mark removes both.
 // A skip label that someone else has set stays.
 func (n Node) Remark(m gpuoperator.Mark) gpuoperator.NodeChange {

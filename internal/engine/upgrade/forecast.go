@@ -133,6 +133,9 @@ func (f *forecast) admit(n Node) bool {
 	case n.HasFailed() && !recovers && !isRetried:
 		f.fail(p, n, append(obstacles, Stall{Node: n.Name, Cause: Failed}))
 		return false
+	case n.HasBegun() && n.Need == Nothing && n.PodFails:
+		f.fail(p, n, []Stall{{Node: n.Name, Cause: DriverFails}})
+		return false
 	case n.HasBegun() && len(obstacles) > 0 && (n.Down || n.AwaitsEviction()):
 		f.fail(p, n, obstacles)
 		return false

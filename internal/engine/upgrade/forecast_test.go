@@ -64,6 +64,7 @@ func TestTheForecast(t *testing.T) {
 
 		{name: "a node that has failed", nodes: []string{"a", "b" + failed}, want: "a:no-slot b:failed"},
 		{name: "the guard tries it again", nodes: []string{"a", "b" + failed}, guarded: true, wantRounds: 2, wantGPUs: 8},
+		{name: "a driver that fails", nodes: []string{"a", "b current crashes state=pod-restart-required"}, want: "a:no-slot b:driver-fails"},
 		{name: "going back cures it", nodes: []string{"a", "b current" + failed}, wantRounds: 1, wantGPUs: 8},
 		{name: "one under way gives its slot back", nodes: []string{"a", "b cordoned state=pod-restart-required"}, wantRounds: 2, wantGPUs: 8},
 	} {
@@ -84,7 +85,8 @@ func TestTheForecast(t *testing.T) {
 func TestEachCauseHasAFindingWithItsChoices(t *testing.T) {
 	for _, cause := range []upgrade.Cause{
 		upgrade.Taint, upgrade.TransientTaint, upgrade.DaemonSetPod, upgrade.EmptyDir, upgrade.NoController, upgrade.TwoBudgets, upgrade.Budget,
-		upgrade.NeverCompletes, upgrade.NodeDown, upgrade.Failed, upgrade.Skipped, upgrade.Paused, upgrade.Unavailable, upgrade.NoSlot,
+		upgrade.NeverCompletes, upgrade.NodeDown, upgrade.DriverFails, upgrade.Failed,
+		upgrade.Skipped, upgrade.Paused, upgrade.Unavailable, upgrade.NoSlot,
 	} {
 		stalls := []upgrade.Stall{{Node: "b", Cause: cause, Rules: "drain"}, {Node: "a", Cause: cause, Rules: "drain"}}
 		findings := upgrade.Findings("it", stalls)

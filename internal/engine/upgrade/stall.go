@@ -29,6 +29,7 @@ const (
 	Budget         Cause = "budget"
 	NeverCompletes Cause = "never-completes"
 	NodeDown       Cause = "node-down"
+	DriverFails    Cause = "driver-fails"
 	Failed         Cause = "failed"
 	Skipped        Cause = "skipped"
 	Paused         Cause = "paused"

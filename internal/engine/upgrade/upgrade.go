@@ -31,8 +31,9 @@ type Node struct {
 	Need   Need
 	Policy gpuoperator.UpgradePolicy
 	// Pod is the driver pod's name, or "" where the pods are not known.
-	Pod      string
-	PodReady bool
+	Pod string
+	// PodFails says that it keeps crashing, or cannot start.
+	PodReady, PodFails bool
 	// Untolerated are the taints that would keep a new driver pod off the node.
 	Untolerated []corev1.Taint
 }
@@ -55,9 +56,13 @@ func (n Node) IsUnavailable() bool { return n.IsCordoned() || n.Down }
 // Kind is the same for the nodes that one canary stands for.
 type Kind struct{ Pool, GPU, System string }
 
-// Kind goes by the instance type where no label names the GPU.
+// Kind goes by the instance type where no label names the GPU. It stays the same while the node has a mark.
 func (n Node) Kind() Kind {
-	product := strings.TrimSuffix(n.Labels[node.ProductLabel], "-SHARED")
+	product := n.Mark.Product
+	if n.Mark.Step == "" {
+		product = n.Labels[node.ProductLabel]
+	}
+	product = strings.TrimSuffix(product, "-SHARED")
 	return Kind{Pool: n.Labels[gpuoperator.OwnerLabel], GPU: cmp.Or(product, n.InstanceType()), System: n.OSImage + " " + n.Architecture}
 }
 

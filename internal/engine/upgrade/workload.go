@@ -70,6 +70,18 @@ func IsReady(pod *corev1.Pod) bool {
 	})
 }
 
+// UsualRestarts is how often a container may restart on its way up. The validator's do, while containerd restarts.
+const UsualRestarts = 2
+
+// Fails reports whether a container of the pod keeps crashing, or lacks its image.
+func Fails(pod *corev1.Pod) bool {
+	containers := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+	return slices.ContainsFunc(containers, func(c corev1.ContainerStatus) bool {
+		waiting := cmp.Or(c.State.Waiting, &corev1.ContainerStateWaiting{}).Reason
+		return !c.Ready && c.RestartCount > UsualRestarts && c.LastTerminationState.Terminated != nil || waiting == "ImagePullBackOff"
+	})
+}
+
 // requestsGPU follows gpuPodSpecFilter in the operator's main.go. An extended resource cannot be requested without a limit.
 func requestsGPU(c corev1.Container) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(c.Resources.Limits)), func(name corev1.ResourceName) bool {

@@ -31,9 +31,11 @@ type Mark struct {
 	Paused bool `json:"paused,omitempty"`
 	// GPUs is how many the node offered before the upgrade.
 	GPUs int64 `json:"gpus,omitempty"`
+	// Product is the GPU that GFD had named. GFD is stopped for the upgrade, and may take its labels with it.
+	Product string `json:"product,omitempty"`
 	// Tried says that it has been released before, and was not proven.
 	Tried bool `json:"tried,omitempty"`
-	// OperatorsCordon says that the operator had cordoned it when the hold began, and so has to uncordon it.
+	// OperatorsCordon says that the operator had cordoned it for an earlier try, and so has to uncordon it.
 	OperatorsCordon bool `json:"operatorsCordon,omitempty"`
 	// Skip is the value, other than "true", that the skip label had before.
 	Skip string `json:"skip,omitempty"`
