@@ -151,7 +151,7 @@ func TestABadDriverStopsAtItsCanaries(t *testing.T) {
 
 // aBadDriver leaves the operator alone with a canary, for as long as later takes, before it goes back.
 func aBadDriver(t *testing.T, g guardedCluster, failure simulator.Failure, later func(canary string)) {
-	g.policy = allAtOnce
+	g.policy += allAtOnce
 	defer g.kubelet.Fail(failure)()
 	h := g.watch(func() {
 		var out string
@@ -175,7 +175,7 @@ func aBadDriver(t *testing.T, g guardedCluster, failure simulator.Failure, later
 func aFailingSiteTest(t *testing.T, g guardedCluster) {
 	const driver = "580.105.08"
 	const log = "vectorAdd: result verification failed\n"
-	g.policy = allAtOnce
+	g.policy += allAtOnce
 	cure := g.kubelet.Fail(simulator.Failure{Container: siteTestContainer, Log: log})
 	defer cure()
 	h := g.watch(func() { assert.Contains(t, g.roll(1, driver, siteTest(t)), log) })

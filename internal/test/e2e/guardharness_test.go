@@ -35,8 +35,8 @@ const (
 	// twoAtOnce is the policy of most tests, and atOnce the number of nodes that it allows.
 	twoAtOnce = "driver.upgradePolicy.maxParallelUpgrades=2,driver.upgradePolicy.maxUnavailable=100%"
 	atOnce    = 2
-	// allAtOnce leaves it to the guard alone to keep a bad driver from any node.
-	allAtOnce = "driver.upgradePolicy.maxParallelUpgrades=4,driver.upgradePolicy.maxUnavailable=100%"
+	// allAtOnce, added to that, leaves it to the guard alone to keep a bad driver from any node.
+	allAtOnce = ",driver.upgradePolicy.maxParallelUpgrades=4"
 	// idleLimit is below the two minutes after which the real operator looks again by itself.
 	idleLimit = " --timeout 100s "
 )

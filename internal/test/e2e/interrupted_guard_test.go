@@ -54,7 +54,7 @@ func TestAGuardedUpgradeSurvivesKills(t *testing.T) {
 		const bad = "580.82.07"
 		g.kubelet.Fail(simulator.Failure{Driver: bad, Container: "cuda-validation", Restarts: 5})
 		unlimited := g
-		unlimited.policy = allAtOnce
+		unlimited.policy += allAtOnce
 		h = g.watch(func() {
 			finish(1, "install --yes --wait"+idleLimit+unlimited.bundleWith(bad))
 			finish(0, "rollout undo --yes"+idleLimit)
