@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/internal/test/clitest"
 	"aicr.example/aicr/internal/test/simulator"
+	"aicr.example/aicr/internal/test/testenv"
 )
 
 // Each of these is a story in steps on one cluster. With AICR_GPU_OPERATOR, the operator is the real one.
@@ -133,8 +135,14 @@ func TestABadDriverStopsAtItsCanaries(t *testing.T) {
 			failure := simulator.Failure{Driver: "580.82.07", Container: "cuda-validation", Restarts: 5, Log: "no CUDA-capable device\n"}
 			aBadDriver(t, g, failure, func(canary string) {
 				// The operator gives up on the validator after ten minutes, and then takes the node for done.
-				g.awaitLabel(canary, gpuoperator.UpgradeStateLabel, "validation-required")
-				g.kubectl("annotate", "node", canary, "--overwrite", "nvidia.com/gpu-driver-upgrade-validation-start-time=1")
+				const since = "nvidia.com/gpu-driver-upgrade-validation-start-time"
+				testenv.Eventually(t, func() error {
+					if g.get(object.Node.In("", canary)).Annotation(since) == "" {
+						return errors.New("the operator has not begun to wait for the validator")
+					}
+					return nil
+				})
+				g.kubectl("annotate", "node", canary, "--overwrite", since+"=1")
 				g.awaitLabel(canary, gpuoperator.UpgradeStateLabel, gpuoperator.UpgradeDone)
 			})
 		})
