@@ -90,7 +90,7 @@ func TestAnEmptyDirFailsItsNodeAndStallsTheRest(t *testing.T) {
 	aicr(t, "install next --yes")
 	c.awaitLabel("a", gpuoperator.UpgradeStateLabel, "upgrade-failed")
 	c.kubectl("label", "node", "b", "nvidia.com/gpu-driver-upgrade.skip-")
-	exits(t, 1, words("install next --yes --wait --timeout 2m"), "a: the driver upgrade failed: a pod has an emptyDir")
+	exits(t, 1, words("install next --yes --wait --timeout 2m"), "on a, the driver upgrade fails, as a pod with an emptyDir")
 
 	assert.True(t, c.isCordoned("a"))
 	assert.Equal(t, driver.UID, c.awaitPod(driverPods, "a", podIsReady).UID)
