@@ -14,7 +14,8 @@ import (
 func keepWayBack(ctx context.Context, cluster command.Cluster, p *Prepared, options Options) (err error) {
 	before := p.before
 	losesDrivers := p.Drivers != nil && len(p.Drivers.Lost) > 0
-	if !before.Exists() || before.Bundle.Identity == p.Record.Bundle.Identity && !p.changesDriverPods() && !losesDrivers {
+	changesNeither := before.Bundle.Identity == p.Record.Bundle.Identity && !p.changesDriverPods() && !losesDrivers
+	if !before.Exists() || before.IsSameStack(p.Record) || changesNeither {
 		return nil
 	}
 	proof := rollout.Proof{Failing: true} // what is being undone must never become the way back

@@ -165,6 +165,7 @@ func TestTheWaitDoesNotListInEachRound(t *testing.T) {
 
 	require.Len(t, counts, rounds)
 	assert.Positive(t, slices.Min(counts[0]))
-	assert.Equal(t, counts[0], counts[rounds-1], "lists of nodes, and of pods")
+	assert.Equal(t, counts[0][0], counts[rounds-1][0], "lists of nodes")
+	assert.InDelta(t, counts[0][1], counts[rounds-1][1], 1, "lists of pods; the first that is not scheduled starts one more watch")
 	t.Log("lists of nodes, and of pods, in the first round and in all:", counts[0], lists())
 }

@@ -69,7 +69,7 @@ func TestImportingAReleaseOfPlainHelms(t *testing.T) {
 	installed()
 	before := c.drivers()
 
-	exits(t, 1, words("diff bundle"), "580.82.07", "restarts the driver pod")
+	exits(t, 1, words("diff bundle"), "580.82.07", "the driver upgrade cannot start")
 	assert.Contains(t, importSite(t), "timeSlicing")
 	assert.Equal(t, testenv.Read(t, "site.yaml"), aicr(t, "import bundle-open").Out)
 	assert.NotContains(t, exits(t, 1, words("diff bundle-open --site site.yaml"), "skyhook-operator: added").Out, "gpu-operator:")
