@@ -49,7 +49,7 @@ type Guard struct {
 	watch   *status.Watch
 	options Options
 
-	// mayRetry is nil until the first look that finds the DaemonSets up to date.
+	// mayRetry are the nodes that had failed at the first look, and nil before that.
 	mayRetry sets.Set[string]
 	// stale has what this run has overwritten or deleted, until the watches no longer show it: NODE/VERSION, and NAMESPACE/POD.
 	stale sets.Set[string]

@@ -76,7 +76,7 @@ type cluster struct {
 	pods map[placeOfPod]Pod
 	// companions are the operands that no GPU depends on.
 	companions []link
-	// driverPods has each node's that is scheduled. Another may be waiting for it to go.
+	// driverPods has each node's oldest that is scheduled. Another may be waiting for it to go.
 	driverPods map[string]Pod
 	// policies go by NVIDIADriver, and warnings by the kind and name of what they are about.
 	policies map[string]gpuoperator.UpgradePolicy
@@ -158,8 +158,10 @@ func (c *cluster) indexPods(byOwner map[string]*daemonSet) {
 		if other, taken := c.pods[place]; !taken || pod.Created.After(other.Created) {
 			c.pods[place] = pod
 		}
-		if place.role == gpuoperator.DriverDaemonSet && !pod.Unscheduled && !c.driverPods[pod.Node].Created.After(pod.Created) {
-			c.driverPods[pod.Node] = pod
+		if place.role == gpuoperator.DriverDaemonSet && !pod.Unscheduled {
+			if other, taken := c.driverPods[pod.Node]; !taken || pod.Created.Before(other.Created) {
+				c.driverPods[pod.Node] = pod
+			}
 		}
 		if set := byOwner[pod.Owner]; set != nil {
 			set.lastPod = latest(set.lastPod, pod.Created)

@@ -59,11 +59,12 @@ func (c *cluster) driverOn(n node.Node) Driver {
 		if pod.Name != "" && pod.Owner == "" { // NVIDIADrivers have taken over from its DaemonSet
 			d.Need = upgrade.Eviction
 		}
+		d.Settled = pod.Owner == "" || !pod.Deleted.IsZero() // or else it is about to lose its owner, or to go with it
 		return d
 	}
 	d.DaemonSet = fmt.Sprintf("%s/%d", set.Name, set.Generation)
 	d.Tolerations = set.Spec.Template.Spec.Tolerations
-	d.Settled = set.revision != ""
+	d.Settled = set.revision != "" && set.DeletionTimestamp == nil
 	_, d.Untolerated = set.matcher.Match(n)
 	if c.isOutdated(pod) {
 		d.Need = upgrade.Eviction
