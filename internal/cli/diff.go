@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/cli/terminal"
 	"aicr.example/aicr/internal/command"
@@ -74,6 +75,10 @@ func (o *diffOptions) run(cmd *cobra.Command, args []string) (err error) {
 	}
 	if err != nil {
 		return err
+	}
+	if sides.IsFirstInstall {
+		return hint.Errorf("nothing is installed in the namespace %s to compare with", v.record.Namespace).
+			WithHint("name two bundles, or preview the objects with aicr install --dry-run=client")
 	}
 	renderer, err := o.charts.renderer(ctx, v.client, slices.Concat(mirrorsOf(sides.Old), mirrorsOf(sides.New))...)
 	if err != nil {

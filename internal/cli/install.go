@@ -25,6 +25,8 @@ import (
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
+const adoptUsage = "take over, under its own name, a release that plain Helm or another HelmRelease installed"
+
 type installOptions struct {
 	output
 	upstreamFlags
@@ -61,7 +63,7 @@ The site remembers whose signature it asks for; --verify-key - ends that, and as
 	bindSite(cmd, u, &o.site)
 	f := cmd.Flags()
 	f.BoolVar(&o.options.Wait, "wait", false, "wait until every release is ready and the drivers have rolled")
-	f.BoolVar(&o.options.Adopt, "adopt", false, "take over a release of the same name that plain Helm or another HelmRelease installed")
+	f.BoolVar(&o.options.Adopt, "adopt", false, adoptUsage)
 	f.BoolVar(&o.options.Prune, "prune", false, "uninstall what has left the bundle or is disabled")
 	f.StringVar(&o.dir, "export", "", "write files to `DIR`, and leave the cluster alone")
 	o.deployer.bind(cmd, "deployer", "`TOOL` that applies the export: flux (the default), argocd or helm", "", deployer.Names()...)

@@ -13,6 +13,7 @@ import (
 	"aicr.example/aicr/internal/base/suggest"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/format/componentspec"
+	"aicr.example/aicr/internal/format/helm"
 	"aicr.example/aicr/pkg/scheduling"
 )
 
@@ -164,12 +165,10 @@ func (c constraint) holds(version string) bool {
 	return c.parsed.Check(semver.New(v.Major(), v.Minor(), v.Patch(), "", ""))
 }
 
-// maxReleaseName is Helm's limit. The component's name is the release's.
-const maxReleaseName = 53
-
 func (e entry) validName() error {
-	if len(e.Name) > maxReleaseName {
-		return fmt.Errorf("the name %s has %d characters, and a Helm release's may have %d; shorten it", e.Name, len(e.Name), maxReleaseName)
+	if len(e.Name) > helm.MaxReleaseName {
+		return fmt.Errorf("the name %s has %d characters, and a Helm release's may have %d; shorten it",
+			e.Name, len(e.Name), helm.MaxReleaseName)
 	}
 	if len(validation.IsDNS1123Label(e.Name)) > 0 {
 		return fmt.Errorf("invalid component name %q: use lower-case letters, digits and '-'", e.Name)

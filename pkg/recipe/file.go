@@ -33,7 +33,7 @@ type recipeFile struct {
 }
 
 type componentRef struct {
-	// Name is an entry of the registry, and the Helm release's name.
+	// Name is an entry of the registry, and the Helm release's name unless a site has another.
 	Name string `json:"name"`
 	// Enabled is false to turn off a component of the extended recipe.
 	Enabled *bool `json:"enabled"`

@@ -13,6 +13,7 @@ import (
 func (s Site) ResolveAliases(index bundle.Index) {
 	resolveKeys(index, s.Values, func(own, aliased map[string]any) map[string]any { return values.Merge(own, aliased) })
 	resolveKeys(index, s.DeploySelectors, func(_, aliased string) string { return aliased })
+	resolveKeys(index, s.ReleaseNames, func(_, aliased string) string { return aliased })
 	resolveKeys(index, s.TolerationLists, union)
 	resolveKeys(index, s.SecretValues, union)
 	for i, text := range s.AllowSecrets {

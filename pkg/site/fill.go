@@ -48,7 +48,7 @@ func Fill(b *bundle.Bundle, s Site) (*Filled, error) {
 		return nil, err
 	}
 	s.ResolveAliases(b.Index)
-	if err := checkDisabled(b.Index, s); err != nil {
+	if err := errors.Join(checkDisabled(b.Index, s), checkReleaseNames(b.Index, s)); err != nil {
 		return nil, err
 	}
 	f := &filler{bundle: bundlefiles.Without(b, s.Disabled), site: s}

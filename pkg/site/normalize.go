@@ -27,6 +27,7 @@ func (s Site) Normalized() (Site, error) {
 		normalize("values", &s.Values, normalizedValues),
 		normalize("secretValues", &s.SecretValues, normalizedSecretValues),
 		normalize("allowSecrets", &s.AllowSecrets, normalizedAllowances),
+		normalize("releaseNames", &s.ReleaseNames, normalizedReleaseNames),
 		normalize("tolerationLists", &s.TolerationLists, normalizedLists),
 		normalize("gpuClients", &s.GPUClients, normalizedClients),
 		normalize("excludeNodes", &s.ExcludeNodes, normalizedSelectors),

@@ -45,6 +45,9 @@ type Site struct {
 	Test *batchv1.Job `json:"test,omitempty"`
 	// Disabled are optional components that this cluster does without.
 	Disabled []string `json:"disabled,omitempty"`
+	// ReleaseNames are, by component, the names of Helm releases that are not called after their component.
+	// --adopt records them, and a later site file need not repeat them.
+	ReleaseNames map[string]string `json:"releaseNames,omitempty"`
 	// SecretValues are values that come from a Secret, by component and path, each as SECRET/KEY.
 	SecretValues map[string]map[string]string `json:"secretValues,omitempty"`
 	// AllowSecrets are the values, each COMPONENT:PATH, that may be stored in clear although they look like secrets.

@@ -25,7 +25,7 @@ func Before(ctx context.Context, client *kube.Client, recorded record.Record, af
 	if err != nil || before.Stack != nil || after.Operator == nil {
 		return before, err
 	}
-	sources.Helm, err = HelmState(ctx, client, after.Bundle)
+	sources.Helm, err = HelmState(ctx, client, after.Bundle, after.Site.ReleaseNames)
 	return change.Before(sources, after), err
 }
 

@@ -15,9 +15,10 @@ import (
 	"aicr.example/aicr/pkg/bundle"
 )
 
-// HelmState reads every Helm release, and notes the secrets of those that stand for a component of b.
-func HelmState(ctx context.Context, client *kube.Client, b *bundle.Bundle) (state *unmanaged.Inventory, err error) {
-	state = &unmanaged.Inventory{ConfigMaps: map[object.Ref]object.Object{}, Secrets: map[string]unmanaged.Held{}}
+// HelmState reads every Helm release, and notes the secrets of those that stand for a component of b. names are a site's releaseNames.
+func HelmState(ctx context.Context, client *kube.Client, b *bundle.Bundle, names map[string]string) (*unmanaged.Inventory, error) {
+	var err error
+	state := &unmanaged.Inventory{Names: names, ConfigMaps: map[object.Ref]object.Object{}, Secrets: map[string]unmanaged.Held{}}
 	state.Releases, err = HelmReleases(ctx, client, "")
 	if len(state.Releases) > 0 {
 		state.Managers, err = kube.ListAs[helmv2.HelmRelease](ctx, client, flux.HelmRelease, kube.Filter{})

@@ -40,7 +40,7 @@ func Plan(ctx context.Context, client *kube.Client, request plan.Request, observ
 			return p, err
 		}
 		if p.Questions.Helm {
-			if observed.Helm, err = HelmState(ctx, client, request.Stack.Bundle); err != nil {
+			if observed.Helm, err = HelmState(ctx, client, request.Stack.Bundle, request.Stack.Site.ReleaseNames); err != nil {
 				return nil, err
 			}
 			continue // an adoption changes the other questions

@@ -102,7 +102,7 @@ func minus[T comparable](list, drop []T) []T {
 	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return dropped[item] })
 }
 
-// rendersAlike reports whether two components have the same chart, namespace and values.
+// rendersAlike reports whether two components have the same chart, release and values.
 func rendersAlike(a, b *desired.Component) bool {
-	return a != nil && b != nil && a.Chart == b.Chart && a.Namespace == b.Namespace && values.Equal(a.Tree(), b.Tree())
+	return a != nil && b != nil && a.Chart == b.Chart && a.Installed() == b.Installed() && values.Equal(a.Tree(), b.Tree())
 }

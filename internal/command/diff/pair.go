@@ -71,7 +71,7 @@ func (p *pair) compare(ctx context.Context) error {
 	case old.HasChart() && !next.HasChart():
 		p.uninstalls("this uninstalls the release %s, which loses its chart")
 	case old.HasChart():
-		if f, reinstalls := change.Reinstall(*next, old.Chart.Name, old.Namespace); reinstalls {
+		if f, reinstalls := change.Reinstall(*next, old.Installed()); reinstalls {
 			p.out.Add(f)
 		}
 		if old.Chart.Version != next.Chart.Version {

@@ -22,30 +22,32 @@ import (
 func releaseSides(
 	ctx context.Context, client *kube.Client, namespace string, next *bundlesource.Source, flags *siteedit.Flags,
 ) (sides Sides, err error) {
-	state, err := observe.HelmState(ctx, client, next.Bundle)
+	if sides.New, err = record.Empty(namespace).Fill(next, flags); err != nil {
+		return sides, err
+	}
+	state, err := observe.HelmState(ctx, client, next.Bundle, sides.New.Stack.Site.ReleaseNames)
 	if err != nil {
 		return sides, err
 	}
 	if state.Forbidden != nil {
 		return sides, hint.Errorf("the namespace %s has no record, and Helm's releases cannot be read: %w", namespace, state.Forbidden)
 	}
-	var running []*unmanaged.RunningRelease
+	sides.IsFirstInstall = true
 	for _, c := range next.Bundle.Components {
 		if r := state.Find(c); r != nil {
-			running = append(running, r)
+			sides.IsFirstInstall = false
 			for _, difference := range r.Differences(c) {
 				sides.Findings = append(sides.Findings, finding.Warningf(Compared, "%s: %s", c.Name, difference).About(c.Name))
 			}
 		}
 	}
-	if len(running) == 0 {
-		return sides, hint.Errorf("nothing is installed in the namespace %s to compare with", namespace).
-			WithHint("name two bundles, or preview the objects with aicr install --dry-run=client")
+	adopted := map[string]*unmanaged.RunningRelease{}
+	for _, c := range sides.New.Stack.Components {
+		if r := state.ToAdopt(sides.New.Stack, c); r != nil {
+			adopted[c.Name] = r
+		}
 	}
-	if sides.New, err = record.Empty(namespace).Fill(next, flags); err != nil {
-		return sides, err
-	}
-	if sides.New, err = unmanaged.KeepOrder(sides.New, running); err != nil {
+	if sides.New, err = unmanaged.AsAdopted(sides.New, adopted); err != nil {
 		return sides, err
 	}
 	for _, c := range sides.New.Stack.Components {
@@ -57,7 +59,9 @@ func releaseSides(
 	sides.Old = sides.New
 	sides.Old.Stack = state.Stack(sides.New.Stack)
 	sides.Before = change.Before(change.Sources{Objects: map[object.Ref]object.Object{}, Helm: state}, sides.New.Stack)
-	sides.Findings = append(sides.Findings,
-		finding.Notef(Compared, "there is no record, so the old side is the charts and values of the running Helm releases"))
+	if !sides.IsFirstInstall {
+		sides.Findings = append(sides.Findings,
+			finding.Notef(Compared, "there is no record, so the old side is the charts and values of the running Helm releases"))
+	}
 	return sides, nil
 }

@@ -26,6 +26,8 @@ type Sides struct {
 	Old, New record.Filled
 	// Before is what the judgement starts from. In a cluster that is what runs, which may differ from the record in Old.
 	Before change.Baseline
+	// IsFirstInstall says that the cluster runs nothing of the stack, so that Old has no component.
+	IsFirstInstall bool
 	// Findings came up in making the sides.
 	Findings []finding.Finding
 }

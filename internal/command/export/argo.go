@@ -30,7 +30,7 @@ func application(c desired.Component, namespace string, needs argoNeeds) object.
 	spec.Source.RepoURL = strings.TrimPrefix(c.Chart.Repository, "oci://") // Argo CD takes a chart registry without its scheme
 	spec.Source.Chart = c.Chart.Name
 	spec.Source.TargetRevision = c.Chart.Version
-	spec.Source.Helm.ReleaseName = c.Name
+	spec.Source.Helm.ReleaseName = c.ReleaseName
 	spec.Source.Helm.Values = string(yamlfile.Marshal(c.Values))
 	spec.Source.Helm.Parameters = needs.parameters
 	spec.Destination.Server = "https://kubernetes.default.svc"
@@ -73,7 +73,7 @@ type argoDeployer struct{}
 
 func (argoDeployer) abandoned() string { return "the Applications keep running until you remove them" }
 
-func (argoDeployer) removals(e *export, name string, was release, c *desired.Component) []finding.Finding {
+func (argoDeployer) removals(e *export, name string, was desired.Installed, c *desired.Component) []finding.Finding {
 	if c != nil {
 		return reinstalls(was, c)
 	}

@@ -19,7 +19,7 @@ type Deployer interface {
 	// addFiles adds the tool's files, and the steps that are left to the user.
 	addFiles(e *export) error
 	// removals says what applying e does to a release of the earlier export. c is nil for one that has left.
-	removals(e *export, name string, was release, c *desired.Component) []finding.Finding
+	removals(e *export, name string, was desired.Installed, c *desired.Component) []finding.Finding
 	// abandoned says what becomes of the releases when the folder goes to another tool, namespace or source.
 	abandoned() string
 }
@@ -78,7 +78,9 @@ func (e *export) reportRemovals(before state) {
 		if c != nil && !c.HasChart() {
 			c = nil
 		}
-		e.report(earlier.removals(e, name, before.Releases[name], c)...)
+		stored := before.Releases[name]
+		was := desired.Installed{Name: before.Site.ReleaseName(name), Namespace: stored.Namespace, Chart: stored.Chart.Name}
+		e.report(earlier.removals(e, name, was, c)...)
 	}
 }
 
@@ -87,15 +89,15 @@ func uninstalls(name, format string, args ...any) finding.Finding {
 	return finding.Warningf(change.Uninstalls, "once applied, "+format, args...).About(name).Asking()
 }
 
-// reinstalls is for a controller, which does not upgrade a release to another chart or namespace.
-func reinstalls(was release, c *desired.Component) []finding.Finding {
-	if f, found := change.Reinstall(*c, was.Chart.Name, was.Namespace); found {
+// reinstalls is for a controller, which does not upgrade a release to another name, namespace or chart.
+func reinstalls(was desired.Installed, c *desired.Component) []finding.Finding {
+	if f, found := change.Reinstall(*c, was); found {
 		return []finding.Finding{f}
 	}
 	return nil
 }
 
-func keepsRunning(name string, was release) finding.Finding {
+func keepsRunning(name string, was desired.Installed) finding.Finding {
 	const format = "the release %s in %s has left the export, and keeps running until you remove it"
-	return finding.Warningf(plan.Leftover, format, name, was.Namespace).About(name)
+	return finding.Warningf(plan.Leftover, format, was.Name, was.Namespace).About(name)
 }

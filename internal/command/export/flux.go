@@ -30,7 +30,7 @@ func (fluxDeployer) abandoned() string {
 	return "once applied, that can uninstall every release, unless you suspend and delete the HelmReleases first"
 }
 
-func (fluxDeployer) removals(e *export, name string, was release, c *desired.Component) []finding.Finding {
+func (fluxDeployer) removals(e *export, name string, was desired.Installed, c *desired.Component) []finding.Finding {
 	switch {
 	case e.stack.Disables(name):
 		return []finding.Finding{uninstalls(name, "this uninstalls %s, which the site disables", name)}

@@ -28,8 +28,8 @@ type helmDeployer struct{}
 
 func (helmDeployer) abandoned() string { return "Helm's releases keep running" }
 
-func (helmDeployer) removals(_ *export, name string, was release, c *desired.Component) []finding.Finding {
-	if c == nil || c.Namespace != was.Namespace {
+func (helmDeployer) removals(_ *export, name string, was desired.Installed, c *desired.Component) []finding.Finding {
+	if c == nil || c.Namespace != was.Namespace || c.ReleaseName != was.Name {
 		return []finding.Finding{keepsRunning(name, was)}
 	}
 	return nil
@@ -76,6 +76,9 @@ func (helmDeployer) addFiles(e *export) error {
 			steps = append(steps, "")
 			for _, v := range c.SecretValues {
 				steps = append(steps, report.Command("secret", c.Namespace, v.Secret, v.Key, v.Path.String()))
+			}
+			if c.ReleaseName != c.Name {
+				steps = append(steps, report.Command("called", c.ReleaseName))
 			}
 			steps = append(steps, releaseStep(c))
 		}

@@ -85,13 +85,19 @@ secret() {
   from_secrets=${from_secrets:+$from_secrets,}$4=$file
 }
 
-# release NAME NAMESPACE WAIT FLAGS...
+# called NAME gives the next release another name than its component's.
+own_name=
+# shellcheck disable=SC2317 # unused where each is called after its component
+called() { own_name=$1; }
+
+# release COMPONENT NAMESPACE WAIT FLAGS...
 release() {
-  name=$1 namespace=$2 wait=$3 chart=$work/charts/$1.tgz
+  name=${own_name:-$1} namespace=$2 wait=$3 chart=$work/charts/$1.tgz values=$1/values.yaml
+  own_name=
   shift 3
   # Helm never upgrades a chart's crds folder. Rendering picks those of the subcharts that are in use.
   rm -rf "$work/out"
-  helm template "$name" "$chart" --namespace "$namespace" --values "$name/values.yaml" --include-crds \
+  helm template "$name" "$chart" --namespace "$namespace" --values "$values" --include-crds \
     --kube-version "$kube_version" --api-versions "$(apis)" --output-dir "$work/out" >/dev/null
   mkdir -p "$work/out"
   (cd "$work/out" && find . -name templates -prune -o -type f -path '*/crds/*' -print) >"$work/crds"
@@ -108,6 +114,6 @@ release() {
     set -- "$@" --force-conflicts
   fi
   helm upgrade --install "$name" "$chart" --namespace "$namespace" --create-namespace --skip-crds \
-    --reset-values --values "$name/values.yaml" "$@"
+    --reset-values --values "$values" "$@"
 }
 

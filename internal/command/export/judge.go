@@ -33,7 +33,7 @@ func editSite(req Request, folder *folder) (siteedit.Edited, error) {
 	}
 	edited, err := req.Flags.Apply(earlier, req.Bundle.Bundle)
 	if err == nil && req.Recorded.Exists() {
-		return edited.AlsoReplacing(req.Recorded.Recorded())
+		return edited.AlsoReplacing(req.Recorded.Recorded(), req.Bundle.Bundle)
 	}
 	return edited, err
 }

@@ -35,7 +35,7 @@ func Run(ctx context.Context, cluster command.Cluster, given *bundlesource.Sourc
 	if err != nil {
 		return nil, err
 	}
-	state, err := observe.HelmState(ctx, cluster.Client, source.Bundle)
+	state, err := observe.HelmState(ctx, cluster.Client, source.Bundle, recorded.Site.ReleaseNames)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"aicr.example/aicr/internal/base/object"
@@ -31,7 +32,7 @@ func (t *taker) readReleases(ctx context.Context) error {
 			}
 		}
 	}
-	state, err := observe.HelmState(ctx, t.client, &bundle.Bundle{Index: bundle.Index{Components: t.components}})
+	state, err := observe.HelmState(ctx, t.client, &bundle.Bundle{Index: bundle.Index{Components: t.components}}, t.releaseNames())
 	if err == nil {
 		err = state.Forbidden
 	}
@@ -52,9 +53,18 @@ func (t *taker) readReleases(ctx context.Context) error {
 	return nil
 }
 
+// releaseNames are those of every site on record.
+func (t *taker) releaseNames() map[string]string {
+	names := map[string]string{}
+	for _, recorded := range slices.Concat(t.records, t.withheld) {
+		maps.Copy(names, recorded.Site.ReleaseNames)
+	}
+	return names
+}
+
 // scriptsReleases reads those of an export for plain Helm, for a user who may list Secrets only in the stack's namespaces.
 func (t *taker) scriptsReleases(ctx context.Context) (*unmanaged.Inventory, error) {
-	state := &unmanaged.Inventory{}
+	state := &unmanaged.Inventory{Names: t.releaseNames()}
 	if !slices.ContainsFunc(t.records, func(r record.Record) bool { return r.IsExported() && !r.Deployer().RunsInCluster() }) {
 		return state, nil
 	}
@@ -103,7 +113,10 @@ func (t *taker) release(state *unmanaged.Inventory, whole helm.Release) helm.Rel
 // secretValuesOf returns the paths that a site on record has a release take from Secrets.
 func (t *taker) secretValuesOf(release helm.Release) (paths []values.Path) {
 	for _, stack := range t.stacks {
-		if c := stack.Component(release.Name); c != nil && c.Namespace == release.Namespace {
+		for _, c := range stack.Components {
+			if c.ReleaseName != release.Name || c.Namespace != release.Namespace {
+				continue
+			}
 			for _, v := range c.SecretValues {
 				paths = append(paths, v.Path)
 			}

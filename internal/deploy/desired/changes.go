@@ -95,12 +95,25 @@ func ListChanges(before, after []scheduling.Toleration) (out []string) {
 	return out
 }
 
-// ReinstallFrom says why Flux would uninstall a release that had this chart and namespace. A chart of "" is not known.
-func (c Component) ReinstallFrom(chart, namespace string) (reason string, reinstalls bool) {
-	if chart != "" && chart != c.Chart.Name {
-		return fmt.Sprintf("its chart changes from %s to %s", chart, c.Chart.Name), true
+// Installed is what a Helm release keeps for its whole life. A Chart of "" is not known.
+type Installed struct{ Name, Namespace, Chart string }
+
+// Installed returns that of the component's release.
+func (c Component) Installed() Installed {
+	return Installed{Name: c.ReleaseName, Namespace: c.Namespace, Chart: c.Chart.Name}
+}
+
+// ReinstallFrom says why Flux would uninstall the release that the component has so far.
+func (c Component) ReinstallFrom(was Installed) (reason string, reinstalls bool) {
+	switch {
+	case was.Chart != "" && was.Chart != c.Chart.Name:
+		return fmt.Sprintf("its chart changes from %s to %s", was.Chart, c.Chart.Name), true
+	case was.Namespace != c.Namespace:
+		return fmt.Sprintf("its namespace changes from %s to %s", was.Namespace, c.Namespace), true
+	case was.Name != c.ReleaseName:
+		return fmt.Sprintf("its release name changes from %s to %s; the site's releaseNames keeps one", was.Name, c.ReleaseName), true
 	}
-	return fmt.Sprintf("its namespace changes from %s to %s", namespace, c.Namespace), namespace != c.Namespace
+	return "", false
 }
 
 // DescribeChanges adds one line for each change to doc.

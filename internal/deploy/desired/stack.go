@@ -44,7 +44,9 @@ type Stack struct {
 // Component is one filled component. Its Chart is the mirror's, where the site has one.
 type Component struct {
 	bundle.Component
-	Values values.Map
+	// ReleaseName is that of its Helm release. Its Flux objects and its Application have the component's name.
+	ReleaseName string
+	Values      values.Map
 	// Bundled are the objects as the bundle has them, and Filled as the cluster gets them.
 	Bundled, Filled bundlefiles.Component
 	// SiteMap is nil for a release without placeholders.
@@ -78,7 +80,7 @@ func New(b *bundle.Bundle, s site.Site, namespace string) (*Stack, error) {
 	}
 	enabled := bundlefiles.Without(b, s.Disabled)
 	for i, bundled := range enabled.Components {
-		c := Component{Component: bundled, Values: filled.Components[i].Values}
+		c := Component{Component: bundled, ReleaseName: s.ReleaseName(bundled.Name), Values: filled.Components[i].Values}
 		c.SecretValues = flux.SecretValues(filled.Components[i].SecretValues)
 		for j := range c.SecretValues {
 			c.SecretValues[j].Literal = s.Flux.LiteralSecrets
@@ -121,6 +123,7 @@ func (st *Stack) fillRelease(c *Component, siteValues values.Map, dependsOn []st
 	}
 	flux.ReadSecrets(&release, c.SecretValues)
 	flux.DependOn(&release, dependsOn)
+	release.Spec.ReleaseName = c.ReleaseName
 	settings := st.Site.Flux
 	release.Spec.ServiceAccountName = settings.RunAs
 	if secret, ok := settings.ChartSecrets[c.Name]; ok {
@@ -200,6 +203,19 @@ func (st *Stack) Component(name string) *Component {
 		if i := slices.IndexFunc(st.Components, func(c Component) bool { return c.Name == name }); i >= 0 {
 			return &st.Components[i]
 		}
+	}
+	return nil
+}
+
+// Owns reports whether an object is a part of the component's Helm release. annotation returns one of the object's.
+func (c Component) Owns(annotation func(key string) string) bool {
+	return annotation(helm.ReleaseAnnotation) == c.ReleaseName && annotation(helm.NamespaceAnnotation) == c.Namespace
+}
+
+// OwnerOf returns the component that Owns an object, or nil.
+func (st *Stack) OwnerOf(annotation func(key string) string) *Component {
+	if i := slices.IndexFunc(st.Components, func(c Component) bool { return c.Owns(annotation) }); i >= 0 {
+		return &st.Components[i]
 	}
 	return nil
 }

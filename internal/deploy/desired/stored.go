@@ -31,6 +31,7 @@ func Requires(s site.Site) (list requires.List) {
 	add(requires.Images, s.Images != site.Images{})
 	add(requires.Verify, s.Verify != site.Signer{})
 	add(requires.Test, s.Test != nil)
+	add(requires.ReleaseNames, len(s.ReleaseNames) > 0)
 	return list
 }
 

@@ -15,7 +15,7 @@ import (
 
 // Entry is one thing that a site holds, or one removal. JSON and YAML hold it as its String.
 type Entry struct {
-	// Flag is like "--toleration". What only a site file can set has "gate", "tolerationLists", "verify" or "flux.FIELD" here.
+	// Flag is like "--toleration". What only a site file can set has its field here, like "verify" or "flux.runAs", or "gate".
 	Flag string
 	// Value is the flag's argument. In a removal it keeps its trailing "-".
 	Value string
@@ -85,7 +85,7 @@ func Entries(s site.Site) []Entry {
 			out = append(out, Entry{Flag: "--" + flag.Name, Value: value})
 		}
 	}
-	out = append(out, listEntries(s)...)
+	out = slices.Concat(out, listEntries(s), releaseNameEntries(s))
 	for _, gate := range s.Gates {
 		out = append(out, Entry{Flag: "gate", Value: gate.String()})
 	}

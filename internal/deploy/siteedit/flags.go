@@ -18,7 +18,7 @@ import (
 type Flags struct {
 	// Files are the site files that together replace the recorded site.
 	Files []string
-	// Restore, unless nil, is an earlier site of the cluster's that takes the place of the recorded one. Signers and gates stay.
+	// Restore, unless nil, is an earlier site of the cluster's that takes the place of the recorded one. Signers, gates and release names stay.
 	Restore *site.Site
 	// Signer, unless nil, is what the verify flags name. With --verify-key - alone, that is the zero Signer.
 	Signer *site.Signer
@@ -81,7 +81,9 @@ type Edited struct {
 }
 
 // AlsoReplacing returns the edit as it is when it takes the place of a second site too, of which no flag has named anything.
-func (r Edited) AlsoReplacing(other Recorded) (Edited, error) {
+func (r Edited) AlsoReplacing(other Recorded, b *bundle.Bundle) (Edited, error) {
+	other.Site = withoutDeparted(other.Site, b)
+	r.Site = WithReleaseNames(r.Site, other.Site.ReleaseNames)
 	r.Site.Gates = slices.Concat(r.Site.Gates, other.Site.Gates, without(other.OtherGates, r.OtherGates)).Added()
 	own := r.Site.Verify
 	if err := r.keepSigners(other.Site); err != nil {
@@ -96,6 +98,7 @@ func (r Edited) AlsoReplacing(other Recorded) (Edited, error) {
 // Apply returns the recorded site, or the one in the file, with the flags applied.
 func (f *Flags) Apply(recorded Recorded, b *bundle.Bundle) (Edited, error) {
 	CollectSecrets(f.Secrets, recorded.Site)
+	recorded.Site = withoutDeparted(recorded.Site, b)
 	e := &editor{site: recorded.Site, bundle: b, removedEarlier: recorded.Removed}
 	// What the flags would remove from the recorded site was named: a file may lack it, and it does not count as dropped.
 	withoutFile := &editor{site: recorded.Site, bundle: b, lenient: true}
@@ -119,6 +122,7 @@ func (f *Flags) Apply(recorded Recorded, b *bundle.Bundle) (Edited, error) {
 		return Edited{}, err
 	}
 	CollectSecrets(f.Secrets, e.site)
+	e.site = WithReleaseNames(WithReleaseNames(e.site, recorded.Site.ReleaseNames), withoutDeparted(inForce, b).ReleaseNames)
 	if len(f.Files) > 0 { // a file need not repeat the order that an adoption has recorded
 		e.site = KeepOrder(b, e.site, listsInForce(b, recorded.Site))
 	}

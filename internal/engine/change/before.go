@@ -99,6 +99,7 @@ func fromRelease(shape *desired.Stack, release object.Object, objects map[object
 	typed := flux.ReadRelease(release)
 	operator := baseline.Stack.Component(shape.Operator.Component)
 	operator.Namespace = cmp.Or(typed.Spec.TargetNamespace, operator.Namespace)
+	operator.ReleaseName = cmp.Or(typed.Spec.ReleaseName, operator.ReleaseName)
 	baseline.Stack.Operator.Namespace = operator.Namespace
 	for _, revision := range typed.Status.History { // the latest comes first
 		if revision.Status == "deployed" || revision.Status == "superseded" {

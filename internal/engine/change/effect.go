@@ -191,7 +191,7 @@ func (c *comparison) compare(n node.Node, was gpuoperator.Driver) outcome {
 func (c *comparison) deletesDaemonSet(was, now gpuoperator.Driver) (cause string, deletes bool) {
 	before, after := c.Before.Stack.Operator, c.After.Operator
 	earlier := c.Before.Stack.Component(before.Component)
-	if cause, reinstalls := c.After.Component(after.Component).ReinstallFrom(earlier.Chart.Name, earlier.Namespace); reinstalls {
+	if cause, reinstalls := c.After.Component(after.Component).ReinstallFrom(earlier.Installed()); reinstalls {
 		return "the GPU Operator is installed afresh: " + cause, true
 	}
 	switch {

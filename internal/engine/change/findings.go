@@ -133,8 +133,8 @@ func ofSite(edit siteedit.Edited) (findings []finding.Finding) {
 	return findings
 }
 
-// Reinstall is the finding for a release that had another chart or namespace, and that is therefore installed afresh.
-func Reinstall(c desired.Component, chart, namespace string) (f finding.Finding, reinstalls bool) {
-	reason, reinstalls := c.ReinstallFrom(chart, namespace)
+// Reinstall is the finding for a release that had another name, namespace or chart, and that is therefore installed afresh.
+func Reinstall(c desired.Component, was desired.Installed) (f finding.Finding, reinstalls bool) {
+	reason, reinstalls := c.ReinstallFrom(was)
 	return finding.Warningf(Uninstalls, "this uninstalls %s and installs it afresh, as %s", c.Name, reason).About(c.Name).Asking(), reinstalls
 }

@@ -41,7 +41,7 @@ func OfApplication(c desired.Component, application object.Object) ReleaseStatus
 
 // OfHelmRelease judges a component by plain Helm's releases in its namespace.
 func OfHelmRelease(c desired.Component, installed []helm.Release) ReleaseStatus {
-	i := slices.IndexFunc(installed, func(r helm.Release) bool { return r.Name == c.Name })
+	i := slices.IndexFunc(installed, func(r helm.Release) bool { return r.Name == c.ReleaseName })
 	if i < 0 {
 		return ReleaseStatus{State: flux.Missing, Message: "Helm has no such release", Drift: "is not installed"}
 	}

@@ -14,7 +14,6 @@ import (
 	"aicr.example/aicr/internal/engine/placement"
 	"aicr.example/aicr/internal/engine/workload"
 	"aicr.example/aicr/internal/format/gpuoperator"
-	"aicr.example/aicr/internal/format/helm"
 )
 
 var miscountsDrivers = finding.OfKind(placement.NoDriver, placement.TwoDrivers)
@@ -74,8 +73,8 @@ func Unready(stack *desired.Stack, live []object.Object, nodes []node.Node) (fin
 		}
 	}
 	judge := func(name string, meta metav1.ObjectMeta, ready, wanted int32) {
-		c := stack.Component(meta.Annotations[helm.ReleaseAnnotation])
-		if c == nil || c.Namespace != meta.Annotations[helm.NamespaceAnnotation] || ready >= wanted {
+		c := stack.OwnerOf(func(key string) string { return meta.Annotations[key] })
+		if c == nil || ready >= wanted {
 			return
 		}
 		f := finding.Errorf(NotReady, "%s has %d of %d pods ready", name, ready, wanted)

@@ -33,17 +33,17 @@ const (
 // isUnmanaged reports whether a live object exists and is not aicr's.
 func isUnmanaged(live object.Object) bool { return live != nil && live.Label(flux.ManagedLabel) == "" }
 
-// prepareAdoption comes before all other planning. The site gets the order of the running tolerations,
+// prepareAdoption comes before all other planning. The site gets the running releases' names and order of tolerations,
 // and a HelmRelease that is about to be replaced by one of its name counts as gone.
 func (p *planner) prepareAdoption() (err error) {
 	if p.observed.Helm == nil {
 		return nil
 	}
 	p.observed.Objects = maps.Clone(p.observed.Objects)
-	var adopted []*unmanaged.RunningRelease
+	adopted := map[string]*unmanaged.RunningRelease{}
 	for _, c := range p.Stack.Components {
-		other := p.observed.Helm.Find(c.Component)
-		if !other.Is(c.Component) {
+		other := p.observed.Helm.ToAdopt(p.Stack, c)
+		if other == nil {
 			continue
 		}
 		own := c.Filled.Release.Ref()
@@ -51,12 +51,12 @@ func (p *planner) prepareAdoption() (err error) {
 			delete(p.observed.Objects, own)
 		}
 		if p.observed.Objects[own] == nil {
-			adopted = append(adopted, other)
+			adopted[c.Name] = other
 			p.adoptSource(c, other)
 		}
 	}
 	if len(adopted) > 0 {
-		p.request.Filled, err = unmanaged.KeepOrder(p.request.Filled, adopted)
+		p.request.Filled, err = unmanaged.AsAdopted(p.request.Filled, adopted)
 		p.Stack = p.request.Stack
 	}
 	return err
@@ -80,7 +80,7 @@ func (p *planner) checkHelmReleases() {
 		return !r.HasChart() || r.Live() != nil && !isUnmanaged(r.Live())
 	})
 	state := p.observed.Helm
-	isRunning := func(r *ReleasePlan) bool { return state.Find(r.Component.Component).Is(r.Component.Component) }
+	isRunning := func(r *ReleasePlan) bool { return state.Find(r.Component.Component).Is(r.Component) }
 	switch {
 	case len(first) == 0:
 		return
@@ -99,9 +99,10 @@ func (p *planner) checkHelmReleases() {
 			p.refuse(p.adopt(r, state.Find(r.Component.Component)))
 		}
 		for _, other := range state.Releases {
-			if r.Singleton && other.Chart.Metadata.Name == r.Chart.Name && (other.Name != r.Name || other.Namespace != r.Namespace) {
+			if r.Singleton && other.Chart.Metadata.Name == r.Chart.Name && (other.Name != r.ReleaseName || other.Namespace != r.Namespace) {
 				p.refuse(hint.Errorf("the Helm release %s in %s already runs the chart %s, and a cluster can have only one",
 					other.Name, other.Namespace, r.Chart.Name).
+					WithHint("to adopt it, give %s namespace: %s in the recipe, and no other name in the site's releaseNames", r.Name, other.Namespace).
 					WithHint("to leave it running, turn %s off in the recipe", r.Name).WithHint("%s", uninstallHint(other)))
 			}
 		}
@@ -147,33 +148,35 @@ func (p *planner) adopt(r *ReleasePlan, other *unmanaged.RunningRelease) error {
 		losing = "it loses these values:\n    " + strings.Join(lost, "\n    ")
 	}
 	if !p.request.Adopt {
-		refusal := hint.Errorf("plain Helm installed the release %s in %s; if Flux takes it over, %s", r.Name, r.Namespace, losing)
+		refusal := hint.Errorf("plain Helm installed the release %s in %s; if Flux takes it over, %s", other.Name, r.Namespace, losing)
 		if other.Manager != nil {
-			refusal = hint.Errorf("the Helm release %s belongs to %s; if aicr takes it over, %s", r.Name, other.ManagerRef(), losing)
+			refusal = hint.Errorf("the Helm release %s belongs to %s; if aicr takes it over, %s", other.Name, other.ManagerRef(), losing)
 		}
 		if len(lost) > 0 {
 			refusal = refusal.WithHint("aicr import prints the site that keeps them")
 		}
 		return refusal.WithHint("to go ahead, add --adopt")
 	}
-	if reason, reinstalls := r.ReinstallFrom(other.Chart.Metadata.Name, r.Namespace); reinstalls {
-		return hint.Errorf("the Helm release %s cannot be adopted: %s", r.Name, reason).
+	running := desired.Installed{Name: other.Name, Namespace: other.Namespace, Chart: other.Chart.Metadata.Name}
+	if reason, reinstalls := r.ReinstallFrom(running); reinstalls {
+		return hint.Errorf("the Helm release %s cannot be adopted: %s", other.Name, reason).
 			WithHint("to leave it running, turn %s off in the recipe", r.Name).WithHint("%s", uninstallHint(other.Release))
 	}
 	if paths := p.lostSecrets(r, other); len(paths) > 0 {
-		return hint.Errorf("the Helm release %s would lose what comes from a Secret or looks like one: %s", r.Name, strings.Join(paths, ", ")).
+		return hint.Errorf("the Helm release %s would lose what comes from a Secret or looks like one: %s",
+			other.Name, strings.Join(paths, ", ")).
 			WithHint(unmanaged.HowToSupply).WithHint("to do without one, add --set COMPONENT:PATH=null")
 	}
 	r.adopted = other
 	p.Changes = append(slices.DeleteFunc(p.Changes, func(c desired.ValueChange) bool { return c.Component == r.Name }), changes...)
-	p.report(finding.Warningf(Adopts, "Flux takes over the Helm release %s, and %s", r.Name, losing).About(r.Name, ""))
+	p.report(finding.Warningf(Adopts, "Flux takes over the Helm release %s, and %s", other.Name, losing).About(r.Name, ""))
 	if other.Manager != nil {
 		p.retire(r, other)
 	}
 	if other.Storage() != r.Namespace {
 		const format = "Helm's history of %s starts again in %s; delete the old one, through which helm uninstall would still remove the release"
-		p.report(finding.Warningf(Adopts, format, r.Name, r.Namespace).About(r.Name, "").
-			WithFix(finding.Run("kubectl", "delete", "secrets", "-n", other.Storage(), "-l", "owner=helm,name="+r.Name)))
+		p.report(finding.Warningf(Adopts, format, other.Name, r.Namespace).About(r.Name, "").
+			WithFix(finding.Run("kubectl", "delete", "secrets", "-n", other.Storage(), "-l", "owner=helm,name="+other.Name)))
 	}
 	return nil
 }

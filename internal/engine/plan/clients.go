@@ -15,7 +15,6 @@ import (
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/workload"
 	"aicr.example/aicr/internal/format/gpuoperator"
-	"aicr.example/aicr/internal/format/helm"
 )
 
 const (
@@ -127,11 +126,11 @@ func (p *planner) notePatched(name string) {
 }
 
 func (p *planner) checkPatchable(live object.Object) error {
-	component := p.Stack.Component(live.Annotation(helm.ReleaseAnnotation))
+	component := p.Stack.OwnerOf(live.Annotation)
 	switch {
 	case live == nil:
 		return hint.Errorf("there is no such workload").WithHint("check the kind, namespace and name")
-	case component != nil && component.Namespace == live.Annotation(helm.NamespaceAnnotation):
+	case component != nil:
 		return hint.Errorf("it is part of this bundle, and Flux would undo the patch").WithHint("use --gpu-client %s", component.Name)
 	case isStartedJob(live):
 		return hint.Errorf("a Job's selector cannot change once it has started").WithHint("name its CronJob, or create it suspended")

@@ -1,11 +1,11 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/flux"
@@ -35,15 +35,11 @@ func (r *ReleasePlan) reinstall() (f finding.Finding, reinstalls bool) {
 		return f, false
 	}
 	live := flux.ReadRelease(r.Live())
-	if name := live.Spec.ReleaseName; name != r.Name {
-		const format = "this uninstalls %s and installs it afresh, as its release name changes from %s"
-		return finding.Warningf(change.Uninstalls, format, r.Name, cmp.Or(name, "Flux's default")).About(r.Name).Asking(), true
-	}
 	namespace := live.Spec.TargetNamespace
 	if namespace == r.Namespace {
 		namespace = live.GetStorageNamespace()
 	}
-	return change.Reinstall(r.Component, r.LiveChart.Name, namespace)
+	return change.Reinstall(r.Component, desired.Installed{Name: live.GetReleaseName(), Namespace: namespace, Chart: r.LiveChart.Name})
 }
 
 // checkReadmittedNodes asks about each node that gets the driver back although the user has removed no rule that matches it.

@@ -3,6 +3,7 @@
 package unmanaged
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
+	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/format/flux"
@@ -22,6 +24,8 @@ import (
 type Inventory struct {
 	Releases []helm.Release
 	Managers []helmv2.HelmRelease
+	// Names are the site's releaseNames.
+	Names map[string]string
 	// ConfigMaps has those of RunningRelease.ConfigMaps that could be read.
 	ConfigMaps map[object.Ref]object.Object
 	// Secrets has what those in each of RunningRelease.SecretNamespaces hold.
@@ -42,7 +46,9 @@ type RunningRelease struct {
 // Find returns the release that stands for c: the one with its name and namespace, or else one of its chart.
 // A chart that may run more than once counts only in the component's namespace.
 func (s *Inventory) Find(c bundle.Component) *RunningRelease {
-	isNamed := func(r helm.Release) bool { return r.Name == c.Name && r.Namespace == c.Namespace }
+	isNamed := func(r helm.Release) bool {
+		return r.Name == cmp.Or(s.Names[c.Name], c.Name) && r.Namespace == c.Namespace
+	}
 	i := slices.IndexFunc(s.Releases, func(r helm.Release) bool { return isNamed(r) && r.Storage() == c.Namespace })
 	if i < 0 {
 		i = slices.IndexFunc(s.Releases, isNamed)
@@ -71,8 +77,8 @@ func (s *Inventory) Find(c bundle.Component) *RunningRelease {
 }
 
 // Is reports whether r has the name and namespace of c, so that it can be adopted as c.
-func (r *RunningRelease) Is(c bundle.Component) bool {
-	return r != nil && r.Name == c.Name && r.Namespace == c.Namespace
+func (r *RunningRelease) Is(c desired.Component) bool {
+	return r != nil && r.Name == c.ReleaseName && r.Namespace == c.Namespace
 }
 
 // ManagerRef names the HelmRelease, which must exist.
@@ -148,12 +154,12 @@ func (r *RunningRelease) ManagerSettings() (fields []string) {
 	return fields
 }
 
-// Differences says how r differs from c in anything but values.
+// Differences says how r differs from c in anything but what a site can hold.
 func (r *RunningRelease) Differences(c bundle.Component) (out []finding.Message) {
 	chart := r.ChartRun()
-	if !r.Is(c) {
-		out = append(out, finding.Messagef("it runs as the release %s in %s, and only one called %s in %s can be adopted",
-			r.Name, r.Namespace, c.Name, c.Namespace))
+	if r.Namespace != c.Namespace {
+		out = append(out, finding.Messagef("it runs as the release %s in %s, and the bundle has it in %s; to adopt it, "+
+			"build a bundle with namespace: %[2]s in the recipe", r.Name, r.Namespace, c.Namespace))
 	}
 	switch {
 	case chart.Name == "":

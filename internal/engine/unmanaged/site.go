@@ -7,6 +7,7 @@ import (
 	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/deploy/desired"
+	"aicr.example/aicr/internal/deploy/siteedit"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/bundlefiles"
 	"aicr.example/aicr/pkg/bundle"
@@ -66,6 +67,9 @@ func (s *Inventory) Import(b *bundle.Bundle) (*Imported, error) {
 		gates, _ := c.Scheduling.Gates(c.Name, m.running) // the last step reports one that cannot be read
 		im.gates = append(im.gates, gates...)
 		im.Found = append(im.Found, c.Name)
+		if r.Name != c.Name {
+			im.Site = siteedit.WithReleaseNames(im.Site, map[string]string{c.Name: r.Name})
+		}
 		matches = append(matches, m)
 	}
 	for _, m := range matches {

@@ -9,7 +9,6 @@ import (
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/format/flux"
 	"aicr.example/aicr/internal/format/gpuoperator"
-	"aicr.example/aicr/internal/format/helm"
 	"aicr.example/aicr/pkg/scheduling"
 )
 
@@ -54,7 +53,7 @@ func fromLive(c desired.Component, operator *gpuoperator.Operator, o object.Obje
 			isFromSite := slices.ContainsFunc(operator.SitePools(), func(d gpuoperator.Driver) bool { return d.Name == o.Name() })
 			return (o.Name() == gpuoperator.DefaultPool || isFromSite) && isOperandsPath(c, t, operator)
 		}
-	case o.Annotation(helm.ReleaseAnnotation) == c.Name && o.Annotation(helm.NamespaceAnnotation) == c.Namespace:
+	case c.Owns(o.Annotation):
 		reaches = func(w Workload, t componentspec.TolerationPath) bool {
 			return w.Daemon == (t.Class != scheduling.System) && !componentspec.IsManifestPath(t.Path) && !isOperandsPath(c, t, operator)
 		}

@@ -22,6 +22,9 @@ const (
 	NamespaceAnnotation = "meta.helm.sh/release-namespace"
 )
 
+// MaxReleaseName is the most characters that Helm allows in a release's name.
+const MaxReleaseName = 53
+
 // CurrentSecrets selects the Secrets of the releases that are installed.
 const CurrentSecrets = "owner=helm,status notin (superseded,uninstalled)"
 

@@ -31,6 +31,7 @@ var (
 	AllowSecrets    = entry("allowSecrets")
 	Verify          = entry("verify")
 	Test            = entry("test")
+	ReleaseNames    = entry("releaseNames")
 	// Optional is a component of a bundle that a site may disable.
 	Optional = entry("optional")
 	// Images is that field of a site, or the image paths in a bundle.

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"maps"
 	"path"
@@ -91,7 +92,9 @@ func (c *Chart) render(s Subject, cluster Cluster) ([]*Doc, error) {
 		APIVersions: cluster.APIs,
 		HelmVersion: chartutil.DefaultCapabilities.HelmVersion,
 	}
-	options := chartutil.ReleaseOptions{Name: s.Name, Namespace: s.Namespace, Revision: 1, IsInstall: !s.Upgrade, IsUpgrade: s.Upgrade}
+	options := chartutil.ReleaseOptions{
+		Name: cmp.Or(s.ReleaseName, s.Name), Namespace: s.Namespace, Revision: 1, IsInstall: !s.Upgrade, IsUpgrade: s.Upgrade,
+	}
 	scope, err := chartutil.ToRenderValuesWithSchemaValidation(prepared, plain, options, capabilities, s.OnlyRandom)
 	if err != nil {
 		return nil, err

@@ -51,6 +51,8 @@ func (r Renderer) With(ctx context.Context, charts []componentspec.Chart) Render
 // Subject is a component to render.
 type Subject struct {
 	Name, Namespace string
+	// ReleaseName is "" where it is Name.
+	ReleaseName string
 	// Chart is the zero value for a component of manifests alone.
 	Chart componentspec.Chart
 	// Tree holds the values, and each of Manifests under its KIND/NAME.

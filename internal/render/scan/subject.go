@@ -9,7 +9,9 @@ import (
 
 // Subject returns a filled component as the renderer takes it.
 func Subject(c desired.Component) chart.Subject {
-	return chart.Subject{Name: c.Name, Namespace: c.Namespace, Chart: c.Chart, Tree: c.Tree(), Manifests: c.Filled.Keys()}
+	return chart.Subject{
+		Name: c.Name, ReleaseName: c.ReleaseName, Namespace: c.Namespace, Chart: c.Chart, Tree: c.Tree(), Manifests: c.Filled.Keys(),
+	}
 }
 
 // Charts lists a stack's charts.

@@ -21,6 +21,7 @@ const (
 var rules = map[string]values.Map{
 	"site.drivers[]":             {"required": []any{"nodes", "version"}},
 	"site.deployLabels[]":        {"required": []any{"nodes", "labels"}},
+	"releaseNames.*":             {"maxLength": 53},
 	"site.flux.provider":         {"enum": []any{"generic", "aws", "azure", "gcp", ""}},
 	"site.flux.verify":           {"required": []any{"provider"}},
 	"site.flux.verify.provider":  {"enum": []any{"cosign", "notation"}},
