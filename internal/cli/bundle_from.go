@@ -73,7 +73,7 @@ func (o *bundleOptions) fromBundle(ctx context.Context) (*bundler.Built, error) 
 	}
 	built.Notes = append(built.Notes,
 		fmt.Sprintf("this is a new, unsigned bundle: no signature of %s covers it", source.Short()),
-		"add the same flags where the recipe is built, or its next bundle will be without them")
+		"add the same to the recipe or to the flags with which it is built, or its next bundle will be without them")
 	return built, nil
 }
 
@@ -104,9 +104,9 @@ func (o *bundleOptions) openSource(ctx context.Context) (*bundlesource.Source, e
 // or the reference that the command found by itself, or else the one on record.
 func fromFlags(cmd *cobra.Command, found string) []finding.Flag {
 	place := found
-	if args := cmd.Flags().Args(); len(args) > 0 {
+	if args := cmd.Flags().Args(); len(args) > 0 && !bundlesource.IsIdentity(args[len(args)-1]) {
 		place = args[len(args)-1]
-	} else if _, err := os.Stat(bundlesource.Default); err == nil {
+	} else if _, err := os.Stat(bundlesource.Default); err == nil && len(args) == 0 {
 		place = bundlesource.Default
 	}
 	if place == "" {

@@ -56,7 +56,7 @@ func (o *checkOptions) run(cmd *cobra.Command, args []string) (err error) {
 			return fmt.Errorf("--gpu-nodes %q is not a label selector: %w", o.gpuNodes, err)
 		}
 	}
-	given, err := bundlesource.Open(ctx, o.charts.registry.get(), optional(args))
+	given, err := bundlesource.OpenOrRecorded(ctx, o.charts.registry.get(), optional(args))
 	if err != nil {
 		return err
 	}

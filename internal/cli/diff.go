@@ -8,6 +8,7 @@ import (
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/cli/terminal"
+	"aicr.example/aicr/internal/cluster/nodefile"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/diff"
 	"aicr.example/aicr/internal/command/snapshot"
@@ -54,7 +55,7 @@ func (o *diffOptions) run(cmd *cobra.Command, args []string) (err error) {
 	ctx := cmd.Context()
 	sources := make([]*bundlesource.Source, len(args))
 	for i, arg := range args {
-		if sources[i], err = bundlesource.Open(ctx, o.charts.registry.get(), arg); err != nil {
+		if sources[i], err = bundlesource.OpenOrRecorded(ctx, o.charts.registry.get(), arg); err != nil {
 			return err
 		}
 	}
@@ -84,11 +85,19 @@ func (o *diffOptions) run(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
+	target := command.Target{Client: v.client, KubeVersion: knownKubeVersion(cmd, v, renderer)}
+	if o.nodesFile != "" {
+		if target.Nodes, err = nodefile.Read(o.nodesFile); err != nil {
+			return err
+		}
+	}
+	if target.KubeVersion == "" {
+		renderer = command.ForNodes(renderer, target.Nodes)
+	}
 	compared, err := diff.Compare(ctx, renderer, sides.Old.Stack, sides.New.Stack)
 	if err != nil {
 		return err
 	}
-	target := command.Target{Client: v.client, NodesFile: o.nodesFile, KubeVersion: knownKubeVersion(cmd, v, renderer)}
 	if target.Upstream, err = o.charts.upstream(); err != nil {
 		return err
 	}
@@ -99,7 +108,7 @@ func (o *diffOptions) run(cmd *cobra.Command, args []string) (err error) {
 	if o.cluster.snapshot.path != "" {
 		result.Add(snapshot.Uncompared(sides.Old.Stack, sides.New.Stack)...)
 	}
-	result.Findings = finding.At(command.PlaceOf(v.record), result.Findings)
+	result.Findings = finding.At(command.PlaceOfChange(v.record, sides.New.Stack), result.Findings)
 	o.printer = o.previewPrinter(cmd, args[len(args)-1], v.record.Site)
 	return o.print(result)
 }

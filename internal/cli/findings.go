@@ -8,10 +8,12 @@ import (
 	"strings"
 
 	"aicr.example/aicr/internal/base/hint"
+	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/cli/wording"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/fleet"
+	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/engine/finding"
 )
 
@@ -21,6 +23,11 @@ const proseWidth = 130
 func (o *output) words() wording.Printer {
 	printer := o.printer
 	printer.Secrets = &o.Secrets
+	var answers parallel.Once[string, bool]
+	printer.MustName = func(identity string) bool {
+		must, _ := answers.Do(context.Background(), identity, func() (bool, error) { return bundlesource.DefaultIsOtherThan(identity), nil })
+		return must
+	}
 	return printer
 }
 

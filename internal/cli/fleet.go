@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/cli/terminal"
 	"aicr.example/aicr/internal/command/fleet"
@@ -21,7 +22,7 @@ func newFleet(u *terminal.UI) *cobra.Command {
 		Use:   "fleet",
 		Short: "Check, compare, watch and install on many clusters",
 	}
-	cmd.AddCommand(newFleetCheck(u), newFleetDiff(u), newFleetStatus(u), newFleetInstall(u), newFleetRollout(u))
+	cmd.AddCommand(newFleetCheck(u), newFleetDiff(u), newFleetSnapshot(u), newFleetStatus(u), newFleetInstall(u), newFleetRollout(u))
 	return cmd
 }
 
@@ -69,18 +70,20 @@ type forecastOptions struct {
 	fleet  fleetFlags
 	charts chartFlags
 	live   bool
+	// base is a fleet file, or "".
+	base string
 }
 
-const forecastHelp = `A cluster whose entry has nodes and a site is judged from those files, and any other through its context.
-The report opens with the totals, and then groups the clusters that have the same outcome.
+const forecastHelp = `A cluster whose entry has a snapshot, or nodes and a site, is judged from those files, and any other through its context.
+The report opens with its verdict and the totals, and then groups the clusters that have the same outcome.
 It exits 2 if a cluster could not be checked, and otherwise as the command for one cluster does.`
 
 func (o *forecastOptions) bind(cmd *cobra.Command, u *terminal.UI) {
 	o.fleet.bind(cmd)
-	cmd.Flags().BoolVar(&o.live, "live", false, "ask each cluster, even where its entry has saved nodes")
+	cmd.Flags().BoolVar(&o.live, "live", false, "ask each cluster, even where its entry has a snapshot or nodes")
 	o.charts.bind(cmd, u)
 	o.bindWithPage(cmd, u, "aicr fleet "+cmd.Name())
-	o.limit = report.MaxComment
+	o.limit = report.MaxComment / 2 // a check and a diff share one comment
 }
 
 func newFleetCheck(u *terminal.UI) *cobra.Command {
@@ -101,37 +104,41 @@ func newFleetDiff(u *terminal.UI) *cobra.Command {
 	var o forecastOptions
 	cmd := &cobra.Command{
 		Use: "diff [OLD] NEW", Short: "Forecast what a bundle changes in every cluster",
-		Long: "With one bundle, the old side is what each cluster runs.\n" + forecastHelp,
+		Long: `A cluster's old site comes from --base, or else from the cluster, its export or its snapshot. With one bundle, so does its old bundle.
+Where none of those tells, the effect is unknown, and it exits 1.
+
+` + forecastHelp,
 		Example: `  aicr fleet diff old.tgz ./bundle --format markdown
   aicr fleet diff ./bundle`,
 		Args: arguments(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 1 {
-				if err := rejectUnusedFlags(cmd, "with one bundle, which is compared with each cluster", "live"); err != nil {
-					return err
-				}
-				o.live = true
-			}
 			return o.run(cmd, args, (*fleet.Fleet).Diff)
 		},
 	}
 	o.bind(cmd, u)
+	cmd.Flags().StringVar(&o.base, "base", "", "the fleet `FILE` from before the change, in a checkout that has its site files")
 	return cmd
 }
 
 type forecastFunc func(*fleet.Fleet, context.Context, fleet.ForecastOptions) (*fleet.Forecast, error)
 
 func (o *forecastOptions) run(cmd *cobra.Command, args []string, forecast forecastFunc) error {
-	if o.live {
-		if err := rejectUnusedFlags(cmd, "where each cluster's own version is used", "kube-version"); err != nil {
-			return err
-		}
-	}
 	clusters, _, err := o.fleet.open(o.UI, false)
 	if err != nil {
 		return err
 	}
+	mayLackVersion := func(c fleetfile.Cluster) bool { return c.Nodes != "" || c.Snapshot == "" && !c.IsConnectable() }
+	if o.live || !slices.ContainsFunc(clusters.Clusters, mayLackVersion) {
+		if err := rejectUnusedFlags(cmd, "where each cluster's own version is used", "kube-version"); err != nil {
+			return err
+		}
+	}
 	ctx, options := cmd.Context(), fleet.ForecastOptions{Live: o.live}
+	if o.base != "" {
+		if options.Base, err = fleetfile.Read(o.base); err != nil {
+			return fmt.Errorf("--base: %s", hint.Cause(err))
+		}
+	}
 	for _, arg := range args {
 		options.Old = options.New
 		if options.New, err = bundlesource.Open(ctx, o.charts.registry.get(), arg); err != nil {
@@ -150,7 +157,7 @@ func (o *forecastOptions) run(cmd *cobra.Command, args []string, forecast foreca
 	if err != nil {
 		return err
 	}
-	err = o.print(newForecastReport(result, options.New.Bundle, o.words()))
+	err = o.print(newForecastReport(result, options.New, o.words()))
 	if n := result.Totals.NotChecked; n > 0 && (err == nil || errors.Is(err, errFindings)) {
 		return fmt.Errorf("%s could not be checked; the report says why", report.Count(n, "cluster"))
 	}

@@ -7,20 +7,19 @@ import (
 	"strings"
 
 	"aicr.example/aicr/internal/base/report"
-	"aicr.example/aicr/internal/base/yamlfile"
 	"aicr.example/aicr/internal/cli/wording"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/diff"
 	"aicr.example/aicr/internal/command/fleet"
-	"aicr.example/aicr/internal/deploy/siteedit"
+	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/engine/finding"
-	"aicr.example/aicr/pkg/bundle"
+	"aicr.example/aicr/internal/render/scan"
 )
 
-// forecastReport lays out fleet check and fleet diff: the totals, and then the clusters that have the same outcome together.
+// forecastReport lays out fleet check and fleet diff: the verdict, the totals, and then the clusters that have the same outcome together.
 type forecastReport struct {
 	*fleet.Forecast
-	bundle  *bundle.Bundle
+	bundle  *bundlesource.Source
 	printer wording.Printer
 	// outcomes are in the order of their gravity.
 	outcomes []*outcome
@@ -29,20 +28,32 @@ type forecastReport struct {
 // outcome is the clusters that have the same errors, warnings and changes.
 type outcome struct {
 	clusters []fleet.ClusterForecast
-	// problems name no node and no cluster. nodes has theirs, each as CLUSTER/NODE.
-	problems, changes []string
-	nodes             map[string][]string
-	level             report.Level
+	problems []*problem
+	changes  []string
+	level    report.Level
+}
+
+// problem is an error or a warning in all the clusters of an outcome.
+type problem struct {
+	// first is the first cluster's, without its nodes, and key its text with no site file named.
+	first finding.Finding
+	key   string
+	// nodes are CLUSTER/NODE, and siteFiles where its fix goes.
+	nodes, siteFiles []string
 }
 
 func (*forecastReport) placesFindings() {}
 
-func newForecastReport(forecast *fleet.Forecast, b *bundle.Bundle, printer wording.Printer) *forecastReport {
+func newForecastReport(forecast *fleet.Forecast, b *bundlesource.Source, printer wording.Printer) *forecastReport {
 	r := &forecastReport{Forecast: forecast, bundle: b, printer: printer}
 	byText := map[string]*outcome{}
 	for _, c := range forecast.Clusters {
 		own := r.outcomeOf(c)
-		key := strings.Join(slices.Sorted(slices.Values(slices.Concat(own.problems, own.changes))), "\x00")
+		texts := slices.Clone(own.changes)
+		for _, p := range own.problems {
+			texts = append(texts, p.key)
+		}
+		key := strings.Join(slices.Sorted(slices.Values(texts)), "\x00")
 		same, found := byText[key]
 		if !found {
 			byText[key] = own
@@ -50,30 +61,46 @@ func newForecastReport(forecast *fleet.Forecast, b *bundle.Bundle, printer wordi
 			continue
 		}
 		same.clusters = append(same.clusters, c)
-		for text, nodes := range own.nodes {
-			same.nodes[text] = append(same.nodes[text], nodes...)
+		for _, p := range own.problems {
+			same.add(p)
 		}
 	}
 	slices.SortStableFunc(r.outcomes, func(a, b *outcome) int { return cmp.Or(int(b.level-a.level), len(b.clusters)-len(a.clusters)) })
 	return r
 }
 
-// majorChanges tell outcomes apart. The others show only where a cluster has none of these.
-var majorChanges = []diff.Kind{diff.Components, diff.Restarts, diff.Images, diff.Permissions, diff.Hooks, diff.CRDs}
+// add joins p to the problem with the same text, if there is one.
+func (o *outcome) add(p *problem) {
+	i := slices.IndexFunc(o.problems, func(other *problem) bool { return other.key == p.key })
+	if i < 0 {
+		o.problems = append(o.problems, p)
+		return
+	}
+	same := o.problems[i]
+	same.nodes = append(same.nodes, p.nodes...)
+	if !slices.Contains(same.siteFiles, p.siteFiles[0]) {
+		same.siteFiles = append(same.siteFiles, p.siteFiles[0])
+	}
+}
+
+// isMajor picks the changes that tell outcomes apart. The others show only where a cluster has none of these.
+func isMajor(c diff.Change) bool {
+	isOfSite := c.Kind == diff.Values && c.Component == ""
+	kinds := []diff.Kind{diff.Components, diff.Restarts, diff.Images, diff.Permissions, diff.Hooks, diff.CRDs}
+	return isOfSite || slices.Contains(kinds, c.Kind)
+}
 
 func (r *forecastReport) outcomeOf(c fleet.ClusterForecast) *outcome {
-	o := &outcome{clusters: []fleet.ClusterForecast{c}, nodes: map[string][]string{}}
+	o := &outcome{clusters: []fleet.ClusterForecast{c}}
 	for _, f := range slices.Concat(finding.Select(c.Findings, finding.IsError), finding.Select(c.Findings, finding.IsWarning)) {
-		text := r.sharedText(f)
-		if !slices.Contains(o.problems, text) {
-			o.problems = append(o.problems, text)
-		}
+		p := &problem{first: f.WithoutNodes(), siteFiles: []string{f.Place.SiteFile}}
+		p.key = string(f.Severity) + r.printer.FleetText(p.first, []string{"FILE"})
 		for _, name := range f.Nodes {
-			o.nodes[text] = append(o.nodes[text], c.Name+"/"+name)
+			p.nodes = append(p.nodes, c.Name+"/"+name)
 		}
+		o.add(p)
 		o.level = max(o.level, wording.Level(f))
 	}
-	isMajor := func(c diff.Change) bool { return slices.Contains(majorChanges, c.Kind) }
 	for _, change := range changesOf(c) {
 		if isMajor(change) || !slices.ContainsFunc(changesOf(c), isMajor) {
 			o.changes = append(o.changes, change.Kind.Title()+": "+change.String())
@@ -90,105 +117,71 @@ func changesOf(c fleet.ClusterForecast) []diff.Change {
 	return c.Diff.Changes
 }
 
-// sharedText words a finding for all the clusters that have it. Its fix is for their site files, and not a command for one cluster.
-func (r *forecastReport) sharedText(f finding.Finding) string {
-	printer := r.printer
-	printer.Flags = nil
-	f = f.WithoutNodes()
-	f.Place = finding.Place{}
-	fix := f.Fix
-	printed := printer.Print([]finding.Finding{f})[0].Fix
-	f.Fix = finding.Fix{Advice: fix.Advice, Command: fix.Command}
-	lines := []string{printer.Text(f)}
-	if !finding.IsError(f) {
-		lines[0] = "warning: " + lines[0]
+func (r *forecastReport) text(p *problem) string {
+	text := r.printer.FleetText(p.first, p.siteFiles)
+	if !finding.IsError(p.first) {
+		text = "warning: " + text
 	}
-	if printed.BundleCommand != "" {
-		lines = append(lines, "fix: "+printed.BundleCommand)
+	if len(p.nodes) == 0 {
+		return text
 	}
-	switch {
-	case len(fix.InstallFlags) > 0:
-		lines = append(lines, "fix: "+printer.Secrets.Hide(asSiteLines(fix.InstallFlags, r.bundle, report.Command(printed.InstallFlags...))))
-	case fix.Install:
-		lines = append(lines, "fix: aicr fleet install")
-	}
-	return strings.Join(lines, "\n")
+	message, fix, _ := strings.Cut(text, "\n")
+	return strings.TrimSpace(fmt.Sprintf("%s\n%s: %s\n%s", message, report.Count(len(p.nodes), "node"), report.Some(p.nodes, 3), fix))
 }
 
-// asSiteLines says what flags add to a site. One that removes an entry, or is no site flag, stays as it is typed.
-func asSiteLines(flags []finding.Flag, b *bundle.Bundle, typed string) string {
-	var edit siteedit.Flags
-	for _, flag := range flags {
-		edit.Add(strings.TrimPrefix(flag.Name, "--"), flag.Value)
-	}
-	added, err := edit.Apply(siteedit.Recorded{}, b)
-	if err != nil || len(siteedit.Entries(added.Site)) == 0 {
-		return "change their sites as " + typed + " would"
-	}
-	return "add to their site files:\n  " + strings.ReplaceAll(strings.TrimSpace(string(yamlfile.Marshal(added.Site))), "\n", "\n  ")
-}
-
-// Describe lays the report out. A change that every outcome has stands once, at the end.
+// Describe lays the report out. A change that every outcome has stands once, at the end. In a comment, only the first errors are open.
 func (r *forecastReport) Describe(doc *report.Doc) {
+	const maxOpen = 3
+	doc.Text(r.Verdict)
 	doc.Table(nil, r.totals())
 	if doc.ForPage {
 		doc.Grid(r.grid())
 	}
 	common := r.commonChanges()
-	for _, o := range r.outcomes {
-		var names, problems []string
-		for _, c := range o.clusters {
-			names = append(names, c.Name)
-		}
-		for _, text := range o.problems {
-			if nodes := o.nodes[text]; len(nodes) > 0 {
-				message, fix, _ := strings.Cut(text, "\n")
-				text = strings.TrimSpace(fmt.Sprintf("%s\n%s: %s\n%s", message, report.Count(len(nodes), "node"), report.Some(nodes, 3), fix))
-			}
-			problems = append(problems, text)
-		}
-		own := slices.DeleteFunc(slices.Clone(o.changes), func(change string) bool { return slices.Contains(common, change) })
-		lines := slices.Concat(command.Capped(problems), command.Capped(own))
-		if len(lines) == 0 {
-			lines = []string{"no findings"}
-		}
-		doc.Section(report.Count(len(names), "cluster")+": "+report.Some(names, 8), lines)
+	open := slices.IndexFunc(r.outcomes, func(o *outcome) bool { return o.level != report.Failure })
+	if open < 0 {
+		open = len(r.outcomes)
+	}
+	open = min(open, maxOpen)
+	for _, o := range r.outcomes[:open] {
+		r.describeOutcome(doc, o, common)
+	}
+	doc.Fold("Details")
+	for _, o := range r.outcomes[open:] {
+		r.describeOutcome(doc, o, common)
 	}
 	doc.Section("In every cluster that was checked", common)
-	notes := finding.Select(r.Findings, finding.IsNote)
-	for i, note := range notes {
-		notes[i] = note.WithoutNodes() // the JSON names them
-	}
-	doc.Section("Notes", brief(r.printer, notes))
+	doc.Section("Notes", r.notes())
 }
 
-func (r *forecastReport) totals() [][]string {
-	t := r.Totals
-	rows := [][]string{{"Clusters", fmt.Sprintf("%d, with %s", t.Clusters, report.Count(t.Nodes, "node"))}}
-	if t.Unknown == t.Clusters {
-		rows = append(rows, []string{"Driver restarts", "not known; aicr fleet diff OLD NEW counts them"})
-	} else {
-		restarts := t.Restarts.Of("node")
-		if t.Unknown > 0 {
-			restarts += "; not known for " + report.Count(t.Unknown, "cluster")
-		}
-		rows = append(rows, []string{"Driver restarts", restarts}, []string{"Evictions", t.Evictions.Of("node")},
-			[]string{"Left without a driver", t.Lost.Of("node")})
+func (r *forecastReport) describeOutcome(doc *report.Doc, o *outcome, commonChanges []string) {
+	var names, problems []string
+	for _, c := range o.clusters {
+		names = append(names, c.Name)
 	}
-	if t.Stalled.Total > 0 {
-		rows = append(rows, []string{"Stalled", t.Stalled.Of("node")})
+	for _, p := range o.problems {
+		problems = append(problems, r.text(p))
 	}
-	if t.Pending.Total > 0 {
-		rows = append(rows, []string{"Pending", t.Pending.Of("node")})
+	own := slices.DeleteFunc(slices.Clone(o.changes), func(change string) bool { return slices.Contains(commonChanges, change) })
+	lines := slices.Concat(command.Capped(problems), command.Capped(own))
+	if len(lines) == 0 {
+		lines = []string{"no findings"}
 	}
-	rows = append(rows, []string{"Findings", t.Errors.Of("finding")})
-	if t.Warnings.Total > 0 {
-		rows = append(rows, []string{"Warnings", t.Warnings.Of("warning")})
+	doc.Section(report.Count(len(names), "cluster")+": "+report.Some(names, 8), lines)
+}
+
+// notes leaves the ages to the totals, and has one line for several versions of Kubernetes. The JSON has each cluster's own.
+func (r *forecastReport) notes() []string {
+	notes := slices.DeleteFunc(finding.Select(r.Findings, finding.IsNote), finding.OfKind(command.SavedAge))
+	assumed, others := finding.Split(notes, finding.OfKind(scan.AssumedVersion))
+	if slices.ContainsFunc(assumed, func(f finding.Finding) bool { return f.Message.String() != assumed[0].Message.String() }) {
+		notes = append(others, finding.Notef(scan.AssumedVersion,
+			"for each cluster with saved nodes, charts were rendered for their lowest kubelet version, with its stable APIs"))
 	}
-	if t.NotChecked > 0 {
-		rows = append(rows, []string{"Not checked", report.Count(t.NotChecked, "cluster")})
+	for i, note := range notes {
+		notes[i] = note.WithoutNodes()
 	}
-	return rows
+	return brief(r.printer, notes)
 }
 
 func (r *forecastReport) commonChanges() []string {

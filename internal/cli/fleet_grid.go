@@ -6,6 +6,7 @@ import (
 
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/command/check"
+	"aicr.example/aicr/internal/command/diff"
 	"aicr.example/aicr/internal/command/fleet"
 	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
@@ -14,7 +15,7 @@ import (
 // grid has a column for each component, and the clusters in the order of the outcomes, so that the worst are at the top.
 func (r *forecastReport) grid() report.Grid {
 	var components []string
-	for _, c := range r.bundle.Components {
+	for _, c := range r.bundle.Bundle.Components {
 		components = append(components, c.Name)
 	}
 	grid := report.Grid{Columns: slices.Concat([]string{"cluster", "drivers"}, components, []string{"whole cluster"})}
@@ -47,14 +48,29 @@ func (r *forecastReport) cell(c fleet.ClusterForecast, belongs func(components [
 		return findingsCell(r.printer, problems, "fine")
 	}
 	cell := findingsCell(r.printer, problems, "no change")
+	if c.Old.SiteFrom == fleet.NoSource || c.Old.IsUnknownBundle() {
+		cell = findingsCell(r.printer, problems, "unknown")
+		cell.Level = max(cell.Level, report.Warning)
+	}
+	var causes, effects []string
 	for _, changed := range c.Diff.Changes {
-		if belongs([]string{changed.Component}) {
-			cell.Details = append(cell.Details, changed.Kind.Title()+": "+changed.String())
+		if !belongs([]string{changed.Component}) {
+			continue
+		}
+		cell.Details = append(cell.Details, changed.Kind.Title()+": "+changed.String())
+		if changed.Kind == diff.Components || changed.Kind == diff.Values {
+			causes = append(causes, changed.Text)
+		} else {
+			effects = append(effects, changed.Kind.Title()+": "+changed.Text)
 		}
 	}
-	if len(problems) == 0 && len(cell.Details) > 0 {
+	switch changes := append(causes, effects...); {
+	case len(changes) == 0:
+	case len(problems) == 0:
 		cell.Level = report.Changed
-		cell.Text = report.Count(len(cell.Details), "change")
+		cell.Text = report.Gist(changes)
+	default:
+		cell.Text += "; " + report.Gist(changes)
 	}
 	return cell
 }
@@ -74,12 +90,14 @@ func componentsOf(f finding.Finding, checked *check.Report) []string {
 
 func driversCell(d *change.Drivers) report.Cell {
 	switch {
-	case d == nil || len(d.Unknown) > 0:
-		return report.Cell{Text: "not known"}
+	case d == nil:
+		return report.Cell{Text: "unknown"}
 	case len(d.Lost) > 0:
 		return report.Cell{Level: report.Failure, Text: fmt.Sprint(len(d.Lost), " lost")}
 	case len(d.Stalled) > 0:
 		return report.Cell{Level: report.Failure, Text: fmt.Sprint(len(d.Stalled), " stall")}
+	case len(d.Unknown) > 0:
+		return report.Cell{Level: report.Warning, Text: fmt.Sprint(len(d.Unknown), " unknown")}
 	case len(d.Evictions) > 0:
 		return report.Cell{Level: report.Warning, Text: fmt.Sprint(len(d.Evictions), " evict")}
 	case len(d.Restarts) > 0:

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"aicr.example/aicr/internal/command/fleet"
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/deploy/siteedit"
+	"aicr.example/aicr/internal/format/fleetfile"
 )
 
 type fleetInstallOptions struct {
@@ -30,7 +32,8 @@ func newFleetInstall(u *terminal.UI) *cobra.Command {
 		Long: `It plans every cluster before it writes to any, and asks once. A wave is done when its clusters run the bundle,
 their drivers have rolled, and they have stayed healthy for the soak. With --wave, the waves before must be done already.
 
-It exits 1 when it stops: a cluster has failed, or an export waits for its commit. The same command goes on from there.
+It exits 1 when it stops: a cluster has failed, or an export waits for its commit; the state in its JSON says which.
+The same command goes on from there. --yes never drops from a site what running drivers need.
 After Ctrl-C it reports where each cluster stands and how to go back, and exits 2.`,
 		Example: `  aicr fleet install oci://registry.example.com/gpu/stack:1.0.0 --yes
   aicr fleet install oci://registry.example.com/gpu/stack:1.0.0 --wave canary --dry-run`,
@@ -42,6 +45,8 @@ After Ctrl-C it reports where each cluster stands and how to go back, and exits 
 	f.DurationVar(&o.options.Timeout, "timeout", 30*time.Minute, "how long a cluster may go without progress")
 	f.DurationVar(&o.soak, "soak", 0, "soak each wave for this long, whatever the fleet file says")
 	f.BoolVar(&o.options.Prune, "prune", false, "uninstall what has left the bundle or is disabled")
+	f.BoolVar(&o.options.Adopt, "adopt", false, adoptUsage)
+	f.BoolVar(&o.options.AwaitGit, "await-git", false, "wait for up to --timeout until Git has delivered a wave's exports, and go on")
 	f.BoolVarP(&o.options.Yes, "yes", "y", false, "go ahead without asking")
 	f.BoolVar(&o.options.DryRun, "dry-run", false, "plan every cluster, and write nothing")
 	o.verify.bind(cmd)
@@ -54,7 +59,7 @@ func (o *fleetInstallOptions) run(cmd *cobra.Command, arg string) (err error) {
 	var signer siteedit.Flags
 	errs := []error{o.checkRegistryFlags(arg), o.verify.edit(&signer)}
 	if o.options.DryRun {
-		errs = append(errs, rejectUnusedFlags(cmd, "with --dry-run", "timeout", "soak", "yes"))
+		errs = append(errs, rejectUnusedFlags(cmd, "with --dry-run", "timeout", "soak", "yes", "await-git"))
 	}
 	if o.options.Timeout <= 0 || o.soak < 0 {
 		errs = append(errs, errors.New("--timeout must be positive, and --soak not negative, like 30m"))
@@ -78,6 +83,11 @@ func (o *fleetInstallOptions) run(cmd *cobra.Command, arg string) (err error) {
 	clusters, wave, err := o.fleet.open(o.UI, true)
 	if err != nil {
 		return err
+	}
+	if !slices.ContainsFunc(clusters.Clusters, func(c fleetfile.Cluster) bool { return c.Export != "" }) {
+		if err := rejectUnusedFlags(cmd, "where no cluster has an export", "await-git"); err != nil {
+			return err
+		}
 	}
 	o.printer = o.fixPrinter(cmd, arg)
 	options.FirstWave = wave

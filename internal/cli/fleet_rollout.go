@@ -20,7 +20,7 @@ func newFleetRollout(u *terminal.UI) *cobra.Command {
 	return cmd
 }
 
-// fleetRolloutOptions are those that pause, resume and undo share.
+// fleetRolloutOptions are those that pause, resume, undo and snapshot share.
 type fleetRolloutOptions struct {
 	output
 	fleet fleetFlags

@@ -38,6 +38,7 @@ func newFleetStatus(u *terminal.UI) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			out.printer.FleetFlags = typed(cmd, "fleet")
 			return out.print(&fleetStatusReport{Status: result, printer: out.words()})
 		},
 	}

@@ -34,7 +34,7 @@ func (o *importOptions) run(cmd *cobra.Command, u *terminal.UI, arg string) erro
 	if err := o.registry.onlyFor(arg); err != nil {
 		return err
 	}
-	given, err := bundlesource.Open(cmd.Context(), o.registry.get(), arg)
+	given, err := bundlesource.OpenOrRecorded(cmd.Context(), o.registry.get(), arg)
 	if err != nil {
 		return err
 	}

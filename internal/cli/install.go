@@ -47,6 +47,7 @@ func newInstall(u *terminal.UI) *cobra.Command {
 		Use:   "install [BUNDLE]",
 		Short: "Fill a bundle with what this site needs, and apply it or export it",
 		Long: `BUNDLE is a folder, a .tgz archive or oci://REF. Left out, it is ./bundle, or else the bundle on record.
+The one on record can also be named by its identity, like sha256:0123456789ab.
 Installing another bundle upgrades, and keeps the site.
 
 ` + siteHelp + `
@@ -113,7 +114,7 @@ func (o *installOptions) run(cmd *cobra.Command, arg string) error {
 		return err
 	}
 	ctx := cmd.Context()
-	given, err := bundlesource.Open(ctx, o.registry.get(), arg)
+	given, err := bundlesource.OpenOrRecorded(ctx, o.registry.get(), arg)
 	if err != nil {
 		return err
 	}
@@ -160,6 +161,9 @@ func (o *installOptions) install(cmd *cobra.Command, given *bundlesource.Source)
 		return nil, err
 	}
 	o.printer.From = fromFlags(cmd, "")
+	if options.DryRun { // no record has it afterwards
+		o.printer.Bundle = optional(cmd.Flags().Args())
+	}
 	options.TimeoutGiven = cmd.Flags().Changed("timeout")
 	options.Bundle = given
 	options.Site = &o.site

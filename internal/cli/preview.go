@@ -19,7 +19,10 @@ func (o *output) fixPrinter(cmd *cobra.Command, bundle string) wording.Printer {
 	if oci.IsReference(bundle) {
 		repeated = append(repeated, registryFlagNames...)
 	}
-	return wording.Printer{Bundle: bundle, Flags: typed(cmd, repeated...), Secrets: &o.Secrets, From: fromFlags(cmd, "")}
+	return wording.Printer{
+		Bundle: bundle, Flags: typed(cmd, repeated...), Secrets: &o.Secrets, From: fromFlags(cmd, ""),
+		FleetFlags: typed(cmd, append(repeated, "fleet")...),
+	}
 }
 
 // previewPrinter is fixPrinter for a command that records nothing.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/cli/terminal"
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/pkg/bundle"
@@ -42,6 +43,11 @@ func (p *pushFlags) to(ctx context.Context, b *bundle.Bundle, result *written) e
 	return err
 }
 
+// pushed leaves the placeholders to the JSON. Whoever has built the bundle has just seen them.
+type pushed struct{ *written }
+
+func (p *pushed) Describe(doc *report.Doc) { doc.Table(nil, p.rows("Written to")) }
+
 func newPush(u *terminal.UI) *cobra.Command {
 	var out output
 	var push pushFlags
@@ -63,7 +69,7 @@ func newPush(u *terminal.UI) *cobra.Command {
 			if err := push.to(cmd.Context(), src.Bundle, result); err != nil {
 				return err
 			}
-			return out.print(result)
+			return out.print(&pushed{result})
 		},
 	}
 	push.bind(cmd, u)

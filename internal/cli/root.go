@@ -61,7 +61,7 @@ func New(version string, u *terminal.UI) *cobra.Command {
 		job{"Run it on one cluster", []*cobra.Command{
 			newCheck(u), newDiff(u), newInstall(u), newRollout(u), newLabel(u), newStatus(u), newSnapshot(u), newImport(u), newUninstall(u),
 		}},
-		job{"Run it on many", []*cobra.Command{newFleet(u)}},
+		job{"Run it on many", []*cobra.Command{newInit(u), newFleet(u)}},
 		job{"Write recipes and site files", []*cobra.Command{newRecipe(u), newPlatform(u), newSchema(u)}},
 	)
 	root.AddCommand(newVersion(version, u))

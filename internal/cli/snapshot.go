@@ -3,8 +3,6 @@ package cli
 import (
 	"fmt"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -64,15 +62,11 @@ func (o *snapshotOptions) run(cmd *cobra.Command, u *terminal.UI, arg string) (e
 		return err
 	}
 	taken := result.Snapshot
-	encode := taken.YAML
-	if strings.EqualFold(filepath.Ext(o.file), ".json") {
-		encode = taken.JSON
-	}
 	if o.file == "" || o.file == "-" {
-		return out.printFile(encode(), result.Findings)
+		return out.printFile(taken.YAML(), result.Findings)
 	}
 	out.say(result.Findings)
-	if err := atomicfile.Write(o.file, encode(), 0o644); err != nil {
+	if err := atomicfile.Write(o.file, taken.Encode(o.file), 0o644); err != nil {
 		return err
 	}
 	u.Step("Saved %s, %s and %s to %s.",

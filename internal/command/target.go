@@ -8,6 +8,7 @@ import (
 	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/cluster/nodefile"
 	"aicr.example/aicr/internal/cluster/observe"
+	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
@@ -26,6 +27,15 @@ type Target struct {
 	KubeVersion string
 	// Upstream is where the cluster fetches from.
 	Upstream *Upstream
+}
+
+// IsLive reports whether there is a cluster, and no snapshot in its place.
+func (t Target) IsLive() bool {
+	if t.Client == nil {
+		return false
+	}
+	_, isSnapshot := t.Client.Taken()
+	return !isSnapshot
 }
 
 // ReadNodes returns known as false where there is neither a file nor a cluster.
@@ -90,5 +100,15 @@ func Refusal(err error) finding.Finding {
 
 // PlaceOf says where fixes are made for a cluster with this record.
 func PlaceOf(recorded record.Record) finding.Place {
-	return finding.Place{Export: recorded.Export.Folder, Fetched: recorded.Fetched()}
+	return finding.Place{
+		Export: recorded.Export.Folder, Fetched: recorded.Fetched(),
+		SiteFile: recorded.SiteFile, Bundle: recorded.Content, OnRecord: recorded.Bundle.Identity,
+	}
+}
+
+// PlaceOfChange is PlaceOf for findings about the stack that is to replace the recorded one.
+func PlaceOfChange(recorded record.Record, next *desired.Stack) finding.Place {
+	place := PlaceOf(recorded)
+	place.Bundle = next.Bundle
+	return place
 }

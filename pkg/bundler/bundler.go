@@ -83,6 +83,8 @@ type build struct {
 	parts  []*part
 	byName map[string]*part
 	gates  scheduling.Gates
+	// recipeDynamic are those of Dynamic that the recipe gives.
+	recipeDynamic []string
 	// own are the values that --values and the --set flags name, as they have ended up.
 	own platform.Values
 
@@ -92,6 +94,8 @@ type build struct {
 // Build makes the bundle. The same recipe and options always give the same bytes.
 func Build(r *recipe.Recipe, opts Options) (*Built, error) {
 	b := &build{Options: opts, byName: map[string]*part{}}
+	b.Dynamic = slices.Concat(r.Dynamic, opts.Dynamic)
+	b.recipeDynamic = r.Dynamic
 	b.Warnings = slices.Clone(r.Warnings)
 	b.platforms.known = r.Platforms
 	outline := bundle.Index{Name: r.Name}

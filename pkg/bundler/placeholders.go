@@ -20,7 +20,9 @@ func (b *build) openPlaceholders() error {
 	for _, arg := range b.Dynamic {
 		if namedSets[arg] != nil {
 			sets = append(sets, arg)
-		} else if err := b.openPath(arg); err != nil {
+		} else if err := b.openPath(arg); err != nil && slices.Contains(b.recipeDynamic, arg) {
+			return fmt.Errorf("the recipe's dynamic has %s: %w", arg, err)
+		} else if err != nil {
 			return fmt.Errorf("--dynamic %s: %w", arg, err)
 		}
 	}

@@ -28,6 +28,8 @@ type recipeFile struct {
 	Description string `json:"description"`
 	// Extends is a built-in recipe's name, or a recipe file.
 	Extends string `json:"extends"`
+	// Dynamic says what every bundle of the recipe leaves open, as --dynamic does. It adds to that of the extended recipe.
+	Dynamic []string `json:"dynamic"`
 	// Components add to those of the extended recipe, or change them.
 	Components []componentRef `json:"components"`
 }
@@ -91,12 +93,14 @@ func Builtin() []string {
 type source struct {
 	path    string
 	builtin bool
+	// text, unless "", is the content of a file that is yet to be written.
+	text string
 }
 
 // locate takes a bare name for a built-in recipe, and anything else for a file.
 func locate(nameOrFile, dir string) (source, error) {
 	if slices.Contains(Builtin(), nameOrFile) {
-		return source{nameOrFile + ".yaml", true}, nil
+		return source{path: nameOrFile + ".yaml", builtin: true}, nil
 	}
 	s := source{path: relativeTo(dir, nameOrFile)}
 	if _, err := os.Stat(s.path); err != nil && !strings.ContainsAny(nameOrFile, `./\`) {
@@ -113,6 +117,9 @@ func relativeTo(dir, name string) string {
 }
 
 func (s source) read() (yamlfile.Reader, []byte, error) {
+	if s.text != "" {
+		return yamlfile.Reader{Name: s.path}, []byte(s.text), nil
+	}
 	read := yamlfile.Read
 	if s.builtin {
 		read = recipes.Files.ReadFile
@@ -123,7 +130,7 @@ func (s source) read() (yamlfile.Reader, []byte, error) {
 
 func (s source) beside(name string) source {
 	if s.builtin {
-		return source{name, true}
+		return source{path: name, builtin: true}
 	}
 	return source{path: relativeTo(filepath.Dir(s.path), name)}
 }
@@ -142,6 +149,15 @@ func (r *Registry) Load(nameOrFile string) (*Recipe, error) {
 	if err != nil {
 		return nil, err
 	}
+	return r.loadFrom(src)
+}
+
+// Parse is Load for a recipe that is to be saved at path.
+func (r *Registry) Parse(path string, data []byte) (*Recipe, error) {
+	return r.loadFrom(source{path: path, text: string(data) + "\n"})
+}
+
+func (r *Registry) loadFrom(src source) (*Recipe, error) {
 	var l loaded
 	if err := r.load(src, nil, &l); err != nil {
 		return nil, err
@@ -156,6 +172,7 @@ func (r *Registry) Load(nameOrFile string) (*Recipe, error) {
 // loaded is the outcome of a recipe and all that it extends.
 type loaded struct {
 	name, description string
+	dynamic           []string
 	drafts            []draft
 	warnings          warnings
 }
@@ -186,6 +203,7 @@ func (r *Registry) load(src source, children []source, l *loaded) error {
 	}
 	l.name = file.Name
 	l.description = file.Description
+	l.dynamic = append(l.dynamic, file.Dynamic...)
 	seen := map[string]bool{}
 	for _, ref := range file.Components {
 		e, err := r.find(ref.Name)

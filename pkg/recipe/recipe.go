@@ -22,6 +22,8 @@ import (
 type Recipe struct {
 	Name        string `json:"name"`
 	Description string `json:"description,omitempty"`
+	// Dynamic is what every bundle of it leaves open, as in bundler.Options.
+	Dynamic []string `json:"dynamic,omitempty"`
 	// Components are in the order of installation.
 	Components []Component `json:"components"`
 	// Warnings name what the files asked for and aicr does not do.
@@ -61,7 +63,7 @@ func (r *Registry) resolve(l loaded) (*Recipe, error) {
 	if len(validation.IsDNS1123Label(l.name)) > 0 {
 		return nil, fmt.Errorf("invalid recipe name %q: give the recipe a name of lower-case letters, digits and '-'", l.name)
 	}
-	out := &Recipe{Name: l.name, Description: l.description, Platforms: r.platforms}
+	out := &Recipe{Name: l.name, Description: l.description, Dynamic: l.dynamic, Platforms: r.platforms}
 	enabled := map[string]bool{}
 	for _, d := range l.drafts {
 		enabled[d.entry.Name] = !d.off

@@ -19,6 +19,9 @@ type Doc struct {
 	ForPage bool
 
 	blocks []block
+	// foldAt is the first block that is folded, if there is a foldSummary.
+	foldAt      int
+	foldSummary string
 }
 
 // kind is a block's, by the name that the page's template knows.
@@ -60,10 +63,16 @@ func (d *Doc) Title(s string) { d.add(title, s) }
 // Heading starts a section.
 func (d *Doc) Heading(s string) { d.add(heading, s) }
 
+// Fold hides all that follows behind summary, in Markdown. The other forms show it all.
+func (d *Doc) Fold(summary string) {
+	d.foldAt = len(d.blocks)
+	d.foldSummary = summary
+}
+
 // Text adds lines of prose.
 func (d *Doc) Text(lines ...string) { d.add(text, lines...) }
 
-// List adds items. An item may have several lines.
+// List adds items. An item may have several lines, and those that are indented keep every character.
 func (d *Doc) List(items []string) { d.add(list, items...) }
 
 // Code adds text whose every character matters.

@@ -3,7 +3,9 @@ package report
 import (
 	"bytes"
 	_ "embed"
+	"fmt"
 	"html/template"
+	"strings"
 )
 
 // Level is how good or bad a cell is. Each has a sign as well as a colour.
@@ -29,6 +31,19 @@ type Cell struct {
 	Level   Level
 	Text    string
 	Details []string
+}
+
+// Gist words a cell by the first of the things that it holds, cut short, and counts the rest.
+func Gist(things []string) string {
+	const width = 44
+	gist := strings.Join(strings.Fields(things[0]), " ")
+	if letters := []rune(gist); len(letters) > width {
+		gist = string(letters[:width-1]) + "…"
+	}
+	if len(things) > 1 {
+		gist += fmt.Sprintf(" (+%d)", len(things)-1)
+	}
+	return gist
 }
 
 // Grid is a table of cells. The first column has each row's name, and so has the first of Columns.

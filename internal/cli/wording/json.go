@@ -1,13 +1,13 @@
 package wording
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/base/values"
+	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/engine/finding"
 )
 
@@ -39,9 +39,11 @@ type PrintedFix struct {
 	Command      string   `json:"command,omitempty"`
 	// AddAgain names the flags that Command leaves out because they hold a secret, each as FLAG COMPONENT:PATH.
 	AddAgain []string `json:"addAgain,omitempty"`
-	// SiteFile says what to write in the --site file, so that the next run with that file keeps the fix.
-	SiteFile string `json:"siteFile,omitempty"`
-	Advice   string `json:"advice,omitempty"`
+	// SiteFile says what to change in the site file, so that the next run with that file keeps the fix. SiteLines is the YAML to add.
+	// In a fleet's report that change comes first, and Command only applies the files.
+	SiteFile  string `json:"siteFile,omitempty"`
+	SiteLines string `json:"siteLines,omitempty"`
+	Advice    string `json:"advice,omitempty"`
 	// Registry holds the lines to put in the component's registry entry.
 	Registry string `json:"registry,omitempty"`
 }
@@ -74,19 +76,24 @@ func (p Printer) fix(f finding.Finding) PrintedFix {
 	if len(f.Fix.BundleFlags) > 0 {
 		fix.BundleCommand, p = p.reopen(f.Fix.BundleFlags)
 	}
-	if f.Fix.Install || fix.BundleCommand != "" {
-		fix.Command, fix.AddAgain = p.installCommand(f.Fix.InstallFlags)
+	if !f.Fix.Install && fix.BundleCommand == "" {
+		return fix
 	}
-	siteFile := "" // the last is the one for this cluster alone
-	for _, flag := range p.Flags {
-		if flag.Name == "--site" {
-			siteFile = flag.Value
+	flags := f.Fix.InstallFlags
+	if file := p.siteFile(); file != "" {
+		fix.SiteFile, fix.SiteLines = p.asFileEdit(file, flags)
+	}
+	switch {
+	case p.isFromFleetFiles() && p.Bundle != "":
+		fix.Command = p.fleetCommand(flags)
+		return fix
+	case p.isFromFleetFiles() && fix.SiteFile != "":
+		flags = beyondSiteFile(flags)
+		if p.Export == "" { // as fleet install would, it guards the drivers
+			flags = append(flags, finding.Flag{Name: "--wait"})
 		}
 	}
-	typedAlready := slices.ContainsFunc(p.Flags, func(flag finding.Flag) bool { return flag.Value == f.Taint })
-	if f.Fix.SiteField != "" && siteFile != "" && !typedAlready {
-		fix.SiteFile = fmt.Sprintf("in %s, add %s to %s", siteFile, f.Taint, f.Fix.SiteField)
-	}
+	fix.Command, fix.AddAgain = p.installCommand(flags)
 	return fix
 }
 
@@ -96,6 +103,8 @@ func (p Printer) installCommand(flags []finding.Flag) (text string, leftOut []st
 	command := []string{"aicr", "install"}
 	if p.Bundle != "" {
 		command = append(command, p.Bundle)
+	} else if identity := p.place.OnRecord; identity != "" && p.MustName != nil && p.MustName(identity) {
+		command = append(command, bundlesource.ShortIdentity(identity))
 	}
 	repeated, flags := p.withoutUndone(flags)
 	var shown []finding.Flag

@@ -23,6 +23,10 @@ type Printer struct {
 	// Bundle and Flags are what the user typed, and a fix has to repeat to install the same thing on the same cluster.
 	Bundle string
 	Flags  []finding.Flag
+	// FleetFlags are those by which aicr fleet install finds the same fleet file and registry.
+	FleetFlags []finding.Flag
+	// MustName, unless nil, reports whether a command without a bundle would not be sure to mean the one on record, with this identity.
+	MustName func(identity string) bool
 	// From are the flags by which aicr bundle finds this bundle again: --from or --from-cluster, and then how to connect.
 	From []finding.Flag
 	// Fetched is the bundle's oci://HOST/NAME@DIGEST, where Flux fetches it from there. A new bundle then goes to the same repository,
@@ -40,6 +44,7 @@ type Printer struct {
 
 	// names are those of the finding at hand. They are whole, even where a password is a part of one.
 	names []string
+	place finding.Place
 }
 
 // Sentence words a message. An argument may be others' text or a value, so it is searched for secrets. The format is not.
@@ -90,6 +95,7 @@ func (p Printer) at(place finding.Place) Printer {
 		picksCluster := slices.DeleteFunc(slices.Clone(place.Flags), func(flag finding.Flag) bool { return !picksCluster(flag) })
 		p.From = append([]finding.Flag{FromCluster}, picksCluster...)
 	}
+	p.place = place
 	p.Flags = slices.Concat(p.Flags, place.Flags)
 	p.Export = cmp.Or(place.Export, p.Export)
 	p.Fetched = cmp.Or(place.Fetched, p.Fetched)
@@ -125,7 +131,11 @@ func (p Printer) fixLines(f finding.Finding) (lines []string) {
 	if fix.BundleCommand != "" {
 		lines = append(lines, "fix: "+fix.BundleCommand)
 	}
-	if fix.Command != "" {
+	editsFirst := fix.SiteFile != "" && p.isFromFleetFiles()
+	switch {
+	case editsFirst:
+		lines = append(lines, "fix: "+fix.siteFileText(), "then: "+fix.Command)
+	case fix.Command != "":
 		lines = append(lines, "fix: "+fix.Command)
 	}
 	if p.Export != "" && (f.Fix.Install || fix.BundleCommand != "") {
@@ -134,10 +144,31 @@ func (p Printer) fixLines(f finding.Finding) (lines []string) {
 	if len(fix.AddAgain) > 0 {
 		lines = append(lines, p.wrap("add again what is left out for its secret: "+strings.Join(fix.AddAgain, ", ")))
 	}
-	if fix.SiteFile != "" {
-		lines = append(lines, "to keep it: "+fix.SiteFile)
+	if fix.SiteFile != "" && !editsFirst {
+		lines = append(lines, "to keep it: "+fix.siteFileText())
 	}
 	return lines
+}
+
+// FleetText is Text for all the clusters of a fleet that have f, with their site files. It leaves the rollout to the pipeline.
+func (p Printer) FleetText(f finding.Finding, siteFiles []string) string {
+	fix := f.Fix
+	if f.Place.SiteFile == "" || !fix.Install && len(fix.BundleFlags) == 0 {
+		return p.Text(f)
+	}
+	f.Place.SiteFile = report.Some(siteFiles, namesInLine)
+	printed := p.about(f).fix(f)
+	f.Fix = finding.Fix{Advice: fix.Advice}
+	lines := []string{p.Text(f)}
+	if printed.BundleCommand != "" {
+		lines = append(lines, "fix: "+printed.BundleCommand)
+	}
+	if printed.SiteFile != "" {
+		lines = append(lines, "fix: "+printed.siteFileText())
+	} else if printed.BundleCommand == "" {
+		lines = append(lines, "fix: "+printed.Command)
+	}
+	return strings.Join(lines, "\n")
 }
 
 // Texts is Text for each finding.

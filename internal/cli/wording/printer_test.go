@@ -8,13 +8,15 @@ import (
 
 	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/test/fixture"
+	"aicr.example/aicr/pkg/bundler"
 )
 
 func TestText(t *testing.T) {
 	nodes := []string{"a", "b", "c", "d", "e", "f", "g"}
 	toleration := finding.Flag{Name: "--toleration", Value: "team=a:NoSchedule"}
 	tainted := finding.Finding{Message: finding.Messagef("tainted"), Taint: toleration.Value, Fix: finding.Install(toleration)}
-	tainted.Fix.SiteField = "accelerated.tolerations"
+	tainted.Place.Bundle = fixture.Bundle(t, "", bundler.Options{})
 	secrets := &redact.Secrets{}
 	secrets.Collect(map[string]any{"password": "hunter2"})
 	for name, c := range map[string]struct {
@@ -69,7 +71,7 @@ func TestText(t *testing.T) {
 		"a fix repeats what was typed": {
 			printer: Printer{Bundle: "my bundle", Flags: []finding.Flag{{Name: "--site", Value: "east.yaml"}}}, found: tainted,
 			want: "tainted\nfix: aicr install 'my bundle' --site east.yaml --toleration team=a:NoSchedule\n" +
-				"to keep it: in east.yaml, add team=a:NoSchedule to accelerated.tolerations",
+				"to keep it: in east.yaml, add these lines:\n  accelerated:\n    tolerations:\n      - team=a:NoSchedule",
 		},
 		"and names a flag once": {
 			printer: Printer{Flags: []finding.Flag{toleration}}, found: tainted, want: "tainted\nfix: aicr install --toleration team=a:NoSchedule",

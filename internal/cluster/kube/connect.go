@@ -35,6 +35,21 @@ type kubeconfig struct {
 // Load implements clientcmd.ClientConfigLoader.
 func (k *kubeconfig) Load() (*clientcmdapi.Config, error) { return k.load() }
 
+// CurrentContext returns that of the kubeconfig, where "" is the usual one. It is "" if there is none.
+func CurrentContext(kubeconfig string) (string, error) {
+	config, err := loadingRules(kubeconfig).Load()
+	if err != nil {
+		return "", fmt.Errorf("kubeconfig: %w", err)
+	}
+	return config.CurrentContext, nil
+}
+
+func loadingRules(kubeconfig string) *clientcmd.ClientConfigLoadingRules {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = kubeconfig
+	return rules
+}
+
 // Connect is a Connector's, for a run with one cluster.
 func Connect(options Options) (*Client, error) { return NewConnector().Connect(options) }
 
@@ -52,8 +67,7 @@ func (c *Connector) Connect(options Options) (*Client, error) {
 
 func (c *Connector) connect(options Options) (*Client, error) {
 	if c.kubeconfigs[options.Kubeconfig] == nil {
-		rules := clientcmd.NewDefaultClientConfigLoadingRules()
-		rules.ExplicitPath = options.Kubeconfig
+		rules := loadingRules(options.Kubeconfig)
 		c.kubeconfigs[options.Kubeconfig] = &kubeconfig{rules, sync.OnceValues(rules.Load)}
 	}
 	overrides := &clientcmd.ConfigOverrides{CurrentContext: options.Context}

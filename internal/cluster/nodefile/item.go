@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -14,7 +15,7 @@ import (
 	"aicr.example/aicr/internal/engine/node"
 )
 
-// item is the part of a saved node that is read. It leaves out the images and conditions, which are most of the file.
+// item is the part of a saved node that is read. It leaves out the images, which are most of the file.
 type item struct {
 	Kind     string `json:"kind"`
 	Metadata struct {
@@ -31,6 +32,9 @@ type item struct {
 		Capacity struct {
 			GPUs any `json:"nvidia.com/gpu"`
 		} `json:"capacity"`
+		Conditions []struct {
+			LastHeartbeatTime string `json:"lastHeartbeatTime"`
+		} `json:"conditions"`
 		NodeInfo corev1.NodeSystemInfo `json:"nodeInfo"`
 	} `json:"status"`
 }
@@ -39,7 +43,7 @@ var effects = []string{"NoSchedule", "PreferNoSchedule", "NoExecute"}
 
 func (it item) check() error {
 	if it.Kind == snapshotfile.Kind {
-		return errors.New("it is a snapshot, and no plain list of nodes: give it to --snapshot")
+		return errors.New("it is a snapshot, and no plain list of nodes: give it to --snapshot, or in a fleet file to snapshot")
 	}
 	if it.Kind != "" && it.Kind != "Node" {
 		return fmt.Errorf("it holds a %s: save nodes with kubectl get nodes -o yaml", it.Kind)
@@ -65,5 +69,11 @@ func (it item) node() node.Node {
 	if gpus, err := resource.ParseQuantity(fmt.Sprint(it.Status.Capacity.GPUs)); err == nil {
 		whole.Status.Capacity = corev1.ResourceList{node.GPUResource: gpus}
 	}
-	return node.From(whole)
+	n := node.From(whole)
+	for _, condition := range it.Status.Conditions {
+		if heard, err := time.Parse(time.RFC3339, condition.LastHeartbeatTime); err == nil && heard.After(n.LastHeard) {
+			n.LastHeard = heard
+		}
+	}
+	return n
 }

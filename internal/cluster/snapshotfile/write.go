@@ -5,14 +5,24 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/base/yamlfile"
 )
+
+// Encode returns the content for a file of that name: JSON if it ends in .json, and otherwise YAML.
+func (s *Snapshot) Encode(name string) []byte {
+	if strings.EqualFold(filepath.Ext(name), ".json") {
+		return s.JSON()
+	}
+	return s.YAML()
+}
 
 // YAML returns the file. As in kubectl's output the kind comes last, so that a file that was cut off is no List.
 func (s *Snapshot) YAML() []byte {

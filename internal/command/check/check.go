@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -58,7 +59,7 @@ func For(filled record.Filled, recorded record.Record) Options {
 	return Options{
 		Stack: filled.Stack, Installed: installed, Signer: filled.SignerToCheck(recorded),
 		InstalledExclusions: recorded.Site.ExcludeNodes, InstalledOperator: operator.Chart.Version,
-		Place: command.PlaceOf(recorded), Deployer: recorded.Deployer(), StoredSites: []site.Site{recorded.Site},
+		Place: command.PlaceOfChange(recorded, filled.Stack), Deployer: recorded.Deployer(), StoredSites: []site.Site{recorded.Site},
 	}
 }
 
@@ -86,7 +87,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 			return err
 		})
 	if err == nil && options.UseNodesVersion {
-		options.Renderer = forNodes(options.Renderer, in.Nodes)
+		options.Renderer = command.ForNodes(options.Renderer, in.Nodes)
 		rendered, err = options.renderOnce(ctx)
 	}
 	if err != nil {
@@ -121,10 +122,14 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	notImported, err := options.checkRunningValues(ctx, verdict.Findings)
+	if err != nil {
+		return nil, err
+	}
 	r := &Report{Matrix: verdict.Matrix}
 	r.Add(finding.At(options.Place, slices.Concat(
-		rendered.findings, unenforced, unsuited, verdict.Findings, stalls, unread, sitecheck.Warnings(options.Stack),
-		secrets, verdict.Holds, options.unchecked(),
+		notImported, rendered.findings, unenforced, unsuited, verdict.Findings, stalls, unread, sitecheck.Warnings(options.Stack),
+		secrets, verdict.Holds, options.unchecked(), command.Age(options.SavedAt(in.Nodes), time.Now()),
 	))...)
 	return r, nil
 }

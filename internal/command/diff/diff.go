@@ -12,7 +12,6 @@ import (
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/siteedit"
-	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/bundlefiles"
 	"aicr.example/aicr/internal/format/flux"
 	"aicr.example/aicr/internal/render/chart"
@@ -46,8 +45,8 @@ func Compare(ctx context.Context, renderer chart.Renderer, before, after *desire
 		out.Fields = append(out.Fields, p.out.Fields...)
 		out.Add(p.out.Findings...)
 	}
-	if renderer.Assumption != "" && slices.ContainsFunc(pairs, func(p *pair) bool { return p.rendered }) {
-		out.Add(finding.Notef(Compared, "%s", renderer.Assumption))
+	if slices.ContainsFunc(pairs, func(p *pair) bool { return p.rendered }) {
+		out.Add(scan.Assumption(renderer)...)
 	}
 	out.compareWhole(before, after)
 	out.comparePolicies(before, after)

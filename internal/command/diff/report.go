@@ -3,7 +3,6 @@ package diff
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"aicr.example/aicr/internal/base/report"
@@ -118,7 +117,7 @@ func (r *Report) grid() report.Grid {
 		cell := &grid.Rows[len(grid.Rows)-1][1+slices.Index(grid.Columns[1:], column(c))]
 		cell.Level = report.Changed
 		cell.Details = append(cell.Details, c.Text)
-		cell.Text = strconv.Itoa(len(cell.Details))
+		cell.Text = report.Gist(cell.Details)
 	}
 	return grid
 }

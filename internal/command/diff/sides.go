@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/cluster/kube"
@@ -114,6 +115,7 @@ func ClusterSides(
 }
 
 // Judged returns the comparison of the sides' objects with the judgement of the change added. A fleet's clusters share compared.
+// Nodes from a file have to be in target.Nodes.
 func Judged(ctx context.Context, compared *Report, sides Sides, target command.Target) (*Report, error) {
 	in := change.Input{Before: sides.Before, After: sides.New.Stack, Edit: sides.New.Edit, Prune: true}
 	if slices.ContainsFunc(sides.Findings, finding.OfKind(command.Refused)) {
@@ -131,6 +133,7 @@ func Judged(ctx context.Context, compared *Report, sides Sides, target command.T
 		out.Add(command.Refusal(judgement.Refusal))
 	}
 	out.Add(slices.Concat(judgement.Findings, compared.Findings, sides.Findings, sitecheck.Warnings(sides.New.Stack))...)
+	out.Add(command.Age(target.SavedAt(target.Nodes), time.Now())...)
 	out.Findings = finding.Distinct(out.Findings) // a refusal may be one of the judgement's findings
 	return out, nil
 }

@@ -44,6 +44,8 @@ type Request struct {
 	Recorded record.Record
 	// Kubeconfig and Context, unless "", pick the cluster in the commands that are left to the user.
 	Kubeconfig, Context string
+	// SiteFile, unless "", is for record.Record's.
+	SiteFile string
 	// Bundle is nil for the one that was exported before.
 	Bundle   *bundlesource.Source
 	Flags    *siteedit.Flags
@@ -141,6 +143,7 @@ func Run(ctx context.Context, req Request) (*Report, error) {
 	if err := req.Bundle.Verify(ctx, req.Registry, edited.SignerToCheck(wasVerified)); err != nil {
 		return nil, err
 	}
+	req.SiteFile = cmp.Or(req.SiteFile, folder.record.SiteFile)
 	e := &export{Request: req, state: folder.state.next(req, edited), files: map[string][]byte{}}
 	if e.stack, err = desired.New(req.Bundle.Bundle, edited.Site, e.state.Namespace); err != nil {
 		place := bundlefiles.Place{Reference: req.Bundle.Reference}
@@ -207,7 +210,7 @@ func Run(ctx context.Context, req Request) (*Report, error) {
 // chooseBundle returns the bundle that was given, or else the one that was exported before: from the folder's record, or fetched again.
 func chooseBundle(ctx context.Context, req Request, folder *folder) (*bundlesource.Source, error) {
 	before := folder.state.Bundle
-	if req.Bundle != nil && !req.Bundle.IsLocalCopyOf(before) {
+	if req.Bundle != nil && !req.Bundle.StandsFor(before) {
 		return req.Bundle, req.Bundle.CheckImplied(before)
 	}
 	if recorded := folder.record; recorded.Exists() && recorded.Bundle == before {

@@ -73,8 +73,9 @@ func (e *export) judge(ctx context.Context, folder *folder, edited siteedit.Edit
 }
 
 // before returns what the cluster runs where it shows that, and otherwise what the folder has deployed so far.
+// A snapshot may be older than the folder, so it counts only before the first export.
 func (e *export) before(ctx context.Context, folder *folder) (change.Baseline, error) {
-	if e.Target.Client != nil {
+	if e.Target.Client != nil && (e.Target.IsLive() || folder.state.Deployer == "") {
 		running, err := observe.Before(ctx, e.Target.Client, e.Recorded, e.stack)
 		if err != nil || running.Stack != nil || folder.state.Deployer == "" {
 			return running, err
@@ -134,7 +135,7 @@ func (e *export) reportOrder(before change.Baseline) {
 
 // place is where the fix of a finding is to be made.
 func (e *export) place() finding.Place {
-	place := finding.Place{Export: e.Dir}
+	place := finding.Place{Export: e.Dir, SiteFile: e.SiteFile, Bundle: e.stack.Bundle, OnRecord: e.Bundle.Identity}
 	if e.state.tool().FetchesBundle {
 		place.Fetched = e.Bundle.Reference
 	}

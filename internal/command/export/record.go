@@ -61,6 +61,21 @@ func RecordIn(ctx context.Context, dir string, given *bundlesource.Source) (reco
 	return recorded, nil
 }
 
+// Exported returns what was last exported to dir, and whether anything was. Without a record in the folder, it has no Content.
+func Exported(ctx context.Context, dir string) (recorded record.Record, found bool, err error) {
+	f := &folder{dir: dir}
+	if err := f.readState(); err != nil || f.state.Deployer == "" {
+		return recorded, false, err
+	}
+	var content *bundle.Bundle
+	if stored := readRecord(f.path(recordFile)); stored.Bundle == f.state.Bundle {
+		content = stored.Content
+	}
+	recorded = f.state.record(dir, content, f.state.Site)
+	recorded.CollectSecrets(redact.From(ctx))
+	return recorded, true, nil
+}
+
 func (s state) record(dir string, content *bundle.Bundle, exported site.Site) record.Record {
 	r := record.Empty(cmp.Or(s.Namespace, s.tool().Namespace))
 	r.Content = content
@@ -80,6 +95,10 @@ func (s state) record(dir string, content *bundle.Bundle, exported site.Site) re
 func (e *export) addRecord(before *folder) {
 	next := e.state.record(e.Dir, e.Bundle.Bundle, e.stack.Site)
 	next.Previous = before.record.Previous.After(before.state.Bundle, next.Bundle, e.ReplacesFailing)
+	next.SiteFile = e.SiteFile
+	if next.IsSameStack(before.record) { // that alone is not worth a commit
+		next.SiteFile = before.record.SiteFile
+	}
 	next.Previous.Overwritten = false // of a path, an export has only the last part
 	if next.Deployer().MakesHelmReleases() {
 		next.Objects = append(next.Objects, record.Inventory(e.stack)...)

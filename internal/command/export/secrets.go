@@ -18,13 +18,6 @@ func (e *export) refuseInClear(before *folder) error {
 	return sitecheck.RefuseInClear(e.stack, e.state.tool(), stored...)
 }
 
-// StoredSiteIn returns the site that was last exported to dir, which is empty if dir has no export.
-func StoredSiteIn(dir string) (site.Site, error) {
-	f := &folder{dir: dir}
-	err := f.readState()
-	return f.state.Site, err
-}
-
 // askForSecrets tells the user of each Secret that the deployer will read, in the namespace where it looks.
 func (e *export) askForSecrets() {
 	for _, c := range e.stack.Components {

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"errors"
 	"slices"
 
 	"aicr.example/aicr/internal/base/hint"
@@ -18,7 +19,10 @@ type agreement struct {
 // check stops a cluster whose plan has come to do more than the user saw.
 func (a *agreement) check(cluster string, findings []finding.Finding) error {
 	unseen := a.Missing(finding.At(finding.Place{Cluster: cluster}, askingOfRemovals(findings)))
-	if len(unseen) == 0 || a.toAll {
+	if a.toAll {
+		return refuseDropOfNeeded(unseen)
+	}
+	if len(unseen) == 0 {
 		return nil
 	}
 	for i := range unseen { // they are why the cluster fails, so the report has to show them
@@ -28,6 +32,20 @@ func (a *agreement) check(cluster string, findings []finding.Finding) error {
 	err := hint.Errorf("it was left as it is, since its plan has changed to what you were not asked about").
 		WithHint("run the command again to be asked")
 	return &finding.ExplainedError{Err: err, Findings: unseen}
+}
+
+// refuseDropOfNeeded is for --yes. A pipeline always gives that, and would so undo what someone has fixed on a cluster by hand.
+func refuseDropOfNeeded(findings []finding.Finding) error {
+	drops := finding.Select(findings, finding.OfKind(change.DropsNeeded))
+	if len(drops) == 0 {
+		return nil
+	}
+	f := drops[0].As(finding.Error)
+	f.NeedsConsent = false
+	f.Message = finding.Messagef("%s; --yes does not drop that", f.Message)
+	f.Fix.Advice = finding.Messagef("keep that in its site files; if the drivers are to go, " +
+		"list those nodes under excludeNodes, or run this in a terminal without --yes")
+	return &finding.ExplainedError{Err: errors.New(f.Message.String()), Findings: []finding.Finding{f}}
 }
 
 // askingOfRemovals also wants consent for an idle node. Its wave may come hours after the user has looked at what the selector matches.

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"aicr.example/aicr/internal/base/hint"
+	"aicr.example/aicr/internal/base/parallel"
+	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/command"
@@ -26,9 +29,9 @@ func (r *installer) exportRequest(s *step, recorded record.Record) export.Reques
 		Dir: s.Export, Deployer: s.Deployer, Namespace: s.Namespace, Bundle: r.Bundle, Flags: s.flags, Registry: r.Registry,
 		Kubeconfig: s.Kubeconfig, Context: s.Context,
 		Target:   command.Target{Client: s.client, KubeVersion: s.version, Upstream: r.Upstream},
-		Recorded: recorded, Confirm: r.withinConsent(s),
+		Recorded: recorded, Confirm: r.withinConsent(s), SiteFile: s.ownSiteFile(),
 	}
-	if !s.isUnguarded {
+	if !s.isUnguarded && !s.isUnwatched() {
 		req.Hold = func(ctx context.Context, drivers *change.Drivers) error {
 			return rollout.Hold(ctx, s.cluster(), drivers)
 		}
@@ -85,10 +88,16 @@ func (r *installer) rollExport(ctx context.Context, s *step, recorded record.Rec
 	s.site = exported.Stack().Site.Marshal()
 	s.findings = append(s.findings, proof.Notes...)
 	s.next = exported.Next
+	s.hasHolds = s.hasHolds || req.Hold != nil && exported.Drivers != nil && len(exported.Drivers.ToHold) > 0
 	if exported.Wrote() || !s.isDelivered(recorded, r.Bundle.Identity) {
 		return errAwaitsGit
 	}
-	if hasJustHeld := req.Hold != nil && exported.Drivers != nil && len(exported.Drivers.ToHold) > 0; !s.hasHolds && !hasJustHeld {
+	return r.releaseHolds(ctx, s)
+}
+
+// releaseHolds guards the upgrade on a cluster to which Git has delivered the folder.
+func (r *installer) releaseHolds(ctx context.Context, s *step) error {
+	if !s.hasHolds {
 		return nil
 	}
 	resumed, err := rollout.Resume(ctx, s.cluster(), rollout.Options{Timeout: r.Timeout, KeepsPause: true})
@@ -96,4 +105,28 @@ func (r *installer) rollExport(ctx context.Context, s *step, recorded record.Rec
 		return asError(resumed.Findings)
 	}
 	return err
+}
+
+// awaitCommits waits for up to the timeout until Git has delivered the folders of a wave, and returns the steps for which it has.
+// The others have not failed: they still wait.
+func (r *installer) awaitCommits(ctx context.Context, steps []*step) (delivered []*step) {
+	waiting := slices.DeleteFunc(slices.Clone(steps), func(s *step) bool { return s.state != AwaitsGit })
+	for _, s := range waiting {
+		for _, next := range s.next {
+			s.Step("%s", next)
+		}
+	}
+	r.Progress.Step("waiting for up to %s until Git delivers to %s", r.Timeout, report.Count(len(waiting), "cluster"))
+	limited, cancel := context.WithTimeout(ctx, r.Timeout)
+	defer cancel()
+	for pause := 250 * time.Millisecond; len(delivered) < len(waiting) && sleep(limited, pause) == nil; pause = min(2*pause, 5*time.Second) {
+		parallel.Regardless(readers, waiting, func(_ int, s *step) {
+			if !s.hasArrived {
+				recorded, err := observe.FindRecord(limited, s.client, s.Namespace) // one that does not answer is asked again
+				s.hasArrived = err == nil && s.isDelivered(recorded, r.Bundle.Identity)
+			}
+		})
+		delivered = slices.DeleteFunc(slices.Clone(waiting), func(s *step) bool { return !s.hasArrived })
+	}
+	return delivered
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/cluster/observe"
@@ -21,6 +22,7 @@ import (
 	"aicr.example/aicr/internal/deploy/siteedit"
 	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/format/fleetfile"
 	"aicr.example/aicr/pkg/oci"
 	"aicr.example/aicr/pkg/site"
 )
@@ -45,8 +47,10 @@ type InstallOptions struct {
 	// Timeout is how long one cluster may go without progress.
 	Timeout time.Duration
 	// Soak, unless nil, takes the place of each wave's.
-	Soak          *time.Duration
-	DryRun, Prune bool
+	Soak                 *time.Duration
+	DryRun, Prune, Adopt bool
+	// AwaitGit waits until Git delivers the folders that a wave has written, and goes on.
+	AwaitGit bool
 	// Confirm gets the findings of all clusters, once. Yes also agrees to what only a later plan shows.
 	Confirm command.Confirm
 	Yes     bool
@@ -77,6 +81,8 @@ type step struct {
 	writes, hasHolds bool
 	// isUnguarded is an export whose cluster's nodes the user may not hold.
 	isUnguarded bool
+	// hasArrived says that this run has waited for Git, which has now delivered the folder.
+	hasArrived bool
 	// begun says that the cluster or its folder had them when the run began, healthy or not.
 	begun   bool
 	drivers *change.Drivers
@@ -104,7 +110,7 @@ type step struct {
 
 // Install plans every cluster, asks once, and then goes through the waves. If those are interrupted, it returns a report and an error.
 func (f *Fleet) Install(ctx context.Context, options InstallOptions) (*Rollout, error) {
-	members, err := f.connect(ctx, everyCluster)
+	members, err := f.connect(ctx, func(c fleetfile.Cluster) bool { return c.IsConnectable() || c.Export == "" })
 	if err != nil {
 		return nil, err
 	}
@@ -141,10 +147,18 @@ func (r *installer) planAll(ctx context.Context) error {
 	done := r.Progress.Counter("planning", len(r.steps))
 	parallel.Regardless(readers, r.steps, func(i int, s *step) {
 		defer done()
-		if s.client == nil { // a mistake in the files, which no waiting cures
+		switch {
+		case s.isUnwatched():
+			errs[i] = r.exportUnwatched(ctx, s, true)
+		case s.client == nil && s.Export != "":
+			errs[i] = hint.Wrap(s.unreachable).WithHint("to write its export unwatched, take context and kubeconfig out of its entry")
+		case s.client == nil: // a mistake in the files, which no waiting cures
 			errs[i] = s.unreachable
-		} else if s.unreachable == nil {
+		case s.unreachable == nil:
 			errs[i] = r.plan(ctx, s)
+		}
+		if errs[i] == nil && r.Yes && s.wave >= r.FirstWave {
+			errs[i] = refuseDropOfNeeded(s.findings)
 		}
 	})
 	var refusals []finding.Finding
@@ -153,7 +167,7 @@ func (r *installer) planAll(ctx context.Context) error {
 			errs[i] = errors.New("it is in an earlier wave, and does not have this bundle and site yet; roll that out first")
 		}
 		if errs[i] != nil {
-			refusals = append(refusals, finding.At(s.place(), []finding.Finding{command.Refusal(errs[i])})...)
+			refusals = append(refusals, finding.At(r.placeOf(s), []finding.Finding{command.Refusal(errs[i])})...)
 		} else if s.unreachable != nil {
 			s.detail = "unreachable: " + s.unreachable.Error()
 			f := finding.Warningf(NotPlanned, "it was not planned, and fails its wave unless it answers by then: %s", s.unreachable)
@@ -200,6 +214,7 @@ func (r *installer) installOptions(s *step) install.Options {
 	return install.Options{
 		WriteOptions: command.WriteOptions{Timeout: r.Timeout, Confirm: r.withinConsent(s)},
 		Bundle:       r.Bundle, Site: s.flags, Registry: r.Registry, Upstream: r.Upstream, Wait: true, Soaks: true, Prune: r.Prune,
+		Adopt: r.Adopt, SiteFile: s.ownSiteFile(),
 	}
 }
 
@@ -238,7 +253,7 @@ func (r *installer) summary() []finding.Finding {
 	for _, s := range r.steps {
 		if (s.writes || s.unreachable != nil) && s.wave >= r.FirstWave {
 			names = append(names, s.Name)
-			totals.add(s.drivers)
+			totals.add(s.drivers, s.drivers == nil || len(s.drivers.Unknown) > 0)
 		}
 	}
 	if len(names) == 0 {
@@ -248,7 +263,8 @@ func (r *installer) summary() []finding.Finding {
 		r.Bundle.Short(), report.Count(len(names), "cluster"), report.Some(names, 10))
 	if totals.Restarts.Total+totals.Lost.Total+totals.Stalled.Total > 0 {
 		f.Message = finding.Messagef("%s\ndriver restarts: %s; evictions: %s; left without a driver: %s",
-			f.Message, totals.Restarts.Of("node"), totals.Evictions.Of("node"), totals.Lost.Of("node"))
+			f.Message, totals.Restarts.AtLeast("node", totals.Unknown), totals.Evictions.AtLeast("node", totals.Unknown),
+			totals.Lost.AtLeast("node", totals.Unknown))
 	}
 	if totals.Stalled.Total > 0 {
 		f.Message = finding.Messagef("%s; stalled: %s", f.Message, totals.Stalled.Of("node"))
@@ -256,9 +272,19 @@ func (r *installer) summary() []finding.Finding {
 	return []finding.Finding{f.About("", names...).Asking()}
 }
 
+func (r *installer) placeOf(s *step) finding.Place {
+	place := s.place()
+	place.Bundle = r.Bundle.Bundle
+	return place
+}
+
 func (r *installer) findings() (findings []finding.Finding) {
 	for _, s := range r.steps {
-		findings = append(findings, finding.At(s.place(), s.findings)...)
+		own := s.findings
+		if s.isUnwatched() {
+			own = append(slices.Clip(own), notWatched())
+		}
+		findings = append(findings, finding.At(r.placeOf(s), own)...)
 	}
 	return findings
 }

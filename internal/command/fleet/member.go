@@ -6,22 +6,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"time"
 
 	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/cluster/kube"
-	"aicr.example/aicr/internal/cluster/nodefile"
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/export"
-	"aicr.example/aicr/internal/command/mirror"
-	"aicr.example/aicr/internal/deploy/bundlesource"
-	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/deploy/siteedit"
 	"aicr.example/aicr/internal/engine/finding"
-	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/format/fleetfile"
 	"aicr.example/aicr/internal/format/flux"
 )
@@ -44,6 +40,8 @@ type member struct {
 	client      *kube.Client
 	unreachable error
 	version, id string
+	// passedOver, unless nil, is why a cluster that did not have to answer is judged from its files.
+	passedOver error
 	// reading has a place for each of the readers. All members share it.
 	reading chan struct{}
 }
@@ -56,6 +54,8 @@ const (
 	// answerTimeout is how long a cluster has for its first answer, and before that its credential plugin.
 	answerTimeout = 20 * time.Second
 )
+
+var errNoContext = errors.New("its entry has no context and no kubeconfig")
 
 // connect greets every cluster for which isLive holds.
 func (f *Fleet) connect(ctx context.Context, isLive func(fleetfile.Cluster) bool) ([]*member, error) {
@@ -74,7 +74,7 @@ func (f *Fleet) members(isLive func(fleetfile.Cluster) bool) (members []*member)
 		switch {
 		case !isLive(c):
 		case !c.IsConnectable():
-			m.unreachable = errors.New("its entry has no context and no kubeconfig")
+			m.unreachable = errNoContext
 		default:
 			options := kube.Options{Kubeconfig: c.Kubeconfig, Context: c.Context, RequestTimeout: kube.DefaultRequestTimeout}
 			m.client, m.unreachable = connector.Connect(options)
@@ -94,6 +94,14 @@ func checkDistinct(members []*member) error {
 		byID[m.id] = m.Name
 	}
 	return errors.Join(errs...)
+}
+
+// readersOf returns how many of members to read at once. With no cluster to wait for, more than the cores can do would only take memory.
+func readersOf(members []*member) int {
+	if slices.ContainsFunc(members, func(m *member) bool { return m.client != nil }) {
+		return readers
+	}
+	return 2 * runtime.GOMAXPROCS(0)
 }
 
 func everyCluster(fleetfile.Cluster) bool { return true }
@@ -157,12 +165,28 @@ func (m *member) place() finding.Place {
 	flags := []finding.Flag{
 		{Name: "--context", Value: m.Context}, {Name: "--kubeconfig", Value: m.Kubeconfig}, {Name: "--namespace", Value: m.Namespace},
 	}
-	flags = slices.DeleteFunc(flags, func(f finding.Flag) bool { return f.Value == "" })
-	for _, file := range m.Sites {
-		flags = append(flags, finding.Flag{Name: "--site", Value: file})
+	if !m.IsConnectable() { // a pasted command then fails for lack of that context, and does not change whichever cluster is current
+		flags[0].Value = m.Name
 	}
-	return finding.Place{Cluster: m.Name, Flags: flags, Export: m.Export}
+	place := finding.Place{Cluster: m.Name, Export: m.Export}
+	place.Flags = slices.DeleteFunc(flags, func(f finding.Flag) bool { return f.Value == "" })
+	for _, file := range m.Sites {
+		place.Flags = append(place.Flags, finding.Flag{Name: "--site", Value: file})
+		place.SiteFile = file
+	}
+	return place
 }
+
+// ownSiteFile is the last of its site files as the fleet file names it, or "".
+func (m *member) ownSiteFile() string {
+	if len(m.Sites) == 0 {
+		return ""
+	}
+	return m.fleet.File.Relative(m.Sites[len(m.Sites)-1])
+}
+
+// isUnwatched reports whether aicr writes the cluster's export, and is not to reach the cluster itself.
+func (m *member) isUnwatched() bool { return m.Export != "" && !m.IsConnectable() }
 
 func (m *member) siteFlags(files []string) *siteedit.Flags {
 	return &siteedit.Flags{Files: files, Secrets: m.fleet.Secrets}
@@ -174,44 +198,4 @@ func siteFiles(c fleetfile.Cluster) []string {
 		return []string{exported}
 	}
 	return c.Sites
-}
-
-// needsCluster reports whether the files leave out the nodes, or a site that the cluster has on record.
-func needsCluster(c fleetfile.Cluster) bool {
-	return c.IsConnectable() && (c.Nodes == "" || len(siteFiles(c)) == 0)
-}
-
-// look returns the cluster's record and nodes, or without a connection an empty record and the saved nodes.
-func (m *member) look(ctx context.Context) (recorded record.Record, nodes []node.Node, err error) {
-	switch {
-	case m.unreachable != nil:
-		return recorded, nil, m.unreachable
-	case m.client == nil:
-		nodes, err = nodefile.Read(m.Nodes)
-		return record.Empty(cmp.Or(m.Namespace, flux.DefaultNamespace)), nodes, err
-	}
-	if recorded, err = observe.FindRecord(ctx, m.client, m.Namespace); err != nil {
-		return recorded, nil, err
-	}
-	nodes, err = observe.Nodes(ctx, m.client)
-	return recorded, nodes, err
-}
-
-// ToMirror returns each cluster's site and nodes.
-func (f *Fleet) ToMirror(ctx context.Context, source *bundlesource.Source) ([]mirror.Cluster, error) {
-	members, err := f.connect(ctx, needsCluster)
-	if err != nil {
-		return nil, err
-	}
-	return parallel.Map(ctx, readers, members, func(ctx context.Context, m *member) (mirror.Cluster, error) {
-		recorded, nodes, err := m.look(ctx)
-		var filled record.Filled
-		if err == nil {
-			filled, err = recorded.Fill(source, m.siteFlags(siteFiles(m.Cluster)))
-		}
-		if err != nil {
-			return mirror.Cluster{}, fmt.Errorf("%s: %w", m.Name, err)
-		}
-		return mirror.Cluster{Site: filled.Edit.Site, Nodes: nodes}, nil
-	})
 }

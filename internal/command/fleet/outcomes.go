@@ -14,9 +14,10 @@ import (
 	"aicr.example/aicr/internal/command/rollout"
 	"aicr.example/aicr/internal/command/undo"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/format/fleetfile"
 )
 
-// Outcomes is the report of fleet rollout pause, resume and undo.
+// Outcomes is the report of fleet snapshot, and of fleet rollout pause, resume and undo.
 type Outcomes struct {
 	// Clusters are in the order of the waves.
 	Clusters []*Outcome `json:"clusters"`
@@ -41,9 +42,9 @@ type Outcome struct {
 	folder string
 }
 
-// newOutcomes connects to every cluster.
-func (f *Fleet) newOutcomes(ctx context.Context) (*Outcomes, error) {
-	members, err := f.connect(ctx, everyCluster)
+// newOutcomes connects to every cluster for which isLive holds.
+func (f *Fleet) newOutcomes(ctx context.Context, isLive func(fleetfile.Cluster) bool) (*Outcomes, error) {
+	members, err := f.connect(ctx, isLive)
 	slices.SortStableFunc(members, func(a, b *member) int { return f.File.WaveOf(a.Cluster) - f.File.WaveOf(b.Cluster) })
 	out := &Outcomes{}
 	for _, m := range members {

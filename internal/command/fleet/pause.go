@@ -10,7 +10,7 @@ import (
 
 // Pause is aicr rollout pause for all clusters at once. One that fails keeps no other from being paused.
 func (f *Fleet) Pause(ctx context.Context) (*Outcomes, error) {
-	out, err := f.newOutcomes(ctx)
+	out, err := f.newOutcomes(ctx, everyCluster)
 	if err != nil {
 		return nil, err
 	}
@@ -27,9 +27,14 @@ func (f *Fleet) Pause(ctx context.Context) (*Outcomes, error) {
 
 // Resume is aicr rollout resume, wave by wave. timeout is how long one cluster may go without progress.
 func (f *Fleet) Resume(ctx context.Context, timeout time.Duration) (*Outcomes, error) {
-	out, err := f.newOutcomes(ctx)
+	out, err := f.newOutcomes(ctx, everyCluster)
 	if err != nil {
 		return nil, err
+	}
+	for _, o := range out.Clusters {
+		if o.member.isUnwatched() { // aicr has never held a node there
+			o.State = Unwatched
+		}
 	}
 	f.byWave(ctx, out, func(ctx context.Context, o *Outcome) (err error) {
 		if o.Rollout, err = rollout.Resume(ctx, o.member.cluster(), rollout.Options{Timeout: timeout}); err == nil {

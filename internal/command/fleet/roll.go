@@ -11,6 +11,12 @@ import (
 
 // roll brings one cluster to the bundle, and waits until it is healthy.
 func (r *installer) roll(ctx context.Context, s *step) error {
+	if s.isUnwatched() {
+		if !s.writes {
+			return nil
+		}
+		return r.exportUnwatched(ctx, s, false)
+	}
 	if s.unreachable != nil {
 		s.greet(ctx, answerTimeout)
 		if s.unreachable != nil {
@@ -38,6 +44,10 @@ func (r *installer) roll(ctx context.Context, s *step) error {
 	case !s.writes:
 	case s.wave < r.FirstWave:
 		return errors.New("it is in an earlier wave, and is not done")
+	case s.hasArrived:
+		if err := r.releaseHolds(ctx, s); err != nil {
+			return err
+		}
 	case s.Export != "":
 		if err := r.rollExport(ctx, s, recorded); err != nil {
 			return err

@@ -51,7 +51,7 @@ func (r *installer) result(ctx context.Context, state Phase) *Rollout {
 			Name: s.Name, Wave: r.File.Waves[s.wave].Name, State: s.state, Bundle: s.runs, Changes: s.writes,
 			Drivers: s.drivers, Detail: r.Secrets.Hide(s.detail),
 		})
-		if s.state == AwaitsGit {
+		if s.state == AwaitsGit || s.state == Unwatched && s.touched {
 			out.Next = append(out.Next, s.next...)
 		}
 	}
@@ -68,17 +68,19 @@ func (r *installer) result(ctx context.Context, state Phase) *Rollout {
 }
 
 // Fails reports whether the exit status is 1: some cluster does not run the bundle yet, or a dry run has found an error.
+// Of an unwatched one, the folder is all that counts.
 func (r *Rollout) Fails(strict bool) bool {
 	if r.State == Planned {
 		return r.Report.Fails(strict)
 	}
-	return slices.ContainsFunc(r.Clusters, func(c ClusterRollout) bool { return c.State != Done })
+	return slices.ContainsFunc(r.Clusters, func(c ClusterRollout) bool { return c.State != Done && c.State != Unwatched })
 }
 
 // Describe lays the report out.
 func (r *Rollout) Describe(doc *report.Doc) {
 	levels := map[Phase]report.Level{
-		Done: report.Fine, AwaitsGit: report.Changed, Soaking: report.Changed, Interrupted: report.Warning, Failed: report.Failure,
+		Unwatched: report.Warning,
+		Done:      report.Fine, AwaitsGit: report.Changed, Soaking: report.Changed, Interrupted: report.Warning, Failed: report.Failure,
 	}
 	header := []string{"cluster", "wave", "state", "bundle identity"}
 	grid := report.Grid{Columns: header}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -31,6 +30,8 @@ const (
 	Unhealthy    Health = "unhealthy"
 	NotInstalled Health = "not-installed"
 	Unreachable  Health = "unreachable"
+	// NotReached is a cluster that is unwatched.
+	NotReached Health = "unwatched"
 	// Unknown is a cluster that answers, and whose status could not be read.
 	Unknown Health = "unknown"
 )
@@ -69,6 +70,11 @@ func (f *Fleet) Status(ctx context.Context, timeout time.Duration) (*Status, err
 	parallel.Regardless(greeters, members, func(i int, m *member) {
 		row := &result.Clusters[i]
 		*row = ClusterStatus{Name: m.Name, Health: Unreachable}
+		if m.isUnwatched() {
+			row.Health = NotReached
+			found[i] = finding.At(m.place(), []finding.Finding{notWatched()})
+			return
+		}
 		m.greet(ctx, timeout)
 		err := m.unreachable
 		if err == nil {
@@ -130,5 +136,5 @@ func shortName(origin bundlesource.Origin) string {
 	if origin.Identity == "" {
 		return "-"
 	}
-	return fmt.Sprintf("%s %.19s", origin.Name, origin.Identity)
+	return origin.Name + " " + bundlesource.ShortIdentity(origin.Identity)
 }

@@ -1,6 +1,8 @@
 package fleet
 
 import (
+	"slices"
+
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
@@ -16,15 +18,24 @@ type Totals struct {
 	Warnings Count `json:"warnings"`
 	// NotChecked counts the clusters with an error.
 	NotChecked int `json:"notChecked"`
+	// Changed counts those in which a diff finds any change, and Asks those in which an install would ask first.
+	Changed int `json:"changed"`
+	Asks    int `json:"asks"`
 }
 
 func (t *Totals) count(c ClusterForecast) {
 	t.Clusters++
 	t.Nodes += c.Nodes
-	t.add(c.Drivers)
+	t.add(c.Drivers, c.isUnknown())
 	if !c.WasChecked() {
 		t.NotChecked++
 		return
+	}
+	if c.Diff != nil && (c.Diff.Fails(false) || c.Old.SiteDiffers) {
+		t.Changed++
+	}
+	if slices.ContainsFunc(c.Findings, func(f finding.Finding) bool { return f.NeedsConsent }) {
+		t.Asks++
 	}
 	t.Errors.add(len(finding.Select(c.Findings, finding.IsError)))
 	t.Warnings.add(len(finding.Select(c.Findings, finding.IsWarning)))
@@ -37,15 +48,24 @@ type DriverTotals struct {
 	Evictions Count `json:"evictions"`
 	Lost      Count `json:"lost"`
 	Stalled   Count `json:"stalled"`
-	// Unknown counts the clusters that those leave out, since nothing says what they run now.
+	// Unknown counts the clusters in which there may be more, since nothing says all that they run now.
 	Unknown int `json:"unknown"`
+	// StoppedPods counts the pods with a GPU that are evicted or lose their driver, and PodsUnknown the clusters that do not show theirs.
+	StoppedPods Count `json:"stoppedPods"`
+	PodsUnknown int   `json:"podsUnknown"`
 }
 
-func (t *DriverTotals) add(d *change.Drivers) {
-	if d == nil || len(d.Unknown) > 0 {
+func (t *DriverTotals) add(d *change.Drivers, isUnknown bool) {
+	if isUnknown {
 		t.Unknown++
+	}
+	if isUnknown || d.PodsUnknown {
+		t.PodsUnknown++
+	}
+	if d == nil {
 		return
 	}
+	t.StoppedPods.add(d.StoppedPods)
 	t.Pending.add(len(d.Pending))
 	t.Restarts.add(len(d.Restarts))
 	t.Evictions.add(len(d.Evictions))
@@ -71,4 +91,16 @@ func (c Count) Of(noun string) string {
 		return "none"
 	}
 	return report.Count(c.Total, noun) + " in " + report.Count(c.Clusters, "cluster")
+}
+
+// AtLeast is Of where some clusters may have more. It never says "none" then.
+func (c Count) AtLeast(noun string, unknownClusters int) string {
+	unknown := "unknown for " + report.Count(unknownClusters, "cluster")
+	switch {
+	case unknownClusters == 0:
+		return c.Of(noun)
+	case c.Total == 0:
+		return unknown
+	}
+	return c.Of(noun) + "; beyond that " + unknown
 }

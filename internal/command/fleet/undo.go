@@ -31,7 +31,7 @@ type UndoOptions struct {
 // Undo plans every cluster, asks once, and then goes through the waves. A cluster that cannot be planned fails, and stops no other:
 // it is left as it is, and the others may need the way back badly.
 func (f *Fleet) Undo(ctx context.Context, options UndoOptions) (*Outcomes, error) {
-	out, err := f.newOutcomes(ctx)
+	out, err := f.newOutcomes(ctx, everyCluster)
 	if err != nil {
 		return nil, err
 	}

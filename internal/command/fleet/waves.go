@@ -22,6 +22,8 @@ const (
 	Planned Phase = "planned"
 	// AwaitsGit is a folder that has been written, and that the cluster does not have yet.
 	AwaitsGit Phase = "awaits-git"
+	// Unwatched is a folder that has the bundle and site, for a cluster that aicr is not to reach. Nothing shows what that runs.
+	Unwatched Phase = "unwatched"
 	// Interrupted is a rollout that was told to stop, or a cluster that it was working on then.
 	Interrupted Phase = "interrupted"
 	// Soaking is a cluster that was healthy when its soak was interrupted.
@@ -31,6 +33,8 @@ const (
 	// Paused is a cluster after a pause, and Unchanged one that an undo leaves alone.
 	Paused    Phase = "paused"
 	Unchanged Phase = "unchanged"
+	// Saved is one whose snapshot is new.
+	Saved Phase = "saved"
 )
 
 func (r *installer) runWaves(ctx context.Context) Phase {
@@ -44,7 +48,10 @@ func (r *installer) runWaves(ctx context.Context) Phase {
 			continue
 		}
 		r.Progress.Step("wave %s: %s", wave.Name, report.Count(len(steps), "cluster"))
-		r.runWave(ctx, wave, steps)
+		r.runWave(ctx, wave, steps, steps)
+		if r.AwaitGit && waveState(steps, wave.MaxFailed) == AwaitsGit {
+			r.runWave(ctx, wave, steps, r.awaitCommits(ctx, steps))
+		}
 		if waveState(steps, wave.MaxFailed) == Done {
 			r.soak(ctx, wave, steps)
 		}
@@ -55,6 +62,9 @@ func (r *installer) runWaves(ctx context.Context) Phase {
 			return state
 		}
 		keepProven(ctx, steps)
+		if r.wouldShareCommit(steps) {
+			return AwaitsGit
+		}
 	}
 	return Done
 }
@@ -66,7 +76,7 @@ func waveState(steps []*step, maxFailed int) Phase {
 		counts[s.state]++
 	}
 	switch {
-	case counts[Failed] > maxFailed, counts[Failed] == len(steps):
+	case counts[Failed] > maxFailed, counts[Failed] > 0 && counts[Failed]+counts[Unwatched] == len(steps):
 		return Failed
 	case counts[Interrupted]+counts[Soaking]+counts[NotStarted] > 0: // only too many failures or an interrupt keep one from starting
 		return Interrupted
@@ -77,11 +87,17 @@ func waveState(steps []*step, maxFailed int) Phase {
 }
 
 // runWave starts no further cluster once too many have failed. Those under way go on to their end.
-func (r *installer) runWave(ctx context.Context, wave fleetfile.Wave, steps []*step) {
+// due are those of the wave's steps that it works on.
+func (r *installer) runWave(ctx context.Context, wave fleetfile.Wave, steps, due []*step) {
 	var failed atomic.Int64
+	for _, s := range steps {
+		if s.state == Failed {
+			failed.Add(1)
+		}
+	}
 	// A rerun counts the failures of the run before, ahead of touching another cluster.
 	var current, suspect, untouched []*step
-	for _, s := range steps {
+	for _, s := range due {
 		switch {
 		case s.unreachable != nil || s.begun && s.writes:
 			suspect = append(suspect, s)
@@ -112,6 +128,9 @@ func (r *installer) runWave(ctx context.Context, wave fleetfile.Wave, steps []*s
 func (r *installer) finish(ctx context.Context, s *step, err error) {
 	s.detail = ""
 	switch {
+	case err == nil && s.isUnwatched():
+		s.state = Unwatched
+		r.Progress.Step("%s: %s is up to date, and the cluster is unwatched", s.Name, s.Export)
 	case err == nil:
 		s.state = Done
 		r.Progress.Step("%s: healthy", s.Name)

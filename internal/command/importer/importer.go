@@ -51,18 +51,15 @@ func Run(ctx context.Context, cluster command.Cluster, given *bundlesource.Sourc
 			WithHint("see what runs with: helm list --all-namespaces")
 	}
 	r := &Report{SiteFile: imported.Site.Marshal()}
-	if absent := imported.Absent; len(absent) > 0 {
-		r.Add(finding.Notef(NotRunning, "not running here, and new with aicr install: %s", strings.Join(absent, ", ")).About("", absent...))
-	}
+	r.Add(Absent(imported)...)
 	r.Add(imported.Gaps...)
 	r.Add(driverEffects(state, imported.Stack)...)
 	if recorded.Exists() {
 		f := finding.Errorf(unmanaged.NotReproduced, "a site is on record here, and this one has only what Helm's values show")
 		r.Add(f.WithFix(finding.Advise("start from: aicr status --print-site")))
 	}
-	if paths := imported.Secrets; len(paths) > 0 {
-		f := finding.Errorf(unmanaged.NotReproduced, "left out, as they come from a Secret or look like secrets: %s", strings.Join(paths, ", "))
-		r.Add(f.About("", paths...).WithFix(finding.Advise(unmanaged.HowToSupply)))
+	if len(imported.Secrets) > 0 {
+		r.Add(LeftOutSecrets(imported).WithFix(finding.Advise(unmanaged.HowToSupply)))
 	}
 	if paths := imported.Closed; len(paths) > 0 {
 		f := finding.Errorf(unmanaged.NotReproduced, "the site needs %s that the bundle does not leave open", report.Count(len(paths), "path"))
@@ -74,6 +71,21 @@ func Run(ctx context.Context, cluster command.Cluster, given *bundlesource.Sourc
 		r.Add(f.About("", paths...))
 	}
 	return r, nil
+}
+
+// Absent names the components that an install would add, if there are any.
+func Absent(imported *unmanaged.Imported) []finding.Finding {
+	if len(imported.Absent) == 0 {
+		return nil
+	}
+	f := finding.Notef(NotRunning, "not running here, and new with aicr install: %s", strings.Join(imported.Absent, ", "))
+	return []finding.Finding{f.About("", imported.Absent...)}
+}
+
+// LeftOutSecrets names the values that the site lacks for that reason.
+func LeftOutSecrets(imported *unmanaged.Imported) finding.Finding {
+	const format = "left out, as they come from a Secret or look like secrets: %s"
+	return finding.Errorf(unmanaged.NotReproduced, format, strings.Join(imported.Secrets, ", ")).About("", imported.Secrets...)
 }
 
 // driverEffects says what adopting the releases with the imported site does to the drivers.

@@ -2,6 +2,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path"
@@ -39,6 +40,8 @@ type Options struct {
 	Bundle             *bundlesource.Source
 	Site               *siteedit.Flags
 	Wait, Adopt, Prune bool
+	// SiteFile, unless "", is for record.Record's.
+	SiteFile string
 	// Spare are leftovers that stay even with Prune.
 	Spare []record.Owned
 	// Undoes says that the run goes back to the proven record. It lifts a pause that is in its way, and has the guard replace pods.
@@ -181,6 +184,7 @@ func Prepare(ctx context.Context, cluster command.Cluster, options Options) (*Pr
 	if err := filled.Source.Verify(ctx, options.Registry, filled.SignerToCheck(observed.Record)); err != nil {
 		return nil, err
 	}
+	observed.Record.SiteFile = cmp.Or(options.SiteFile, observed.Record.SiteFile)
 	request := plan.Request{Filled: filled, Adopt: options.Adopt, Prune: options.Prune, Spare: options.Spare}
 	p, err := observe.Plan(ctx, cluster.Client, request, observed)
 	if err != nil {
@@ -220,6 +224,7 @@ func Prepare(ctx context.Context, cluster command.Cluster, options Options) (*Pr
 	// The rest of placement goes by the values alone, without the charts and what was patched by hand. --wait judges the live workloads.
 	certain, guessed := finding.Split(p.Placement, finding.OfKind(placement.PodSecurity))
 	shown := slices.Concat(judgement.Findings, p.Findings, command.AsWarnings(guessed), notices, certain)
+	shown = finding.At(command.PlaceOf(p.Record), shown)
 	return &Prepared{Plan: p, Drivers: judgement.Drivers, Shown: shown, before: observed.Record, nodes: observed.Nodes}, nil
 }
 

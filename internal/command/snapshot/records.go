@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -153,25 +154,42 @@ func (t *taker) addComponents(context.Context) error {
 		t.components = append(t.components, given.Bundle.Components...)
 		t.study(treesOfBundle(given.Bundle))
 	}
-	registry, err := recipe.LoadRegistry("")
+	known, err := KnownComponents(t.options.Registry)
 	if err != nil {
 		return err
 	}
-	for _, name := range registry.Names() {
-		alone, err := registry.Alone(name)
-		if err != nil {
-			return err
-		}
-		for _, c := range alone.Components {
-			builtin := bundle.Component{Name: c.Name, Namespace: c.Namespace, Chart: c.Chart, Singleton: c.Traits.Singleton}
-			t.components = append(t.components, builtin)
-			t.standIns.Keep(c.Values)
-		}
+	for _, c := range known {
+		t.components = append(t.components, Outline(c))
+		t.standIns.Keep(c.Values)
 	}
 	for _, c := range t.components {
 		t.standIns.Public(c.Name, c.Namespace, c.Chart.Name)
 	}
 	return nil
+}
+
+// KnownComponents returns each built-in component with its defaults, and those of own that have a chart. own may be nil.
+func KnownComponents(own *recipe.Registry) (components []recipe.Component, err error) {
+	builtin, err := recipe.LoadRegistry("")
+	if err != nil {
+		return nil, err
+	}
+	registry := cmp.Or(own, builtin)
+	for _, name := range slices.Concat(builtin.Names(), registry.Names()) {
+		alone, err := registry.Alone(name)
+		if err != nil { // it has no chart, or no version, so no release can be known for it
+			continue
+		}
+		if c := alone.Components[0]; !slices.ContainsFunc(components, func(other recipe.Component) bool { return other.Name == c.Name }) {
+			components = append(components, c)
+		}
+	}
+	return components, nil
+}
+
+// Outline returns as much of c as it takes to find its release.
+func Outline(c recipe.Component) bundle.Component {
+	return bundle.Component{Name: c.Name, Namespace: c.Namespace, Chart: c.Chart, Singleton: c.Traits.Singleton}
 }
 
 // recordedNamespaces are those of the recorded stacks' components.

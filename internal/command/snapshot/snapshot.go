@@ -18,6 +18,7 @@ import (
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/admission"
 	"aicr.example/aicr/pkg/bundle"
+	"aicr.example/aicr/pkg/recipe"
 )
 
 // NotSaved is something that a snapshot cannot tell about.
@@ -27,6 +28,8 @@ const NotSaved finding.Kind = "not-saved"
 type Options struct {
 	// Bundle, unless nil, is one that the snapshot will be asked about.
 	Bundle *bundlesource.Source
+	// Registry, unless nil, has further components that it will be asked about.
+	Registry *recipe.Registry
 	// Logs adds those that status reads.
 	Logs bool
 }

@@ -36,7 +36,9 @@ func (o Origin) String() string {
 }
 
 // Short names the bundle, with enough of its identity to tell it from others.
-func (o Origin) Short() string { return fmt.Sprintf("%s (identity %.19s)", o.Name, o.Identity) }
+func (o Origin) Short() string {
+	return fmt.Sprintf("%s (identity %s)", o.Name, ShortIdentity(o.Identity))
+}
 
 // Rows returns the bundle's name, its identity and its digest, each with its label. digest is "" where the reference says it, or none does.
 func (o Origin) Rows(digest string) [][]string {
@@ -141,19 +143,3 @@ func (s *Source) CheckOutside(dir string) error {
 // ErrNone is returned where no bundle was named and none was found.
 var ErrNone error = hint.Errorf("no bundle was named, and there is none at %s or on record", Default).
 	WithHint("make one with aicr bundle, or name a folder, a .tgz archive or oci://REF")
-
-// IsLocalCopyOf reports whether s was found at Default and not named, and is a copy of the bundle in use, which came from a registry.
-// The registry's reference then stays on record.
-func (s *Source) IsLocalCopyOf(inUse Origin) bool {
-	return s != nil && s.Implied && s.Identity == inUse.Identity && oci.IsReference(inUse.Reference)
-}
-
-// CheckImplied stops where s was found at Default and not named, and is not the bundle in use:
-// adding a toleration must never upgrade a driver by accident.
-func (s *Source) CheckImplied(inUse Origin) error {
-	if s == nil || !s.Implied || inUse.Identity == "" || inUse.Identity == s.Identity {
-		return nil
-	}
-	return hint.Errorf("two bundles could be meant: %s is %s, and the one on record is %s", Default, s.Short(), inUse).
-		WithHint("to use %s, name it; to keep the one on record, run this from another folder", Default)
-}

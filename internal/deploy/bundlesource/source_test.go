@@ -56,7 +56,7 @@ func TestABundleThatNobodyNamed(t *testing.T) {
 		{name: "another that was named", source: &Source{Origin: found.Origin}, inUse: Origin{Identity: "b"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			assert.Equal(t, c.standsIn, c.source.IsLocalCopyOf(c.inUse))
+			assert.Equal(t, c.standsIn, c.source.StandsFor(c.inUse))
 			assert.Equal(t, c.refused, c.source.CheckImplied(c.inUse) != nil)
 		})
 	}

@@ -35,6 +35,7 @@ const (
 	bundleKey = "bundle.tgz"
 
 	uninstallingAnnotation = "aicr/uninstalling"
+	siteFileAnnotation     = "aicr/site-file"
 )
 
 // State is the record without the bundle's content and the site.
@@ -67,6 +68,8 @@ type Record struct {
 	Namespace string
 	// Uninstalling says that an uninstall has begun. An install clears it, which that uninstall then notices.
 	Uninstalling bool
+	// SiteFile, unless "", is the last of the files from which aicr fleet install has made the site. It is stored with the next change.
+	SiteFile string
 	// Lost says that the ConfigMap is missing although a stack is installed. The other fields are then its copy's, if there is one.
 	Lost bool
 
@@ -95,6 +98,7 @@ func Decode(o object.Object) (Record, error) {
 func decode(o object.Object) (r Record, err error) {
 	r.Namespace = o.Ref().Namespace
 	r.Uninstalling = o.Annotation(uninstallingAnnotation) != ""
+	r.SiteFile = o.Annotation(siteFileAnnotation)
 	if err := values.To(o, &r.stored); err != nil {
 		return r, err
 	}
@@ -141,7 +145,7 @@ func (r Record) Source() *bundlesource.Source {
 // Choose returns the bundle that a command means: given, or else the recorded one.
 func (r Record) Choose(given *bundlesource.Source) (*bundlesource.Source, error) {
 	switch {
-	case given != nil && !given.IsLocalCopyOf(r.Bundle):
+	case given != nil && !given.StandsFor(r.Bundle):
 		return given, given.CheckImplied(r.Bundle)
 	case r.Exists():
 		return r.Source(), nil
@@ -183,6 +187,9 @@ func (r Record) Encode() (object.Object, error) {
 	flux.Disown(&next.ObjectMeta)
 	if r.Uninstalling {
 		metav1.SetMetaDataAnnotation(&next.ObjectMeta, uninstallingAnnotation, "true")
+	}
+	if r.SiteFile != "" {
+		metav1.SetMetaDataAnnotation(&next.ObjectMeta, siteFileAnnotation, r.SiteFile)
 	}
 	next.APIVersion = object.ConfigMap.APIVersion
 	next.Kind = object.ConfigMap.Kind

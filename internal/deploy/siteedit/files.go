@@ -19,7 +19,7 @@ func (f *Flags) readFiles(b *bundle.Bundle) (site.Site, error) {
 	if len(f.Files) > maxFiles {
 		return site.Site{}, hint.Errorf("%d site files make this site, and the limit is %d", len(f.Files), maxFiles).WithHint("join some of them")
 	}
-	merged := values.Map{"apiVersion": yamlfile.APIVersion, "kind": "Site"}
+	merged := values.Map{}
 	for _, name := range f.Files {
 		data, err := f.readFile(name)
 		if err != nil {
@@ -39,15 +39,28 @@ func (f *Flags) readFiles(b *bundle.Bundle) (site.Site, error) {
 			return s, err
 		}
 		clearWritten(merged, written)
-		if s.Verify != (site.Signer{}) { // the parts of two signers make no third
-			delete(merged, "verify")
-		}
-		if s.Test != nil { // nor do those of two Jobs
-			delete(merged, "test")
-		}
-		merged = layer(nil, merged, values.From(s)).(values.Map)
+		merged = layerSite(merged, s)
 	}
-	return site.Parse(strings.Join(f.Files, " with "), yamlfile.Marshal(merged))
+	return parseTree(strings.Join(f.Files, " with "), merged)
+}
+
+func layerSite(earlier values.Map, later site.Site) values.Map {
+	if later.Verify != (site.Signer{}) { // the parts of two signers make no third
+		delete(earlier, "verify")
+	}
+	if later.Test != nil { // nor do those of two Jobs
+		delete(earlier, "test")
+	}
+	return layer(nil, earlier, values.From(later)).(values.Map)
+}
+
+func parseTree(name string, tree values.Map) (site.Site, error) {
+	return site.Parse(name, yamlfile.Marshal(values.Merge(tree, values.Map{"apiVersion": yamlfile.APIVersion, "kind": "Site"})))
+}
+
+// Layer returns the site that two files with these sites make.
+func Layer(earlier, later site.Site) (site.Site, error) {
+	return parseTree("the site", layerSite(values.From(earlier).(values.Map), later))
 }
 
 func (f *Flags) readFile(name string) ([]byte, error) {

@@ -92,6 +92,9 @@ type Drivers struct {
 	Unknown   []string `json:"unknown"`
 	// Pace is beside the lists in a report.
 	Pace upgrade.Pace `json:"-"`
+	// StoppedPods counts those that use a GPU on the nodes of Evictions and Lost, unless PodsUnknown.
+	StoppedPods int  `json:"-"`
+	PodsUnknown bool `json:"-"`
 	// ToHold are the nodes, sorted, whose DaemonSet the change updates under an operator that then upgrades them.
 	ToHold []string `json:"-"`
 }
@@ -174,5 +177,27 @@ func (c *comparison) effects(broken []finding.Finding) (*Drivers, []finding.Find
 		}
 	}
 	slices.Sort(drivers.ToHold)
-	return drivers, slices.Concat(c.describe(groups), warnings)
+	c.countStoppedPods(drivers)
+	var needed []finding.Finding
+	if c.After.Operator != nil && !c.NodesUnknown {
+		needed = neededEntries(c.Edit.Dropped, c.After.Operator.Component, groups, sets.List(breaks))
+	}
+	return drivers, slices.Concat(c.describe(groups), needed, warnings)
+}
+
+// countStoppedPods asks for the workloads of the nodes on which they stop, and counts those that use a GPU.
+func (c *comparison) countStoppedPods(d *Drivers) {
+	nodes := slices.Concat(d.Evictions, d.Lost)
+	switch {
+	case len(nodes) == 0:
+	case c.Workloads == nil:
+		c.questions.WorkloadsOn = append(c.questions.WorkloadsOn, nodes...)
+		d.PodsUnknown = true
+	case c.Workloads.Unread == upgrade.UnreadPods:
+		d.PodsUnknown = true
+	default:
+		for _, name := range nodes {
+			d.StoppedPods += len(c.Workloads.GPUUsersOn(name))
+		}
+	}
 }

@@ -91,7 +91,6 @@ func WithTolerations(stack *desired.Stack, findings []finding.Finding) []finding
 			fix.BundleFlags = []finding.Flag{{Name: "--dynamic", Value: operator.Name + ":" + gpuoperator.TolerationsPath.String()}}
 		}
 		fix.Advice = finding.Messagef("take the taint off, or tolerate it")
-		fix.SiteField = "accelerated.tolerations"
 		findings[i].Fix = fix
 	}
 	return findings

@@ -5,6 +5,8 @@ package finding
 import (
 	"cmp"
 	"slices"
+
+	"aicr.example/aicr/pkg/bundle"
 )
 
 // Kind names a class of problem. It is part of the JSON output, so a released one never changes.
@@ -55,6 +57,11 @@ type Place struct {
 	// Cluster is the entry's name in a fleet file, and Flags pick that cluster and its site files.
 	Cluster string
 	Flags   []Flag
+	// SiteFile, unless "", is the last of the files from which a fleet makes the cluster's site. A fix lasts only if that has it.
+	SiteFile string
+	// Bundle is the one that the finding is about, and OnRecord the identity of the one that the cluster or its export has.
+	Bundle   *bundle.Bundle
+	OnRecord string
 	// Export, unless "", is the folder from which the cluster is deployed. A fix then changes that.
 	Export string
 	// Fetched is the bundle's oci://HOST/NAME@DIGEST, where Flux fetches it from there. A new bundle then goes to the same repository,
@@ -66,11 +73,17 @@ type Place struct {
 func At(place Place, findings []Finding) []Finding {
 	findings = slices.Clone(findings)
 	for i, f := range findings {
+		if place.Cluster != "" { // the entry says whether there is a file now, whatever the record remembers
+			f.Place.SiteFile = ""
+		}
 		findings[i].Place = Place{
-			Cluster: cmp.Or(place.Cluster, f.Place.Cluster),
-			Flags:   slices.Concat(f.Place.Flags, place.Flags),
-			Export:  cmp.Or(place.Export, f.Place.Export),
-			Fetched: cmp.Or(place.Fetched, f.Place.Fetched),
+			Cluster:  cmp.Or(place.Cluster, f.Place.Cluster),
+			Flags:    slices.Concat(f.Place.Flags, place.Flags),
+			SiteFile: cmp.Or(place.SiteFile, f.Place.SiteFile),
+			Bundle:   cmp.Or(f.Place.Bundle, place.Bundle),
+			OnRecord: cmp.Or(f.Place.OnRecord, place.OnRecord),
+			Export:   cmp.Or(place.Export, f.Place.Export),
+			Fetched:  cmp.Or(place.Fetched, f.Place.Fetched),
 		}
 	}
 	return findings

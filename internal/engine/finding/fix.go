@@ -19,8 +19,6 @@ type Fix struct {
 	// Install says to run aicr install, with InstallFlags added.
 	Install      bool
 	InstallFlags []Flag
-	// SiteField is the list in a site file that takes the finding's taint, like accelerated.tolerations.
-	SiteField string
 	// Command is another program's.
 	Command Command
 }

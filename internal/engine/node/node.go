@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -35,6 +36,8 @@ type Node struct {
 	ProviderID string
 	// Architecture is like amd64 or arm64, or "".
 	Architecture string
+	// LastHeard is its latest heartbeat. Only a file of nodes gives it, for which it tells when that was saved.
+	LastHeard time.Time
 	State
 }
 

@@ -96,7 +96,6 @@ func (c *cause) finishTaint() {
 	}
 	if class := c.taint.class; class != "" {
 		c.addInstallFlag(class.TolerationFlag(), c.Taint)
-		c.Fix.SiteField = string(class) + ".tolerations"
 	}
 }
 

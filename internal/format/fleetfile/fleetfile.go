@@ -41,6 +41,8 @@ type Fleet struct {
 	// Waves are in the order of rolling out. Left out, each cluster is a wave, in the order of the file.
 	Waves []Wave `json:"waves,omitempty"`
 
+	// path is the file's own.
+	path string
 	// waveOf has the index of each cluster's wave, by the cluster's name.
 	waveOf map[string]int
 }
@@ -59,7 +61,9 @@ type Cluster struct {
 	Namespace string `json:"namespace,omitempty"`
 	// Sites are site files, of which the later wins. Left out, the site on record stays.
 	Sites []string `json:"sites,omitempty"`
-	// Nodes is a file of saved nodes, with which check and diff need no cluster.
+	// Snapshot is a file from aicr fleet snapshot, with which check and diff need no cluster.
+	Snapshot string `json:"snapshot,omitempty"`
+	// Nodes is a plain list of nodes, in place of a snapshot. It shows neither the site that the cluster has, nor its pods.
 	Nodes string `json:"nodes,omitempty"`
 	// Export is the folder from which Git deploys the cluster.
 	Export string `json:"export,omitempty"`
@@ -84,6 +88,9 @@ type Wave struct {
 // Duration is written as Go writes one.
 type Duration time.Duration
 
+// MarshalText writes what UnmarshalText reads.
+func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
+
 // UnmarshalText refuses a bare number, whose unit nobody could be sure of.
 func (d *Duration) UnmarshalText(text []byte) error {
 	parsed, err := time.ParseDuration(string(text))
@@ -96,6 +103,9 @@ func (d *Duration) UnmarshalText(text []byte) error {
 
 // IsConnectable reports whether the entry says how to reach the cluster. The current context could be any cluster.
 func (c Cluster) IsConnectable() bool { return c.Context != "" || c.Kubeconfig != "" }
+
+// Saved returns the file that stands for the cluster, or "".
+func (c Cluster) Saved() string { return cmp.Or(c.Snapshot, c.Nodes) }
 
 // Matches reports whether selector picks the cluster.
 func (c Cluster) Matches(selector labels.Selector) bool { return selector.Matches(c.allLabels()) }
@@ -113,12 +123,14 @@ func (c Cluster) Validate() error {
 		return fmt.Errorf("%s: labels: %w", c.Name, labelErr)
 	case hasNameLabel:
 		return fmt.Errorf("%s: the label %s is always the cluster's name; remove it", c.Name, NameLabel)
-	case !c.IsConnectable() && c.Nodes == "":
-		return fmt.Errorf("%s: nothing says which cluster this is; give it a context, a kubeconfig or nodes", c.Name)
+	case !c.IsConnectable() && c.Saved() == "" && c.Export == "":
+		return fmt.Errorf("%s: nothing says which cluster this is; give it a context, a kubeconfig, a snapshot or an export", c.Name)
+	case c.Snapshot != "" && c.Nodes != "":
+		return fmt.Errorf("%s: its snapshot has the nodes, so nodes would have no effect; remove that", c.Name)
 	case c.Namespace != "" && len(validation.IsDNS1123Label(c.Namespace)) > 0:
 		return fmt.Errorf("%s: %q is not a namespace's name: use lower-case letters, digits and '-'", c.Name, c.Namespace)
-	case slices.Contains(c.Sites, "") || slices.Contains(c.Sites, "-") || c.Nodes == "-":
-		return fmt.Errorf("%s: each of sites and nodes must name a file", c.Name)
+	case slices.Contains(c.Sites, "") || slices.Contains(c.Sites, "-") || c.Saved() == "-":
+		return fmt.Errorf("%s: each of sites, snapshot and nodes must name a file", c.Name)
 	case c.Deployer != "" && c.Export == "":
 		return fmt.Errorf("%s: deployer has no effect without export; add that, or remove it", c.Name)
 	case c.Deployer != "" && !slices.Contains(deployer.Names(), c.Deployer):
@@ -144,7 +156,7 @@ func Read(path string) (*Fleet, error) {
 	if err != nil {
 		return nil, hint.Wrap(err).WithHint("name the fleet's file with --fleet")
 	}
-	var f Fleet
+	f := Fleet{path: path}
 	if err := (yamlfile.Reader{Name: path}).DecodeKind(data, "Fleet", &f); err != nil {
 		return nil, err
 	}
@@ -159,7 +171,7 @@ func Read(path string) (*Fleet, error) {
 	}
 	for i := range f.Clusters {
 		c := &f.Clusters[i]
-		for _, file := range []*string{&c.Kubeconfig, &c.Nodes, &c.Export} {
+		for _, file := range []*string{&c.Kubeconfig, &c.Snapshot, &c.Nodes, &c.Export} {
 			resolve(file)
 		}
 		for j := range c.Sites {
@@ -241,6 +253,25 @@ func (f *Fleet) assignWaves() error {
 		}
 	}
 	return nil
+}
+
+// Path returns the file's own.
+func (f *Fleet) Path() string { return f.path }
+
+// Relative returns one of the file's paths as it is from the file's folder.
+func (f *Fleet) Relative(path string) string {
+	if rel, err := filepath.Rel(filepath.Dir(f.path), path); err == nil {
+		return filepath.ToSlash(rel)
+	}
+	return path
+}
+
+// Named returns the cluster of that name.
+func (f *Fleet) Named(name string) (c Cluster, found bool) {
+	if i := slices.IndexFunc(f.Clusters, func(c Cluster) bool { return c.Name == name }); i >= 0 {
+		return f.Clusters[i], true
+	}
+	return c, false
 }
 
 // WaveOf returns the index of the wave of one of the file's clusters.

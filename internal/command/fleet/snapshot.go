@@ -1,0 +1,120 @@
+package fleet
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"aicr.example/aicr/internal/base/atomicfile"
+	"aicr.example/aicr/internal/base/hint"
+	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/base/parallel"
+	"aicr.example/aicr/internal/base/values"
+	"aicr.example/aicr/internal/cluster/kube"
+	"aicr.example/aicr/internal/command/snapshot"
+	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/format/fleetfile"
+)
+
+// takers is how many snapshots are taken at once. Each holds a cluster's pods in memory.
+const takers = 4
+
+// Snapshot saves each cluster again in the file that its entry names. One that fails keeps its earlier file, and stops no other.
+func (f *Fleet) Snapshot(ctx context.Context, options snapshot.Options) (*Outcomes, error) {
+	if err := checkSavedFiles(f.Clusters); err != nil {
+		return nil, err
+	}
+	out, err := f.newOutcomes(ctx, isSavable)
+	if err != nil {
+		return nil, err
+	}
+	save := func(ctx context.Context, o *Outcome) error {
+		data, err := o.take(ctx, options)
+		if err != nil {
+			return err
+		}
+		o.State = Saved
+		return atomicfile.Write(o.member.Saved(), data, 0o644)
+	}
+	parallel.Regardless(takers, out.Clusters, func(_ int, o *Outcome) {
+		if isSavable(o.member.Cluster) {
+			o.run(ctx, save)
+			return
+		}
+		o.State = Unchanged
+		if file := o.member.Saved(); file != "" {
+			o.findings = []finding.Finding{finding.Notef(snapshot.NotSaved, "%s stays as it is: %s", file, errNoContext)}
+		}
+	})
+	return out.finish(ctx)
+}
+
+// TakeSnapshots returns one of each cluster, in their order. It fails unless it gets them all.
+func (f *Fleet) TakeSnapshots(ctx context.Context, options snapshot.Options) ([]*snapshot.Report, error) {
+	members, err := f.connect(ctx, everyCluster)
+	for _, m := range members {
+		if m.unreachable != nil {
+			err = errors.Join(err, fmt.Errorf("the context %s: %w", m.Context, m.unreachable))
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return parallel.Map(ctx, takers, members, func(ctx context.Context, m *member) (*snapshot.Report, error) {
+		taken, err := snapshot.Take(ctx, m.cluster(), options)
+		if err != nil {
+			return nil, fmt.Errorf("the context %s: %w", m.Context, err)
+		}
+		return taken, nil
+	})
+}
+
+// take returns the content of the entry's file.
+func (o *Outcome) take(ctx context.Context, options snapshot.Options) ([]byte, error) {
+	if o.member.Snapshot == "" {
+		return listOfNodes(ctx, o.member.client)
+	}
+	taken, err := snapshot.Take(ctx, o.member.cluster(), options)
+	if err != nil {
+		return nil, err
+	}
+	o.findings = taken.Findings
+	return taken.Snapshot.Encode(o.member.Snapshot), nil
+}
+
+func isSavable(c fleetfile.Cluster) bool { return c.IsConnectable() && c.Saved() != "" }
+
+// checkSavedFiles refuses a run that would write nothing, or two clusters to one file.
+func checkSavedFiles(clusters []fleetfile.Cluster) error {
+	owners := map[string]string{}
+	for _, c := range clusters {
+		if !isSavable(c) {
+			continue
+		}
+		file := filepath.Clean(c.Saved())
+		if other, taken := owners[file]; taken {
+			return fmt.Errorf("%s and %s would both be saved to %s; give each its own file", other, c.Name, file)
+		}
+		owners[file] = c.Name
+	}
+	if len(owners) == 0 {
+		return hint.Errorf("none of the clusters has both a context and a file to be saved to").
+			WithHint("give each entry one, like: snapshot: snapshots/%s.json", clusters[0].Name)
+	}
+	return nil
+}
+
+// listOfNodes returns what kubectl get nodes would save, but for the images and managed fields.
+func listOfNodes(ctx context.Context, client *kube.Client) ([]byte, error) {
+	nodes, err := client.List(ctx, object.Node, kube.Filter{})
+	if err != nil {
+		return nil, err
+	}
+	for _, n := range nodes {
+		delete(n.Map("metadata"), "managedFields")
+		delete(n.Map("status"), "images")
+	}
+	return json.MarshalIndent(values.Map{"apiVersion": "v1", "kind": "List", "items": nodes}, "", "  ")
+}
