@@ -7,6 +7,7 @@ import (
 
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/cli/wording"
+	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/check"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/placement"
@@ -29,6 +30,7 @@ const (
 )
 
 func (r *checkReport) Describe(doc *report.Doc) {
+	command.DescribeAge(doc, r.Taken)
 	if doc.ForPage {
 		r.describePage(doc)
 		return

@@ -35,7 +35,8 @@ func TestEveryCommandsJSONHasOneListOfFindings(t *testing.T) {
 	addNodes(t, cluster, "a team=x:NoSchedule "+enginetest.GPU)
 	pushed := clitest.Registry(t) + "/stack:1"
 	clitest.Run(t, 0, "push bundle "+pushed)
-	writeFleet(t, []fleetfile.Cluster{{Name: "only", Kubeconfig: os.Getenv("KUBECONFIG")}})
+	writeFleet(t, []fleetfile.Cluster{{Name: "only", Kubeconfig: os.Getenv("KUBECONFIG"), Snapshot: "only.yaml"}})
+	clitest.Run(t, 0, "fleet snapshot")
 	// A command that is not listed runs with no arguments.
 	arguments := map[string][]string{
 		"bundle":          {"--output baked"},
@@ -62,6 +63,9 @@ func TestEveryCommandsJSONHasOneListOfFindings(t *testing.T) {
 		}
 		for _, line := range lines {
 			t.Run(path+" "+line, func(t *testing.T) {
+				if path == "init" {
+					t.Chdir(t.TempDir())
+				}
 				r := clitest.Try(t.Context(), strings.Fields(path+" --format json "+line)...)
 				require.Less(t, r.Status, 2, r)
 				assert.Equal(t, 1, strings.Count(r.Out, "\n  \"findings\": ["), "one list, at the top")

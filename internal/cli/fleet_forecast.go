@@ -170,13 +170,13 @@ func (r *forecastReport) describeOutcome(doc *report.Doc, o *outcome, commonChan
 	doc.Section(report.Count(len(names), "cluster")+": "+report.Some(names, 8), lines)
 }
 
-// notes leaves the ages to the totals, and has one line for several versions of Kubernetes. The JSON has each cluster's own.
+// notes has one line for several versions of Kubernetes. The JSON has each cluster's own.
 func (r *forecastReport) notes() []string {
-	notes := slices.DeleteFunc(finding.Select(r.Findings, finding.IsNote), finding.OfKind(command.SavedAge))
+	notes := finding.Select(r.Findings, finding.IsNote)
 	assumed, others := finding.Split(notes, finding.OfKind(scan.AssumedVersion))
 	if slices.ContainsFunc(assumed, func(f finding.Finding) bool { return f.Message.String() != assumed[0].Message.String() }) {
 		notes = append(others, finding.Notef(scan.AssumedVersion,
-			"for each cluster with saved nodes, charts were rendered for their lowest kubelet version, with its stable APIs"))
+			"for each cluster with saved nodes, charts were rendered for its lowest kubelet version, with its stable APIs"))
 	}
 	for i, note := range notes {
 		notes[i] = note.WithoutNodes()

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -68,7 +69,8 @@ func TestEachClusterOfAFleetGetsWhatItWouldAlone(t *testing.T) {
 	for seed := range uint64(3) {
 		clusters := randomFleet(t, seed, 8)
 		for _, command := range []string{"check new", "diff old new"} {
-			whole := clitest.Try(t.Context(), strings.Fields("fleet "+command+" --format json")...)
+			base := map[string]string{"diff old new": " --base fleet.yaml"}[command]
+			whole := clitest.Try(t.Context(), strings.Fields("fleet "+command+base+" --format json")...)
 			got := clitest.JSON[struct {
 				Clusters []fields
 				Findings []wording.Printed
@@ -87,10 +89,8 @@ func TestEachClusterOfAFleetGetsWhatItWouldAlone(t *testing.T) {
 					Drivers  change.Drivers
 					Findings []wording.Printed
 				}](t, alone)
-				for _, f := range own.Findings {
-					f.Cluster = c.Name
-					assert.Contains(t, got.Findings, f)
-				}
+				inFleet := slices.DeleteFunc(slices.Clone(got.Findings), func(f wording.Printed) bool { return f.Cluster != c.Name })
+				assert.ElementsMatch(t, withoutPlace(own.Findings), withoutPlace(inFleet))
 				worst = max(worst, alone.Status)
 				restarts += len(own.Drivers.Restarts)
 			}
@@ -98,6 +98,15 @@ func TestEachClusterOfAFleetGetsWhatItWouldAlone(t *testing.T) {
 			assert.Equal(t, restarts, clitest.JSON[fleet.Forecast](t, whole).Totals.Restarts.Total)
 		}
 	}
+}
+
+// withoutPlace leaves out what a fleet words for its own cluster and commands.
+func withoutPlace(findings []wording.Printed) (out []wording.Printed) {
+	for _, f := range findings {
+		f.Cluster, f.Fix.Command, f.Fix.Advice = "", "", ""
+		out = append(out, f)
+	}
+	return out
 }
 
 func TestAClusterThatCannotBeCheckedHidesNoOther(t *testing.T) {
@@ -173,7 +182,7 @@ func TestThePagesInABrowser(t *testing.T) {
 	}
 	for _, size := range []int{200, 3} {
 		randomFleet(t, 4, size)
-		open(fmt.Sprint("fleet-", size), clitest.Run(t, 1, "fleet diff old new --format html").Out, strconv.Itoa(size))
+		open(fmt.Sprint("fleet-", size), clitest.Run(t, 1, "fleet diff old new --base fleet.yaml --format html").Out, strconv.Itoa(size))
 		assert.Less(t, len(clitest.Run(t, 1, "fleet check new --format markdown").Out), report.MaxComment)
 	}
 	nodes := "{items: [{metadata: {name: '" + markup + "', labels: {nvidia.com/gpu.present: 'true'}}, " +

@@ -6,9 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/duration"
-
 	"aicr.example/aicr/internal/base/report"
+	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/diff"
 	"aicr.example/aicr/internal/command/fleet"
 	"aicr.example/aicr/internal/deploy/bundlesource"
@@ -29,7 +28,7 @@ func (r *forecastReport) totals() (rows [][]string) {
 	t := r.Totals
 	isDiff := slices.ContainsFunc(r.Clusters, func(c fleet.ClusterForecast) bool { return c.Diff != nil })
 	add("Clusters", fmt.Sprintf("%d, with %s", t.Clusters, report.Count(t.Nodes, "node")))
-	add("Snapshots", r.ages(time.Now()))
+	add("Snapshots", r.ages())
 	if isDiff {
 		add("Bundle", r.bundleChanges())
 		add("Charts", report.Some(r.distinctChanges(diff.Components, diff.Change.String), 4))
@@ -55,13 +54,13 @@ func (r *forecastReport) totals() (rows [][]string) {
 }
 
 // ages is "" where every cluster was asked itself.
-func (r *forecastReport) ages(now time.Time) string {
+func (r *forecastReport) ages() string {
 	var saved []time.Time
 	undated := 0
 	for _, c := range r.Clusters {
 		switch {
-		case !c.Saved.IsZero():
-			saved = append(saved, c.Saved)
+		case !c.Taken.IsZero():
+			saved = append(saved, c.Taken)
 		case !c.IsLive && c.Nodes > 0:
 			undated++
 		}
@@ -69,8 +68,7 @@ func (r *forecastReport) ages(now time.Time) string {
 	var parts []string
 	if len(saved) > 0 {
 		oldest := slices.MinFunc(saved, time.Time.Compare)
-		age := duration.ShortHumanDuration(max(now.Sub(oldest), 0))
-		parts = append(parts, fmt.Sprintf("%d, up to %s old (%s)", len(saved), age, oldest.UTC().Format(time.DateOnly)))
+		parts = append(parts, fmt.Sprintf("%d, up to %s old (%s)", len(saved), command.Age(oldest), oldest.Format(time.DateOnly)))
 	}
 	if undated > 0 {
 		parts = append(parts, fmt.Sprintf("%d of unknown age", undated))

@@ -50,7 +50,7 @@ func TestCommandReferenceIsCurrent(t *testing.T) {
 }
 
 func TestHelpIsGroupedAndHasEachFlagOnce(t *testing.T) {
-	assert.Regexp(t, `(?s)Build and ship a bundle:\n  bundle .*Run it on one cluster:\n  check .*Run it on many:\n  fleet `,
+	assert.Regexp(t, `(?s)Build and ship a bundle:\n  bundle .*Run it on one cluster:\n  check .*Run it on many:\n  init `,
 		clitest.Run(t, 0, "--help").Out)
 	assert.Regexp(t, `(?s)Flags:\n.*--wait.*Site: where pods run:\n +--toleration.*Cluster:\n`, clitest.Run(t, 0, "install --help").Out)
 	var visit func(*cobra.Command)

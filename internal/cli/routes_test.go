@@ -121,8 +121,10 @@ func TestEveryRouteGivesTheSameEffectsAndAsksTheSameQuestion(t *testing.T) {
 		{
 			name: "a toleration is dropped", oldBundle: older, newBundle: older, newSite: "excludeNodes: []",
 			want: verdict{
-				Effects:  []string{"lost tainted", "restarts a v100"},
-				Question: []string{"drops-entries --toleration team:NoSchedule", "removes-driver tainted"},
+				Effects: []string{"lost tainted", "restarts a v100"},
+				Question: []string{
+					"drops-entries --toleration team:NoSchedule", "drops-needed-entries --toleration team:NoSchedule tainted", "removes-driver tainted",
+				},
 			},
 		},
 		{
@@ -240,7 +242,10 @@ func TestAFleetsNewExportFolderIsComparedWithTheClustersRecord(t *testing.T) {
 	writeFleet(t, []fleetfile.Cluster{entry})
 	assert.Zero(t, verdictOf(t, clitest.Run(t, 0, plan)), "without site files, the site on record stays")
 
-	want := []string{"drops-entries --exclude-nodes pool=none --driver pool=a:595.91.07", "removes-driver a"}
+	want := []string{
+		"drops-entries --exclude-nodes pool=none --driver pool=a:595.91.07", "drops-needed-entries --driver pool=a:595.91.07 a",
+		"removes-driver a",
+	}
 	entry.Sites = []string{"site.yaml"}
 	writeFleet(t, []fleetfile.Cluster{entry})
 	assert.Equal(t, want, verdictOf(t, clitest.Run(t, 0, plan)).Question)

@@ -38,6 +38,7 @@ func fullSite(t *testing.T) site.Site {
 		Drivers:         []site.Driver{{Nodes: "pool=a", Version: "580.173.02", Spec: map[string]any{"a": "b"}}},
 		Test:            test,
 		Disabled:        []string{"extra"},
+		ReleaseNames:    map[string]string{"agent": "agent-1700"},
 		SecretValues:    map[string]map[string]string{"agent": {"password": "login/password"}},
 		AllowSecrets:    []string{"agent:token"},
 		Images:          site.Images{Mirror: "mirror.example.com", PullSecret: "pull"},

@@ -34,18 +34,19 @@ func Judge(ctx context.Context, client *kube.Client, in change.Input) (judgement
 	if in.Objects, err = Needs(ctx, client, compat.NeedsOfValues(in.After)); err != nil {
 		return judgement, err
 	}
-	judgement = change.Judge(in)
+	opened := change.Open(in)
+	judgement = opened.Judge(in.DriverPods, in.Workloads)
 	if judgement.Questions.DriverPods && in.Before.Live {
 		if in.DriverPods, err = DriverPods(ctx, client, in.Before.Stack.Operator.Namespace); err != nil {
 			return judgement, err
 		}
-		judgement = change.Judge(in)
+		judgement = opened.Judge(in.DriverPods, in.Workloads)
 	}
 	if nodes := judgement.Questions.WorkloadsOn; len(nodes) > 0 && !in.NodesUnknown {
 		if in.Workloads, err = Evictees(ctx, client, nodes); err != nil {
 			return judgement, err
 		}
-		judgement = change.Judge(in)
+		judgement = opened.Judge(in.DriverPods, in.Workloads)
 	}
 	return judgement, nil
 }

@@ -29,6 +29,9 @@ type list struct {
 
 // parseList gives JSON to a JSON parser, and YAML to its parser one item at a time. All at once would take gigabytes.
 func parseList(reader yamlfile.Reader, data []byte) (l list, err error) {
+	if l, isLaidOut := splitLines(data); isLaidOut {
+		return l, nil
+	}
 	if data, err = reader.UTF8(data); err != nil {
 		return l, err
 	}

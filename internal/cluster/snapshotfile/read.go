@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	corev1 "k8s.io/api/core/v1"
@@ -83,9 +84,15 @@ type decoded struct {
 }
 
 func (s *Snapshot) addItems(name string, l list) error {
+	const chunk = 100 // a goroutine for each item would cost as much as reading it
 	items := make([]decoded, len(l.Items)-1)
-	parallel.Regardless(runtime.GOMAXPROCS(0), items, func(i int, _ decoded) { items[i] = decodeItem(l.Items[i+1]) })
-	seen := map[itemHead]bool{}
+	parallel.Regardless(runtime.GOMAXPROCS(0), slices.Collect(slices.Chunk(items, chunk)), func(n int, part []decoded) {
+		for i := range part {
+			part[i] = decodeItem(l.Items[1+n*chunk+i])
+		}
+	})
+	seen := make(map[itemHead]bool, len(items))
+	s.Pods = make([]corev1.Pod, 0, len(items))
 	for i, item := range items {
 		if seen[item.itemHead] && item.Kind != logKind {
 			item.err = cmp.Or(item.err, fmt.Errorf("the %s %s is there twice", item.Kind, item.Metadata.Name))
@@ -100,6 +107,9 @@ func (s *Snapshot) addItems(name string, l list) error {
 }
 
 func decodeItem(data []byte) (item decoded) {
+	if typed, isBulk := decodeBulk(data); isBulk {
+		return typed
+	}
 	if json.Unmarshal(data, &item.itemHead) != nil || item.APIVersion == "" || item.Kind == "" || item.Metadata.Name == "" {
 		return decoded{err: errors.New("an object needs apiVersion, kind and metadata.name")}
 	}

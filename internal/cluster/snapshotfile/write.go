@@ -3,7 +3,6 @@ package snapshotfile
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"runtime"
@@ -30,15 +29,9 @@ func (s *Snapshot) YAML() []byte {
 	return join("apiVersion: v1\nitems:\n", items, "", "kind: List\n")
 }
 
-// JSON returns the file as JSON.
+// JSON returns the file as JSON, with an item on each line. That is small, quick to read, and still shows in a diff what has changed.
 func (s *Snapshot) JSON() []byte {
-	const indent = "    "
-	items := s.encode(func(item any) []byte {
-		out := bytes.NewBufferString(indent)
-		_ = json.Indent(out, values.JSON(item), indent, "  ") // the text comes from json.Marshal
-		return out.Bytes()
-	})
-	return join("{\n  \"apiVersion\": \"v1\",\n  \"items\": [\n", items, ",\n", "\n  ],\n  \"kind\": \"List\"\n}\n")
+	return join(jsonStart, s.encode(values.JSON), jsonBetween, jsonEnd)
 }
 
 func join(start string, items [][]byte, between, end string) []byte {

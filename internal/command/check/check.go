@@ -65,6 +65,8 @@ func For(filled record.Filled, recorded record.Record) Options {
 
 // Report is the outcome of a check.
 type Report struct {
+	// Taken is when the snapshot or the nodes were saved, if the report goes by those and they tell.
+	Taken time.Time `json:"taken,omitzero"`
 	placement.Matrix
 	finding.Report
 }
@@ -126,10 +128,10 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Report{Matrix: verdict.Matrix}
+	r := &Report{Taken: options.SavedAt(in.Nodes), Matrix: verdict.Matrix}
 	r.Add(finding.At(options.Place, slices.Concat(
 		notImported, rendered.findings, unenforced, unsuited, verdict.Findings, stalls, unread, sitecheck.Warnings(options.Stack),
-		secrets, verdict.Holds, options.unchecked(), command.Age(options.SavedAt(in.Nodes), time.Now()),
+		secrets, verdict.Holds, options.unchecked(), command.WarnIfStale(r.Taken),
 	))...)
 	return r, nil
 }

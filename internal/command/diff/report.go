@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/command"
@@ -63,6 +64,8 @@ func (c Change) String() string { return strings.TrimPrefix(c.Component+": ", ":
 
 // Report lists the changes. What they do to drivers and releases is among its findings.
 type Report struct {
+	// Taken is when the snapshot or the nodes were saved, if the report goes by those and they tell.
+	Taken time.Time `json:"taken,omitzero"`
 	// Drivers is nil where the nodes are not known.
 	Drivers *change.Drivers `json:"drivers,omitempty"`
 	Pace    upgrade.Pace    `json:"pace,omitzero"`
@@ -81,6 +84,7 @@ func (r *Report) Fails(bool) bool {
 
 // Describe lays the report out.
 func (r *Report) Describe(doc *report.Doc) {
+	command.DescribeAge(doc, r.Taken)
 	if !r.Fails(false) {
 		doc.Text("No changes.")
 		return

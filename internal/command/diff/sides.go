@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/cluster/kube"
@@ -125,7 +124,7 @@ func Judged(ctx context.Context, compared *Report, sides Sides, target command.T
 	if err != nil {
 		return nil, err
 	}
-	out := &Report{Drivers: judgement.Drivers, Changes: compared.Changes, Fields: compared.Fields}
+	out := &Report{Taken: target.SavedAt(target.Nodes), Drivers: judgement.Drivers, Changes: compared.Changes, Fields: compared.Fields}
 	if judgement.Drivers != nil {
 		out.Pace = judgement.Drivers.Pace
 	}
@@ -133,7 +132,7 @@ func Judged(ctx context.Context, compared *Report, sides Sides, target command.T
 		out.Add(command.Refusal(judgement.Refusal))
 	}
 	out.Add(slices.Concat(judgement.Findings, compared.Findings, sides.Findings, sitecheck.Warnings(sides.New.Stack))...)
-	out.Add(command.Age(target.SavedAt(target.Nodes), time.Now())...)
+	out.Add(command.WarnIfStale(out.Taken)...)
 	out.Findings = finding.Distinct(out.Findings) // a refusal may be one of the judgement's findings
 	return out, nil
 }

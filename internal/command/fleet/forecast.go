@@ -50,8 +50,8 @@ type Forecast struct {
 type ClusterForecast struct {
 	Name  string `json:"name"`
 	Nodes int    `json:"nodes"`
-	// Saved is when its snapshot or its nodes were saved, if the forecast goes by those and they tell.
-	Saved time.Time `json:"saved,omitzero"`
+	// Taken is when the snapshot or the nodes were saved, if the report goes by those and they tell.
+	Taken time.Time `json:"taken,omitzero"`
 	// IsLive says that the cluster itself was asked.
 	IsLive bool `json:"live"`
 	// Old is what a diff has compared it with.
@@ -137,9 +137,9 @@ func (r *forecaster) run(ctx context.Context, f *Fleet, members []*member, judge
 		c.Name = m.Name
 		c.Nodes = len(v.nodes)
 		c.IsLive = v.target().IsLive()
-		c.Saved = v.target().SavedAt(v.nodes)
+		c.Taken = v.target().SavedAt(v.nodes)
 		for i, found := range c.Findings {
-			if found.Kind == command.SavedAge && finding.IsWarning(found) && m.IsConnectable() {
+			if found.Kind == command.Stale && m.IsConnectable() {
 				c.Findings[i].Fix = finding.Advise("run aicr fleet snapshot where the clusters can be reached, and commit")
 			}
 		}

@@ -101,7 +101,7 @@ func readersOf(members []*member) int {
 	if slices.ContainsFunc(members, func(m *member) bool { return m.client != nil }) {
 		return readers
 	}
-	return 2 * runtime.GOMAXPROCS(0)
+	return runtime.GOMAXPROCS(0)
 }
 
 func everyCluster(fleetfile.Cluster) bool { return true }

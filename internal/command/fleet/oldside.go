@@ -144,6 +144,9 @@ func (v view) whyNotWhatRuns(old OldSide) (findings []finding.Finding) {
 	if old.SiteFrom == NoSource {
 		unknown("site", "add --base with the fleet file from before the change")
 	}
+	if old.SiteFrom == NoSiteFiles {
+		findings = append(findings, finding.Notef(diff.Compared, "it has no site file, and nothing shows its record, so its site counts as empty"))
+	}
 	if old.IsUnknownBundle() {
 		unknown("bundle", "name the old bundle before the new one")
 	}

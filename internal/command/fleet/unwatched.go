@@ -3,7 +3,6 @@ package fleet
 import (
 	"context"
 	"slices"
-	"time"
 
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/export"
@@ -42,7 +41,7 @@ func (r *installer) exportUnwatched(ctx context.Context, s *step, dryRun bool) e
 		return err
 	}
 	s.next = exported.Next
-	s.findings = slices.Concat(askingOfRemovals(exported.Findings), command.Age(req.Target.SavedAt(seen.nodes), time.Now()))
+	s.findings = slices.Concat(askingOfRemovals(exported.Findings), command.WarnIfStale(req.Target.SavedAt(seen.nodes)))
 	if dryRun {
 		s.drivers = exported.Drivers
 		s.writes = exported.Wrote()

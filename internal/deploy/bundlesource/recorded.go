@@ -23,7 +23,7 @@ func ShortIdentity(identity string) string { return fmt.Sprintf("%.19s", identit
 // OpenOrRecorded is Open, but also takes an identity. The Source then has no Bundle, and only StandsFor the one on record.
 func OpenOrRecorded(ctx context.Context, client *oci.Client, arg string) (*Source, error) {
 	if IsIdentity(arg) {
-		return &Source{Origin: Origin{Identity: arg}}, nil
+		return &Source{Origin: Origin{Identity: arg}, isIdentity: true}, nil
 	}
 	return Open(ctx, client, arg)
 }
@@ -31,7 +31,7 @@ func OpenOrRecorded(ctx context.Context, client *oci.Client, arg string) (*Sourc
 // StandsFor reports whether s means the bundle in use: by its identity, or as the copy at Default of one that came from a registry.
 // The registry's reference then stays on record.
 func (s *Source) StandsFor(inUse Origin) bool {
-	if s != nil && s.Bundle == nil {
+	if s != nil && s.isIdentity {
 		return strings.HasPrefix(inUse.Identity, s.Identity)
 	}
 	return s != nil && s.Implied && s.Identity == inUse.Identity && oci.IsReference(inUse.Reference)
@@ -43,10 +43,10 @@ func (s *Source) CheckImplied(inUse Origin) error {
 	switch {
 	case s == nil:
 		return nil
-	case s.Bundle == nil && inUse.Identity == "":
+	case s.isIdentity && inUse.Identity == "":
 		return hint.Errorf("%s is the identity of a bundle on record, and there is no record here", s.Identity).
 			WithHint("check -n, --context or --export, or name a folder, a .tgz archive or oci://REF")
-	case s.Bundle == nil:
+	case s.isIdentity:
 		return hint.Errorf("the bundle on record is %s, and not %s", inUse.Short(), s.Identity).
 			WithHint("see with aicr status that this is the cluster that you mean, and what it needs now")
 	case !s.Implied || inUse.Identity == "" || inUse.Identity == s.Identity:

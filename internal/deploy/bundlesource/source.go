@@ -61,6 +61,8 @@ type Source struct {
 	// Implied says that nobody named it: it was found at Default.
 	Implied bool
 
+	// isIdentity says that only a part of its identity was given, so that it has no Bundle.
+	isIdentity bool
 	// opened says that Bundle was read from Artifact in this run, and not from a record.
 	opened bool
 	// verified are the signers whose signature has been checked.

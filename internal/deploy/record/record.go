@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/lru"
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/object"
@@ -109,13 +110,27 @@ func decode(o object.Object) (r Record, err error) {
 	if r.Site, err = site.Parse(siteKey, []byte(r.stored.Data[siteKey])); err != nil {
 		return r, err
 	}
-	if r.Content, err = bundle.ReadArchive(bytes.NewReader(r.stored.BinaryData[bundleKey])); err != nil {
+	if r.Content, err = readBundle(r.stored.BinaryData[bundleKey]); err != nil {
 		return r, fmt.Errorf("%s: %w", bundleKey, err)
 	}
 	if r.Content.Identity() != r.Bundle.Identity {
 		return r, fmt.Errorf("%s is not the bundle that %s names", bundleKey, stateKey)
 	}
 	return r, nil
+}
+
+// unpacked has the bundles that were read last, by their archive. Most clusters of a fleet have the same, and nothing edits one.
+var unpacked = lru.New(8)
+
+func readBundle(archive []byte) (*bundle.Bundle, error) {
+	if b, isKnown := unpacked.Get(string(archive)); isKnown {
+		return b.(*bundle.Bundle), nil
+	}
+	b, err := bundle.ReadArchive(bytes.NewReader(archive))
+	if err == nil {
+		unpacked.Add(string(archive), b)
+	}
+	return b, err
 }
 
 // CollectSecrets notes the likely secrets of the recorded site and bundle.

@@ -53,7 +53,7 @@ func TestASignerStaysUntilItIsEnded(t *testing.T) {
 			}
 			result, err := c.flags.Apply(siteedit.Recorded{Site: site.Site{Verify: c.recorded}}, b)
 			if err == nil {
-				result, err = result.AlsoReplacing(siteedit.Recorded{Site: site.Site{Verify: c.cluster}})
+				result, err = result.AlsoReplacing(siteedit.Recorded{Site: site.Site{Verify: c.cluster}}, b)
 			}
 			if c.refusing {
 				require.ErrorContains(t, err, ci.String())

@@ -119,23 +119,45 @@ func (d *Drivers) add(name string, effect Effect) {
 }
 
 // Judge changes no part of its input.
-func Judge(in Input) Judgement {
+func Judge(in Input) Judgement { return Open(in).Judge(in.DriverPods, in.Workloads) }
+
+// Case is a change with all that is worked out before any of the Questions, so that each answer costs only the rest.
+type Case struct {
+	comparison *comparison
+	refusal    error
+	// broken and unsuited are what checkFit has found.
+	broken, unsuited []finding.Finding
+}
+
+// Open does not look at in's DriverPods and Workloads.
+func Open(in Input) *Case {
 	c := newComparison(in)
-	out := Judgement{Findings: ofSite(in.Edit), Refusal: c.refusal()}
-	broken, unsuited := c.checkFit()
-	unsuited = append(unsuited, c.missingObjects(in.After)...)
-	if out.Refusal == nil {
-		out.Refusal = c.refuseUnworkable(unsuited)
+	k := &Case{comparison: c, refusal: c.refusal()}
+	k.broken, k.unsuited = c.checkFit()
+	k.unsuited = append(k.unsuited, c.missingObjects(in.After)...)
+	if k.refusal == nil {
+		k.refusal = c.refuseUnworkable(k.unsuited)
 	}
+	return k
+}
+
+// Judge takes the answers that there are so far. Either may be nil.
+func (k *Case) Judge(pods *DriverPods, workloads *upgrade.Workloads) Judgement {
+	c := k.comparison
+	c.DriverPods = pods
+	c.Workloads = workloads
+	c.questions = Questions{}
+	out := Judgement{Findings: ofSite(c.Edit), Refusal: k.refusal}
 	drivers := &Drivers{}
 	if out.Refusal == nil {
 		var effects []finding.Finding
-		drivers, effects = c.effects(broken)
-		out.Findings = slices.Concat(broken, effects, c.beyondImaginedNodes(), c.askOfUnclearSwitches(), out.Findings)
+		drivers, effects = c.effects(k.broken)
+		out.Findings = slices.Concat(k.broken, effects, c.beyondImaginedNodes(), c.askOfUnclearSwitches(), out.Findings)
 		out.Questions = c.questions
+		out.Questions.WorkloadsOn = slices.Compact(slices.Sorted(slices.Values(c.questions.WorkloadsOn)))
 	}
-	out.Findings = append(out.Findings, unsuited...)
-	if !in.NodesUnknown {
+	out.Findings = append(out.Findings, k.unsuited...)
+	if !c.NodesUnknown {
 		out.Drivers = drivers
 	}
 	return out

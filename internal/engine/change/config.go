@@ -55,7 +55,9 @@ func (r rule) appliesIn(tree values.Map) bool {
 // config is all that goes into one driver's pods.
 type config struct {
 	// settings are by their paths in the chart's values.
-	settings    map[string]setting
+	settings map[string]setting
+	// keys are those of settings, sorted.
+	keys        []string
 	tolerations []scheduling.Toleration
 	policy      gpuoperator.UpgradePolicy
 }
@@ -105,6 +107,7 @@ func newConfig(operator gpuoperator.Operator, driver gpuoperator.Driver) config 
 		}
 		out.settings[leaf.String()] = setting{value: text, effect: effect}
 	}
+	out.keys = slices.Sorted(maps.Keys(out.settings))
 	for _, path := range []values.Path{gpuoperator.TolerationsPath, {"driver", "tolerations"}} {
 		value, _ := values.Get(tree, path)
 		list, _ := componentspec.ReadTolerations(value) // a list that cannot be read tolerates nothing
@@ -158,7 +161,7 @@ const versionKey = "driver.version"
 
 // changeTo names the setting that does most to the pod. It shows no value but the version, as any other may be a secret.
 func (c config) changeTo(next config) (o outcome) {
-	for _, key := range slices.Concat([]string{versionKey}, slices.Sorted(maps.Keys(next.settings)), slices.Sorted(maps.Keys(c.settings))) {
+	for _, key := range slices.Concat([]string{versionKey}, next.keys, c.keys) {
 		was, now := c.settings[key], next.settings[key]
 		if was.value == now.value {
 			continue

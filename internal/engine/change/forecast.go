@@ -30,7 +30,7 @@ const (
 
 // forecast says how the operator gets on with the nodes whose pods a change replaces.
 func (c *comparison) forecast(outcomes map[string]outcome) (upgrade.Outlook, []finding.Finding) {
-	var nodes []upgrade.Node
+	nodes := make([]upgrade.Node, 0, len(c.nodes))
 	var changed, held []string
 	for _, n := range c.nodes {
 		o := outcomes[n.Name]

@@ -90,7 +90,7 @@ func TestDeliveryByArgoCD(t *testing.T) {
 
 func TestReleasesOfOtherDeployers(t *testing.T) {
 	t.Parallel()
-	component := desired.Component{Values: values.Map{"a": "b"}}
+	component := desired.Component{ReleaseName: "agent-1700", Values: values.Map{"a": "b"}}
 	component.Name, component.Chart.Version = "agent", "v1.0.0"
 	for _, c := range []struct {
 		status, version, value string
@@ -102,7 +102,7 @@ func TestReleasesOfOtherDeployers(t *testing.T) {
 		{"pending-upgrade", "v1.0.0", "other", flux.Progressing, "has other values than the record"},
 		{"deployed", "v0.9.0", "b", flux.Ready, "has the chart version v0.9.0, and the record v1.0.0"},
 	} {
-		installed := helm.Release{Name: "agent", Values: values.Map{"a": c.value}}
+		installed := helm.Release{Name: "agent-1700", Values: values.Map{"a": c.value}}
 		installed.Info.Status, installed.Chart.Metadata.Version = c.status, c.version
 		release := health.OfHelmRelease(component, []helm.Release{installed})
 		assert.Equal(t, c.state, release.State)

@@ -1,9 +1,9 @@
 package node
 
 import (
-	"fmt"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"aicr.example/aicr/internal/deploy/desired"
@@ -57,7 +57,7 @@ func Claims(stack *desired.Stack, nodes []Node) map[string]Claim {
 			deciding[SystemIDLabel] = system.ID
 			deciding[SystemVersionLabel] = system.Version
 		}
-		likeness := fmt.Sprint(deciding, n.Annotations)
+		likeness := labels.Set(deciding).String() + "\n" + labels.Set(n.Annotations).String()
 		if _, seen := byLikeness[likeness]; !seen {
 			stack.Operator.Settle(deciding, n.Annotations, rules, true)
 			deploys := deciding[gpuoperator.DriverLabel] == "true"

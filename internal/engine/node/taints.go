@@ -2,6 +2,7 @@ package node
 
 import (
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -20,13 +21,19 @@ var taintTable = Table[struct {
 }]("taints.yaml")
 
 // entryFor returns the zero entry for a lasting taint.
-func entryFor(t corev1.Taint) transientTaints {
-	for _, entry := range taintTable().Transient {
-		if entry.Keys.match(t.Key) {
-			return entry
-		}
+// entries has what entryFor has found, by the taint's key. A few keys are asked about for each of thousands of nodes.
+var entries sync.Map
+
+func entryFor(t corev1.Taint) (found transientTaints) {
+	if entry, isKnown := entries.Load(t.Key); isKnown {
+		return entry.(transientTaints)
 	}
-	return transientTaints{}
+	table := taintTable().Transient
+	if i := slices.IndexFunc(table, func(entry transientTaints) bool { return entry.Keys.match(t.Key) }); i >= 0 {
+		found = table[i]
+	}
+	entries.Store(t.Key, found)
+	return found
 }
 
 // IsTransient reports whether Kubernetes, an autoscaler or a network or storage plugin set the taint for a while.

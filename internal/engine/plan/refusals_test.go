@@ -82,15 +82,19 @@ func TestHelmReleasesThatAreInTheWay(t *testing.T) {
 			"{name: "+name+", namespace: gpu-operator, chart: {metadata: {name: "+chart+", version: "+version+"}}, config: {"+config+"}}"))}
 	}
 	same, forbidden := release("gpu-operator", "gpu-operator", "v26.7.0", ""), errors.New("forbidden")
+	old := release("old", "gpu-operator", "v26.7.0", "")
 	manager := enginetest.As[helmv2.HelmRelease](t, enginetest.Object(t, "metadata: {name: gpu-operator, namespace: gpu-operator}"))
 	for name, c := range map[string]struct {
 		helm                   unmanaged.Inventory
 		flags, refusal         string
 		findings, consequences []string
 	}{
-		"an unrelated one":  {helm: unmanaged.Inventory{Releases: release("web", "nginx", "1.0.0", "")}},
-		"a second operator": {helm: unmanaged.Inventory{Releases: release("old", "gpu-operator", "v26.7.0", "")}, refusal: "can have only one"},
-		"the same name":     {helm: unmanaged.Inventory{Releases: same}, refusal: "it loses none of its values\n  to go ahead, add --adopt"},
+		"an unrelated one":           {helm: unmanaged.Inventory{Releases: release("web", "nginx", "1.0.0", "")}},
+		"another name":               {helm: unmanaged.Inventory{Releases: old}, refusal: "the release old in gpu-operator; if Flux takes it over"},
+		"adopted under another name": {helm: unmanaged.Inventory{Releases: old}, flags: "--adopt", findings: []string{"adopts gpu-operator"}},
+		"a second operator": {helm: unmanaged.Inventory{Releases: append(old, same...)}, flags: "--adopt", refusal: "can have only one",
+			findings: []string{"adopts gpu-operator"}},
+		"the same name": {helm: unmanaged.Inventory{Releases: same}, refusal: "it loses none of its values\n  to go ahead, add --adopt"},
 		"with values": {
 			helm:    unmanaged.Inventory{Releases: release("gpu-operator", "gpu-operator", "v26.7.0", "dcgm: {enabled: true}")},
 			refusal: "dcgm.enabled  - true",

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/utils/lru"
+
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/base/yamlfile"
@@ -83,9 +85,24 @@ func (c Component) matches(component bundle.Component) bool {
 	return isRelease && !otherKey && (readsSite || !isOpen) && (c.Defaults != nil) == (len(references) > 0)
 }
 
+// parsed has the objects of the files that were read last, by their text. The clusters of a fleet have the same few, and each fills them
+// several times.
+var parsed = lru.New(256)
+
 // Objects parses one of the bundle's files. A file that is not there holds none.
-func Objects(b *bundle.Bundle, file string) ([]object.Object, error) {
-	return object.Read(yamlfile.Reader{Name: file, Exact: true}, b.File(file))
+func Objects(b *bundle.Bundle, file string) (copies []object.Object, err error) {
+	text := string(b.File(file))
+	objects, isKnown := parsed.Get(text)
+	if !isKnown {
+		if objects, err = object.Read(yamlfile.Reader{Name: file, Exact: true}, b.File(file)); err != nil {
+			return nil, err
+		}
+		parsed.Add(text, objects)
+	}
+	for _, o := range objects.([]object.Object) {
+		copies = append(copies, o.Copy())
+	}
+	return copies, nil
 }
 
 // Tree returns the component's values with no site, and each manifest under its KIND/NAME.

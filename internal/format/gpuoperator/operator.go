@@ -5,6 +5,7 @@ package gpuoperator
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -78,13 +79,18 @@ func (o Operator) AtLeast(version string) bool {
 	if version == "" {
 		return true
 	}
-	v, err := semver.NewVersion(o.Version)
-	if err != nil {
-		return false
+	pair := [2]string{o.Version, version}
+	if answer, isKnown := atLeast.Load(pair); isKnown {
+		return answer.(bool)
 	}
-	release := semver.New(v.Major(), v.Minor(), v.Patch(), "", "")
-	return !release.LessThan(semver.MustParse(version))
+	v, err := semver.NewVersion(o.Version)
+	answer := err == nil && !semver.New(v.Major(), v.Minor(), v.Patch(), "", "").LessThan(semver.MustParse(version))
+	atLeast.Store(pair, answer)
+	return answer
 }
+
+// atLeast has the answers of AtLeast, which is asked many times for each node.
+var atLeast sync.Map
 
 // UsesGPUCluster reports whether the operator's own DRA stack takes the place of the ClusterPolicy.
 func (o Operator) UsesGPUCluster() bool {

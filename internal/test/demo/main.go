@@ -78,7 +78,7 @@ func run(ctx context.Context, out io.Writer) error {
 	fmt.Fprintln(out, "\n== What would a newer driver do to a fleet? Small fixtures take the place of the charts")
 	aicr(0, "bundle --dynamic-tolerations all --dynamic drivers --set gpu-operator:driver.version=580.173.02 --output old")
 	aicr(0, "bundle --from old --set gpu-operator:driver.version=595.91.07 --output new")
-	aicr(1, "fleet diff old new --chart-dir charts --offline")
+	aicr(1, "fleet diff old new --base fleet.yaml --chart-dir charts --offline")
 
 	fmt.Fprintln(out, "\n== Would the upgrade finish? A snapshot stands in for a cluster where a training job mounts /dev/shm")
 	aicr(1, "diff old new --snapshot before.yaml --chart-dir charts --offline")

@@ -1,6 +1,6 @@
 apiVersion: aicr/v1
 kind: Fleet
 clusters:
-  - {name: east, nodes: fleet/hopper.yaml}
-  - {name: west, nodes: fleet/hopper.yaml}
-  - {name: lab, nodes: fleet/mixed.yaml}
+  - {name: east, sites: [sites/shared.yaml], nodes: fleet/hopper.yaml}
+  - {name: west, sites: [sites/shared.yaml], nodes: fleet/hopper.yaml}
+  - {name: lab, sites: [sites/shared.yaml, sites/lab.yaml], nodes: fleet/mixed.yaml}

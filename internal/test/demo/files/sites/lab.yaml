@@ -1,0 +1,2 @@
+apiVersion: aicr/v1
+kind: Site
