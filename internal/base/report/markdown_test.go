@@ -32,3 +32,21 @@ func TestALongReportSaysWhatItCut(t *testing.T) {
 	assert.Contains(t, text, "- kept")
 	assert.Regexp(t, "```\n\nCut to fit a comment: 66\\d\\d lines, from first, second\\.", text)
 }
+
+func TestIndentedLinesOfAnItemAreFenced(t *testing.T) {
+	var doc Doc
+	doc.List([]string{"add <this>:\n  a:\n    b: ```\nthen *that*\nand more"})
+	assert.Equal(t, "- add &lt;this&gt;:\n  ````\n  a:\n    b: ```\n  ````\n  then \\*that\\*<br>and more\n", doc.Markdown())
+}
+
+func TestAFoldIsClosedAlsoWhereTheReportIsCut(t *testing.T) {
+	var doc Doc
+	doc.Text("verdict")
+	doc.Fold("<more>")
+	assert.Equal(t, "verdict\n", doc.Markdown(), "nothing is folded")
+	doc.Code(strings.Repeat("a line\n", 1000))
+	cut := doc.MarkdownWithin(3000)
+	assert.Regexp(t, "(?s)^verdict\n\n<details><summary>&lt;more&gt;</summary>\n\n```.*```\n\n</details>\n\nCut to fit", cut)
+	assert.LessOrEqual(t, len(cut), 3000)
+	assert.NotContains(t, doc.Terminal(false), "more")
+}

@@ -47,6 +47,9 @@ func (p Printer) asFileEdit(file string, flags []finding.Flag) (sentence, lines 
 	}
 	var steps []string
 	if len(others) > 0 {
+		if len(slices.DeleteFunc(slices.Clone(p.Flags), func(flag finding.Flag) bool { return flag.Name != "--site" })) > 1 {
+			file += " or the earlier site file that has it"
+		}
 		steps = append(steps, "make the change that "+report.Command(words(others)...)+" would")
 	}
 	if lines = p.siteLines(&additions); lines != "" {

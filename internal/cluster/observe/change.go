@@ -14,11 +14,12 @@ import (
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
-// Before reads what runs, for the judgement of a change to after. Where the releases may not be read, it goes by the record.
+// Before reads what runs, for the judgement of a change to after. Where Flux's objects may not be read, it goes by the record,
+// or without one by Helm's releases.
 func Before(ctx context.Context, client *kube.Client, recorded record.Record, after *desired.Stack) (change.Baseline, error) {
 	objects, err := Objects(ctx, client, change.Reads(recorded, after))
 	if kube.IsForbidden(err) {
-		return change.Before(change.Sources{Record: recorded}, after), nil
+		objects, err = nil, nil
 	}
 	sources := change.Sources{Record: recorded, Objects: objects}
 	before := change.Before(sources, after)

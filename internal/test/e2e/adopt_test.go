@@ -18,11 +18,11 @@ func TestReleasesThatPlainHelmInstalled(t *testing.T) {
 		args := words("install " + name + " gpu-operator --version v26.7.0 -n gpu-operator --create-namespace --repo " + c.repository)
 		testenv.Run(t, "helm", append(args, flags...)...)
 	}
-	helm("gpu-old")
-	c.refuses("install", "the Helm release gpu-old in gpu-operator already runs the chart gpu-operator")
-	c.refuses("install --adopt", "gpu-old", "every GPU node loses its driver")
+	helm("gpu-old", "-n", "elsewhere")
+	c.refuses("install", "the Helm release gpu-old in elsewhere already runs the chart gpu-operator")
+	c.refuses("install --adopt", "namespace: elsewhere in the recipe", "every GPU node loses its driver")
 
-	testenv.Run(t, "helm", "uninstall", "gpu-old", "-n", "gpu-operator")
+	testenv.Run(t, "helm", "uninstall", "gpu-old", "-n", "elsewhere")
 	helm("gpu-operator", "--set", "driver.version=570.0.1,registry.password=hunter2hunter2")
 	c.refuses("install", `driver.version  - "570.0.1"`, `registry.password  - "(hidden)"`, "add --adopt")
 	c.refuses("install --adopt --yes", "gpu-operator:registry.password")

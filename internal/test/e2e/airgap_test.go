@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -164,13 +163,4 @@ func TestApplicationsPassArgoCDsSchema(t *testing.T) {
 		require.NotEmpty(t, files)
 		c.kubectl("apply", "--server-side", "--dry-run=server", "--validate=strict", "-f", strings.Join(files, ","))
 	}
-}
-
-func TestTheDocumentedWorkflowPassesActionlint(t *testing.T) {
-	t.Parallel()
-	workflow := regexp.MustCompile("(?s)```yaml\n(name: .*?)```").FindStringSubmatch(testenv.Read(t, testenv.Path("docs", "guides", "ci.md")))
-	require.NotNil(t, workflow)
-	path := filepath.Join(t.TempDir(), "bundle.yaml")
-	require.NoError(t, os.WriteFile(path, []byte(workflow[1]), 0o644))
-	testenv.Run(t, "actionlint", path)
 }

@@ -33,9 +33,6 @@ func TestEveryCommandInTheDocs(t *testing.T) {
 	for name, value := range map[string]string{
 		"AICR_CHART_DIR": filepath.Join(shared, "charts"), "AICR_OFFLINE": "true", "COSIGN_PASSWORD": "",
 		"TUF_MIRROR": "file://" + t.TempDir(), "TUF_ROOT": t.TempDir(),
-		"GITHUB_REF_NAME": "v1", "GITHUB_SERVER_URL": "https://git.example.com", "GITHUB_REPOSITORY": "gpu", "GITHUB_SHA": "abc",
-		"CI_COMMIT_TAG": "v1", "CI_PROJECT_URL": "https://git.example.com/gpu", "CI_COMMIT_SHA": "abc",
-		"CI_REGISTRY_IMAGE": registry.Host + "/gitlab", "RELEASED": "./bundle",
 	} {
 		testenv.Setenv(t, name, value)
 	}
@@ -52,10 +49,12 @@ func TestEveryCommandInTheDocs(t *testing.T) {
 			if filepath.Base(path) == "commands.md" { // its examples take these files for granted, and may report findings
 				testenv.Write(t, "registry.yaml", strings.Split(testenv.Read(t, testenv.Path("testdata", "registry.yaml")), "  - name: tuning")[0])
 				testenv.Write(t, "site.yaml", "apiVersion: aicr/v1\nkind: Site\n")
-				testenv.Write(t, "fleet.yaml", "{apiVersion: aicr/v1, kind: Fleet, waves: [{name: canary}], clusters: [{name: a, context: east}]}")
+				testenv.Write(t, "fleet.yaml", "{apiVersion: aicr/v1, kind: Fleet, waves: [{name: canary}], "+
+					"clusters: [{name: a, context: east, snapshot: a.json}]}")
 				script = strings.NewReplacer(
 					"aicr check\n", "aicr install ./bundle --yes --wait\naicr check\n", // the commands after it need a release
-					"aicr fleet check ./bundle\n", "aicr install ./bundle --yes --wait\naicr fleet check ./bundle\n",
+					"aicr fleet check ./bundle\n", "aicr install ./bundle --yes --wait\naicr fleet snapshot\naicr fleet check ./bundle\n",
+					"aicr init --context east\n", "(mkdir new && cd new && aicr init --context east)\n",
 				).Replace(script)
 				script = "aicr() { command aicr \"$@\" || [ $? = 1 ]; }\naicr bundle -o old.tgz\nkubectl get nodes -o yaml > nodes.yaml\n" + script
 			}

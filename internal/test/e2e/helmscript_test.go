@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"aicr.example/aicr/internal/test/fixture"
 	"aicr.example/aicr/internal/test/testenv"
 )
 
@@ -32,7 +33,8 @@ func TestTheHelmScriptRunsAgainAfterAPatchByHand(t *testing.T) {
 				testenv.Run(t, "env", "-u", "HOME", "-u", "KUBECACHEDIR", "WAIT=false", "PATH="+path, "sh", "out/install.sh")
 			}
 			build(t, "bundle", withAgent)
-			aicr(t, "install bundle --deployer helm --export out")
+			testenv.Write(t, "site.yaml", fixture.SiteFile("releaseNames: {gpu-operator: gpu-1700}"))
+			aicr(t, "install bundle --deployer helm --export out --site site.yaml")
 			run(test.first)
 			c.kubectl("patch", "clusterpolicy", "cluster-policy", "--type=merge", "-p",
 				`{"spec": {"daemonsets": {"tolerations": [{"key": "by-hand", "operator": "Exists"}]}}}`)
@@ -43,6 +45,7 @@ func TestTheHelmScriptRunsAgainAfterAPatchByHand(t *testing.T) {
 			assert.Contains(t, tolerations, "reserved-by")
 			assert.NotContains(t, tolerations, "by-hand")
 			assert.Contains(t, testenv.Run(t, "helm", "list", "--all-namespaces", "--filter", "^agent$", "-o", "json"), `"revision":"2"`)
+			assert.Equal(t, "gpu-1700\n", testenv.Run(t, "helm", "list", "--short", "--namespace", "gpu-operator"))
 			assert.NoDirExists(t, testenv.Abs(t, "out/.kube"), "without a home, no cache goes into the folder")
 		})
 	}

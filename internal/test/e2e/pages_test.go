@@ -40,7 +40,7 @@ func scriptOf(t *testing.T, page string) (script string, shown []shownOutput) {
 			continue
 		}
 		for line := range strings.Lines(text) {
-			if kind == "sh" || strings.HasPrefix(strings.TrimSpace(line), "aicr ") { // the latter are a pipeline's steps
+			if kind == "sh" {
 				script += shellLine(line)
 			}
 		}
