@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"aicr.example/aicr/internal/base/hint"
+	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/cluster/apply"
 	"aicr.example/aicr/internal/cluster/observe"
 	"aicr.example/aicr/internal/command"
@@ -115,7 +116,8 @@ func (r *resumption) awaitChange(ctx context.Context) ([]apply.Readiness, error)
 		}
 	}
 	for _, f := range finding.Select(seen.Findings, finding.OfKind(plan.Drifted)) {
-		if f.Component == operator && seen.Record().IsExported() {
+		isAbout := func(o object.Object) bool { return f.IsAbout(o.Ref().String()) } // Git's record may arrive before those objects
+		if (f.Component == operator || slices.ContainsFunc(r.stack.Component(operator).FluxObjects(), isAbout)) && seen.Record().IsExported() {
 			open = append(open, apply.Readiness{Component: operator, Text: f.Message.String()})
 		}
 	}

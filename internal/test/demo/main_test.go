@@ -25,6 +25,6 @@ func TestTheREADMEShowsWhatTheDemoPrints(t *testing.T) {
 	shown := regexp.MustCompile("(?s)```text\n(.*?)```").FindAllStringSubmatch(testenv.Read(t, testenv.Path("README.md")), -1)
 	require.Len(t, shown, 4)
 	for _, block := range shown {
-		assert.Contains(t, out.String(), block[1])
+		assert.Contains(t, regexp.MustCompile(`sha256:\w+`).ReplaceAllString(out.String(), "sha256:…"), block[1])
 	}
 }

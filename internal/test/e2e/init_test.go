@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -56,7 +57,7 @@ func TestFromPlainHelmToAFleetWithNoDriverPodReplaced(t *testing.T) {
 		if strings.HasPrefix(line, "aicr fleet install") {
 			line += " --yes --timeout 3m"
 		}
-		t.Log(testenv.Run(t, "sh", "-c", line+" 2>&1"))
+		testenv.Run(t, "sh", "-c", line)
 	}
 	assert.Equal(t, before, east.drivers()+west.drivers())
 	generated := east.release("gpu-operator").Text("spec", "releaseName")
@@ -89,9 +90,15 @@ func TestAwaitGitGoesOnOnceTheCommitIsDelivered(t *testing.T) {
 		require.NoError(t, run.Start())
 		var said string
 		for lines := bufio.NewScanner(stderr); lines.Scan(); said += lines.Text() + "\n" {
-			if strings.Contains(lines.Text(), "until Git delivers") {
-				f.commit()
+			if !strings.Contains(lines.Text(), "until Git delivers") {
+				continue
 			}
+			if held := c.list(object.Node, gpuoperator.SkipLabel); len(held) > 0 { // the record may come before the release does
+				c.kubectl(words("apply --server-side --field-manager=kustomize-controller -f git/aicr-record.yaml")...)
+				time.Sleep(8 * time.Second)
+				assert.Len(t, c.list(object.Node, gpuoperator.SkipLabel), len(held))
+			}
+			f.commit()
 		}
 		require.NoError(t, run.Wait(), said)
 		assert.Regexp(t, `(?s)commit git.*until Git delivers.*west: healthy`, said)

@@ -90,10 +90,10 @@ func (r runner) run(event, ref string) (failed []string) {
 				cmd.Env = append(cmd.Env, name+"="+contexts[words(expression)[1]])
 			}
 			out, err := cmd.CombinedOutput()
-			t.Logf("%s: %v\n%s", step.Name, err, out)
 			contexts["steps."+step.ID+".outcome"] = "success"
 			if err != nil {
 				contexts["steps."+step.ID+".outcome"] = "failure"
+				t.Logf("%s: %v\n%s", step.Name, err, out)
 				failed = append(failed, step.Name)
 			}
 		}
@@ -133,11 +133,18 @@ func TestTheWorkflowCommentsAndRollsOut(t *testing.T) {
 	}
 
 	written := clitest.JSON[scaffold.Report](t, aicr(t, "init --context west --context east --registry registry.yaml --format json"))
-	testenv.Run(t, "sh", "-ec", written.Next[0]+"\n"+written.Next[3]+" --yes --timeout 3m\n"+written.Next[4])
+	testenv.Run(t, "sh", "-ec", written.Next[0]+"\n"+written.Next[3]+" -l name=east --yes --timeout 3m")
 	edit("fleet.yaml", "soak: 5m0s", "soak: 1s")
 	edit("fleet.yaml", "snapshot: snapshots/west.json", "snapshot: snapshots/west.json\n    export: clusters/west")
 	assert.Regexp(t, `^No changes`, propose())
 	git("push --quiet origin main")
+	script(filepath.Join(r.origin, "hooks", "post-receive"), // in place of Flux's GitRepository
+		`dir=$(mktemp -d -p "$PWD"); git archive main clusters/west | tar -x -C "$dir"
+kubectl --context west apply --server-side --force-conflicts --field-manager=kustomize-controller -k "$dir/clusters/west"`)
+	adopted := west.drivers()
+	require.Empty(t, r.run("push", "main"))
+	assert.Equal(t, adopted, west.drivers(), "Git takes the release over as it runs")
+	git("pull --quiet origin main")
 
 	edit("sites/west.yaml", "kind: Site", "kind: Site\nplatform: host-driver")
 	assert.Regexp(t, `Unsafe: it takes the driver off 2 nodes in 1 cluster(?s:.*)Sites changed \| west`, propose(), "a platform is open")
@@ -154,9 +161,6 @@ func TestTheWorkflowCommentsAndRollsOut(t *testing.T) {
 	edit("recipe.yaml", "version: v26.7.0", "version: v26.7.0\n    values: {driver: {version: 580.167.08}}")
 	assert.Regexp(t, `^Disruptive: GPU workloads are evicted from 2 nodes in 1 cluster(?s:.*)→ sha256`, propose())
 	git("push --quiet origin main")
-	script(filepath.Join(r.origin, "hooks", "post-receive"), // in place of Flux's GitRepository
-		`dir=$(mktemp -d -p "$PWD"); git archive main clusters/west | tar -x -C "$dir"
-kubectl --context west apply --server-side --force-conflicts --field-manager=kustomize-controller -k "$dir/clusters/west"`)
 	untouched := east.drivers()
 	require.Empty(t, r.run("push", "main"))
 	git("pull --quiet origin main")
