@@ -55,6 +55,7 @@ func TestWaitingForGitIsNoFailure(t *testing.T) {
 	entry.Export = "git"
 	writeFleet(t, []fleetfile.Cluster{entry})
 	assert.Contains(t, clitest.Run(t, 2, "fleet install bundle --await-git --dry-run").Stderr, "no effect with --dry-run")
+	assert.Contains(t, clitest.Run(t, 2, "fleet install bundle --adopt").Stderr, "every cluster has an export")
 	for _, line := range []string{"bundle", "bundle --await-git --timeout 600ms"} {
 		status, rollout, states := rollOut(t.Context(), t, line, &cue{text: "no such line"})
 		assert.Equal(t, 1, status)

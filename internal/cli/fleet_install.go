@@ -84,10 +84,8 @@ func (o *fleetInstallOptions) run(cmd *cobra.Command, arg string) (err error) {
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(clusters.Clusters, func(c fleetfile.Cluster) bool { return c.Export != "" }) {
-		if err := rejectUnusedFlags(cmd, "where no cluster has an export", "await-git"); err != nil {
-			return err
-		}
+	if err := checkRouteFlags(cmd, clusters.Clusters); err != nil {
+		return err
 	}
 	o.printer = o.fixPrinter(cmd, arg)
 	options.FirstWave = wave
@@ -100,4 +98,16 @@ func (o *fleetInstallOptions) run(cmd *cobra.Command, arg string) (err error) {
 		return o.explain(err)
 	}
 	return cmp.Or(err, o.print(result)) // an interrupted rollout has a report too
+}
+
+// checkRouteFlags refuses the flags that are only for exports, or only for direct installs, where there are none.
+func checkRouteFlags(cmd *cobra.Command, clusters []fleetfile.Cluster) error {
+	exports := slices.DeleteFunc(slices.Clone(clusters), func(c fleetfile.Cluster) bool { return c.Export == "" })
+	switch len(exports) {
+	case 0:
+		return rejectUnusedFlags(cmd, "where no cluster has an export", "await-git")
+	case len(clusters):
+		return rejectUnusedFlags(cmd, "where every cluster has an export, whose deployer takes over the releases that its site names", "adopt")
+	}
+	return nil
 }

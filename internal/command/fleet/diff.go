@@ -19,7 +19,7 @@ import (
 const LeavesFleet finding.Kind = "leaves-fleet"
 
 // Diff is aicr diff for each cluster. It also asks a cluster whose files do not show the old side, and does without one that is silent
-// if the user has named a part of that side.
+// if anything else shows a part of that side.
 func (f *Fleet) Diff(ctx context.Context, options ForecastOptions) (*Forecast, error) {
 	r := &forecaster{ForecastOptions: options}
 	members, err := f.connect(ctx, func(c fleetfile.Cluster) bool { return r.mustAsk(c) || c.IsConnectable() && !r.filesShowOldSide(c) })
@@ -27,7 +27,7 @@ func (f *Fleet) Diff(ctx context.Context, options ForecastOptions) (*Forecast, e
 		return nil, err
 	}
 	for _, m := range members {
-		if m.unreachable != nil && !r.mustAsk(m.Cluster) && (r.Old != nil || r.Base != nil) {
+		if m.unreachable != nil && !r.mustAsk(m.Cluster) && (r.Old != nil || r.Base != nil || hasExported(m.Cluster)) {
 			m.passedOver = m.unreachable
 			m.unreachable = nil
 			m.client = nil
@@ -42,8 +42,10 @@ func (f *Fleet) Diff(ctx context.Context, options ForecastOptions) (*Forecast, e
 }
 
 func (r *forecaster) filesShowOldSide(c fleetfile.Cluster) bool {
-	return c.Snapshot != "" || export.SiteFileIn(c.Export) != "" || r.Old != nil && len(r.baseFiles(c.Name)) > 0
+	return c.Snapshot != "" || r.Old != nil && (hasExported(c) || len(r.baseFiles(c.Name)) > 0)
 }
+
+func hasExported(c fleetfile.Cluster) bool { return export.SiteFileIn(c.Export) != "" }
 
 func leaving(base, next *fleetfile.Fleet) (names []string) {
 	if base == nil {

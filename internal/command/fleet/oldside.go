@@ -136,10 +136,11 @@ func (r *forecaster) sides(ctx context.Context, v view) (sides diff.Sides, old O
 func (v view) whyNotWhatRuns(old OldSide) (findings []finding.Finding) {
 	unknown := func(what, fix string) {
 		f := finding.Warningf(change.UnknownEffect, "nothing shows which %s it has now, so what a change to that does is unknown", what)
-		if v.passedOver != nil {
-			f.Message = finding.Messagef("%s; it could not be asked: %s", f.Message, hint.Cause(v.passedOver))
-		}
 		findings = append(findings, f.WithFix(finding.Advise("%s, or give its entry a snapshot in place of nodes", fix)))
+	}
+	if v.passedOver != nil {
+		const format = "it could not be asked, so only its files count: %s"
+		findings = append(findings, finding.Warningf(diff.Compared, format, hint.Cause(v.passedOver)))
 	}
 	if old.SiteFrom == NoSource {
 		unknown("site", "add --base with the fleet file from before the change")
