@@ -53,7 +53,7 @@ func TestTheTaintFixNamesTheBundleOnRecordAndARolloutKeepsIt(t *testing.T) {
 	before := recorded()
 	fix := taintFix(t, "status")
 	assert.Regexp(t, `^aicr install sha256:\w{12} --toleration team=x:NoSchedule$`, fix.Command)
-	assert.Equal(t, "in sites/east.yaml, add these lines", fix.SiteFile)
+	assert.Equal(t, "in sites/east.yaml, merge in these lines", fix.SiteFile)
 	assert.Equal(t, teamLines, fix.SiteLines)
 	assert.Contains(t, clitest.Run(t, 2, "install --toleration team=x:NoSchedule").Stderr, strings.Fields(fix.Command)[2])
 	assert.Contains(t, clitest.Run(t, 2, "install sha256:0123456789ab").Stderr, "and not sha256:0123456789ab")
@@ -62,7 +62,7 @@ func TestTheTaintFixNamesTheBundleOnRecordAndARolloutKeepsIt(t *testing.T) {
 
 	cluster.TakeWrites()
 	refusal := clitest.Run(t, 2, "fleet install bundle --yes").Stderr
-	assert.Regexp(t, `(?s)--yes does not drop.*in sites/east.yaml, add these lines:\s+accelerated:\s+tolerations:\s+- team=x`, refusal)
+	assert.Regexp(t, `(?s)--yes does not drop.*in sites/east.yaml, merge in these lines:\s+accelerated:\s+tolerations:\s+- team=x`, refusal)
 	assert.Empty(t, cluster.TakeWrites())
 	assert.Regexp(t, `^Unsafe`, clitest.Run(t, 1, "fleet diff bundle").Out)
 
@@ -77,7 +77,7 @@ func TestAFleetsFixIsForTheSiteFile(t *testing.T) {
 	taintedInRepository(t)
 	assert.Equal(t, "aicr fleet install bundle -l name=east", taintFix(t, "fleet check bundle").Command)
 	assert.Contains(t, clitest.Run(t, 1, "fleet check bundle --format markdown").Out,
-		"in sites/east.yaml, add these lines:\n  ```\n  accelerated:\n    tolerations:\n      - team=x:NoSchedule\n  ```\n")
+		"in sites/east.yaml, merge in these lines:\n  ```\n  accelerated:\n    tolerations:\n      - team=x:NoSchedule\n  ```\n")
 
 	fix := taintFix(t, "fleet status")
 	assert.Regexp(t, `^aicr install sha256:\w{12} --context ctx-east --site sites/shared.yaml --site sites/east.yaml --wait$`, fix.Command)
@@ -86,6 +86,44 @@ func TestAFleetsFixIsForTheSiteFile(t *testing.T) {
 	clitest.Run(t, 0, strings.TrimSuffix(strings.TrimPrefix(fix.Command, "aicr "), "--wait")) // no operator runs here
 	assert.Zero(t, clitest.JSON[fleet.Forecast](t, clitest.Run(t, 1, "fleet diff bundle --format json")).Totals.Asks)
 	clitest.Run(t, 0, "fleet check bundle")
+}
+
+func TestAFleetsFixForAClosedPathIsForTheRecipe(t *testing.T) {
+	taintedInRepository(t)
+	testenv.Write(t, "sites/east.yaml", fixture.SiteFile(teamLines+"values: {gpu-operator: {gfd: {enabled: false}}}"))
+	assert.Contains(t, clitest.Run(t, 2, "fleet check bundle").Out, "fix: in the recipe, add to dynamic: gpu-operator:gfd.enabled\n")
+	testenv.Write(t, "own.yaml", `{apiVersion: aicr/v1, kind: Recipe, name: r, dynamic: [all, "gpu-operator:gfd.enabled"],
+		components: [{name: gpu-operator}]}`)
+	clitest.Run(t, 0, "bundle --recipe own.yaml")
+	clitest.Run(t, 0, "fleet check bundle")
+}
+
+func TestASiteWithASecretInAListIsForecastFromItsNodes(t *testing.T) {
+	taintedInRepository(t)
+	clitest.Run(t, 0, "bundle --dynamic all --dynamic gpu-operator:toolkit.env", clitest.Fixture()...)
+	testenv.Write(t, "sites/east.yaml", fixture.SiteFile(teamLines+`allowSecrets: ["gpu-operator:toolkit.env"]
+values: {gpu-operator: {toolkit: {env: [{name: HTTPS_PROXY, value: "http://me:opensesame@proxy"}]}}}`))
+	clitest.Run(t, 0, "install bundle --context ctx-east --site sites/east.yaml --yes")
+	entry := fleetfile.Cluster{Name: "east", Context: "ctx-east", Sites: []string{"sites/east.yaml"}, Snapshot: "east.json"}
+	writeFleet(t, []fleetfile.Cluster{entry})
+	clitest.Run(t, 0, "fleet snapshot")
+	assert.Contains(t, clitest.Run(t, 2, "fleet check bundle").Out, "nodes in place of snapshot")
+
+	entry.Snapshot, entry.Nodes = "", "nodes.json"
+	writeFleet(t, []fleetfile.Cluster{entry})
+	clitest.Run(t, 0, "fleet snapshot")
+	clitest.Run(t, 0, "fleet check bundle")
+	clitest.Run(t, 0, "fleet diff bundle bundle --base fleet.yaml")
+}
+
+func TestYesDropsNoTolerationWhereNothingShowsTheNodes(t *testing.T) {
+	clitest.Workspace(t, testenv.Charts(t))
+	clitest.Run(t, 0, "bundle --dynamic all")
+	writeFleet(t, []fleetfile.Cluster{{Name: "far", Export: "far", Sites: []string{testenv.Write(t, "far.yaml", fixture.SiteFile(teamLines))}}})
+	clitest.Run(t, 0, "fleet install bundle --yes")
+	testenv.Write(t, "far.yaml", fixture.SiteFile(""))
+	assert.Regexp(t, `(?s)may need the toleration team=x.*a snapshot or nodes`, clitest.Run(t, 2, "fleet install bundle --yes").Stderr)
+	assert.Contains(t, testenv.Read(t, "far/site.yaml"), "team=x")
 }
 
 func TestAKubectlFixInAFleetsReportNamesItsCluster(t *testing.T) {

@@ -127,7 +127,16 @@ func TestAnOldSideThatMayMisleadIsNamed(t *testing.T) {
 	writeFleet(t, []fleetfile.Cluster{{Name: "east", Snapshot: "east.json", Sites: []string{"site.yaml"}}})
 	assert.NotContains(t, kinds("fleet diff bundle --base base/fleet.yaml"), fleet.RunsOther)
 	testenv.Write(t, "base/site.yaml", fixture.SiteFile("platform: host-driver"))
-	assert.Contains(t, kinds("fleet diff bundle --base base/fleet.yaml"), fleet.RunsOther)
+	testenv.Write(t, "site.yaml", fixture.SiteFile("platform: host-driver"))
+	for _, entry := range []fleetfile.Cluster{{Nodes: "nodes.json", Export: "git"}, {Snapshot: "east.json"}} {
+		entry.Name, entry.Sites = "east", []string{"site.yaml"}
+		writeFleet(t, []fleetfile.Cluster{entry})
+		testenv.Write(t, "base/fleet.yaml", testenv.Read(t, "fleet.yaml"))
+		assert.Contains(t, kinds("fleet diff bundle --base base/fleet.yaml"), fleet.RunsOther)
+		assert.Regexp(t, `^Unknown(?s:.*)Left without a driver +unknown`, clitest.Run(t, 1, "fleet diff bundle --base base/fleet.yaml").Out,
+			"the files are those of the base, and a rollout would still take every driver")
+	}
+	testenv.Write(t, "site.yaml", fixture.SiteFile(""))
 
 	testenv.Write(t, "copy.yaml", testenv.Read(t, "fleet.yaml"))
 	assert.Contains(t, clitest.Run(t, 0, "fleet diff bundle --base copy.yaml").Out, "the very same site files")
@@ -135,6 +144,28 @@ func TestAnOldSideThatMayMisleadIsNamed(t *testing.T) {
 
 	writeFleet(t, []fleetfile.Cluster{{Name: "renamed", Snapshot: "east.json"}})
 	assert.Contains(t, kinds("fleet diff bundle --base base/fleet.yaml"), fleet.LeavesFleet)
+}
+
+func TestAnEntryThatLeadsElsewhereIsNoAllClear(t *testing.T) {
+	pullRequest(t)
+	was := fleetfile.Cluster{Name: "east", Context: "a", Snapshot: "east.json", Export: "git", Sites: []string{"site.yaml"}}
+	writeFleet(t, []fleetfile.Cluster{was})
+	testenv.Write(t, "base/fleet.yaml", testenv.Read(t, "fleet.yaml"))
+	assert.Regexp(t, "^No changes", clitest.Run(t, 0, "fleet diff bundle --base base/fleet.yaml").Out)
+	for says, edit := range map[string]func(*fleetfile.Cluster){
+		"would now be for argocd":            func(c *fleetfile.Cluster) { c.Deployer = "argocd" },
+		`export changes from "git" to "new"`: func(c *fleetfile.Cluster) { c.Export = "new" },
+		`export changes from "git" to ""`:    func(c *fleetfile.Cluster) { c.Export = "" },
+		`context changes from "a" to "b"`:    func(c *fleetfile.Cluster) { c.Context = "b" },
+	} {
+		now := was
+		edit(&now)
+		writeFleet(t, []fleetfile.Cluster{now})
+		assert.Regexp(t, "^Unknown(?s:.*)"+says, clitest.Run(t, 1, "fleet diff bundle --base base/fleet.yaml").Out)
+	}
+	was.Namespace, was.Snapshot, was.Nodes, was.Context = "other", "", "nodes.json", ""
+	writeFleet(t, []fleetfile.Cluster{was})
+	assert.Regexp(t, "^Unknown(?s:.*)would now be for flux other", clitest.Run(t, 1, "fleet diff bundle").Out)
 }
 
 func TestTheOfflineForecastOfAPullRequestIsTheLiveOne(t *testing.T) {
@@ -297,10 +328,21 @@ func TestFleetSnapshotKeepsTheFileOfAClusterThatFails(t *testing.T) {
 	assert.Equal(t, "earlier", testenv.Read(t, "west.json"))
 	clitest.Run(t, 0, "diff bundle --snapshot new/east.yaml")
 
-	assert.Contains(t, clitest.Run(t, 2, "fleet snapshot -l name=far").Stderr, "none of the clusters")
+	assert.Contains(t, clitest.Run(t, 0, "fleet snapshot -l name=far").Out, "east.json stays as it is")
 	entries[0].Snapshot = "new/east.yaml"
 	writeFleet(t, entries)
 	assert.Contains(t, clitest.Run(t, 2, "fleet snapshot").Stderr, "give each its own file")
+	writeFleet(t, []fleetfile.Cluster{{Name: "east", Kubeconfig: kubeconfig}})
+	assert.Contains(t, clitest.Run(t, 2, "fleet snapshot").Stderr, "none of the clusters")
+}
+
+func TestSavedNodesHaveNoMoreThanASnapshotWould(t *testing.T) {
+	fakeCluster(t).Add(`{apiVersion: v1, kind: Node, metadata: {name: a, labels: {pool: x}, annotations: {example.com/join: opensesame}},
+		status: {conditions: [{type: Ready, status: "True", lastHeartbeatTime: "2026-01-02T03:04:05Z"}]}}`)
+	writeFleet(t, []fleetfile.Cluster{{Name: "east", Kubeconfig: os.Getenv("KUBECONFIG"), Nodes: "nodes.json"}})
+	assert.Equal(t, "nodes.json", clitest.JSON[fleet.Outcomes](t, clitest.Run(t, 0, "fleet snapshot --format json")).Clusters[0].File)
+	assert.NotContains(t, testenv.Read(t, "nodes.json"), "opensesame")
+	assert.Regexp(t, `(?s)"pool": "x".*2026-01-02T03:04:05Z`, testenv.Read(t, "nodes.json"))
 }
 
 func TestTheFrozenFleetOpens(t *testing.T) {

@@ -9,7 +9,9 @@ import (
 
 	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/command/check"
+	"aicr.example/aicr/internal/command/fleet"
 	"aicr.example/aicr/internal/deploy/record"
+	"aicr.example/aicr/internal/format/fleetfile"
 	"aicr.example/aicr/internal/test/clitest"
 	"aicr.example/aicr/internal/test/enginetest"
 	"aicr.example/aicr/internal/test/fakeapi"
@@ -50,6 +52,20 @@ func TestAReleaseIsAdoptedUnderItsOwnNameAndKeepsIt(t *testing.T) {
 	testenv.Write(t, "without.yaml", "{apiVersion: aicr/v1, kind: Recipe, name: r, components: [{name: skyhook-operator}]}")
 	clitest.Run(t, 0, "bundle --recipe without.yaml --dynamic-tolerations all -o without")
 	clitest.Run(t, 0, "install without --dry-run=server")
+}
+
+func TestAnExportIsForecastUnderTheNameThatItsSiteHas(t *testing.T) {
+	addDriverPod(quickStart(t, "", "a"+withDriver), "a")
+	clitest.Run(t, 0, "snapshot -o east.json")
+	for _, c := range []struct {
+		export, fields string
+		lost           int
+	}{{"", "", 0}, {"git", "", 1}, {"git", "releaseNames: {gpu-operator: " + generatedName + "}", 0}} {
+		site := testenv.Write(t, "site.yaml", fixture.SiteFile(c.fields))
+		writeFleet(t, []fleetfile.Cluster{{Name: "east", Snapshot: "east.json", Export: c.export, Sites: []string{site}}})
+		totals := clitest.JSON[fleet.Forecast](t, clitest.Run(t, 1, "fleet diff bundle --format json")).Totals
+		assert.Equal(t, c.lost, totals.Lost.Total+totals.Restarts.Total, c)
+	}
 }
 
 func TestEveryDeployerKeepsAReleasesName(t *testing.T) {

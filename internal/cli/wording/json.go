@@ -34,6 +34,8 @@ type PrintedFix struct {
 	BundleFlags []string `json:"bundleFlags,omitempty"`
 	// BundleCommand makes a new bundle with those flags from the one in use. Command then installs it.
 	BundleCommand string `json:"bundleCommand,omitempty"`
+	// Recipe, in a fleet's report, says what to change where the bundle is built, so that the next build keeps the fix.
+	Recipe string `json:"recipe,omitempty"`
 	// InstallFlags are what Command adds to the install.
 	InstallFlags []string `json:"installFlags,omitempty"`
 	Command      string   `json:"command,omitempty"`
@@ -75,6 +77,9 @@ func (p Printer) fix(f finding.Finding) PrintedFix {
 	}
 	if len(f.Fix.BundleFlags) > 0 {
 		fix.BundleCommand, p = p.reopen(f.Fix.BundleFlags)
+		if p.place.Cluster != "" {
+			fix.Recipe = asRecipeEdit(f.Fix.BundleFlags)
+		}
 	}
 	if !f.Fix.Install && fix.BundleCommand == "" {
 		return fix

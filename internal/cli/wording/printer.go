@@ -128,9 +128,7 @@ func (p Printer) fixLines(f finding.Finding) (lines []string) {
 	if fix.Advice != "" {
 		lines = append(lines, p.wrap("fix: "+fix.Advice))
 	}
-	if fix.BundleCommand != "" {
-		lines = append(lines, "fix: "+fix.BundleCommand)
-	}
+	lines = append(lines, fix.bundleLines()...)
 	editsFirst := fix.SiteFile != "" && p.isFromFleetFiles()
 	switch {
 	case editsFirst:
@@ -159,10 +157,7 @@ func (p Printer) FleetText(f finding.Finding, siteFiles []string) string {
 	f.Place.SiteFile = report.Some(siteFiles, namesInLine)
 	printed := p.about(f).fix(f)
 	f.Fix = finding.Fix{Advice: fix.Advice}
-	lines := []string{p.Text(f)}
-	if printed.BundleCommand != "" {
-		lines = append(lines, "fix: "+printed.BundleCommand)
-	}
+	lines := append([]string{p.Text(f)}, printed.bundleLines()...)
 	if printed.SiteFile != "" {
 		lines = append(lines, "fix: "+printed.siteFileText())
 	} else if printed.BundleCommand == "" {

@@ -71,7 +71,7 @@ func TestText(t *testing.T) {
 		"a fix repeats what was typed": {
 			printer: Printer{Bundle: "my bundle", Flags: []finding.Flag{{Name: "--site", Value: "east.yaml"}}}, found: tainted,
 			want: "tainted\nfix: aicr install 'my bundle' --site east.yaml --toleration team=a:NoSchedule\n" +
-				"to keep it: in east.yaml, add these lines:\n  accelerated:\n    tolerations:\n      - team=a:NoSchedule",
+				"to keep it: in east.yaml, merge in these lines:\n  accelerated:\n    tolerations:\n      - team=a:NoSchedule",
 		},
 		"and names a flag once": {
 			printer: Printer{Flags: []finding.Flag{toleration}}, found: tainted, want: "tainted\nfix: aicr install --toleration team=a:NoSchedule",

@@ -47,3 +47,33 @@ func (p Printer) placeOfNew(from finding.Flag, flags []finding.Flag) string {
 
 // FixLines words a fix alone, for an error that has one.
 func (p Printer) FixLines(fix finding.Fix) []string { return p.fixLines(finding.Finding{Fix: fix}) }
+
+// asRecipeEdit says what flags of aicr bundle do as a change to the build that a pipeline repeats.
+func asRecipeEdit(flags []finding.Flag) string {
+	var paths, others, steps []string
+	for _, flag := range flags {
+		if flag.Name == "--dynamic" {
+			paths = append(paths, flag.Value)
+		} else {
+			others = append(others, words([]finding.Flag{flag})...)
+		}
+	}
+	if len(paths) > 0 {
+		steps = append(steps, "in the recipe, add to dynamic: "+strings.Join(paths, ", "))
+	}
+	if len(others) > 0 {
+		steps = append(steps, "where the bundle is built, add "+report.Command(others...))
+	}
+	return strings.Join(steps, "; ")
+}
+
+// bundleLines words the part of a fix that makes another bundle.
+func (f PrintedFix) bundleLines() []string {
+	switch {
+	case f.Recipe != "":
+		return []string{"fix: " + f.Recipe, "or, until the next build: " + f.BundleCommand}
+	case f.BundleCommand != "":
+		return []string{"fix: " + f.BundleCommand}
+	}
+	return nil
+}

@@ -53,7 +53,7 @@ func (p Printer) asFileEdit(file string, flags []finding.Flag) (sentence, lines 
 		steps = append(steps, "make the change that "+report.Command(words(others)...)+" would")
 	}
 	if lines = p.siteLines(&additions); lines != "" {
-		steps = append(steps, "add these lines")
+		steps = append(steps, "merge in these lines")
 	}
 	if len(steps) == 0 {
 		return "", ""

@@ -18,10 +18,15 @@ import (
 	"aicr.example/aicr/internal/format/deployer"
 )
 
-// releaseSides is FillSides for a cluster with no record. The old side is its Helm releases, and the new one what --adopt makes of them.
-func releaseSides(
-	ctx context.Context, client *kube.Client, namespace string, next *bundlesource.Source, flags *siteedit.Flags,
+// ReleaseSides is FillSides for a cluster whose record is missing. The old side is its Helm releases.
+// With adopts, the new side has their names and their order of tolerations, as after --adopt.
+func ReleaseSides(
+	ctx context.Context, client *kube.Client, missing record.Record, next *bundlesource.Source, flags *siteedit.Flags, adopts bool,
 ) (sides Sides, err error) {
+	if err := missing.CheckNotLost(); err != nil {
+		return sides, err
+	}
+	namespace := missing.Namespace
 	if sides.New, err = record.Empty(namespace).Fill(next, flags); err != nil {
 		return sides, err
 	}
@@ -43,7 +48,7 @@ func releaseSides(
 	}
 	adopted := map[string]*unmanaged.RunningRelease{}
 	for _, c := range sides.New.Stack.Components {
-		if r := state.ToAdopt(sides.New.Stack, c); r != nil {
+		if r := state.ToAdopt(sides.New.Stack, c); r != nil && adopts {
 			adopted[c.Name] = r
 		}
 	}

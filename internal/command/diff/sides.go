@@ -92,11 +92,8 @@ func withFittingPart(other record.Filled, source *bundlesource.Source) (filled r
 func ClusterSides(
 	ctx context.Context, client *kube.Client, recorded record.Record, next *bundlesource.Source, flags *siteedit.Flags,
 ) (Sides, error) {
-	if err := recorded.CheckNotLost(); err != nil {
-		return Sides{}, err
-	}
 	if !recorded.Exists() {
-		return releaseSides(ctx, client, recorded.Namespace, next, flags)
+		return ReleaseSides(ctx, client, recorded, next, flags, true)
 	}
 	sides, err := FillSides(recorded, recorded.Source(), next, &siteedit.Flags{}, flags)
 	if err != nil {

@@ -63,14 +63,8 @@ func (e *export) verifyCharts(ctx context.Context, before state) error {
 
 // reportRemovals reports each release of the earlier export that applying this one removes, replaces or leaves behind.
 func (e *export) reportRemovals(before state) {
-	if len(before.Releases) == 0 {
-		return
-	}
-	earlier := deployers[before.Deployer]
-	from := before.route()
-	if to := e.state.route(); from != to {
-		f := finding.Warningf(ChangesDeployer, "this folder was exported for %s, and would now be for %s; %s", from, to, earlier.abandoned())
-		e.report(f.About("", to).Asking())
+	if changed := before.changeOfRoute(e.state); len(changed) > 0 {
+		e.report(changed...)
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(before.Releases)) {
@@ -80,8 +74,29 @@ func (e *export) reportRemovals(before state) {
 		}
 		stored := before.Releases[name]
 		was := desired.Installed{Name: before.Site.ReleaseName(name), Namespace: stored.Namespace, Chart: stored.Chart.Name}
-		e.report(earlier.removals(e, name, was, c)...)
+		e.report(deployers[before.Deployer].removals(e, name, was, c)...)
 	}
+}
+
+// ChangeOfDeployer reports it if an export with that deployer and namespace would take dir to another. Each may be "".
+func ChangeOfDeployer(dir, name, namespace string) ([]finding.Finding, error) {
+	if dir == "" {
+		return nil, nil
+	}
+	f := &folder{dir: dir}
+	if err := f.readState(); err != nil {
+		return nil, err
+	}
+	return f.state.changeOfRoute(f.state.routedTo(name, namespace)), nil
+}
+
+func (s state) changeOfRoute(next state) []finding.Finding {
+	from, to := s.route(), next.route()
+	if len(s.Releases) == 0 || from == to {
+		return nil
+	}
+	const format = "this folder was exported for %s, and would now be for %s; %s"
+	return []finding.Finding{finding.Warningf(ChangesDeployer, format, from, to, deployers[s.Deployer].abandoned()).About("", to).Asking()}
 }
 
 // uninstalls is the question about one release.

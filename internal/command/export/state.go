@@ -51,7 +51,7 @@ type release struct {
 
 // next returns the state after this run, but for what remember adds once the files are made.
 func (s state) next(req Request, edited siteedit.Edited) state {
-	next := s
+	next := s.routedTo(req.Deployer, req.Namespace)
 	next.Header = yamlfile.Header{APIVersion: yamlfile.APIVersion, Kind: "Export"}
 	next.Removed = edited.Removed
 	// A release that writes no record would leave the cluster with an outdated one.
@@ -63,19 +63,25 @@ func (s state) next(req Request, edited siteedit.Edited) state {
 	fromRecord := next.Bundle == s.Bundle || edited.Restored && strings.HasPrefix(s.Bundle.Reference, req.Bundle.Artifact.Repository+"@")
 	next.PlainHTTP = oci.IsReference(next.Bundle.Reference) &&
 		(req.Registry.IsPlainHTTP(req.Bundle.Artifact.Repository) || fromRecord && s.PlainHTTP)
-	next.Deployer = cmp.Or(req.Deployer, s.Deployer, deployer.Flux.Name)
-	if next.Deployer != s.Deployer {
-		next.Namespace = ""
-	}
-	if tool := next.tool(); tool.RunsInCluster() {
-		next.Namespace = cmp.Or(req.Namespace, next.Namespace, tool.Namespace)
-	}
 	next.Labelled = s.Labelled || hasNodeRules(s.Site) || hasNodeRules(edited.Site)
 
 	clients := slices.Concat(s.Clients, s.Site.GPUClients, edited.Site.GPUClients)
 	clients = slices.DeleteFunc(clients, func(client string) bool { return !gpuoperator.IsWorkload(client) })
 	slices.Sort(clients)
 	next.Clients = slices.Compact(clients)
+	return next
+}
+
+// routedTo returns the state with another deployer and namespace. Either may be "" for the one that it has, or else the default.
+func (s state) routedTo(name, namespace string) state {
+	next := s
+	next.Deployer = cmp.Or(name, s.Deployer, deployer.Flux.Name)
+	if next.Deployer != s.Deployer {
+		next.Namespace = ""
+	}
+	if tool := next.tool(); tool.RunsInCluster() {
+		next.Namespace = cmp.Or(namespace, next.Namespace, tool.Namespace)
+	}
 	return next
 }
 

@@ -36,15 +36,20 @@ func (a *agreement) check(cluster string, findings []finding.Finding) error {
 
 // refuseDropOfNeeded is for --yes. A pipeline always gives that, and would so undo what someone has fixed on a cluster by hand.
 func refuseDropOfNeeded(findings []finding.Finding) error {
-	drops := finding.Select(findings, finding.OfKind(change.DropsNeeded))
+	mayBeNeeded := func(f finding.Finding) bool { return f.Kind == change.UnknownEffect && f.Taint != "" }
+	drops := slices.Concat(finding.Select(findings, finding.OfKind(change.DropsNeeded)), finding.Select(findings, mayBeNeeded))
 	if len(drops) == 0 {
 		return nil
 	}
 	f := drops[0].As(finding.Error)
 	f.NeedsConsent = false
+	wayOut := "if the drivers are to go, list those nodes under excludeNodes"
+	if mayBeNeeded(f) {
+		f.Message = finding.Messagef("nothing shows its nodes, and their drivers may need the toleration %s", f.Taint)
+		wayOut = "to drop it, give its entry a snapshot or nodes"
+	}
 	f.Message = finding.Messagef("%s; --yes does not drop that", f.Message)
-	f.Fix.Advice = finding.Messagef("keep that in its site files; if the drivers are to go, " +
-		"list those nodes under excludeNodes, or run this in a terminal without --yes")
+	f.Fix.Advice = finding.Messagef("keep that in its site files; %s, or run this in a terminal without --yes", wayOut)
 	return &finding.ExplainedError{Err: errors.New(f.Message.String()), Findings: []finding.Finding{f}}
 }
 

@@ -64,6 +64,12 @@ func (r *forecaster) diff(ctx context.Context, v view, out *ClusterForecast) err
 	if err != nil {
 		return err
 	}
+	moves, err := r.moves(v)
+	if err != nil {
+		return err
+	}
+	sides.Findings = append(sides.Findings, moves...)
+	old.misleads = len(moves) > 0 || slices.ContainsFunc(sides.Findings, finding.OfKind(RunsOther))
 	if v.Export != "" { // the sides were judged by the record alone
 		sides.Findings = slices.DeleteFunc(sides.Findings, finding.OfKind(sitecheck.SecretInClear, sitecheck.UnusedAllowance))
 		sides.Findings = append(sides.Findings, sitecheck.InClear(sides.New.Stack, v.recorded.Deployer(), v.recorded.Site, v.exported.Site)...)

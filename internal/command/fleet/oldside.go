@@ -10,15 +10,21 @@ import (
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/command/diff"
+	"aicr.example/aicr/internal/command/export"
 	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/deploy/siteedit"
 	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/pkg/site"
 )
 
-// RunsOther is a cluster that does not run the old side, so that a rollout does more or less there than the diff says.
-const RunsOther finding.Kind = "runs-other"
+const (
+	// RunsOther is a cluster that does not run the old side, so that a rollout does more or less there than the diff says.
+	RunsOther finding.Kind = "runs-other"
+	// Moves is an entry that now leads to another cluster, namespace or folder.
+	Moves finding.Kind = "entry-moves"
+)
 
 // Source is where an old site comes from.
 type Source string
@@ -45,10 +51,12 @@ type OldSide struct {
 
 	// isReleases says that it is the Helm releases of a cluster with no record, if that has any.
 	isReleases bool
+	// misleads says that a rollout would start from something else.
+	misleads bool
 }
 
 func (o OldSide) isUnknown() bool {
-	return o.SiteFrom == NoSource || o.IsUnknownBundle()
+	return o.SiteFrom == NoSource || o.IsUnknownBundle() || o.misleads
 }
 
 // IsUnknownBundle reports whether nothing has told which bundle the cluster runs, or that it runs none.
@@ -78,48 +86,28 @@ func (v view) stored() (record.Record, Source) {
 	return v.recorded, NoSource
 }
 
-// sides makes the two of one cluster. Where the old one is what the cluster or its snapshot runs, the judgement starts from that,
-// with its labels and pods, as an install's would.
+// sides makes the two of one cluster.
 func (r *forecaster) sides(ctx context.Context, v view) (sides diff.Sides, old OldSide, err error) {
 	stored, from := v.stored()
-	old.SiteFrom = from
-	oldBundle := cmp.Or(r.Old, stored.Source())
-	newFlags, oldFlags := v.siteFlags(siteFiles(v.Cluster)), &siteedit.Flags{}
-	baseFiles := r.baseFiles(v.Name)
+	newFlags, baseFiles := v.siteFlags(siteFiles(v.Cluster)), r.baseFiles(v.Name)
 	hasOnlyReleases := v.reader != nil && from != FromExport && !stored.Exists()
-	if hasOnlyReleases && (oldBundle == nil || len(baseFiles) == 0) {
-		old.isReleases = true
-		sides, err = diff.ClusterSides(ctx, v.reader, v.recorded, r.New, newFlags)
+	if hasOnlyReleases && (r.Old == nil || len(baseFiles) == 0) {
+		adopts := v.Export == "" // an export takes a release's name from the site alone
+		sides, err = diff.ReleaseSides(ctx, v.reader, v.recorded, r.New, newFlags, adopts)
+		return sides, OldSide{SiteFrom: from, isReleases: true}, err
+	}
+	was, err := r.oldStack(v, newFlags)
+	if err != nil {
 		return sides, old, err
 	}
-
-	if oldBundle != nil {
-		old.Bundle = oldBundle.Origin
-	}
-	oldBundle = cmp.Or(oldBundle, r.New)
-	oldSite := stored.Site
-	switch {
-	case len(baseFiles) > 0:
-		old.SiteFrom = FromBase
-		oldFlags = v.siteFlags(baseFiles)
-		edited, err := oldFlags.Apply(stored.Recorded(), oldBundle.Bundle)
-		if err != nil {
-			return sides, old, fmt.Errorf("--base: %w", err)
-		}
-		oldSite = edited.Site
-		if !stored.Exists() { // what the new files leave out of it is then dropped, or kept, as from a record
-			stored.Site = oldSite
-		}
-	case from == NoSource:
-		oldFlags = newFlags
-	}
-
-	runsIt := v.recorded.IsSameStack(record.Record{State: record.State{Bundle: old.Bundle}, Site: oldSite})
-	if v.recorded.Exists() && runsIt {
+	if v.recorded.Exists() && was.isIn(v.recorded) { // the judgement then starts from its labels and pods, as an install's would
 		sides, err = diff.ClusterSides(ctx, v.reader, v.recorded, r.New, newFlags)
 	} else {
-		sides, err = diff.FillSides(stored, oldBundle, r.New, oldFlags, newFlags)
-		sides.Findings = append(sides.Findings, v.whyNotWhatRuns(old)...)
+		if !stored.Exists() { // what the new files leave out of the old site is then dropped, or kept, as from a record
+			stored.Site = was.site
+		}
+		sides, err = diff.FillSides(stored, was.bundle, r.New, was.flags, newFlags)
+		sides.Findings = append(sides.Findings, v.whyNotWhatRuns(was)...)
 	}
 	if err != nil {
 		return sides, old, err
@@ -128,12 +116,47 @@ func (r *forecaster) sides(ctx context.Context, v view) (sides diff.Sides, old O
 		f := finding.Warningf(diff.Compared, "the base names the very same site files, so a change to those does not show")
 		sides.Findings = append(sides.Findings, f.WithFix(finding.Advise("give --base the fleet file in a checkout of the base branch")))
 	}
-	old.SiteDiffers = !bytes.Equal(sides.Old.Stack.Site.Marshal(), sides.New.Stack.Site.Marshal())
-	return sides, old, nil
+	was.SiteDiffers = !bytes.Equal(sides.Old.Stack.Site.Marshal(), sides.New.Stack.Site.Marshal())
+	return sides, was.OldSide, nil
+}
+
+// oldStack is an old side with what it is made from. Where a part is unknown, the new side's stands in for it.
+type oldStack struct {
+	OldSide
+	bundle *bundlesource.Source
+	// site is what flags make of the stored one.
+	flags *siteedit.Flags
+	site  site.Site
+}
+
+func (o oldStack) isIn(recorded record.Record) bool {
+	return recorded.IsSameStack(record.Record{State: record.State{Bundle: o.Bundle}, Site: o.site})
+}
+
+func (r *forecaster) oldStack(v view, newFlags *siteedit.Flags) (oldStack, error) {
+	stored, from := v.stored()
+	old := oldStack{OldSide: OldSide{SiteFrom: from}, bundle: r.New, flags: &siteedit.Flags{}, site: stored.Site}
+	if known := cmp.Or(r.Old, stored.Source()); known != nil {
+		old.bundle = known
+		old.Bundle = known.Origin
+	}
+	switch baseFiles := r.baseFiles(v.Name); {
+	case len(baseFiles) > 0:
+		old.SiteFrom = FromBase
+		old.flags = v.siteFlags(baseFiles)
+		edited, err := old.flags.Apply(stored.Recorded(), old.bundle.Bundle)
+		if err != nil {
+			return old, fmt.Errorf("--base: %w", err)
+		}
+		old.site = edited.Site
+	case from == NoSource:
+		old.flags = newFlags
+	}
+	return old, nil
 }
 
 // whyNotWhatRuns says how far an old side holds that is not seen to run.
-func (v view) whyNotWhatRuns(old OldSide) (findings []finding.Finding) {
+func (v view) whyNotWhatRuns(old oldStack) (findings []finding.Finding) {
 	unknown := func(what, fix string) {
 		f := finding.Warningf(change.UnknownEffect, "nothing shows which %s it has now, so what a change to that does is unknown", what)
 		findings = append(findings, f.WithFix(finding.Advise("%s, or give its entry a snapshot in place of nodes", fix)))
@@ -151,12 +174,39 @@ func (v view) whyNotWhatRuns(old OldSide) (findings []finding.Finding) {
 	if old.IsUnknownBundle() {
 		unknown("bundle", "name the old bundle before the new one")
 	}
-	if v.reader != nil {
-		const text = "it was last seen with another bundle or site than the old side has, so a rollout may do more there than this says"
-		fix := finding.Advise("roll the old side out, and take its snapshot again; with one bundle and no --base, this compares with what it has")
-		findings = append(findings, finding.Warningf(RunsOther, text).WithFix(fix))
+	switch stored, from := v.stored(); {
+	case from == NoSource, from == NoSiteFiles, old.IsUnknownBundle():
+	case !old.isIn(stored):
+		const format = "its %s has another bundle or site than the old side, so what a rollout does there is unknown"
+		fix := finding.Advise("to compare with what it has, give one bundle and no --base; if the old side has been rolled out since, " +
+			"run aicr fleet snapshot")
+		where := map[Source]string{FromCluster: "record", FromExport: "export", FromSnapshot: "snapshot"}[from]
+		findings = append(findings, finding.Warningf(RunsOther, format, where).WithFix(fix))
+	case v.reader != nil:
+		findings = append(findings, finding.Warningf(diff.Compared, "its snapshot does not show the last export, so only its nodes count"))
 	}
 	return findings
+}
+
+// moves reports what the change does to where the cluster has its stack from. No forecast covers that.
+func (r *forecaster) moves(v view) ([]finding.Finding, error) {
+	findings, err := export.ChangeOfDeployer(v.Export, v.Deployer, v.Namespace)
+	if r.Base == nil || len(findings) > 0 {
+		return findings, err
+	}
+	was, found := r.Base.Named(v.Name)
+	note := func(field, before, after string) {
+		if found && before != after {
+			const format = "its entry's %s changes from %q to %q, and what that does is unknown"
+			findings = append(findings, finding.Warningf(Moves, format, field, before, after))
+		}
+	}
+	note("export", r.Base.Relative(was.Export), v.fleet.File.Relative(v.Export))
+	note("namespace", was.Namespace, v.Namespace)
+	if was.Context != "" && v.Context != "" { // one that comes or goes only changes whether the cluster is watched
+		note("context", was.Context, v.Context)
+	}
+	return findings, err
 }
 
 func isSameFile(a, b string) bool {

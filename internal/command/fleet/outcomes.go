@@ -31,6 +31,8 @@ type Outcome struct {
 	Name  string `json:"name"`
 	Wave  string `json:"wave"`
 	State Phase  `json:"state"`
+	// File is the one that fleet snapshot has written.
+	File string `json:"file,omitempty"`
 	// Detail says why it has failed.
 	Detail  string          `json:"detail,omitempty"`
 	Rollout *rollout.Report `json:"rollout,omitempty"`

@@ -31,6 +31,8 @@ type ClusterRollout struct {
 	Name  string `json:"name"`
 	Wave  string `json:"wave"`
 	State Phase  `json:"state"`
+	// Export is the entry's folder, if Git deploys it.
+	Export string `json:"export,omitempty"`
 	// Bundle is the one on the cluster's record.
 	Bundle bundlesource.Origin `json:"bundle,omitzero"`
 	// Changes says that it did not have this bundle and site when the run began, or had nodes left to upgrade.
@@ -49,7 +51,7 @@ func (r *installer) result(ctx context.Context, state Phase) *Rollout {
 	for _, s := range r.steps {
 		out.Clusters = append(out.Clusters, ClusterRollout{
 			Name: s.Name, Wave: r.File.Waves[s.wave].Name, State: s.state, Bundle: s.runs, Changes: s.writes,
-			Drivers: s.drivers, Detail: r.Secrets.Hide(s.detail),
+			Export: s.Export, Drivers: s.drivers, Detail: r.Secrets.Hide(s.detail),
 		})
 		if s.state == AwaitsGit || s.state == Unwatched && s.touched {
 			out.Next = append(out.Next, s.next...)

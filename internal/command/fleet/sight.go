@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/cluster/kube"
@@ -64,7 +65,11 @@ func (m *member) lookAtFiles(ctx context.Context) (s sight, err error) {
 	}
 	taken.ForForecast()
 	taken.CollectSecrets(redact.From(ctx))
-	return lookThrough(ctx, taken.Client(m.Snapshot), m.Namespace)
+	s, err = lookThrough(ctx, taken.Client(m.Snapshot), m.Namespace)
+	if errors.Is(err, kube.ErrNotSaved) {
+		err = hint.Wrap(err).WithHint("if no snapshot can have that, give its entry nodes in place of snapshot, and run aicr fleet snapshot")
+	}
+	return s, err
 }
 
 func lookThrough(ctx context.Context, reader *kube.Client, namespace string) (s sight, err error) {

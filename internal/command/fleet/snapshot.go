@@ -6,6 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"aicr.example/aicr/internal/base/atomicfile"
 	"aicr.example/aicr/internal/base/hint"
@@ -15,6 +19,7 @@ import (
 	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/command/snapshot"
 	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/trim"
 	"aicr.example/aicr/internal/format/fleetfile"
 )
 
@@ -35,8 +40,12 @@ func (f *Fleet) Snapshot(ctx context.Context, options snapshot.Options) (*Outcom
 		if err != nil {
 			return err
 		}
+		if err := atomicfile.Write(o.member.Saved(), data, 0o644); err != nil {
+			return err
+		}
 		o.State = Saved
-		return atomicfile.Write(o.member.Saved(), data, 0o644)
+		o.File = o.member.Saved()
+		return nil
 	}
 	parallel.Regardless(takers, out.Clusters, func(_ int, o *Outcome) {
 		if isSavable(o.member.Cluster) {
@@ -86,7 +95,7 @@ func (o *Outcome) take(ctx context.Context, options snapshot.Options) ([]byte, e
 
 func isSavable(c fleetfile.Cluster) bool { return c.IsConnectable() && c.Saved() != "" }
 
-// checkSavedFiles refuses a run that would write nothing, or two clusters to one file.
+// checkSavedFiles refuses a run in which no entry names a file, or two name the same.
 func checkSavedFiles(clusters []fleetfile.Cluster) error {
 	owners := map[string]string{}
 	for _, c := range clusters {
@@ -99,22 +108,29 @@ func checkSavedFiles(clusters []fleetfile.Cluster) error {
 		}
 		owners[file] = c.Name
 	}
-	if len(owners) == 0 {
-		return hint.Errorf("none of the clusters has both a context and a file to be saved to").
+	if !slices.ContainsFunc(clusters, func(c fleetfile.Cluster) bool { return c.Saved() != "" || c.Export != "" && !c.IsConnectable() }) {
+		return hint.Errorf("none of the clusters has a file to be saved to").
 			WithHint("give each entry one, like: snapshot: snapshots/%s.json", clusters[0].Name)
 	}
 	return nil
 }
 
-// listOfNodes returns what kubectl get nodes would save, but for the images and managed fields.
+// listOfNodes has as much of each node as a snapshot would, and the heartbeat that tells the file's age.
 func listOfNodes(ctx context.Context, client *kube.Client) ([]byte, error) {
-	nodes, err := client.List(ctx, object.Node, kube.Filter{})
+	nodes, err := kube.Nodes(ctx, client, func(whole *corev1.Node) corev1.Node {
+		n := trim.Node(whole)
+		n.TypeMeta = metav1.TypeMeta{APIVersion: object.Node.APIVersion, Kind: object.Node.Kind}
+		n.ManagedFields = nil
+		n.Status.Conditions = nil
+		for _, c := range whole.Status.Conditions {
+			if c.Type == corev1.NodeReady {
+				n.Status.Conditions = []corev1.NodeCondition{{Type: c.Type, Status: c.Status, LastHeartbeatTime: c.LastHeartbeatTime}}
+			}
+		}
+		return n
+	})
 	if err != nil {
 		return nil, err
-	}
-	for _, n := range nodes {
-		delete(n.Map("metadata"), "managedFields")
-		delete(n.Map("status"), "images")
 	}
 	return json.MarshalIndent(values.Map{"apiVersion": "v1", "kind": "List", "items": nodes}, "", "  ")
 }

@@ -109,7 +109,9 @@ func (r *Report) write(options Options, files map[string][]byte) (err error) {
 		}
 	}
 	files[workflowPath] = []byte(strings.ReplaceAll(workflow, Options{}.recipeFlags(), options.recipeFlags()))
-	if !exists(ignorePath) {
+	if exists(ignorePath) {
+		r.Add(finding.Notef(KeptFile, "%s stays as it is; have it list /bundle/ and /bundle-open*/", ignorePath))
+	} else {
 		files[ignorePath] = []byte("/bundle/\n/bundle-open*/\n")
 	}
 	r.Files = slices.Sorted(maps.Keys(files))

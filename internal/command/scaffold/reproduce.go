@@ -93,7 +93,8 @@ func (c *cluster) accept(ctx context.Context, a attempt) error {
 	c.absent = a.Absent
 	c.findings = slices.Concat(c.findings, importer.Absent(a.Imported), a.Gaps)
 	if len(a.Secrets) > 0 {
-		const advice = "put each text in a Secret in Flux's namespace, and name it in %s, like secretValues: {COMPONENT: {PATH: SECRET/KEY}}"
+		const advice = "put each text in a Secret in Flux's namespace, and name it in %s, like secretValues: {COMPONENT: {PATH: SECRET/KEY}}; " +
+			"a list such as env can only stand there in clear, under values and allowSecrets, and the entry then needs nodes in place of snapshot"
 		c.findings = append(c.findings, importer.LeftOutSecrets(a.Imported).WithFix(finding.Advise(advice, sitePath(c.Name))))
 	}
 	if a.refusal != nil {

@@ -18,8 +18,12 @@ import (
 	"aicr.example/aicr/pkg/recipe"
 )
 
-// Example is a repository that was made from no cluster.
-const Example finding.Kind = "example"
+const (
+	// Example is a repository that was made from no cluster.
+	Example finding.Kind = "example"
+	// KeptFile is one that the folder had already, and that init can do without.
+	KeptFile finding.Kind = "kept-file"
+)
 
 // Options are those of aicr init.
 type Options struct {

@@ -57,7 +57,8 @@ jobs:
     if: github.event_name != 'pull_request'
     runs-on: self-hosted
     permissions: {contents: write, id-token: write}
-    concurrency: rollout
+    concurrency: ${{ github.event_name }} # in one group, a scheduled run would displace a rollout that waits
+    timeout-minutes: 1440
     steps:
       - uses: actions/checkout@v5
         with: {ref: main} # its tip, which has what the run before has committed
@@ -82,7 +83,7 @@ jobs:
           waves=$(jq -r '.clusters[].wave' "$report" | uniq)
           printf '%s\n' "$waves" | while IFS= read -r wave; do
             roll_out --wave "$wave"
-            git add --all
+            jq -r --arg wave "$wave" '.clusters[] | select(.wave == $wave) | .export // empty' "$report" | git add --pathspec-from-file=-
             git diff --cached --quiet || { git commit --quiet --message "Export the wave $wave"; git push --quiet; }
             if [ "$(jq -r .state "$report")" = awaits-git ]; then
               aicr fleet install "$bundle" --yes --wave "$wave" --await-git
@@ -91,9 +92,8 @@ jobs:
       - name: Refresh the snapshots
         if: ${{ !cancelled() }}
         run: |
-          git reset --quiet --hard && git clean --quiet -d --force # a wave that has failed may have written exports
-          status=0
-          aicr fleet snapshot || status=$?
-          git add --all
+          status=0 report=$RUNNER_TEMP/snapshot.json
+          aicr fleet snapshot --format json > "$report" || { status=$?; cat "$report"; }
+          jq -r '.clusters[].file // empty' "$report" | git add --pathspec-from-file=-
           git diff --cached --quiet || { git commit --quiet --message "Refresh the snapshots"; git push --quiet; }
           exit "$status"

@@ -57,7 +57,9 @@ func (c *comparison) beyondImaginedNodes() (findings []finding.Finding) {
 	was, now := c.configOf(before, gpuoperator.Driver{}), c.configOf(c.After, gpuoperator.Driver{})
 	for _, lost := range scheduling.Additions(now.tolerations, was.tolerations) {
 		const format = "the driver no longer tolerates %s, so a node with that taint is left without one; --nodes FILE shows which"
-		findings = append(findings, finding.Warningf(UnknownEffect, format, lost).About("", lost.String()).Asking())
+		f := finding.Warningf(UnknownEffect, format, lost).About("", lost.String()).Asking()
+		f.Taint = lost.String()
+		findings = append(findings, f)
 	}
 	return findings
 }

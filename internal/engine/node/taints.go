@@ -20,10 +20,10 @@ var taintTable = Table[struct {
 	Transient []transientTaints `json:"transient"`
 }]("taints.yaml")
 
-// entryFor returns the zero entry for a lasting taint.
 // entries has what entryFor has found, by the taint's key. A few keys are asked about for each of thousands of nodes.
 var entries sync.Map
 
+// entryFor returns the zero entry for a lasting taint.
 func entryFor(t corev1.Taint) (found transientTaints) {
 	if entry, isKnown := entries.Load(t.Key); isKnown {
 		return entry.(transientTaints)

@@ -260,7 +260,7 @@ func (f *Fleet) Path() string { return f.path }
 
 // Relative returns one of the file's paths as it is from the file's folder.
 func (f *Fleet) Relative(path string) string {
-	if rel, err := filepath.Rel(filepath.Dir(f.path), path); err == nil {
+	if rel, err := filepath.Rel(filepath.Dir(f.path), path); err == nil && path != "" {
 		return filepath.ToSlash(rel)
 	}
 	return path

@@ -56,6 +56,7 @@ func (r runner) run(event, ref string) (failed []string) {
 	}
 	checkout, temp := t.TempDir(), t.TempDir()
 	testenv.Run(t, "git", "clone", "--quiet", "--branch", ref, r.origin, checkout)
+	testenv.Write(t, filepath.Join(checkout, "login.json"), "what a step of the user's has left there")
 	require.NoError(t, yamlfile.Reader{Lenient: true}.Decode([]byte(testenv.Read(t, filepath.Join(checkout, workflowFile))), &workflow))
 	contexts := map[string]string{"github.token": "token", "github.event.number": "7"}
 	maps.Copy(contexts, r.variables)
@@ -165,6 +166,7 @@ kubectl --context west apply --server-side --force-conflicts --field-manager=kus
 	require.Empty(t, r.run("push", "main"))
 	git("pull --quiet origin main")
 	assert.Equal(t, "Refresh the snapshots\nExport the wave canary\n", git("log --format=%s -2"))
+	assert.NotContains(t, git("ls-files"), "login.json")
 	assert.Regexp(t, `west .* flux +580.167.08 2/2 +healthy`, aicr(t, "fleet status --strict").Out)
 	assert.Empty(t, west.list(object.Node, gpuoperator.SkipLabel))
 	assert.Equal(t, untouched, east.drivers(), "its site has its own driver")
