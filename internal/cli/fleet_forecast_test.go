@@ -328,7 +328,7 @@ func TestFleetSnapshotKeepsTheFileOfAClusterThatFails(t *testing.T) {
 	assert.Equal(t, "earlier", testenv.Read(t, "west.json"))
 	clitest.Run(t, 0, "diff bundle --snapshot new/east.yaml")
 
-	assert.Contains(t, clitest.Run(t, 0, "fleet snapshot -l name=far").Out, "east.json stays as it is")
+	assert.Contains(t, clitest.Run(t, 0, "fleet snapshot -l name=far").Stderr, "east.json stays as it is")
 	entries[0].Snapshot = "new/east.yaml"
 	writeFleet(t, entries)
 	assert.Contains(t, clitest.Run(t, 2, "fleet snapshot").Stderr, "give each its own file")
