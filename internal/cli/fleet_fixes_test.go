@@ -90,9 +90,9 @@ func TestAFleetsFixIsForTheSiteFile(t *testing.T) {
 
 func TestAFleetsFixForAClosedPathIsForTheRecipe(t *testing.T) {
 	taintedInRepository(t)
-	testenv.Write(t, "sites/east.yaml", fixture.SiteFile(teamLines+"values: {gpu-operator: {dcgmExporter: {enabled: false}}}"))
-	assert.Contains(t, clitest.Run(t, 2, "fleet check bundle").Out, "fix: in the recipe, add to dynamic: gpu-operator:dcgmExporter.enabled\n")
-	testenv.Write(t, "own.yaml", `{apiVersion: aicr/v1, kind: Recipe, name: r, dynamic: [all, "gpu-operator:dcgmExporter.enabled"],
+	testenv.Write(t, "sites/east.yaml", fixture.SiteFile(teamLines+"values: {gpu-operator: {dcgm: {enabled: true}}}"))
+	assert.Contains(t, clitest.Run(t, 2, "fleet check bundle").Out, "fix: in the recipe, add to dynamic: gpu-operator:dcgm.enabled\n")
+	testenv.Write(t, "own.yaml", `{apiVersion: aicr/v1, kind: Recipe, name: r, dynamic: [all, "gpu-operator:dcgm.enabled"],
 		components: [{name: gpu-operator}]}`)
 	clitest.Run(t, 0, "bundle --recipe own.yaml")
 	clitest.Run(t, 0, "fleet check bundle")

@@ -42,14 +42,20 @@ func Claims(stack *desired.Stack, nodes []Node) map[string]Claim {
 		selected.Insert(rule.Keys()...)
 	}
 	byLikeness := map[string]Claim{}
-	claims := map[string]Claim{}
+	claims := make(map[string]Claim, len(nodes))
+	deciding := map[string]string{}
 	for _, n := range nodes {
 		if !n.HasGPU {
 			continue
 		}
-		deciding := map[string]string{}
+		clear(deciding)
 		for key, value := range n.Labels {
-			if selected.Has(key) || strings.HasPrefix(key, "nvidia.com/") {
+			if strings.HasPrefix(key, "nvidia.com/") {
+				deciding[key] = value
+			}
+		}
+		for key := range selected {
+			if value, found := n.Labels[key]; found {
 				deciding[key] = value
 			}
 		}
