@@ -76,7 +76,7 @@ type forecastOptions struct {
 	base string
 }
 
-const forecastHelp = `A cluster whose entry has a snapshot, or nodes and a site, is judged from those files, and any other through its context.
+const forecastHelp = `A cluster whose entry has a snapshot, or nodes and a site, is judged from those, and any other through its context.
 The report opens with its verdict and the totals, and then groups the clusters that have the same outcome.
 It exits 2 if a cluster could not be checked, and otherwise as the command for one cluster does.`
 
@@ -106,8 +106,8 @@ func newFleetDiff(u *terminal.UI) *cobra.Command {
 	var o forecastOptions
 	cmd := &cobra.Command{
 		Use: "diff [OLD] NEW", Short: "Forecast what a bundle changes in every cluster",
-		Long: `A cluster's old site comes from --base, or else from the cluster, its export or its snapshot. With one bundle, so does its old bundle.
-Where none of those tells, the effect is unknown, and it exits 1.
+		Long: `A cluster's old site comes from --base, or else from the cluster, its export or its snapshot.
+With one bundle, so does its old bundle. Where none of those tells, the effect is unknown, and it exits 1.
 
 ` + forecastHelp,
 		Example: `  aicr fleet diff old.tgz ./bundle --format markdown

@@ -119,7 +119,8 @@ values: {gpu-operator: {toolkit: {env: [{name: HTTPS_PROXY, value: "http://me:op
 func TestYesDropsNoTolerationWhereNothingShowsTheNodes(t *testing.T) {
 	clitest.Workspace(t, testenv.Charts(t))
 	clitest.Run(t, 0, "bundle --dynamic all")
-	writeFleet(t, []fleetfile.Cluster{{Name: "far", Export: "far", Sites: []string{testenv.Write(t, "far.yaml", fixture.SiteFile(teamLines))}}})
+	testenv.Write(t, "far.yaml", fixture.SiteFile(teamLines))
+	writeFleet(t, []fleetfile.Cluster{{Name: "far", Export: "far", Sites: []string{"far.yaml"}}})
 	clitest.Run(t, 0, "fleet install bundle --yes")
 	testenv.Write(t, "far.yaml", fixture.SiteFile(""))
 	assert.Regexp(t, `(?s)may need the toleration team=x.*a snapshot or nodes`, clitest.Run(t, 2, "fleet install bundle --yes").Stderr)

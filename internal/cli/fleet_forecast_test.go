@@ -190,7 +190,8 @@ func TestTheOfflineForecastOfAPullRequestIsTheLiveOne(t *testing.T) {
 				for i := range 2 + random.IntN(4) {
 					node, traits := fmt.Sprint("gpu-", i), pick(" pool=a", " pool=b", " pool=a team:NoSchedule")
 					addNodes(t, cluster, node+traits+withDriver+pick("", "", "", " nvidia.com/gpu.family=volta"))
-					isKeptOff := traits == " pool=b" && strings.Contains(own, "pool=b") || strings.Contains(traits, "team") && !strings.Contains(own, "team")
+					isKeptOff := traits == " pool=b" && strings.Contains(own, "pool=b") ||
+						strings.Contains(traits, "team") && !strings.Contains(own, "team")
 					if !isKeptOff && !strings.Contains(own, "host-driver") {
 						addDriverPod(cluster, node)
 						addTrainingPod(cluster, node, pick("", "", "", "volumes: [{name: shm, emptyDir: {}}]"))

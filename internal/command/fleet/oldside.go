@@ -169,7 +169,8 @@ func (v view) whyNotWhatRuns(old oldStack) (findings []finding.Finding) {
 		unknown("site", "add --base with the fleet file from before the change")
 	}
 	if old.SiteFrom == NoSiteFiles {
-		findings = append(findings, finding.Notef(diff.Compared, "it has no site file, and nothing shows its record, so its site counts as empty"))
+		const message = "it has no site file, and nothing shows its record, so its site counts as empty"
+		findings = append(findings, finding.Notef(diff.Compared, message))
 	}
 	if old.IsUnknownBundle() {
 		unknown("bundle", "name the old bundle before the new one")

@@ -18,7 +18,8 @@ import (
 type Flags struct {
 	// Files are the site files that together replace the recorded site.
 	Files []string
-	// Restore, unless nil, is an earlier site of the cluster's that takes the place of the recorded one. Signers, gates and release names stay.
+	// Restore, unless nil, is an earlier site of the cluster's that takes the place of the recorded one.
+	// Signers, gates and release names stay.
 	Restore *site.Site
 	// Signer, unless nil, is what the verify flags name. With --verify-key - alone, that is the zero Signer.
 	Signer *site.Signer

@@ -89,8 +89,9 @@ func TestHelmReleasesThatAreInTheWay(t *testing.T) {
 		flags, refusal         string
 		findings, consequences []string
 	}{
-		"an unrelated one":           {helm: unmanaged.Inventory{Releases: release("web", "nginx", "1.0.0", "")}},
-		"another name":               {helm: unmanaged.Inventory{Releases: old}, refusal: "the release old in gpu-operator; if Flux takes it over"},
+		"an unrelated one": {helm: unmanaged.Inventory{Releases: release("web", "nginx", "1.0.0", "")}},
+		"another name": {helm: unmanaged.Inventory{Releases: old},
+			refusal: "the release old in gpu-operator; if Flux takes it over"},
 		"adopted under another name": {helm: unmanaged.Inventory{Releases: old}, flags: "--adopt", findings: []string{"adopts gpu-operator"}},
 		"a second operator": {helm: unmanaged.Inventory{Releases: append(old, same...)}, flags: "--adopt", refusal: "can have only one",
 			findings: []string{"adopts gpu-operator"}},

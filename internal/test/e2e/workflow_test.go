@@ -61,12 +61,13 @@ func (r runner) run(event, ref string) (failed []string) {
 	contexts := map[string]string{"github.token": "token", "github.event.number": "7"}
 	maps.Copy(contexts, r.variables)
 	holds := func(condition string) bool {
-		switch parts := words(condition); {
-		case condition == "${{ !cancelled() }}":
+		switch condition {
+		case "${{ !cancelled() }}":
 			return true
-		case condition == "":
+		case "":
 			return len(failed) == 0
 		default:
+			parts := words(condition)
 			require.Equal(t, "github.event_name", parts[0], "this runner does not know the condition")
 			return len(failed) == 0 && (parts[2] == "'"+event+"'") == (parts[1] == "==")
 		}
