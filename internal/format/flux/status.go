@@ -2,6 +2,7 @@ package flux
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -86,7 +87,7 @@ func StateOf(release object.Object) (State, string) {
 	ready := r.Ready()
 	stalled := r.Condition(meta.StalledCondition)
 	reconciling := r.Condition(meta.ReconcilingCondition)
-	switch handled := r.handledLatestChange(); {
+	switch handled := r.handledLatestChange() && !missesEarlierKey(release, ready); {
 	case release == nil:
 		return Missing, "there is no HelmRelease"
 	case r.Spec.Suspend:
@@ -107,6 +108,16 @@ func StateOf(release object.Object) (State, string) {
 		return Failed, ready.Message
 	}
 	return Progressing, cmp.Or(ready.Message, "Flux has reported nothing yet")
+}
+
+var missingKey = regexp.MustCompile(`ConfigMap chart values reference '[^']*' with key '([^']*)': key not found`)
+
+// missesEarlierKey reports whether Flux misses a key that the release no longer names. Git applies the ConfigMap a moment before
+// the release, and helm-controller may then give the failure of the old spec the generation of the new one.
+func missesEarlierKey(release object.Object, ready metav1.Condition) bool {
+	match := missingKey.FindStringSubmatch(ready.Message)
+	namesKey := func(from helmv2.ValuesReference) bool { return from.GetValuesKey() == match[1] }
+	return match != nil && !slices.ContainsFunc(ReadRelease(release).Spec.ValuesFrom, namesKey)
 }
 
 var failureReasons = []string{

@@ -47,7 +47,7 @@ func TestAFleetUnderGitStopsABadDriverAtOneNodeAndUndoesIt(t *testing.T) {
 	f.commit()
 	failed, states := f.install(1, "bad --yes --timeout 2m")
 	require.Equal(t, "west:failed", states)
-	assert.Len(t, held(), 1)
+	assert.Len(t, held(), 1, failed.Clusters[0].Detail)
 	require.Len(t, failed.GoBack, 1)
 	aicr(t, "fleet rollout pause")
 
