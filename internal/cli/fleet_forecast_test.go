@@ -135,6 +135,8 @@ func TestAnOldSideThatMayMisleadIsNamed(t *testing.T) {
 		assert.Contains(t, kinds("fleet diff bundle --base base/fleet.yaml"), fleet.RunsOther)
 		assert.Regexp(t, `^Unknown(?s:.*)Left without a driver +unknown`, clitest.Run(t, 1, "fleet diff bundle --base base/fleet.yaml").Out,
 			"the files are those of the base, and a rollout would still take every driver")
+		page := clitest.Run(t, 1, "fleet diff bundle --base base/fleet.yaml --format html").Out
+		assert.False(t, strings.Contains(page, " no change<"), "nor does a cell of the page give the all-clear")
 	}
 	testenv.Write(t, "site.yaml", fixture.SiteFile(""))
 

@@ -48,7 +48,7 @@ func (r *forecastReport) cell(c fleet.ClusterForecast, belongs func(components [
 		return findingsCell(r.printer, problems, "fine")
 	}
 	cell := findingsCell(r.printer, problems, "no change")
-	if c.Old.SiteFrom == fleet.NoSource || c.Old.IsUnknownBundle() {
+	if c.Old.IsUnknown() {
 		cell = findingsCell(r.printer, problems, "unknown")
 		cell.Level = max(cell.Level, report.Warning)
 	}

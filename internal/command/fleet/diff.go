@@ -94,7 +94,7 @@ func (r *forecaster) diff(ctx context.Context, v view, out *ClusterForecast) err
 	out.Drivers = out.Diff.Drivers
 	out.Diff.Drivers = nil // the JSON has them once
 	switch {
-	case out.Drivers != nil && old.isUnknown():
+	case out.Drivers != nil && old.IsUnknown():
 		markUnknown(out.Drivers, v.nodes)
 	case out.Drivers == nil && !out.Diff.Fails(false): // whichever nodes there are
 		out.Drivers = &change.Drivers{}

@@ -68,7 +68,7 @@ func (c ClusterForecast) WasChecked() bool { return c.Check != nil || c.Diff != 
 
 // isUnknown reports whether the change may do more to a driver than the report says.
 func (c ClusterForecast) isUnknown() bool {
-	return c.Drivers == nil || len(c.Drivers.Unknown) > 0 || c.Diff != nil && c.Old.isUnknown()
+	return c.Drivers == nil || len(c.Drivers.Unknown) > 0 || c.Diff != nil && c.Old.IsUnknown()
 }
 
 // Fails reports whether the exit status is 1, as it would be for any one cluster.

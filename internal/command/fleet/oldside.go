@@ -55,7 +55,8 @@ type OldSide struct {
 	misleads bool
 }
 
-func (o OldSide) isUnknown() bool {
+// IsUnknown reports whether a rollout may start from something else than this.
+func (o OldSide) IsUnknown() bool {
 	return o.SiteFrom == NoSource || o.IsUnknownBundle() || o.misleads
 }
 
