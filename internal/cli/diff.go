@@ -108,7 +108,7 @@ func (o *diffOptions) run(cmd *cobra.Command, args []string) (err error) {
 	if o.cluster.snapshot.path != "" {
 		result.Add(snapshot.Uncompared(sides.Old.Stack, sides.New.Stack)...)
 	}
-	result.Findings = finding.At(command.PlaceOfChange(v.record, sides.New.Stack), result.Findings)
+	result.Findings = finding.At(command.PlaceOfChange(v.record, sides.New.Stack.Bundle), result.Findings)
 	o.printer = o.previewPrinter(cmd, args[len(args)-1], v.record.Site)
 	return o.print(result)
 }

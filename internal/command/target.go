@@ -8,12 +8,12 @@ import (
 	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/cluster/nodefile"
 	"aicr.example/aicr/internal/cluster/observe"
-	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/format/bundlefiles"
+	"aicr.example/aicr/pkg/bundle"
 )
 
 // Target is what a command can know of the cluster that a change is for. The zero value is nothing.
@@ -106,9 +106,9 @@ func PlaceOf(recorded record.Record) finding.Place {
 	}
 }
 
-// PlaceOfChange is PlaceOf for findings about the stack that is to replace the recorded one.
-func PlaceOfChange(recorded record.Record, next *desired.Stack) finding.Place {
+// PlaceOfChange is PlaceOf for findings about the bundle that is to replace the recorded one.
+func PlaceOfChange(recorded record.Record, next *bundle.Bundle) finding.Place {
 	place := PlaceOf(recorded)
-	place.Bundle = next.Bundle
+	place.Bundle = next
 	return place
 }

@@ -59,7 +59,8 @@ func For(filled record.Filled, recorded record.Record) Options {
 	return Options{
 		Stack: filled.Stack, Installed: installed, Signer: filled.SignerToCheck(recorded),
 		InstalledExclusions: recorded.Site.ExcludeNodes, InstalledOperator: operator.Chart.Version,
-		Place: command.PlaceOfChange(recorded, filled.Stack), Deployer: recorded.Deployer(), StoredSites: []site.Site{recorded.Site},
+		Place: command.PlaceOfChange(recorded, filled.Stack.Bundle), Deployer: recorded.Deployer(),
+		StoredSites: []site.Site{recorded.Site},
 	}
 }
 

@@ -143,9 +143,7 @@ func (r *forecaster) run(ctx context.Context, f *Fleet, members []*member, judge
 				c.Findings[i].Fix = finding.Advise("run aicr fleet snapshot where the clusters can be reached, and commit")
 			}
 		}
-		place := command.PlaceOf(v.recorded)
-		place.Bundle = r.New.Bundle
-		c.Findings = finding.At(m.place(), finding.At(place, c.Findings))
+		c.Findings = finding.At(m.place(), finding.At(command.PlaceOfChange(v.recorded, r.New.Bundle), c.Findings))
 	})
 	for _, c := range out.Clusters {
 		out.Add(c.Findings...)
@@ -156,7 +154,7 @@ func (r *forecaster) run(ctx context.Context, f *Fleet, members []*member, judge
 
 func (r *forecaster) view(ctx context.Context, m *member) (v view, err error) {
 	v = view{member: m, renderer: r.Renderer, upstream: r.Upstream, kubeVersion: r.KubeVersion}
-	if r.Live && !m.IsConnectable() && !m.isUnwatched() {
+	if r.Live && !m.IsConnectable() && !m.IsUnwatched() {
 		return v, errNoContext
 	}
 	v.sight, err = m.look(ctx)

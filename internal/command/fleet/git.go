@@ -31,7 +31,7 @@ func (r *installer) exportRequest(s *step, recorded record.Record) export.Reques
 		Target:   command.Target{Client: s.client, KubeVersion: s.version, Upstream: r.Upstream},
 		Recorded: recorded, Confirm: r.withinConsent(s), SiteFile: s.ownSiteFile(),
 	}
-	if !s.isUnguarded && !s.isUnwatched() {
+	if !s.isUnguarded && !s.IsUnwatched() {
 		req.Hold = func(ctx context.Context, drivers *change.Drivers) error {
 			return rollout.Hold(ctx, s.cluster(), drivers)
 		}

@@ -16,7 +16,7 @@ import (
 
 // findWayBack reads what a rollout that has stopped has left on record. It asks after Ctrl-C too, and so waits only briefly.
 func (r *installer) findWayBack(ctx context.Context, s *step) {
-	if s.unreachable != nil || s.isUnwatched() || !s.touched && !s.begun {
+	if s.unreachable != nil || s.IsUnwatched() || !s.touched && !s.begun {
 		return
 	}
 	var recorded, proven record.Record
@@ -51,7 +51,7 @@ func goBack(steps []*step, current bundlesource.Origin, flags []string) (lines [
 		case s.unreachable != nil:
 			others.Add(s.Name, "it does not answer, so what it runs is not known")
 		case !s.touched && !s.begun:
-		case s.isUnwatched():
+		case s.IsUnwatched():
 			others.Add(s.Name, "it is unwatched; to take it back, revert its folder in Git")
 		case s.canUndo && !s.newSigner: // an undo cannot end a signer
 			undone = append(undone, s.Name)

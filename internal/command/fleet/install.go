@@ -110,7 +110,7 @@ type step struct {
 
 // Install plans every cluster, asks once, and then goes through the waves. If those are interrupted, it returns a report and an error.
 func (f *Fleet) Install(ctx context.Context, options InstallOptions) (*Rollout, error) {
-	members, err := f.connect(ctx, func(c fleetfile.Cluster) bool { return c.IsConnectable() || c.Export == "" })
+	members, err := f.connect(ctx, func(c fleetfile.Cluster) bool { return !c.IsUnwatched() })
 	if err != nil {
 		return nil, err
 	}
@@ -148,7 +148,7 @@ func (r *installer) planAll(ctx context.Context) error {
 	parallel.Regardless(readers, r.steps, func(i int, s *step) {
 		defer done()
 		switch {
-		case s.isUnwatched():
+		case s.IsUnwatched():
 			errs[i] = r.exportUnwatched(ctx, s, true)
 		case s.client == nil && s.Export != "":
 			errs[i] = hint.Wrap(s.unreachable).WithHint("to write its export unwatched, take context and kubeconfig out of its entry")
@@ -281,7 +281,7 @@ func (r *installer) placeOf(s *step) finding.Place {
 func (r *installer) findings() (findings []finding.Finding) {
 	for _, s := range r.steps {
 		own := s.findings
-		if s.isUnwatched() {
+		if s.IsUnwatched() {
 			own = append(slices.Clip(own), notWatched())
 		}
 		findings = append(findings, finding.At(r.placeOf(s), own)...)

@@ -185,9 +185,6 @@ func (m *member) ownSiteFile() string {
 	return m.fleet.File.Relative(m.Sites[len(m.Sites)-1])
 }
 
-// isUnwatched reports whether aicr writes the cluster's export, and is not to reach the cluster itself.
-func (m *member) isUnwatched() bool { return m.Export != "" && !m.IsConnectable() }
-
 func (m *member) siteFlags(files []string) *siteedit.Flags {
 	return &siteedit.Flags{Files: files, Secrets: m.fleet.Secrets}
 }

@@ -32,7 +32,7 @@ func (f *Fleet) Resume(ctx context.Context, timeout time.Duration) (*Outcomes, e
 		return nil, err
 	}
 	for _, o := range out.Clusters {
-		if o.member.isUnwatched() { // aicr has never held a node there
+		if o.member.IsUnwatched() { // aicr has never held a node there
 			o.State = Unwatched
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 // roll brings one cluster to the bundle, and waits until it is healthy.
 func (r *installer) roll(ctx context.Context, s *step) error {
-	if s.isUnwatched() {
+	if s.IsUnwatched() {
 		if !s.writes {
 			return nil
 		}

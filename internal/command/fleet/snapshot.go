@@ -108,7 +108,7 @@ func checkSavedFiles(clusters []fleetfile.Cluster) error {
 		}
 		owners[file] = c.Name
 	}
-	if !slices.ContainsFunc(clusters, func(c fleetfile.Cluster) bool { return c.Saved() != "" || c.Export != "" && !c.IsConnectable() }) {
+	if !slices.ContainsFunc(clusters, func(c fleetfile.Cluster) bool { return c.Saved() != "" || c.IsUnwatched() }) {
 		return hint.Errorf("none of the clusters has a file to be saved to").
 			WithHint("give each entry one, like: snapshot: snapshots/%s.json", clusters[0].Name)
 	}

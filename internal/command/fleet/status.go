@@ -70,7 +70,7 @@ func (f *Fleet) Status(ctx context.Context, timeout time.Duration) (*Status, err
 	parallel.Regardless(greeters, members, func(i int, m *member) {
 		row := &result.Clusters[i]
 		*row = ClusterStatus{Name: m.Name, Health: Unreachable}
-		if m.isUnwatched() {
+		if m.IsUnwatched() {
 			row.Health = NotReached
 			found[i] = finding.At(m.place(), []finding.Finding{notWatched()})
 			return

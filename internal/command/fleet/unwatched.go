@@ -60,6 +60,6 @@ func notWatched() finding.Finding {
 // wouldShareCommit reports whether a wave has written an unwatched folder, and a later one has yet to change.
 // To go on would change that wave before this one, or with the same commit.
 func (r *installer) wouldShareCommit(wave []*step) bool {
-	return slices.ContainsFunc(wave, func(s *step) bool { return s.isUnwatched() && s.touched }) &&
+	return slices.ContainsFunc(wave, func(s *step) bool { return s.IsUnwatched() && s.touched }) &&
 		slices.ContainsFunc(r.steps, func(s *step) bool { return s.wave > wave[0].wave && (s.writes || s.unreachable != nil) })
 }

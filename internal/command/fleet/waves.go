@@ -128,7 +128,7 @@ func (r *installer) runWave(ctx context.Context, wave fleetfile.Wave, steps, due
 func (r *installer) finish(ctx context.Context, s *step, err error) {
 	s.detail = ""
 	switch {
-	case err == nil && s.isUnwatched():
+	case err == nil && s.IsUnwatched():
 		s.state = Unwatched
 		r.Progress.Step("%s: %s is up to date, and the cluster is unwatched", s.Name, s.Export)
 	case err == nil:

@@ -42,20 +42,14 @@ func Claims(stack *desired.Stack, nodes []Node) map[string]Claim {
 		selected.Insert(rule.Keys()...)
 	}
 	byLikeness := map[string]Claim{}
-	claims := make(map[string]Claim, len(nodes))
-	deciding := map[string]string{}
+	claims := map[string]Claim{}
 	for _, n := range nodes {
 		if !n.HasGPU {
 			continue
 		}
-		clear(deciding)
+		deciding := map[string]string{}
 		for key, value := range n.Labels {
-			if strings.HasPrefix(key, "nvidia.com/") {
-				deciding[key] = value
-			}
-		}
-		for key := range selected {
-			if value, found := n.Labels[key]; found {
+			if selected.Has(key) || strings.HasPrefix(key, "nvidia.com/") {
 				deciding[key] = value
 			}
 		}

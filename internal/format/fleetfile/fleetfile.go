@@ -104,6 +104,9 @@ func (d *Duration) UnmarshalText(text []byte) error {
 // IsConnectable reports whether the entry says how to reach the cluster. The current context could be any cluster.
 func (c Cluster) IsConnectable() bool { return c.Context != "" || c.Kubeconfig != "" }
 
+// IsUnwatched reports whether aicr writes the cluster's export, and is not to reach the cluster itself.
+func (c Cluster) IsUnwatched() bool { return c.Export != "" && !c.IsConnectable() }
+
 // Saved returns the file that stands for the cluster, or "".
 func (c Cluster) Saved() string { return cmp.Or(c.Snapshot, c.Nodes) }
 
