@@ -14,10 +14,11 @@ type picker func(*part) []values.Path
 
 // namedSets are what --dynamic takes in place of COMPONENT:PATH. "all" lists the pickers of every other set too.
 var namedSets = map[string][]picker{
-	"all":      {tolerationPaths, selectorPaths, driverPaths, upgradePaths, platformPaths, imagePaths},
+	"all":      {tolerationPaths, selectorPaths, driverPaths, upgradePaths, sharingPaths, platformPaths, imagePaths},
 	"images":   {imagePaths},
 	"drivers":  {driverPaths},
 	"upgrades": {upgradePaths},
+	"sharing":  {sharingPaths},
 	"platform": {platformPaths},
 }
 
@@ -61,6 +62,14 @@ func upgradePaths(p *part) []values.Path {
 		return nil
 	}
 	return []values.Path{{"driver", "upgradePolicy"}}
+}
+
+// sharingPaths are those that --share sets, and the one where a site puts MIG profiles of its own.
+func sharingPaths(p *part) []values.Path {
+	if !gpuoperator.IsOperator(p.Name, p.Chart.Name) {
+		return nil
+	}
+	return []values.Path{gpuoperator.PluginConfigPath, gpuoperator.MIGStrategyPath, gpuoperator.MIGConfigPath}
 }
 
 // imagePaths are those that --image-mirror and --pull-secret set, in the chart's values and in manifests.

@@ -55,7 +55,7 @@ func Fill(b *bundle.Bundle, s Site) (*Filled, error) {
 	f.Gates = slices.Concat(b.Gates, s.Gates)
 	steps := []func() error{
 		f.checkComponents, f.checkLists, f.checkSecretsAlone, f.checkPlacements,
-		f.readParts, f.applyPlatform, f.mergeParts, f.guard, f.addDrivers, f.checkTest, f.refuseBaked,
+		f.readParts, f.applyPlatform, f.mergeParts, f.guard, f.addDrivers, f.addSharing, f.checkTest, f.refuseBaked,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {

@@ -33,6 +33,7 @@ func (s Site) Normalized() (Site, error) {
 		normalize("excludeNodes", &s.ExcludeNodes, normalizedSelectors),
 		normalize("deployLabels", &s.DeployLabels, normalizedLabels),
 		normalize("drivers", &s.Drivers, normalizedDrivers),
+		normalize("sharing", &s.Sharing, normalizedSharing),
 		normalize("test", &s.Test, normalizedTest),
 	)
 	return s, err

@@ -41,6 +41,8 @@ type Site struct {
 	Enforce bool `json:"enforce,omitempty"`
 	// Drivers give pools of nodes a driver of their own. Other GPU nodes get the bundle's.
 	Drivers []Driver `json:"drivers,omitempty"`
+	// Sharing has pools of nodes share their GPUs, by time-slicing or by MIG.
+	Sharing []Share `json:"sharing,omitempty"`
 	// Test is a Job that has to pass on each canary node before a new driver goes to any other. aicr pins it to the node.
 	Test *batchv1.Job `json:"test,omitempty"`
 	// Disabled are optional components that this cluster does without.

@@ -240,14 +240,24 @@ causes:
     log: ['selected mig-config not present']
     after: Updating to MIG config
     source: NVIDIA/mig-parted bd7160f4, cmd/nvidia-mig-parted/assert/assert.go
-    fix: {advice: "set that label to a profile in the MIG manager's ConfigMap, like all-disabled"}
+    fix:
+      advice: set that label to a profile that the MIG manager has for this GPU, like all-disabled
+      withAicr: give the pool a profile that the MIG manager has for this GPU, with aicr install --share SELECTOR:mig=PROFILE
+
+  - name: mig-gpu-in-use
+    says: the MIG manager could not apply the node's profile, as something uses a GPU
+    containers: [nvidia-mig-manager]
+    log: ['(?i)in use by another client', 'ERROR_IN_USE']
+    after: Updating to MIG config
+    source: NVIDIA/mig-parted v0.15.0, pkg/mig/config/config.go; NVML's words as NVIDIA/DCGM's bug reports show them
+    fix: {advice: "end the pods that use the node's GPUs, and then delete its nvidia-mig-manager pod, which makes it try again"}
 
   - name: mig-failed
     says: the MIG manager could not apply the node's profile
     shownBy: nvidia.com/mig.config.state=failed, or pending for too long
     patience: 20m
     source: NVIDIA/mig-parted bd7160f4, pkg/mig/reconfigure/reconfigure.go
-    fix: {advice: "it tries again only when the label nvidia.com/mig.config changes: set a profile that this GPU has, with no workload on it"}
+    fix: {advice: "with no workload on the GPUs, set a profile that they have, or delete the node's nvidia-mig-manager pod to try this one again"}
 
   - name: mig-strategy
     says: the node has MIG devices of several sizes, and the strategy single takes only one
@@ -255,6 +265,22 @@ causes:
     log: ['more than one MIG device type']
     source: NVIDIA/k8s-device-plugin 1b826acc6, internal/rm/device_map.go
     fix: {advice: "use a profile with one size, or set mig.strategy to mixed WHERE, under which pods ask for nvidia.com/mig-… on every MIG node"}
+
+  - name: no-plugin-config
+    says: the device plugin's ConfigMap lacks the key that the node's label nvidia.com/device-plugin.config or the default names
+    containers: [config-manager-init, config-manager]
+    log: ['specified config .*does not exist']
+    patience: 5m
+    source: NVIDIA/k8s-device-plugin v0.20.0, cmd/config-manager/main.go, updateConfigName
+    fix: {advice: "add that key to the ConfigMap, or name one that it has"}
+
+  - name: no-config-map
+    says: a pod mounts a ConfigMap that does not exist
+    shownBy: the event FailedMount, with `configmap "NAME" not found`
+    message: ['MountVolume\.SetUp failed .*configmap "[^"]+" not found']
+    patience: 2m
+    source: kubernetes/kubernetes, pkg/volume/configmap/configmap.go
+    fix: {advice: "create it in the operator's namespace, or name another WHERE"}
 
   - name: dra-driver-root
     says: the DRA driver finds no GPU driver where it looks
@@ -277,6 +303,13 @@ causes:
     patience: 2m
     source: NVIDIA/k8s-device-plugin 1b826acc6, cmd/nvidia-device-plugin/main.go
     fix: {advice: "see that a device plugin or a DRA driver runs there, and that the driver finds the GPUs", onNode: dmesg | grep -i nvrm}
+
+  - name: not-shared
+    says: the device plugin does not offer as many GPUs as its configuration makes of the node's
+    shownBy: an allocatable nvidia.com/gpu that is another multiple of GFD's count than the configuration's replicas
+    patience: 10m
+    source: NVIDIA/k8s-device-plugin v0.20.0, cmd/config-manager/main.go, which acts on a changed label and not on a changed key
+    fix: {advice: "delete the node's device plugin pod, so that it reads its configuration again; running workloads stay"}
 
   - name: missing-gpu
     says: the node has fewer GPUs than most that are like it

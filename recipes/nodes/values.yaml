@@ -6,7 +6,7 @@
 #
 #   paths          the values that the rule is about; it is tried for each
 #   is, isNot      patterns for that value; without is, the rule is about any value that is set
-#   notA           a format that the value lacks: boolean, duration, selector, volumeName, or dataKey for a key of the data beside it
+#   notA           a format that the value lacks: boolean, duration, selector or volumeName
 #   when, unless   patterns for other values: all of when have to match, and none of unless
 #   of             policy: a ClusterPolicy; policyDriver: its driver; nvidiaDriver: each of those; driver: either. Without it, any stack
 #   since, before  the first operator that it holds for, and the first that it does not
@@ -258,14 +258,6 @@ rules:
     problem: needs devicePlugin.config.data, so the chart refuses it
     fix: {set: "false"}
     source: deployments/gpu-operator/templates/validations.yaml
-  - paths: [devicePlugin.config.default]
-    notA: dataKey
-    when: {devicePlugin.config.create: "true", devicePlugin.config.data: .+}
-    unless: {devicePlugin.enabled: "false"}
-    of: policy
-    problem: is no key of devicePlugin.config.data, so the device plugin does not start on a node that has no label for another
-    fix: {advice: name one of those keys}
-    source: NVIDIA/k8s-device-plugin, cmd/config-manager/main.go, updateConfigName
   - paths: [vgpuManager.repository, vgpuManager.version]
     is: ""
     when: {sandboxWorkloads.enabled: "true", vgpuManager.enabled: "true"}

@@ -48,7 +48,7 @@ func (a Applier) patchNode(ctx context.Context, labeller plan.Labeller, patch pl
 			return err
 		}
 		if patch.Waiting != "" {
-			a.Progress.Step("the deploy labels of %s are left for a later run: %s", patch.Node.Name, patch.Waiting)
+			a.Progress.Step("the labels of %s are left for a later run: %s", patch.Node.Name, patch.Waiting)
 		}
 	}
 	return nil

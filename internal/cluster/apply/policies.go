@@ -76,7 +76,7 @@ func (a Applier) repeatWhileUndone(ctx context.Context, ref object.Ref, repeat f
 			return err
 		}
 	}
-	return hint.Errorf("%s: something keeps undoing the change to its deploy labels", ref).
+	return hint.Errorf("%s: something keeps undoing the change to its labels", ref).
 		WithHint("look for an admission policy that does: kubectl get mutatingadmissionpolicies")
 }
 

@@ -35,6 +35,9 @@ func Judge(ctx context.Context, client *kube.Client, in change.Input) (judgement
 	if in.Objects, err = Needs(ctx, client, compat.NeedsOfValues(in.After)); err != nil {
 		return judgement, err
 	}
+	if in.ConfigMaps, err = SharingConfigMaps(ctx, client, in.After.Operator); err != nil {
+		return judgement, err
+	}
 	opened := change.Open(in)
 	judgement = opened.Judge(in.DriverPods, in.Workloads)
 	if judgement.Questions.DriverPods && in.Before.Live {

@@ -8,6 +8,7 @@ import (
 	"aicr.example/aicr/internal/base/parallel"
 	"aicr.example/aicr/internal/cluster/kube"
 	"aicr.example/aicr/internal/engine/compat"
+	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
 // Needs says which of the objects that a stack needs the cluster has.
@@ -38,4 +39,13 @@ func presenceOf(ctx context.Context, client *kube.Client, ref object.Ref) (compa
 		return compat.Present, nil
 	}
 	return compat.Absent, err
+}
+
+// SharingConfigMaps reads the ConfigMaps that say how an operator shares GPUs. Without the permission it returns none.
+func SharingConfigMaps(ctx context.Context, client *kube.Client, operator *gpuoperator.Operator) (map[object.Ref]object.Object, error) {
+	found, err := Objects(ctx, client, compat.SharingConfigMaps(operator))
+	if kube.IsForbidden(err) {
+		return nil, nil
+	}
+	return found, err
 }

@@ -120,6 +120,11 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	if fit.Images, err = options.Upstream.DriverImages(ctx, fit); err != nil {
 		return nil, err
 	}
+	if options.Client != nil {
+		if fit.ConfigMaps, err = observe.SharingConfigMaps(ctx, options.Client, options.Stack.Operator); err != nil {
+			return nil, err
+		}
+	}
 	unsuited := compat.Check(fit)
 	stalls, err := options.checkUpgrades(ctx, settled)
 	if err != nil {

@@ -85,7 +85,9 @@ func (s state) routedTo(name, namespace string) state {
 	return next
 }
 
-func hasNodeRules(s site.Site) bool { return len(s.ExcludeNodes)+len(s.DeployLabels) > 0 }
+func hasNodeRules(s site.Site) bool {
+	return len(s.ExcludeNodes)+len(s.DeployLabels)+len(s.Sharing) > 0
+}
 
 func (s state) tool() deployer.Tool {
 	return deployer.For(s.Deployer, oci.IsReference(s.Bundle.Reference))

@@ -32,7 +32,7 @@ func Run(ctx context.Context, cluster command.Cluster, recorded record.Record, o
 	if err := cmp.Or(err, judgement.Refusal); err != nil {
 		return nil, err
 	}
-	effects := finding.Select(judgement.Findings, change.IsEffect)
+	effects := finding.Select(judgement.Findings, func(f finding.Finding) bool { return change.IsEffect(f) || change.IsOfSharing(f) })
 	result := &command.Applied{Bundle: recorded.Bundle, DryRun: options.DryRun, Objects: p.Actions(), Drivers: judgement.Drivers}
 	result.Add(finding.At(command.PlaceOf(recorded), slices.Concat(effects, p.Findings, p.Pending))...)
 	if err := options.Confirm(ctx, result.Findings); err != nil {

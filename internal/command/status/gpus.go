@@ -8,9 +8,11 @@ import (
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/cluster/observe"
+	"aicr.example/aicr/internal/engine/compat"
 	"aicr.example/aicr/internal/engine/diagnosis"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/health"
+	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
@@ -48,6 +50,21 @@ func liveRollout(seen diagnosis.Observed) *health.Rollout {
 		live = append(live, values.From(ds).(values.Map))
 	}
 	return new(health.RolloutOf(gpuoperator.FromPolicy(seen.Policy, seen.Drivers, seen.Namespace), policies, live, nil))
+}
+
+// checkLiveSharing checks the time-slicing and the MIG of an operator of which there is no record.
+func (l *looker) checkLiveSharing(ctx context.Context, seen diagnosis.Observed) ([]finding.Finding, error) {
+	if seen.Policy == nil {
+		return nil, nil
+	}
+	operator := gpuoperator.FromPolicy(seen.Policy, seen.Drivers, seen.Namespace)
+	configMaps, err := observe.SharingConfigMaps(ctx, l.Client, &operator)
+	var nodes []node.Node
+	for _, n := range seen.Nodes {
+		n.Annotations = nil // with no rules, a stack's notes would count as labels to undo
+		nodes = append(nodes, n)
+	}
+	return compat.CheckSharing(compat.Sharing{Operator: operator, Nodes: nodes, ConfigMaps: configMaps}), err
 }
 
 // quiet is how long the operator may be behind with no node to show for it, since anything last moved. It wakes every two minutes.

@@ -69,7 +69,11 @@ func (l *looker) withRecord(ctx context.Context, recorded record.Record, seen di
 	}
 	r.addGPUs(gpus, redact.From(ctx))
 	findings = slices.Concat(findings, gpus.findings(operatorOf(p)), live.missingPods, gpus.beside(live.unready), live.placement)
-	findings = slices.Concat(findings, unsuited(p, nodes), p.Drift(), p.Findings)
+	unsuited, err := l.unsuited(ctx, p, nodes)
+	if err != nil {
+		return nil, err
+	}
+	findings = slices.Concat(findings, unsuited, p.Drift(), p.Findings)
 	r.Add(finding.At(command.PlaceOf(recorded), finding.Distinct(findings))...)
 	return r, nil
 }
@@ -91,10 +95,11 @@ func operatorOf(p *plan.Plan) string {
 }
 
 // unsuited returns the errors that check finds in how the stack suits the nodes. Whether an image exists shows in the pods.
-func unsuited(p *plan.Plan, nodes []node.Node) []finding.Finding {
-	return finding.Select(compat.Check(compat.Input{Stack: p.Stack, Nodes: nodes}), func(f finding.Finding) bool {
+func (l *looker) unsuited(ctx context.Context, p *plan.Plan, nodes []node.Node) ([]finding.Finding, error) {
+	configMaps, err := observe.SharingConfigMaps(ctx, l.Client, p.Stack.Operator)
+	return finding.Select(compat.Check(compat.Input{Stack: p.Stack, Nodes: nodes, ConfigMaps: configMaps}), func(f finding.Finding) bool {
 		return finding.IsError(f) && f.Kind != compat.NoDriverImage
-	})
+	}), err
 }
 
 func planRecord(ctx context.Context, cluster command.Cluster, scope plan.Scope, observed plan.Observed) (*plan.Plan, error) {

@@ -91,7 +91,11 @@ func (l *looker) withoutRecord(ctx context.Context, recorded record.Record, seen
 		return nil, err
 	}
 	r.addGPUs(gpus, redact.From(ctx))
-	r.Add(slices.Concat(gpus.findings(""), seen.Found)...)
+	sharing, err := l.checkLiveSharing(ctx, seen)
+	if err != nil {
+		return nil, err
+	}
+	r.Add(slices.Concat(gpus.findings(""), seen.Found, sharing)...)
 	const format = "aicr's releases and drift, if there are any, were not checked: %s"
 	switch {
 	case errors.Is(refusal, kube.ErrNotSaved) && !recorded.Exists():

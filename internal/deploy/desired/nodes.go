@@ -11,19 +11,22 @@ import (
 	"aicr.example/aicr/pkg/scheduling"
 )
 
-// NodeRules returns the site's exclusions and deploy labels.
+// NodeRules returns the site's exclusions, deploy labels and sharing.
 func (st *Stack) NodeRules() (rules []gpuoperator.NodeRule) {
-	add := func(text, operand string, deploy bool) {
-		selector, _ := gpuoperator.ParseNodeSelector(text) // site.Fill has checked it
-		rules = append(rules, gpuoperator.NodeRule{Selector: selector, Operand: operand, Deploy: deploy})
+	add := func(text string, rule gpuoperator.NodeRule) {
+		rule.Selector, _ = gpuoperator.ParseNodeSelector(text) // site.Fill has checked it
+		rules = append(rules, rule)
 	}
 	for _, text := range st.Site.ExcludeNodes {
-		add(text, "", false)
+		add(text, gpuoperator.NodeRule{})
 	}
 	for _, entry := range st.Site.DeployLabels {
 		for _, operand := range slices.Sorted(maps.Keys(entry.Labels)) {
-			add(entry.Nodes, operand, entry.Labels[operand])
+			add(entry.Nodes, gpuoperator.NodeRule{Operand: operand, Deploy: entry.Labels[operand]})
 		}
+	}
+	for _, share := range st.Site.Sharing {
+		add(share.Nodes, gpuoperator.NodeRule{Sharing: gpuoperator.Sharing{TimeSlicing: share.TimeSlicing, MIG: share.MIG}})
 	}
 	return rules
 }

@@ -34,7 +34,7 @@ func (st *Stack) Policies(apiVersion string, owner gpuoperator.Owner) (objects [
 func (st *Stack) warnOfIdleEnforce() {
 	if st.Site.Enforce && len(st.NodeRules())+len(st.ExternalClients()) == 0 {
 		st.Warnings = append(st.Warnings, "--enforce has no rule to enforce: "+
-			"add --exclude-nodes, --deploy-label or --gpu-client KIND/NAMESPACE/NAME, or turn it off with --enforce=false")
+			"add --exclude-nodes, --deploy-label, --share or --gpu-client KIND/NAMESPACE/NAME, or turn it off with --enforce=false")
 	}
 }
 
@@ -51,13 +51,7 @@ func (st *Stack) CannotEnforce(cause string) error {
 func (st *Stack) WithoutPolicies() []string {
 	advice := []string{"Kubernetes has them from 1.36, and from 1.34 where the API server runs with " + admission.BetaFlags}
 	for _, rule := range st.NodeRules() {
-		labels := []string{fmt.Sprintf("%s%s=%t", gpuoperator.DeployPrefix, rule.Operand, rule.Deploy)}
-		if rule.Operand == "" {
-			labels = nil
-			for _, name := range st.Operator.ExclusionLabels() {
-				labels = append(labels, gpuoperator.DeployPrefix+name+"=false")
-			}
-		}
+		labels := st.Operator.LabelsOf(rule)
 		line := fmt.Sprintf("without them, put %s in the template of the node pool with %s", strings.Join(labels, ", "), rule.Selector)
 		if rule.Operand != "" || st.Operator.UsesGPUCluster() {
 			line += " (the operator may strip that from a new node, which aicr status reports)"

@@ -25,6 +25,7 @@ func Requires(s site.Site) (list requires.List) {
 	add(requires.Platform, s.Platform != "")
 	add(requires.Enforce, s.Enforce)
 	add(requires.Drivers, len(s.Drivers) > 0)
+	add(requires.Sharing, len(s.Sharing) > 0)
 	add(requires.Disabled, len(s.Disabled) > 0)
 	add(requires.SecretValues, len(s.SecretValues) > 0)
 	add(requires.AllowSecrets, len(s.AllowSecrets) > 0)

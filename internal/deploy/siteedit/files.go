@@ -116,10 +116,13 @@ func addItems(path values.Path, list, items []any) []any {
 		return entry["nodes"]
 	}
 	for _, item := range items {
-		if i := slices.IndexFunc(list, func(other any) bool { return nodesOf(item) != nil && nodesOf(other) == nodesOf(item) }); i >= 0 {
-			list[i] = layer(path, list[i], item)
-		} else {
+		switch i := slices.IndexFunc(list, func(other any) bool { return nodesOf(item) != nil && nodesOf(other) == nodesOf(item) }); {
+		case i < 0:
 			list = append(list, item)
+		case path.Equal(values.Path{"sharing"}): // a pool is shared in one way
+			list[i] = item
+		default:
+			list[i] = layer(path, list[i], item)
 		}
 	}
 	return list

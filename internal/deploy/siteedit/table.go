@@ -131,7 +131,7 @@ func Table() []Flag {
 		},
 		{
 			Name:   "enforce",
-			Help:   "keep exclusions, deploy labels and GPU clients in force with admission policies; --enforce=false ends that",
+			Help:   "keep exclusions, deploy labels, sharing and GPU clients in force with admission policies; --enforce=false ends that",
 			Switch: true,
 			edit:   editEnforce,
 			list:   listEnforce,
@@ -141,6 +141,12 @@ func Table() []Flag {
 			Help: "give a pool of nodes its own driver: `SELECTOR:VERSION`",
 			edit: entryEdit{add: addDriver, remove: removeDriver}.apply,
 			list: listDrivers,
+		},
+		{
+			Name: "share",
+			Help: "share the GPUs of a pool of nodes: `SELECTOR:MODE`, where MODE is time-slicing=N or mig=PROFILE",
+			edit: entryEdit{add: addShare, remove: removeShare}.apply,
+			list: listSharing,
 		},
 		{
 			Name: "test",

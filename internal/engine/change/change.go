@@ -61,6 +61,8 @@ type Input struct {
 	Workloads  *upgrade.Workloads
 	// Objects say which of those that After's values name the cluster has. It is nil where there is no cluster.
 	Objects map[object.Ref]compat.Presence
+	// ConfigMaps has those of compat.SharingConfigMaps that could be read.
+	ConfigMaps map[object.Ref]object.Object
 }
 
 // Judgement is what a change does.
@@ -152,7 +154,7 @@ func (k *Case) Judge(pods *DriverPods, workloads *upgrade.Workloads) Judgement {
 	if out.Refusal == nil {
 		var effects []finding.Finding
 		drivers, effects = c.effects(k.broken)
-		out.Findings = slices.Concat(k.broken, effects, c.beyondImaginedNodes(), c.askOfUnclearSwitches(), out.Findings)
+		out.Findings = slices.Concat(k.broken, effects, c.compareSharing(), c.beyondImaginedNodes(), c.askOfUnclearSwitches(), out.Findings)
 		out.Questions = c.questions
 		out.Questions.WorkloadsOn = slices.Compact(slices.Sorted(slices.Values(c.questions.WorkloadsOn)))
 	}

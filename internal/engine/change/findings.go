@@ -37,6 +37,11 @@ func IsEffect(f finding.Finding) bool {
 	return finding.OfKind(PendingDriver, RestartsDriver, EvictsWorkloads, RemovesDriver, BreaksDriver, upgrade.StallsUpgrade)(f)
 }
 
+// IsOfSharing reports whether f says that the change has GPUs shared in another way.
+func IsOfSharing(f finding.Finding) bool {
+	return finding.OfKind(ChangesMIG, RenamesMIGDevices, ChangesTimeSlicing)(f)
+}
+
 // group is the nodes with one outcome.
 type group struct {
 	outcome

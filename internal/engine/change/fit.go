@@ -14,6 +14,7 @@ import (
 // Fit returns what compat needs to hold the new stack against the nodes.
 func (in Input) Fit() compat.Input {
 	fit := compat.Input{Stack: in.After, Nodes: in.Nodes, KubeVersion: in.KubeVersion, Before: in.Before.Stack, Images: in.Images}
+	fit.ConfigMaps = in.ConfigMaps
 	if fit.Before != nil && fit.Before.Operator != nil {
 		fit.InstalledOperator = fit.Before.Operator.Version
 	}

@@ -36,6 +36,7 @@ func withoutNodeRules(st *desired.Stack) *desired.Stack {
 	bare := *st
 	bare.Site.ExcludeNodes = nil
 	bare.Site.DeployLabels = nil
+	bare.Site.Sharing = nil
 	return &bare
 }
 
@@ -47,9 +48,8 @@ func (c *comparison) beyondImaginedNodes() (findings []finding.Finding) {
 	}
 	// Without --enforce it is aicr label that applies a rule, and that asks.
 	for _, rule := range c.After.NodeRules() {
-		keepsDriverOff := !rule.Deploy && (rule.Operand == "" || rule.Operand == "driver")
 		isNew := !slices.ContainsFunc(before.NodeRules(), func(r gpuoperator.NodeRule) bool { return r.String() == rule.String() })
-		if keepsDriverOff && c.After.Site.Enforce && (isNew || !before.Site.Enforce) {
+		if rule.KeepsOff("driver") && c.After.Site.Enforce && (isNew || !before.Site.Enforce) {
 			const format = "this leaves the GPU nodes with %s without a driver, as --enforce applies the rule; that stops any GPU workload there"
 			findings = append(findings, finding.Warningf(RemovesDriver, format, rule.Selector).About("", rule.String()).Asking())
 		}

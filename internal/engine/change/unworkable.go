@@ -22,9 +22,10 @@ func (c *comparison) missingObjects(stack *desired.Stack) []finding.Finding {
 
 // refuseUnworkable refuses those of the findings that are new. A fault that runs already may stay, so that its stack can still be changed.
 func (c *comparison) refuseUnworkable(found []finding.Finding) error {
-	faults := finding.Select(finding.Select(found, finding.OfKind(compat.UnworkableValue, compat.MissingObject)), finding.IsError)
+	isUnworkable := finding.OfKind(compat.UnworkableValue, compat.UnworkableSharing, compat.MissingObject)
+	faults := finding.Select(finding.Select(found, isUnworkable), finding.IsError)
 	if before := c.Before.Stack; before != nil && len(faults) > 0 {
-		earlier := slices.Concat(compat.Check(compat.Input{Stack: before, Nodes: c.Nodes}), c.missingObjects(before))
+		earlier := slices.Concat(compat.Check(compat.Input{Stack: before, Nodes: c.Nodes, ConfigMaps: c.ConfigMaps}), c.missingObjects(before))
 		faults = slices.DeleteFunc(faults, func(f finding.Finding) bool {
 			return slices.ContainsFunc(earlier, func(old finding.Finding) bool { return old.Message.String() == f.Message.String() })
 		})

@@ -5,6 +5,7 @@ package compat
 import (
 	"slices"
 
+	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
@@ -26,6 +27,8 @@ type Input struct {
 	Before *desired.Stack
 	// Images are the answers for ImagesToLookUp. The table of builds judges an image that has none.
 	Images ImageAnswers
+	// ConfigMaps has those of SharingConfigMaps that could be read.
+	ConfigMaps map[object.Ref]object.Object
 }
 
 // Check returns all that does not suit, and a finding of the kind NotChecked for what it could not judge.
@@ -34,5 +37,6 @@ func Check(in Input) []finding.Finding {
 		return checkPlatform(in)
 	}
 
-	return slices.Concat(checkPlatform(in), checkFollowing(in), checkValues(in), checkDrivers(in), checkKubernetes(in), checkUpgrade(in))
+	return slices.Concat(
+		checkPlatform(in), checkFollowing(in), checkValues(in), checkStacksSharing(in), checkDrivers(in), checkKubernetes(in), checkUpgrade(in))
 }

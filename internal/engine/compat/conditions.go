@@ -137,9 +137,6 @@ func hasFormat(s settings, path values.Path, format string) bool {
 		return err == nil
 	case "volumeName":
 		return len(validation.IsDNS1123Label(text)) == 0
-	case "dataKey":
-		value, _ := s.get(beside(path, "data").Child(text))
-		return value != nil
 	}
 	return false
 }

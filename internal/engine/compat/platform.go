@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"aicr.example/aicr/internal/base/values"
@@ -152,7 +151,7 @@ func platformNodes(in Input) (nodes []node.Node, haveGPUs bool) {
 	rules := in.Stack.NodeRules()
 	var others []node.Node
 	for _, n := range in.Nodes {
-		excludes := func(r gpuoperator.NodeRule) bool { return r.Operand == "" && r.Selector.Matches(labels.Set(n.Labels)) }
+		excludes := func(r gpuoperator.NodeRule) bool { return r.Excludes() && r.Matches(n.Labels) }
 		switch {
 		case n.IsWindows() || slices.ContainsFunc(rules, excludes):
 		case n.HasGPU:
@@ -303,7 +302,7 @@ func (c platformCheck) isKeptOff(section string, n node.Node) bool {
 		return false
 	}
 	for _, r := range c.rules {
-		if r.Operand == operand && r.Selector.Matches(labels.Set(n.Labels)) {
+		if r.Operand == operand && r.Matches(n.Labels) {
 			return !r.Deploy
 		}
 	}

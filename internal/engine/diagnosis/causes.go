@@ -46,6 +46,7 @@ const (
 	migFailed            finding.Kind = "mig-failed"
 	unhealthyGPU         finding.Kind = "unhealthy-gpu"
 	noAllocatableGPU     finding.Kind = "no-allocatable-gpu"
+	notShared            finding.Kind = "not-shared"
 	missingGPU           finding.Kind = "missing-gpu"
 	evictionEmptyDir     finding.Kind = "eviction-empty-dir"
 	evictionNoController finding.Kind = "eviction-no-controller"

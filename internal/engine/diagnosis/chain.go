@@ -42,7 +42,7 @@ func (c *cluster) follow(n node.Node) *stop {
 			steps = append(steps, w.hasRegistered)
 		}
 	}
-	steps = append(steps, w.offersGPUs, w.letsUpgradeStart)
+	steps = append(steps, w.offersGPUs, w.offersReplicas, w.letsUpgradeStart)
 	for _, l := range c.companions {
 		steps = append(steps, func() *stop { return w.runsBeside(l) })
 	}

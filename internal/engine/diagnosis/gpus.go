@@ -10,6 +10,7 @@ import (
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
+	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
 // The links that are no operand's. GPUsLink is the last of the chain, and UpgradeLink is for a node whose chain is ready.
@@ -28,16 +29,17 @@ const (
 
 // hasMIGLayout goes by the MIG manager's label, as its pod stays ready whatever happens.
 func (w *walk) hasMIGLayout() *stop {
-	state := w.node.Labels[node.MIGStateLabel]
+	state := w.node.Labels[gpuoperator.MIGStateLabel]
+	isUnanswered := state == "" && gpuoperator.MIGProfileOf(w.node.Labels) != gpuoperator.NoMIG
 	pod, found := w.podOn(w.node, migManager)
 	var s *stop
 	switch {
-	case state == "failed":
+	case state == gpuoperator.MIGFailed:
 		s = w.stopAt(MIGLink, Broken, w.node.Labelled).fail(migFailed, "")
 		s.certain = true
-	case (state == "pending" || state == "rebooting") && pod.Ready: // a manager that is not ready may be waiting for the validator
+	case (isUnanswered || gpuoperator.IsChangingMIG(w.node.Labels)) && pod.Ready: // one that is not ready may be waiting for the validator
 		since := cmp.Or(w.node.Labelled, w.Now) // a must-gather has no times for labels
-		s = w.pending(MIGLink, since, "the MIG manager is changing the layout", migFailed, "it is still "+state)
+		s = w.pending(MIGLink, since, "the MIG manager is changing the layout", migFailed, "it is still "+cmp.Or(state, gpuoperator.MIGPending))
 	default:
 		return nil
 	}
@@ -111,6 +113,28 @@ func (w *walk) offersGPUs() *stop {
 	return s
 }
 
+// offersReplicas holds what the operator's device plugin offers against its configuration. A number that is no multiple of the node's
+// GPUs has another cause.
+func (w *walk) offersReplicas() *stop {
+	operator := w.operator
+	if w.Stack != nil && w.Stack.Operator != nil { // it has the configurations, and may be ahead of the policy
+		operator = *w.Stack.Operator
+	}
+	count, offered := w.node.CountedGPUs(), total(w.node.Allocatable)
+	isComparable := w.offering != nil && w.offering.name() == "device-plugin" && count > 0 && offered > 0 && offered%count == 0 &&
+		gpuoperator.MIGProfileOf(w.node.Labels) == gpuoperator.NoMIG && w.node.Allocatable[node.GPUResource] == offered
+	if !isComparable {
+		return nil
+	}
+	replicas, known := operator.ReplicasOn(w.node.Labels)
+	if !known || offered == count*int64(replicas) {
+		return nil
+	}
+	since := latest(w.ready, w.node.Labelled, w.policyChanged)
+	detail := fmt.Sprintf("%d in place of %d", offered, count*int64(replicas))
+	return w.pending(GPUsLink, since, "the device plugin has yet to offer the GPUs as they are now shared", notShared, detail)
+}
+
 func (w *walk) isPluginOff() bool {
 	return !values.Flag(w.operator.Values, values.Path{"devicePlugin", "enabled"}, true) || w.deployLabel("device-plugin") == "false"
 }
@@ -149,7 +173,14 @@ func (c *cluster) compareGPUCounts(stops []*stop) {
 		slices.Sort(counts)
 		usual := counts[(len(counts)-1)/2] // more than half have at least this many
 		for _, s := range group {
-			if has := total(s.node.Allocatable); has < usual {
+			switch has := total(s.node.Allocatable); {
+			case has >= usual:
+			case slices.ContainsFunc(group, c.hasNewMIGLayout):
+				s.link = MIGLink
+				s.state = Starting
+				s.since = s.node.Labelled
+				s.progress = "the nodes with its MIG profile do not all offer their new devices yet"
+			default:
 				s.link = GPUsLink
 				s.fail(missingGPU, fmt.Sprintf("%d in place of %d", has, usual))
 				s.doubtful = !s.node.HasFixedGPUs() || usual%has == 0 // the others may share theirs
@@ -157,4 +188,9 @@ func (c *cluster) compareGPUCounts(stops []*stop) {
 			}
 		}
 	}
+}
+
+// hasNewMIGLayout reports whether the kubelet may still be counting the devices of the profile before.
+func (c *cluster) hasNewMIGLayout(s *stop) bool {
+	return s.node.Labels[gpuoperator.MIGStateLabel] != "" && !c.hasLasted(s.node.Labelled, causeNamed(noAllocatableGPU).Patience.Duration)
 }

@@ -60,6 +60,7 @@ func marked(n node.Node, step gpuoperator.Step) gpuoperator.Mark {
 	}
 	if m.Step == "" {
 		m.GPUs = n.OfferedGPUs()
+		m.Sharing = gpuoperator.SharingOf(n.Labels)
 		m.Product = n.Labels[node.ProductLabel]
 	}
 	wasRetried := n.IsCordoned() && !n.StaysCordoned && n.Labels[gpuoperator.UpgradeStateLabel] == gpuoperator.UpgradeRequired
@@ -83,6 +84,7 @@ func Hold(drivers []diagnosis.Driver, names []string, now time.Time) (edits []Ed
 		m := marked(d.Node.Node, gpuoperator.Held)
 		if offered := d.OfferedGPUs(); offered > 0 && !m.Tried {
 			m.GPUs = offered
+			m.Sharing = gpuoperator.SharingOf(d.Labels)
 		}
 		m.Replaces = d.DaemonSet
 		m.Since = now

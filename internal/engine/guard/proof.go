@@ -22,7 +22,7 @@ const kubeletDelay = 20 * time.Second
 
 // works reports whether every link that its GPUs depend on is ready. One that has as many GPUs as before is not held to other nodes'.
 func (n Node) works() bool {
-	isAsBefore := n.Verdict.Link == diagnosis.GPUsLink && n.Mark.GPUs > 0 && n.OfferedGPUs() >= n.Mark.GPUs
+	isAsBefore := n.Verdict.Link == diagnosis.GPUsLink && n.MarkedGPUs() > 0 && n.OfferedGPUs() >= n.MarkedGPUs()
 	return isAsBefore || n.Verdict.Link == diagnosis.UpgradeLink ||
 		slices.Contains([]diagnosis.State{diagnosis.Working, diagnosis.Degraded, diagnosis.Unchecked}, n.Verdict.State)
 }
@@ -56,7 +56,7 @@ func (n Node) Progress() string {
 // isThrough reports whether the operator is done with a node, and its GPUs are back.
 func (n Node) isThrough() bool {
 	return n.isCurrent() && !n.HasBegun() && n.State() != gpuoperator.UpgradeRequired && n.Validated && n.works() &&
-		n.OfferedGPUs() >= n.Mark.GPUs
+		n.OfferedGPUs() >= n.MarkedGPUs()
 }
 
 // follow takes a node that has been released one step towards its proof. isStalled says that the operator takes no step on any node.
@@ -70,9 +70,9 @@ func (r *round) follow(n Node, isStalled bool) {
 	case n.Verdict.State == diagnosis.Broken && !n.works() && !isTainted:
 		r.fail(n)
 	case !n.Validated || !n.works():
-	case n.OfferedGPUs() < n.Mark.GPUs:
+	case n.OfferedGPUs() < n.MarkedGPUs():
 		if r.Now.Sub(n.ValidatedAt) >= kubeletDelay {
-			f := finding.Errorf(LostGPUs, "%s offers %d GPUs with the new driver, and had %d", n.Name, n.OfferedGPUs(), n.Mark.GPUs)
+			f := finding.Errorf(LostGPUs, "%s offers %d GPUs with the new driver, and had %d", n.Name, n.OfferedGPUs(), n.MarkedGPUs())
 			r.stopAt(n, f)
 		}
 	case n.Mark.Step == gpuoperator.Canary && r.HasTest && !r.Tests[n.Name].Passed:

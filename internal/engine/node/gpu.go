@@ -12,7 +12,7 @@ import (
 )
 
 // GPUResource is what the device plugin advertises, and the key of the usual taint on GPU nodes.
-const GPUResource = "nvidia.com/gpu"
+const GPUResource = gpuoperator.GPUResource
 
 // cloud is what one provider's instance types show. recipes/nodes/machines.yaml describes the fields.
 type cloud struct {

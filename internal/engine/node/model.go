@@ -24,39 +24,52 @@ type Model struct {
 	Guest bool `json:"guest"`
 }
 
+// Signs are the labels by which a row of a table knows its GPU. recipes/nodes/gpus.yaml describes the fields.
+type Signs struct {
+	Families      globs `json:"families"`
+	Products      globs `json:"products"`
+	InstanceTypes globs `json:"instanceTypes"`
+	Accelerators  globs `json:"accelerators"`
+}
+
+func (s Signs) signs() Signs { return s }
+
 var models = Table[struct {
 	GPUs []struct {
-		Model         `json:",inline"`
-		Families      globs `json:"families"`
-		Products      globs `json:"products"`
-		InstanceTypes globs `json:"instanceTypes"`
-		Accelerators  globs `json:"accelerators"`
+		Model `json:",inline"`
+		Signs `json:",inline"`
 	} `json:"gpus"`
 }]("gpus.yaml")
 
 // Model returns the node's kind of GPU, which has no name if nothing tells it.
 // guessedFrom is the key of the label that told, or "" where GFD has seen the card or the node is known to be that cloud's.
 func (n Node) Model() (model Model, guessedFrom string) {
-	for _, row := range models().GPUs {
-		if row.Families.match(n.Labels[FamilyLabel]) || row.Products.match(n.Labels[ProductLabel]) {
-			return row.Model, ""
+	row, guessedFrom := findRow(n, models().GPUs)
+	return row.Model, guessedFrom
+}
+
+// findRow returns the first row that GFD's labels match, or else the first that the machine's do, or else the zero one.
+func findRow[Row interface{ signs() Signs }](n Node, rows []Row) (found Row, guessedFrom string) {
+	for _, row := range rows {
+		if signs := row.signs(); signs.Families.match(n.Labels[FamilyLabel]) || signs.Products.match(n.Labels[ProductLabel]) {
+			return row, ""
 		}
 	}
 	isCloudsType, _ := n.instanceType()
 	inKnownCloud := slices.ContainsFunc(machines().InstanceTypes, func(c cloud) bool { return c.runs(n) })
 	for _, key := range MachineLabels() {
 		value, labelled := n.Labels[key]
-		for _, row := range models().GPUs {
-			switch {
-			case !labelled, !row.Accelerators.match(value) && (!isCloudsType || !row.InstanceTypes.match(value)):
+		for _, row := range rows {
+			switch signs := row.signs(); {
+			case !labelled, !signs.Accelerators.match(value) && (!isCloudsType || !signs.InstanceTypes.match(value)):
 			case inKnownCloud:
-				return row.Model, ""
+				return row, ""
 			default:
-				return row.Model, key
+				return row, key
 			}
 		}
 	}
-	return Model{}, ""
+	return found, ""
 }
 
 // HasRunADriver reports whether GFD has seen the node's GPU.

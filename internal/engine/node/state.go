@@ -65,9 +65,20 @@ func (n Node) Remark(m gpuoperator.Mark) gpuoperator.NodeChange {
 }
 
 // GPUs is how many the node has: by GFD's label, or else as many as it offers.
-func (n Node) GPUs() int64 {
+func (n Node) GPUs() int64 { return cmp.Or(n.CountedGPUs(), n.OfferedGPUs()) }
+
+// CountedGPUs is how many GFD has counted, or 0. Under the MIG strategy single, it counts MIG devices.
+func (n Node) CountedGPUs() int64 {
 	count, _ := strconv.ParseInt(n.Labels["nvidia.com/gpu.count"], 10, 64)
-	return cmp.Or(count, n.OfferedGPUs())
+	return count
+}
+
+// MarkedGPUs is how many the node offered before a guarded upgrade. It is 0 where that says nothing, as they are shared in another way now.
+func (n Node) MarkedGPUs() int64 {
+	if n.Mark.Sharing != gpuoperator.SharingOf(n.Labels) {
+		return 0
+	}
+	return n.Mark.GPUs
 }
 
 // OfferedGPUs counts the allocatable ones. A GPU that is shared counts once, and each MIG device as one.
@@ -79,13 +90,10 @@ func (n Node) OfferedGPUs() (sum int64) {
 	return sum / max(replicas, 1)
 }
 
-// MIGStateLabel is where the MIG manager says how its last change went.
-const MIGStateLabel = "nvidia.com/mig.config.state"
-
 // TimedLabels are the starts of the label keys whose entries in managedFields State reads.
 var TimedLabels = []string{
 	gpuoperator.UpgradeStateLabel, gpuoperator.SkipLabel, gpuoperator.PresentLabel, gpuoperator.DeployPrefix,
-	NFDPrefix + "pci-", MIGStateLabel,
+	NFDPrefix + "pci-", gpuoperator.MIGConfigLabel, gpuoperator.PluginConfigLabel,
 }
 
 func stateOf(whole *corev1.Node) State {

@@ -93,7 +93,7 @@ func (e *evaluation) predict(n node.Node, rules []gpuoperator.NodeRule) *group {
 	if n.HasGPU {
 		g.excluded = first.Excluded || later[gpuoperator.OperandsLabel] == "false" && !operator.UsesGPUCluster()
 		installed := slices.ContainsFunc(rules, func(r gpuoperator.NodeRule) bool {
-			return r.Operand == "" && slices.Contains(e.InstalledExclusions, r.Selector.String()) && matchesAny(n, r)
+			return r.Excludes() && slices.Contains(e.InstalledExclusions, r.Selector.String()) && matchesAny(n, r)
 		})
 		g.unprotected = first.Excluded && (first.Waiting != "" || installed && len(first.Labels) > 0)
 	}

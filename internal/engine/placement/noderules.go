@@ -3,14 +3,12 @@ package placement
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
-// DoubtfulRule is an exclusion or a deploy label whose selector is likely a mistake.
+// DoubtfulRule is an exclusion, a deploy label or a pool to share whose selector is likely a mistake.
 const DoubtfulRule finding.Kind = "doubtful-rule"
 
 func (e *evaluation) checkNodeRules() {
@@ -23,9 +21,9 @@ func (e *evaluation) checkNodeRules() {
 				next = "it will hold for one that joins"
 			}
 			e.report(finding.Warningf(DoubtfulRule, "%s matches no node; %s", rule, next))
-		case !rule.Deploy && e.coverAllGPUNodes(rule):
+		case !rule.Deploy && !rule.Shares() && e.coverAllGPUNodes(rule):
 			e.report(finding.Warningf(DoubtfulRule, "%s matches every GPU node", rule))
-		case rule.Operand == "":
+		case rule.Excludes():
 			partialExclusions = append(partialExclusions, rule)
 		}
 		if key, found := rule.OperandWrittenKey(); found {
@@ -39,7 +37,7 @@ func (e *evaluation) checkNodeRules() {
 }
 
 func matchesAny(n node.Node, rules ...gpuoperator.NodeRule) bool {
-	return slices.ContainsFunc(rules, func(rule gpuoperator.NodeRule) bool { return rule.Selector.Matches(labels.Set(n.Labels)) })
+	return slices.ContainsFunc(rules, func(rule gpuoperator.NodeRule) bool { return rule.Matches(n.Labels) })
 }
 
 func (e *evaluation) coverAllGPUNodes(rules ...gpuoperator.NodeRule) bool {

@@ -47,7 +47,7 @@ func (r *ReleasePlan) reinstall() (f finding.Finding, reinstalls bool) {
 func (p *planner) checkReadmittedNodes() {
 	edit := p.request.Edit
 	removed := slices.Concat(edit.Removed, edit.Dropped).NodeSelectors()
-	if len(removed) > 0 && len(p.Stack.NodeRules()) == 0 { // whichever rule it was, it has been removed
+	if left := p.Stack.Site; len(removed) > 0 && len(left.ExcludeNodes)+len(left.DeployLabels) == 0 { // whichever rule it was, it has been removed
 		return
 	}
 	var names []string

@@ -74,5 +74,5 @@ func (n NodePatch) howChanged() string {
 	case n.Excluded:
 		return "an exclusion covers the node, but it lacks " + strings.TrimPrefix(n.Describe(), "+ ")
 	}
-	return "a deploy label was reset or never set; it needs " + n.Describe()
+	return "a label was reset or never set; it needs " + n.Describe()
 }

@@ -18,13 +18,13 @@ import (
 )
 
 const (
-	// LabelsPending is a GPU node whose deploy labels cannot be set yet.
+	// LabelsPending is a GPU node whose labels cannot be set yet.
 	LabelsPending finding.Kind = "labels-pending"
-	// LabelsKept is a node where a deploy label that a rule asks for is never set.
+	// LabelsKept is a node where a label that a rule asks for is never set.
 	LabelsKept finding.Kind = "labels-kept"
 )
 
-// NodePatch is the change to one node's deploy labels.
+// NodePatch is the change to one node's labels.
 type NodePatch struct {
 	Node node.Node
 	gpuoperator.NodeChange
@@ -64,7 +64,7 @@ func (n NodePatch) readmitsDriver() bool {
 	})
 }
 
-// Labeller plans deploy labels. With no rules it undoes them.
+// Labeller plans the labels that a site's rules ask for. With no rules it undoes them.
 type Labeller struct {
 	operator gpuoperator.Operator
 	rules    []gpuoperator.NodeRule
@@ -153,7 +153,7 @@ func (p *planner) planNodes() {
 	p.Findings = append(p.Findings, kept.findings(finding.Warningf, LabelsKept, "%s: left alone, as %s")...)
 }
 
-const labelsPendingFormat = "the deploy labels of %s are left for a later run: %s"
+const labelsPendingFormat = "the labels of %s are left for a later run: %s"
 
 type nodesByReason map[string][]string
 

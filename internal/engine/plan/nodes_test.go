@@ -52,7 +52,7 @@ func TestNodeRules(t *testing.T) {
 		},
 		"one operand off": {
 			node: old, flags: "--deploy-label pool=old:dcgm=false", writes: []string{"patched Node/a + " + deploy + "dcgm=false"},
-			drift: "a: a deploy label was reset or never set",
+			drift: "a: a label was reset or never set",
 		},
 		"the driver off": {
 			node: old, flags: "--deploy-label pool=old:driver=false",

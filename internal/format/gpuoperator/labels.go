@@ -7,11 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/labels"
 )
 
-// BeforePrefix starts the node annotation that keeps a deploy label's earlier value; "" means that it had none.
+// BeforePrefix starts the node annotation that keeps a label's earlier value; "" means that it had none.
 // It is written in the same patch as the label, so that an interrupted run loses nothing.
 const BeforePrefix = "aicr/before."
 
@@ -93,7 +91,7 @@ func (c NodeChange) Describe() string {
 	case c.onlySigns():
 		return "owner noted"
 	case len(parts) == 0:
-		return "earlier deploy labels noted"
+		return "earlier labels noted"
 	}
 	return strings.Join(parts, ", ")
 }
@@ -121,11 +119,9 @@ func (o Operator) ExclusionLabels() []string {
 func (o Operator) wanted(nodeLabels map[string]string, rules []NodeRule) (want map[string]string, excluded bool) {
 	want = map[string]string{}
 	for _, rule := range rules {
-		if !rule.Selector.Matches(labels.Set(nodeLabels)) {
-			continue
-		}
 		switch {
-		case rule.Operand == "":
+		case rule.Shares(), !rule.Matches(nodeLabels):
+		case rule.Excludes():
 			excluded = true
 		case want[rule.Operand] != "false":
 			want[rule.Operand] = strconv.FormatBool(rule.Deploy)
@@ -143,25 +139,46 @@ func (o Operator) wanted(nodeLabels map[string]string, rules []NodeRule) (want m
 // PlanNode works out the patch for one node. With no rules it undoes all that earlier ones did.
 func (o Operator) PlanNode(nodeLabels, annotations map[string]string, rules []NodeRule) NodeChange {
 	want, excluded := o.wanted(nodeLabels, rules)
-	p := &nodePlan{
-		NodeChange:  NodeChange{Labels: map[string]*string{}, Annotations: map[string]*string{}, Excluded: excluded},
-		labels:      nodeLabels,
-		annotations: annotations,
-	}
+	sharing := SharingRulesFor(nodeLabels, rules)
+	rulesMatch := len(want)+len(sharing) > 0
+	p := newNodePlan(nodeLabels, annotations, excluded)
 	if want["operands"] != "" {
 		p.exclude()
 	} else {
 		p.restoreUnwanted(want)
 		p.setWanted(want, o.UsesGPUCluster())
 	}
-	change := o.Owner.sign(p.NodeChange, annotations, len(want) > 0)
+	// No upgrade touches the device plugin's label, and with one that is left behind the plugin would not start again.
+	meanwhile := newNodePlan(nodeLabels, annotations, excluded)
 	switch {
-	case change.Empty() || o.Removed || !MidUpgrade(nodeLabels):
-		return change
-	case change.onlySigns():
-		return NodeChange{Excluded: excluded}
+	case excluded: // its GPUs stay as they are
+	case len(sharing) > 1:
+		p.Kept = fmt.Sprintf("%s and %s both match", sharing[0], sharing[1])
+	default:
+		var mode Sharing
+		if len(sharing) == 1 {
+			mode = sharing[0].Sharing
+		}
+		p.setMIGProfile(mode)
+		p.setPluginConfig(mode)
+		meanwhile.setPluginConfig(mode)
 	}
-	return NodeChange{Excluded: excluded, Waiting: "it is in the middle of a driver upgrade"}
+	waits := len(p.Labels)+len(p.Annotations) > len(meanwhile.Labels)+len(meanwhile.Annotations)
+	change := o.Owner.sign(p.NodeChange, annotations, rulesMatch)
+	if change.Empty() || o.Removed || !MidUpgrade(nodeLabels) {
+		return change
+	}
+	change = NodeChange{Excluded: excluded}
+	if !meanwhile.Empty() {
+		change = o.Owner.sign(meanwhile.NodeChange, annotations, rulesMatch)
+	}
+	switch {
+	case waits && IsChangingMIG(nodeLabels):
+		change.Waiting = "it is in the middle of a MIG change"
+	case waits:
+		change.Waiting = "it is in the middle of a driver upgrade"
+	}
+	return change
 }
 
 // IsPaused reports whether a deploy label's value keeps an operand off its node for the time of a driver upgrade.
@@ -207,6 +224,14 @@ type nodePlan struct {
 	labels, annotations map[string]string
 }
 
+func newNodePlan(nodeLabels, annotations map[string]string, excluded bool) *nodePlan {
+	return &nodePlan{
+		NodeChange:  NodeChange{Labels: map[string]*string{}, Annotations: map[string]*string{}, Excluded: excluded},
+		labels:      nodeLabels,
+		annotations: annotations,
+	}
+}
+
 // exclude sets operands=false. The operator then strips the other deploy labels, so those that are not its default are noted.
 func (p *nodePlan) exclude() {
 	for key, value := range p.labels {
@@ -222,7 +247,7 @@ func (p *nodePlan) exclude() {
 func (p *nodePlan) restoreUnwanted(want map[string]string) {
 	for key, before := range p.annotations {
 		name, isNote := strings.CutPrefix(key, BeforePrefix)
-		if isNote && (want[name] == "" || before == preInstalled) {
+		if isNote && !isSharingName(name) && (want[name] == "" || before == preInstalled) {
 			p.restore(name, before)
 		}
 	}
@@ -243,12 +268,12 @@ func (p *nodePlan) setWanted(want map[string]string, usesGPUCluster bool) {
 	}
 }
 
-// label returns a deploy label as the patch so far leaves it.
+// label returns a label as the patch so far leaves it.
 func (p *nodePlan) label(name string) string {
-	value, changed := p.Labels[DeployPrefix+name]
+	value, changed := p.Labels[labelKey(name)]
 	switch {
 	case !changed:
-		return p.labels[DeployPrefix+name]
+		return p.labels[labelKey(name)]
 	case value == nil:
 		return ""
 	default:
@@ -265,7 +290,7 @@ func (p *nodePlan) remember(name string) {
 func (p *nodePlan) set(name, value string) {
 	if p.label(name) != value {
 		p.remember(name)
-		p.Labels[DeployPrefix+name] = &value
+		p.Labels[labelKey(name)] = &value
 	}
 }
 
@@ -275,8 +300,8 @@ func (p *nodePlan) restore(name, before string) {
 		return
 	}
 	if before == "" {
-		p.Labels[DeployPrefix+name] = nil
+		p.Labels[labelKey(name)] = nil
 	} else {
-		p.Labels[DeployPrefix+name] = &before
+		p.Labels[labelKey(name)] = &before
 	}
 }

@@ -29,8 +29,9 @@ type Mark struct {
 	Step Step `json:"step"`
 	// Paused has the skip label too, until aicr rollout resume.
 	Paused bool `json:"paused,omitempty"`
-	// GPUs is how many the node offered before the upgrade.
-	GPUs int64 `json:"gpus,omitempty"`
+	// GPUs is how many the node offered before the upgrade, and Sharing how they were shared then.
+	GPUs    int64  `json:"gpus,omitempty"`
+	Sharing string `json:"sharing,omitempty"`
 	// Product is the GPU that GFD had named. GFD is stopped for the upgrade, and may take its labels with it.
 	Product string `json:"product,omitempty"`
 	// Tried says that it has been released before, and was not proven.

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// OwnerAnnotation names, by its namespace, the stack that has set a node's deploy labels or a workload's client label.
+// OwnerAnnotation names, by its namespace, the stack that has set a node's labels or a workload's client label.
 const OwnerAnnotation = "aicr/owner"
 
 // Owner is one stack. It undoes only what it has set.
@@ -21,7 +21,7 @@ func (o Owner) Owns(annotation string) bool {
 	return annotation == o.Namespace || annotation == "" && o.HasOperator
 }
 
-// HasNotes reports whether a node's annotations show that some stack has set its deploy labels.
+// HasNotes reports whether a node's annotations show that some stack has set its labels.
 func HasNotes(annotations map[string]string) bool {
 	for key := range annotations {
 		if strings.HasPrefix(key, BeforePrefix) {

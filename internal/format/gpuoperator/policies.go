@@ -13,7 +13,7 @@ import (
 	"aicr.example/aicr/internal/format/admission"
 )
 
-// NodePolicyName names the stack's admission policy for deploy labels.
+// NodePolicyName names the stack's admission policy for node labels.
 func (o Owner) NodePolicyName() string { return "aicr-" + o.Namespace + "-nodes" }
 
 // ClientPolicyName names the stack's admission policy for GPU clients.
@@ -30,17 +30,19 @@ func (o Owner) cel(expression string) string {
 		"DEPLOY", admission.Quote(DeployPrefix), "BEFORE", admission.Quote(BeforePrefix), "PRESENT", admission.Quote(PresentLabel),
 		"OWNER", admission.Quote(OwnerAnnotation), "STACK", admission.Quote(o.Namespace), "PRE_INSTALLED", admission.Quote(preInstalled),
 		"PAUSED", admission.Quote(pausedMark), "UPGRADE_STATE", admission.Quote(UpgradeStateLabel), "IDLE", admission.List(IdleUpgradeStates),
+		"SHARING", admission.Quote(sharingPrefix), "MIG_NAME", admission.Quote(migConfigName), "MIG_STATE", admission.Quote(MIGStateLabel),
+		"PENDING", admission.Quote(MIGPending), "REBOOTING", admission.Quote(MIGRebooting),
 		"CLIENT_LABEL", admission.Quote(ClientLabel), "CLIENT_MARK", admission.Quote(ClientAnnotation),
 	).Replace(strings.TrimSpace(expression))
 }
 
-// NodePolicy sets deploy labels as PlanNode does, with the same notes, so that PlanNode can undo them. It never undoes any itself:
+// NodePolicy sets labels as PlanNode does, with the same notes, so that PlanNode can undo them. It never undoes any itself:
 // to let a driver back needs the user's consent. An end-to-end test holds it to PlanNode.
 func (o Operator) NodePolicy(rules []NodeRule) admission.Policy {
 	var all, exclusions []labels.Selector
 	for _, rule := range rules {
 		all = append(all, rule.Selector)
-		if rule.Operand == "" {
+		if rule.Excludes() {
 			exclusions = append(exclusions, rule.Selector)
 		}
 	}
@@ -50,7 +52,7 @@ func (o Operator) NodePolicy(rules []NodeRule) admission.Policy {
 	if !o.UsesGPUCluster() {
 		keepsLabels += ` && variables.labels[?(DEPLOY + "operands")].orValue("") != "false"`
 	}
-	return admission.Policy{
+	policy := admission.Policy{
 		Name:      o.Owner.NodePolicyName(),
 		Resources: []admission.Resource{{Plural: "nodes"}},
 		Condition: admission.MatchesAny(all),
@@ -67,6 +69,30 @@ func (o Operator) NodePolicy(rules []NodeRule) admission.Policy {
 		},
 		Patch: cel(celNodePatch),
 	}
+	if slices.ContainsFunc(rules, NodeRule.Shares) {
+		policy.Variables = append(policy.Variables,
+			admissionv1.Variable{Name: "sharing", Expression: sharingInCEL(rules)},
+			admissionv1.Variable{Name: "toShare", Expression: cel(celToShare)})
+		policy.Patch = "(" + policy.Patch + ") +\n(" + cel(celSharingPatch) + ")"
+	}
+	return policy
+}
+
+// sharingInCEL is SharingRulesFor: a list that has the label's name and value for each way of sharing that matches.
+func sharingInCEL(rules []NodeRule) string {
+	selectors := map[string][]labels.Selector{}
+	for _, rule := range rules {
+		if rule.Shares() {
+			name, value := rule.Sharing.label()
+			label := admission.List([]string{name, value})
+			selectors[label] = append(selectors[label], rule.Selector)
+		}
+	}
+	var lists []string
+	for _, label := range slices.Sorted(maps.Keys(selectors)) {
+		lists = append(lists, fmt.Sprintf("((%s) ? [%s] : [])", admission.MatchesAny(selectors[label]), label))
+	}
+	return strings.Join(lists, " +\n")
 }
 
 // wantedInCEL is wanted: a map from each operand to its label's value, which is "" where no rule matches.
@@ -135,6 +161,24 @@ variables.toNote.map(name, JSONPatch{
   op: "add", path: "/metadata/annotations/" + jsonpatch.escapeKey(BEFORE + name), value: variables.labels[?(DEPLOY + name)].orValue("")}) +
 variables.toSet.map(name, JSONPatch{
   op: "add", path: "/metadata/labels/" + jsonpatch.escapeKey(DEPLOY + name), value: variables.wanted[name]})`
+
+const celToShare = `
+variables.sharing.filter(label, size(variables.sharing) == 1 && !variables.excluded && !variables.otherStack &&
+  !(variables.midUpgrade && label[0] == MIG_NAME) && variables.labels[?(SHARING + label[0])].orValue("") != label[1])`
+
+// This one follows celNodePatch, which has made the maps and named the owner if it has changed anything.
+const celSharingPatch = `
+size(variables.toShare) == 0 ? [] :
+(size(variables.toSet) + size(variables.toNote) > 0 ? [] :
+  (has(object.metadata.labels) ? [] : [JSONPatch{op: "add", path: "/metadata/labels", value: {}}]) +
+  (has(object.metadata.annotations) ? [] : [JSONPatch{op: "add", path: "/metadata/annotations", value: {}}]) +
+  [JSONPatch{op: "add", path: "/metadata/annotations/" + jsonpatch.escapeKey(OWNER), value: STACK}]) +
+variables.toShare.filter(label, !((BEFORE + label[0]) in variables.notes)).map(label, JSONPatch{
+  op: "add", path: "/metadata/annotations/" + jsonpatch.escapeKey(BEFORE + label[0]),
+  value: variables.labels[?(SHARING + label[0])].orValue("")}) +
+variables.toShare.map(label, JSONPatch{op: "add", path: "/metadata/labels/" + jsonpatch.escapeKey(SHARING + label[0]), value: label[1]}) +
+(variables.toShare[0][0] == MIG_NAME && !(variables.labels[?MIG_STATE].orValue("") in ["", PENDING, REBOOTING]) ?
+  [JSONPatch{op: "add", path: "/metadata/labels/" + jsonpatch.escapeKey(MIG_STATE), value: PENDING}] : [])`
 
 // ClientPolicy keeps the client label in the selectors of workloads, with the marks of ClientPatch. It gives the label to a workload
 // that is created. One that runs without it is left to install, which first makes sure that its pods have somewhere to go.

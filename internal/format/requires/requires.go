@@ -26,6 +26,7 @@ var (
 	Platform        = entry("platform")
 	Enforce         = entry("enforce")
 	Drivers         = entry("drivers")
+	Sharing         = entry("sharing")
 	Disabled        = entry("disabled")
 	SecretValues    = entry("secretValues")
 	AllowSecrets    = entry("allowSecrets")

@@ -202,11 +202,11 @@ var causeCases = []causeCase{
 	}},
 	{cause: "fabric-manager", happen: failsCUDA, line: "Failed to allocate device vector A (error code system not yet initialized)!"},
 	{cause: "no-mig-profile", line: `level=fatal msg="selected mig-config not present: all-9g"`, happen: func(s *scene, line string) {
-		s.node("bad").Labels[node.MIGStateLabel] = "failed"
+		s.node("bad").Labels[gpuoperator.MIGStateLabel] = "failed"
 		s.logs["nvidia-mig-manager-bad/nvidia-mig-manager"] = "Updating to MIG config: all-9g\n" + line + "\nChanging the state to 'failed'\n"
 	}},
 	{cause: "mig-failed", line: "error setting MIGConfig: In use by another client", happen: func(s *scene, line string) {
-		s.node("bad").Labels[node.MIGStateLabel] = "failed"
+		s.node("bad").Labels[gpuoperator.MIGStateLabel] = "failed"
 		s.logs["nvidia-mig-manager-bad/nvidia-mig-manager"] = "Updating to MIG config: all-9g\nselected mig-config not present: all-9g\n" +
 			"Updating to MIG config: all-1g.10gb\n" + line + "\n"
 	}},

@@ -45,7 +45,7 @@ func TestNodeRules(t *testing.T) {
 		aicr(t, "install --deploy-label pool=dra:device-plugin=false")
 		c.kubectl("label", "node", "dra-1", "--overwrite", plugin+"=true")
 		c.kubectl("label", "node", "dra-new", gpuoperator.PresentLabel+"=true", plugin+"=true")
-		exits(t, 1, words("status"), "dra-1, dra-new: a deploy label was reset")
+		exits(t, 1, words("status"), "dra-1, dra-new: a label was reset")
 		aicr(t, "install")
 		assert.Equal(t, []any{"false", "false"}, []any{c.nodeLabels("dra-1")[plugin], c.nodeLabels("dra-new")[plugin]})
 	})

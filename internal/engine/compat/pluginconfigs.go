@@ -1,0 +1,123 @@
+package compat
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"aicr.example/aicr/internal/base/values"
+	"aicr.example/aicr/internal/engine/finding"
+	"aicr.example/aicr/internal/engine/node"
+	"aicr.example/aicr/internal/format/flux"
+	"aicr.example/aicr/internal/format/gpuoperator"
+)
+
+func (c *sharingCheck) readPluginConfigs() {
+	name := c.Operator.PluginConfigMap()
+	if name == "" || !c.isOn("devicePlugin") {
+		return
+	}
+	var known bool
+	c.configs, known = c.dataOf(name, gpuoperator.PluginConfigPath)
+	if key := c.Operator.PluginConfigOf(nil); known && key != "" && c.configs[key] == nil && !flux.IsSecretMarker(key) {
+		const format = "%s.default is %s, which the device plugin's ConfigMap lacks, so it does not start on a node that has no label for another"
+		c.add(unworkable(c.nameAKey(), format, gpuoperator.PluginConfigPath, key))
+	}
+}
+
+func (c *sharingCheck) nameAKey() finding.Fix {
+	return finding.Advise("add that key, or name one of: %s", listOf(c.configs))
+}
+
+func (c *sharingCheck) checkPluginLabel(n node.Node, sharing node.Sharing) {
+	label := gpuoperator.PluginConfigLabel + "=" + sharing.PluginConfig
+	const idle = "the label %s has no effect, as %s"
+	switch {
+	case !sharing.GetsPlugin || !c.isOn("devicePlugin"):
+		if len(gpuoperator.SharingRulesFor(n.Labels, c.Rules)) > 0 { // one set by hand may be for another plugin
+			c.add(finding.Warningf(UnworkableSharing, idle, label, "a deploy label keeps the device plugin off these nodes"), n.Name)
+		}
+	case c.Operator.PluginConfigMap() == "":
+		f := finding.Warningf(UnworkableSharing, idle, label, gpuoperator.PluginConfigPath.String()+" names no ConfigMap")
+		c.add(f.WithFix(finding.Advise("name the ConfigMap that has that key, or remove the label")), n.Name)
+	case c.configs != nil && c.configs[sharing.PluginConfig] == nil:
+		const format = "the label %s names a key that the device plugin's ConfigMap lacks, so it does not start on these nodes"
+		c.add(unworkable(c.nameAKey(), format, label), n.Name)
+	default:
+		c.inUse[sharing.PluginConfig] = true
+	}
+}
+
+// checkPluginConfigs only warns of a configuration that no node gets.
+func (c *sharingCheck) checkPluginConfigs() {
+	for _, key := range slices.Sorted(maps.Keys(c.configs)) {
+		for _, f := range faultsOfPluginConfig(key, c.configs[key]) {
+			if len(c.Nodes) > 0 && !c.inUse[key] {
+				f.Severity = finding.Warning
+			}
+			c.add(f.About("", key))
+		}
+	}
+}
+
+func faultsOfPluginConfig(key string, config any) (faults []finding.Finding) {
+	text, isText := config.(string)
+	switch {
+	case config == nil, flux.IsSecretMarker(text):
+		return nil
+	case !isText:
+		return []finding.Finding{unworkable(finding.Advise("write it as a block of text, after |-"),
+			"the device plugin's configuration %s is not text, which a ConfigMap's values have to be", key)}
+	}
+	var tree values.Map
+	_ = yaml.Unmarshal([]byte(text), &tree) // ParsePluginConfig reports it
+	for _, field := range strayFields(nil, tree) {
+		const format = "the device plugin ignores %s in its configuration %s, as %s"
+		if parent, found := parentOf(field[len(field)-1]); found {
+			faults = append(faults, unworkable(finding.Advise("move it %s", parent), format, field, key, "it is at the wrong level"))
+		} else { // a later plugin may have it
+			faults = append(faults, finding.Warningf(UnworkableSharing, format, field, key, "it has no such field, as far as aicr knows"))
+		}
+	}
+	if _, err := gpuoperator.ParsePluginConfig(text); err != nil {
+		fix := finding.Advise("correct it; for time-slicing alone, aicr install --share writes one")
+		faults = append(faults, unworkable(fix, "the device plugin does not start with its configuration %s: %s", key, err))
+	}
+	return faults
+}
+
+// strayFields returns the paths of the fields below at that the device plugin does not read. Like that, it ignores case.
+func strayFields(at values.Path, tree any) (stray []values.Path) {
+	known, isChecked := node.SharingTable().PluginFields[strings.Join(at, ".")]
+	if items, isList := tree.([]any); isList {
+		for _, item := range items {
+			stray = append(stray, strayFields(at, item)...)
+		}
+	}
+	fields, _ := tree.(values.Map)
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if i := slices.IndexFunc(known, func(field string) bool { return strings.EqualFold(field, name) }); i >= 0 {
+			stray = append(stray, strayFields(at.Child(known[i]), fields[name])...)
+		} else if isChecked {
+			stray = append(stray, at.Child(name))
+		}
+	}
+	return stray
+}
+
+// parentOf says where a field belongs, like "under sharing".
+func parentOf(field string) (where string, found bool) {
+	var places []string
+	for _, parent := range slices.Sorted(maps.Keys(node.SharingTable().PluginFields)) {
+		switch {
+		case !slices.Contains(node.SharingTable().PluginFields[parent], field):
+		case parent != "":
+			places = append(places, "under "+parent)
+		case field != "resources": // the plugin does not act on the one at the top
+			places = append(places, "to the top")
+		}
+	}
+	return strings.Join(places, " or "), len(places) > 0
+}
