@@ -36,6 +36,7 @@ func fullSite(t *testing.T) site.Site {
 		DeployLabels:    []site.DeployLabel{{Nodes: "a=b", Labels: map[string]bool{"driver": false}}},
 		Enforce:         true,
 		Drivers:         []site.Driver{{Nodes: "pool=a", Version: "580.173.02", Spec: map[string]any{"a": "b"}}},
+		Sharing:         []site.Share{{Nodes: "pool=a", TimeSlicing: 4}},
 		Test:            test,
 		Disabled:        []string{"extra"},
 		ReleaseNames:    map[string]string{"agent": "agent-1700"},

@@ -13,6 +13,7 @@ import (
 	"aicr.example/aicr/internal/test/testenv"
 	"aicr.example/aicr/pkg/bundle"
 	"aicr.example/aicr/pkg/bundler"
+	"aicr.example/aicr/pkg/site"
 )
 
 // parse reads "--NAME ARG --NAME ARG".
@@ -70,6 +71,7 @@ func TestEveryFlagAddsListsAndRemoves(t *testing.T) {
 		"deploy-selector":      {"ag=nvidia.com/gpu.deploy.dcgm", "--deploy-selector agent=dcgm", "--deploy-selector ag=dcgm-"},
 		"exclude-nodes":        {"pool in (b, a)", "--exclude-nodes pool in (a,b)", "--exclude-nodes pool in (a, b)-"},
 		"driver":               {"b==2, a=1:580.1", "--driver a=1,b=2:580.1", "--driver b=2,a=1-"},
+		"share":                {"b=2, a=1: time-slicing=04", "--share a=1,b=2:time-slicing=4", "--share b=2,a=1:time-slicing=4-"},
 		"deploy-label":         {"pool=a:driver=false", "--deploy-label pool=a:driver=false", "--deploy-label pool=a:driver-"},
 	}
 	for _, flag := range siteedit.Table() {
@@ -209,4 +211,13 @@ func TestAGateOutlivesTheBundleThatHadIt(t *testing.T) {
 	result, err := parse("").Apply(recorded, fixture.Bundle(t, "", bundler.Options{}))
 	require.NoError(t, err)
 	assert.Equal(t, "gate raw=yes:NoSchedule", text(siteedit.Entries(result.Site)))
+}
+
+func TestALaterWayOfSharingReplacesAPoolsEarlierOne(t *testing.T) {
+	t.Parallel()
+	want := []site.Share{{Nodes: "a", MIG: "all-balanced"}}
+	assert.Equal(t, want, apply(t, agentBundle(t), "--share a:time-slicing=2", "--share a:mig=all-balanced").Site.Sharing)
+	layered, err := siteedit.Layer(site.Site{Sharing: []site.Share{{Nodes: "a", TimeSlicing: 2}}}, site.Site{Sharing: want})
+	require.NoError(t, err)
+	assert.Equal(t, want, layered.Sharing)
 }

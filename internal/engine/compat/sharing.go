@@ -79,7 +79,7 @@ func CheckSharing(in Sharing) []finding.Finding {
 	c.readPluginConfigs()
 	c.readMIGProfiles()
 	for _, n := range in.Nodes {
-		if n.MayShare(in.Rules) {
+		if n.MayShare(in.Rules) || c.profiles != nil && n.HasGPU { // the user's profiles may lack even the one for no MIG
 			c.checkNode(n)
 		}
 	}

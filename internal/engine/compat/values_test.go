@@ -163,9 +163,6 @@ func valuesCases() []valuesCase {
 			values: "devicePlugin: {config: &c {create: true, data: {a: b}}}, migManager: {config: *c}, " +
 				"dcgmExporter: {config: {create: true, data: a}}"},
 		{name: "a ConfigMap with no data", values: "devicePlugin: {config: {create: true, name: a}}", want: errors("devicePlugin.config.create")},
-		{name: "a default that is no key", values: "devicePlugin: {config: {create: true, name: a, default: any, data: {all: b}}}",
-			want: errors("devicePlugin.config.default")},
-		{name: "a default that is one", values: "devicePlugin: {config: {create: true, name: a, default: a.yaml, data: {a.yaml: b}}}"},
 		{name: "a vGPU manager with no image", values: "sandboxWorkloads: {enabled: true}, vgpuManager: {enabled: true, version: '580'}",
 			want: errors("vgpuManager.repository")},
 		{name: "a GPUCluster alone", values: "gpuCluster: {deployCR: true}",

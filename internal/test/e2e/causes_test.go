@@ -205,7 +205,27 @@ var causeCases = []causeCase{
 		s.node("bad").Labels[gpuoperator.MIGStateLabel] = "failed"
 		s.logs["nvidia-mig-manager-bad/nvidia-mig-manager"] = "Updating to MIG config: all-9g\n" + line + "\nChanging the state to 'failed'\n"
 	}},
-	{cause: "mig-failed", line: "error setting MIGConfig: In use by another client", happen: func(s *scene, line string) {
+	{cause: "mig-gpu-in-use", line: "error destroying Compute instance: In use by another client", happen: func(s *scene, line string) {
+		s.node("bad").Labels[gpuoperator.MIGStateLabel] = "failed"
+		s.logs["nvidia-mig-manager-bad/nvidia-mig-manager"] = "Updating to MIG config: all-1g.10gb\n" + line + "\n"
+	}},
+	{cause: "no-plugin-config", line: "main.go:209] specified config four does not exist", happen: func(s *scene, line string) {
+		pod := s.holdAt("bad", "nvidia-device-plugin")
+		pod.Spec.InitContainers[0].Name = "config-manager-init"
+		setStatusAt(pod, "config-manager-init", s.began)
+		s.crashIn(pod, "config-manager-init", line+"\n")
+	}},
+	{cause: "no-config-map", line: `configmap "mine" not found`, happen: func(s *scene, line string) {
+		s.withoutRuntime(s.holdAt("bad", "nvidia-device-plugin"))
+		event := s.others[len(s.others)-1].(*corev1.Event)
+		event.Reason = "FailedMount"
+		event.Message = `MountVolume.SetUp failed for volume "mine" : ` + line
+	}},
+	{cause: "not-shared", later: true, happen: func(s *scene, _ string) {
+		s.node("bad").Labels["nvidia.com/gpu.count"] = "8"
+		s.setGPUs("bad", 32, 32)
+	}},
+	{cause: "mig-failed", line: "error setting MIGConfig: all orderings failed", happen: func(s *scene, line string) {
 		s.node("bad").Labels[gpuoperator.MIGStateLabel] = "failed"
 		s.logs["nvidia-mig-manager-bad/nvidia-mig-manager"] = "Updating to MIG config: all-9g\nselected mig-config not present: all-9g\n" +
 			"Updating to MIG config: all-1g.10gb\n" + line + "\n"

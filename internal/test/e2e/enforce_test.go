@@ -198,6 +198,11 @@ func TestEnforce(t *testing.T) {
 					rules[i].Operand = "driver"
 				}
 			}
+			for text, sharing := range map[string]gpuoperator.Sharing{"s": {TimeSlicing: 4}, "t": {TimeSlicing: 4}, "m": {MIG: "all-balanced"}} {
+				selector, err := gpuoperator.ParseSharingSelector(text)
+				require.NoError(t, err)
+				rules = append(rules, gpuoperator.NodeRule{Selector: selector, Sharing: sharing})
+			}
 			c.comparePolicy(operator, rules)
 		}
 	})
@@ -235,6 +240,8 @@ func (c *cluster) comparePolicy(operator gpuoperator.Operator, rules []gpuoperat
 	for _, pool := range []string{
 		"", "a=1", "a=2", "b=null,c=", "b=true", "example.com/f.g=1", "example.com/f.g=1,d=x", "example.com/f.g=1,e=", "h=4", "h=3", "h=x",
 		"h=x,a=1", "i=06", "i=6,j=", "i=7", "DEPLOY=STACK", "p=on", "p=off", "p=on,q=1", "p=on,a=1",
+		"s=", "s=,t=", "s=,m=", "m=", "m=,a=1", "s=,p=off", "s=,nvidia.com/device-plugin.config=mine", "m=,nvidia.com/mig.config=all-balanced",
+		"m=,nvidia.com/mig.config=x,nvidia.com/mig.config.state=failed", "m=,nvidia.com/mig.config.state=rebooting",
 	} {
 		for _, state := range []string{
 			"", present, present + "@driver=true,", present + "@driver=false,@dcgm=false,", present + "@driver=pre-installed,",
