@@ -96,7 +96,7 @@ func statusRow(c fleet.ClusterStatus) []string {
 	if c.Status.Bundle.Identity == "" {
 		return []string{c.Name, "-", "-", drivers, string(c.Health), "-"}
 	}
-	bundle := fmt.Sprintf("%s %.19s", c.Status.Bundle.Name, c.Status.Bundle.Identity)
+	bundle := fleet.ShortName(c.Status.Bundle)
 	return []string{c.Name, bundle, cmp.Or(c.Status.Export.Deployer, "direct"), drivers, string(c.Health), drift}
 }
 

@@ -73,13 +73,17 @@ func (s Scope) Covers(ref object.Ref) bool {
 	return s.Namespace == "" || s.Namespace == ref.Namespace
 }
 
+// Serves reports whether the cluster has the kind in that API version.
+func (s Summary) Serves(kind object.Ref) bool {
+	return slices.Contains(s.APIs, kind.APIVersion+"/"+kind.Kind)
+}
+
 // Knows reports whether the snapshot tells if what ref names exists. Nothing exists of a kind that the cluster does not serve.
 func (s Summary) Knows(ref object.Ref) bool {
 	if slices.ContainsFunc(s.Lacks, func(gap Gap) bool { return gap.Name != "" && gap.Covers(ref) }) {
 		return false
 	}
-	isServed := slices.Contains(s.APIs, ref.APIVersion+"/"+ref.Kind)
-	return !isServed || slices.ContainsFunc(s.Holds, func(held Scope) bool { return held.Covers(ref) })
+	return !s.Serves(ref) || slices.ContainsFunc(s.Holds, func(held Scope) bool { return held.Covers(ref) })
 }
 
 func (s Summary) lacks(file string, ref object.Ref) error {

@@ -68,8 +68,10 @@ func (c ClusterForecast) WasChecked() bool { return c.Check != nil || c.Diff != 
 
 // isUnknown reports whether the change may do more to a driver than the report says.
 func (c ClusterForecast) isUnknown() bool {
-	return c.Drivers == nil || len(c.Drivers.Unknown) > 0 || c.Diff != nil && c.Old.IsUnknown()
+	return hasUnknownEffect(c.Drivers) || c.Diff != nil && c.Old.IsUnknown()
 }
+
+func hasUnknownEffect(d *change.Drivers) bool { return d == nil || len(d.Unknown) > 0 }
 
 // Fails reports whether the exit status is 1, as it would be for any one cluster.
 func (f *Forecast) Fails(strict bool) bool {
@@ -183,7 +185,7 @@ func (v view) target() command.Target {
 }
 
 func (r *forecaster) check(ctx context.Context, v view, out *ClusterForecast) error {
-	if v.reader == nil && v.nodes == nil {
+	if !v.showsNodes() {
 		return errNoNodes
 	}
 	filled, err := v.recorded.Fill(r.New, v.siteFlags(siteFiles(v.Cluster)))

@@ -27,7 +27,7 @@ var errAwaitsGit = errors.New("the cluster does not have its folder's content ye
 func (r *installer) exportRequest(s *step, recorded record.Record) export.Request {
 	req := export.Request{
 		Dir: s.Export, Deployer: s.Deployer, Namespace: s.Namespace, Bundle: r.Bundle, Flags: s.flags, Registry: r.Registry,
-		Kubeconfig: s.Kubeconfig, Context: s.Context,
+		Kubeconfig: s.Kubeconfig, Context: s.contextInCommands(),
 		Target:   command.Target{Client: s.client, KubeVersion: s.version, Upstream: r.Upstream},
 		Recorded: recorded, Confirm: r.withinConsent(s), SiteFile: s.ownSiteFile(),
 	}

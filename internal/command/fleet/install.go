@@ -204,7 +204,7 @@ func (r *installer) plan(ctx context.Context, s *step) error {
 	s.newSigner = next.Site.Verify != recorded.Site.Verify && next.Site.Verify != site.Signer{}
 	s.before = record.Previous{Origin: recorded.Bundle}
 	s.isFirst = !recorded.Exists()
-	if recorded.Bundle.Identity == r.Bundle.Identity && bytes.Equal(recorded.Site.Marshal(), next.Site.Marshal()) {
+	if recorded.HasStack(r.Bundle.Origin, next.Site) {
 		s.begun = true
 	}
 	return nil
@@ -253,7 +253,7 @@ func (r *installer) summary() []finding.Finding {
 	for _, s := range r.steps {
 		if (s.writes || s.unreachable != nil) && s.wave >= r.FirstWave {
 			names = append(names, s.Name)
-			totals.add(s.drivers, s.drivers == nil || len(s.drivers.Unknown) > 0)
+			totals.add(s.drivers, hasUnknownEffect(s.drivers))
 		}
 	}
 	if len(names) == 0 {

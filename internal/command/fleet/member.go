@@ -160,13 +160,21 @@ func (m *member) Step(format string, args ...any) {
 // Counter shows nothing, as the clusters of a wave would write over each other's line.
 func (m *member) Counter(string, int) func() { return func() {} }
 
+// contextInCommands is the --context of the commands that a report prints. An entry that cannot be connected to gets its name: a pasted
+// command then fails for lack of that context, and does not change whichever cluster is current.
+func (m *member) contextInCommands() string {
+	if !m.IsConnectable() {
+		return m.Name
+	}
+	return m.Context
+}
+
 // place says how a fix picks this cluster alone.
 func (m *member) place() finding.Place {
 	flags := []finding.Flag{
-		{Name: "--context", Value: m.Context}, {Name: "--kubeconfig", Value: m.Kubeconfig}, {Name: "--namespace", Value: m.Namespace},
-	}
-	if !m.IsConnectable() { // a pasted command then fails for lack of that context, and does not change whichever cluster is current
-		flags[0].Value = m.Name
+		{Name: "--context", Value: m.contextInCommands()},
+		{Name: "--kubeconfig", Value: m.Kubeconfig},
+		{Name: "--namespace", Value: m.Namespace},
 	}
 	place := finding.Place{Cluster: m.Name, Export: m.Export}
 	place.Flags = slices.DeleteFunc(flags, func(f finding.Flag) bool { return f.Value == "" })

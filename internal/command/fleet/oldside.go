@@ -101,7 +101,8 @@ func (r *forecaster) sides(ctx context.Context, v view) (sides diff.Sides, old O
 	if err != nil {
 		return sides, old, err
 	}
-	if v.recorded.Exists() && was.isIn(v.recorded) { // the judgement then starts from its labels and pods, as an install's would
+	if v.recorded.Exists() && v.recorded.HasStack(was.Bundle, was.site) {
+		// The judgement then starts from its labels and pods, as an install's would.
 		sides, err = diff.ClusterSides(ctx, v.reader, v.recorded, r.New, newFlags)
 	} else {
 		if !stored.Exists() { // what the new files leave out of the old site is then dropped, or kept, as from a record
@@ -128,10 +129,6 @@ type oldStack struct {
 	// site is what flags make of the stored one.
 	flags *siteedit.Flags
 	site  site.Site
-}
-
-func (o oldStack) isIn(recorded record.Record) bool {
-	return recorded.IsSameStack(record.Record{State: record.State{Bundle: o.Bundle}, Site: o.site})
 }
 
 func (r *forecaster) oldStack(v view, newFlags *siteedit.Flags) (oldStack, error) {
@@ -178,7 +175,7 @@ func (v view) whyNotWhatRuns(old oldStack) (findings []finding.Finding) {
 	}
 	switch stored, from := v.stored(); {
 	case from == NoSource, from == NoSiteFiles, old.IsUnknownBundle():
-	case !old.isIn(stored):
+	case !stored.HasStack(old.Bundle, old.site):
 		const format = "its %s has another bundle or site than the old side, so what a rollout does there is unknown"
 		fix := finding.Advise("to compare with what it has, give one bundle and no --base; if the old side has been rolled out since, " +
 			"run aicr fleet snapshot")

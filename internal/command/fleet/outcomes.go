@@ -93,7 +93,7 @@ func (f *Fleet) byWave(ctx context.Context, out *Outcomes, act action) {
 			continue
 		}
 		f.Progress.Step("wave %s: %s", wave.Name, report.Count(len(due), "cluster"))
-		parallel.Regardless(max(wave.Parallel, 1), due, func(_ int, o *Outcome) {
+		parallel.Regardless(wave.AtOnce(), due, func(_ int, o *Outcome) {
 			if hasFailed.Load() || ctx.Err() != nil {
 				return
 			}

@@ -104,8 +104,8 @@ func (r *Rollout) Describe(doc *report.Doc) {
 		if c.State == Done {
 			done++
 		}
-		rows = append(rows, []string{c.Name, c.Wave, state.Text, shortName(c.Bundle)})
-		grid.Rows = append(grid.Rows, []report.Cell{{Text: c.Name}, {Text: c.Wave}, state, {Text: shortName(c.Bundle)}})
+		rows = append(rows, []string{c.Name, c.Wave, state.Text, ShortName(c.Bundle)})
+		grid.Rows = append(grid.Rows, []report.Cell{{Text: c.Name}, {Text: c.Wave}, state, {Text: ShortName(c.Bundle)}})
 	}
 	if r.State == Planned {
 		doc.Text("This was a dry run: nothing was written.")

@@ -30,6 +30,8 @@ type sight struct {
 	nodes []node.Node
 }
 
+func (s sight) showsNodes() bool { return s.reader != nil || s.nodes != nil }
+
 var errNoNodes = errors.New("nothing shows its nodes; give its entry a snapshot, a context or nodes")
 
 // needsCluster reports whether the files leave out the nodes, or a site that the cluster has on record.
@@ -89,7 +91,7 @@ func (f *Fleet) ToMirror(ctx context.Context, source *bundlesource.Source) ([]mi
 	}
 	return parallel.Map(ctx, readersOf(members), members, func(ctx context.Context, m *member) (mirror.Cluster, error) {
 		seen, err := m.look(ctx)
-		if err == nil && seen.reader == nil && seen.nodes == nil {
+		if err == nil && !seen.showsNodes() {
 			err = errNoNodes
 		}
 		var filled record.Filled

@@ -45,6 +45,8 @@ const (
 	SiteRefused finding.Kind = "site-refused"
 )
 
+var errNoRecord = errors.New("it has no record")
+
 // Status is the report of fleet status. Each finding's place names its cluster, but for a cause that several have.
 type Status struct {
 	Clusters []ClusterStatus `json:"clusters"`
@@ -95,14 +97,14 @@ func (c *ClusterStatus) read(ctx context.Context, m *member) (_ []finding.Findin
 	switch {
 	case errors.Is(err, status.ErrNothingInstalled):
 		c.Health = NotInstalled
-		return nil, errors.New("it has no record")
+		return nil, errNoRecord
 	case err != nil:
 		return nil, err
 	case c.Status.Unjudged != nil:
 		return c.Status.Findings, c.Status.Unjudged
 	case !c.Status.Record().Exists(): // its GPU Operator is someone else's
 		c.Health = NotInstalled
-		return c.Status.Findings, errors.New("it has no record")
+		return c.Status.Findings, errNoRecord
 	}
 	drift, rest := finding.Split(c.Status.Findings, finding.OfKind(plan.Drifted, plan.LeftByInstall))
 	c.Drifted = len(drift) > 0
@@ -131,8 +133,8 @@ func (m *member) compareSite(recorded record.Record) []finding.Finding {
 	return []finding.Finding{f.About("", m.Sites...)}
 }
 
-// shortName is for a column that is labelled already.
-func shortName(origin bundlesource.Origin) string {
+// ShortName is a bundle in the column "bundle identity".
+func ShortName(origin bundlesource.Origin) string {
 	if origin.Identity == "" {
 		return "-"
 	}

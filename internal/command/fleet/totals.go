@@ -55,6 +55,7 @@ type DriverTotals struct {
 	PodsUnknown int   `json:"podsUnknown"`
 }
 
+// add counts one cluster. d may be nil only if isUnknown.
 func (t *DriverTotals) add(d *change.Drivers, isUnknown bool) {
 	if isUnknown {
 		t.Unknown++

@@ -35,7 +35,6 @@ func (r *installer) exportUnwatched(ctx context.Context, s *step, dryRun bool) e
 			return err
 		}
 	}
-	req.Context = s.Name // see place
 	exported, err := export.Run(ctx, req)
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"aicr.example/aicr/internal/base/report"
@@ -48,12 +49,7 @@ func diffVerdict(t Totals) string {
 
 // verdictOf leaves out the reasons that are "".
 func verdictOf(gist string, reasons ...string) string {
-	var given []string
-	for _, reason := range reasons {
-		if reason != "" {
-			given = append(given, reason)
-		}
-	}
+	given := slices.DeleteFunc(reasons, func(reason string) bool { return reason == "" })
 	if len(given) == 0 {
 		return gist + "."
 	}

@@ -121,8 +121,8 @@ func (r *installer) runWave(ctx context.Context, wave fleetfile.Wave, steps, due
 		}
 	}
 	parallel.Regardless(readers, current, run)
-	parallel.Regardless(max(wave.Parallel, 1), suspect, run)
-	parallel.Regardless(max(wave.Parallel, 1), untouched, run)
+	parallel.Regardless(wave.AtOnce(), suspect, run)
+	parallel.Regardless(wave.AtOnce(), untouched, run)
 }
 
 func (r *installer) finish(ctx context.Context, s *step, err error) {

@@ -74,7 +74,7 @@ func readCluster(ctx context.Context, entry fleetfile.Cluster, taken *snapshot.R
 			c.running[outline.Name] = r
 		}
 	}
-	if !c.recorded.Exists() && !slices.Contains(c.snapshot.APIs, flux.HelmRelease.APIVersion+"/"+flux.HelmRelease.Kind) {
+	if !c.recorded.Exists() && !c.snapshot.Serves(flux.HelmRelease) {
 		f := finding.Warningf(NoFlux, "it has no Flux, which aicr fleet install needs")
 		c.findings = append(c.findings, f.WithFix(finding.Advise("install Flux 2.7 or later, or give its entry an export and a deployer")))
 	}

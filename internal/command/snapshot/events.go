@@ -8,6 +8,7 @@ import (
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/cluster/kube"
+	"aicr.example/aicr/internal/engine/upgrade"
 )
 
 // readEvents saves those about pods that cannot be created or are not ready, and about nodes whose upgrade is under way.
@@ -15,7 +16,7 @@ func (t *taker) readEvents(ctx context.Context) error {
 	troubled := t.troubled()
 	var owners []object.Ref
 	own := t.stackNamespaces()
-	for _, namespace := range distinct(append(t.stackNamespaces(), corev1.NamespaceDefault)) { // the latter has those about nodes
+	for _, namespace := range distinct(append(slices.Clone(own), corev1.NamespaceDefault)) { // the latter has those about nodes
 		events, err := t.client.List(ctx, object.Event.In(namespace, ""), kube.Filter{Fields: "type!=Normal"})
 		if err := t.require(object.Event.In(namespace, ""), err); err != nil {
 			return err
@@ -39,9 +40,8 @@ func (t *taker) readEvents(ctx context.Context) error {
 // troubled names those pods and nodes by kind, namespace and name. An event need not give the API version.
 func (t *taker) troubled() map[object.Ref]bool {
 	troubled := map[object.Ref]bool{}
-	isReady := func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue }
 	for _, pod := range t.Snapshot.Pods {
-		if slices.Contains(t.operatorNamespaces, pod.Namespace) && !slices.ContainsFunc(pod.Status.Conditions, isReady) {
+		if slices.Contains(t.operatorNamespaces, pod.Namespace) && !upgrade.IsReady(&pod) {
 			troubled[object.Ref{Kind: object.Pod.Kind, Namespace: pod.Namespace, Name: pod.Name}] = true
 		}
 	}

@@ -66,7 +66,7 @@ func (t *taker) expectedNamespace() string {
 // readSlices reads the ResourceSlices in the first version that is served.
 func (t *taker) readSlices(ctx context.Context) error {
 	for _, kind := range observe.SliceKinds {
-		if slices.Contains(t.Snapshot.APIs, kind.APIVersion+"/"+kind.Kind) {
+		if t.Snapshot.Serves(kind) {
 			return t.list(ctx, kind, observe.GPUSlices, "")
 		}
 	}

@@ -44,10 +44,7 @@ func (t *taker) readProven(ctx context.Context) error {
 
 // secretsOfProven also counts a value that the site has since moved to a Secret, whatever its key.
 func secretsOfProven(proven, current record.Record) []redact.Location {
-	var found []redact.InClear
-	for _, tree := range append(treesOfBundle(proven.Content), treesOfRecord(proven)...) {
-		found = append(found, redact.Find(tree.name, tree.values)...)
-	}
+	found := findSecrets(treesOfRecord(proven))
 	for component, byPath := range current.Site.SecretValues {
 		for _, secret := range flux.SecretValues(byPath) {
 			if _, isSet := values.Get(proven.Site.Values[component], secret.Path); isSet {

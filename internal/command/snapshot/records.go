@@ -77,8 +77,7 @@ func (t *taker) addRecord(ctx context.Context, live object.Object) {
 	if stack != nil {
 		t.stacks = append(t.stacks, stack)
 	}
-	trees := append(treesOfBundle(recorded.Content), treesOfRecord(recorded)...)
-	if secrets := t.study(trees); len(secrets) > 0 {
+	if secrets := t.study(treesOfRecord(recorded)); len(secrets) > 0 {
 		leaveOut(fmt.Sprintf("holds a secret in clear at %s", secrets[0]))
 		t.withheld = append(t.withheld, recorded)
 		return
@@ -100,10 +99,7 @@ type tree struct {
 
 // study learns the secrets in the trees of one bundle or record, and returns where they are. If there is none, all in them may be saved.
 func (t *taker) study(trees []tree) (secrets []redact.Location) {
-	var found []redact.InClear
-	for _, tree := range trees {
-		found = append(found, redact.Find(tree.name, tree.values)...)
-	}
+	found := findSecrets(trees)
 	for _, tree := range trees {
 		if len(found) > 0 {
 			t.standIns.Learn(tree.values)
@@ -112,6 +108,13 @@ func (t *taker) study(trees []tree) (secrets []redact.Location) {
 		}
 	}
 	return redact.Unallowed(found, nil, nil)
+}
+
+func findSecrets(trees []tree) (found []redact.InClear) {
+	for _, tree := range trees {
+		found = append(found, redact.Find(tree.name, tree.values)...)
+	}
+	return found
 }
 
 func treesOfBundle(b *bundle.Bundle) (trees []tree) {
@@ -128,6 +131,7 @@ func treesOfBundle(b *bundle.Bundle) (trees []tree) {
 	return trees
 }
 
+// treesOfRecord returns those of the recorded bundle too.
 func treesOfRecord(r record.Record) []tree {
 	trees := []tree{
 		{"flux", values.Map{"chartMirror": r.Site.Flux.ChartMirror}},
@@ -140,7 +144,7 @@ func treesOfRecord(r record.Record) []tree {
 	for _, component := range slices.Sorted(maps.Keys(r.Site.Values)) {
 		trees = append(trees, tree{component, r.Site.Values[component]})
 	}
-	return trees
+	return append(treesOfBundle(r.Content), trees...)
 }
 
 // addComponents adds those of the given bundle and of the built-in registry.

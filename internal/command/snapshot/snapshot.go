@@ -3,7 +3,6 @@ package snapshot
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"aicr.example/aicr/internal/base/object"
@@ -85,7 +84,7 @@ func Take(ctx context.Context, cluster command.Cluster, options Options) (*Repor
 		}
 	}
 	if len(t.refused) > 0 {
-		refused := slices.Compact(slices.Sorted(slices.Values(t.refused)))
+		refused := distinct(t.refused)
 		f := finding.Warningf(NotSaved, "without permission to read %s, the snapshot lacks them, and answers from it say so", refused)
 		t.Add(f.About("", refused...))
 	}

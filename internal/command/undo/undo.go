@@ -94,10 +94,11 @@ func (u *undo) read(ctx context.Context) (err error) {
 	}
 	u.flags = &siteedit.Flags{Restore: &u.proven.Site}
 	filled, err := u.recorded.Fill(u.proven.Source(), u.flags)
-	target := u.proven
-	target.Site = filled.Edit.Site // with the gates and signers that have come since
-	u.isBack = u.recorded.IsSameStack(target)
-	return err
+	if err != nil {
+		return err
+	}
+	u.isBack = u.recorded.HasStack(u.proven.Bundle, filled.Edit.Site) // that site has the gates and signers that have come since
+	return nil
 }
 
 // isUnderWay reports whether a cluster whose record is back has something left to do.

@@ -4,7 +4,9 @@ import (
 	"bytes"
 
 	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/deploy/bundlesource"
 	"aicr.example/aicr/internal/format/flux"
+	"aicr.example/aicr/pkg/site"
 )
 
 // ProvenRef names the last record that was proven healthy. Its Previous is the proven bundle before it.
@@ -24,10 +26,13 @@ func (r Record) AsProven(earlier Record) (object.Object, error) {
 	return o, err
 }
 
-// IsSameStack reports whether both records have the same bundle and site.
-func (r Record) IsSameStack(other Record) bool {
-	return r.Bundle.Identity == other.Bundle.Identity && bytes.Equal(r.Site.Marshal(), other.Site.Marshal())
+// HasStack reports whether r is the record of this bundle with this site.
+func (r Record) HasStack(b bundlesource.Origin, s site.Site) bool {
+	return r.Bundle.Identity == b.Identity && bytes.Equal(r.Site.Marshal(), s.Marshal())
 }
+
+// IsSameStack reports whether both records have the same bundle and site.
+func (r Record) IsSameStack(other Record) bool { return r.HasStack(other.Bundle, other.Site) }
 
 // WayBack returns the bundle to go back to from r, or zero if there is none. byUndo says that it is the one in proven, with its site.
 func (r Record) WayBack(proven Record) (back Previous, byUndo bool) {

@@ -33,8 +33,7 @@ func (w *Workloads) Blockers(n Node, spent Spent) []Stall {
 		return found
 	}
 
-	gpuPods := slices.DeleteFunc(slices.Clone(pods), func(pod Workload) bool { return !pod.isEvicted() })
-	found = w.evict(Stall{Node: n.Name, Rules: "gpuPodDeletion"}, gpuPods, n.Policy.PodDeletion, spent)
+	found = w.evict(Stall{Node: n.Name, Rules: "gpuPodDeletion"}, gpuPods(pods), n.Policy.PodDeletion, spent)
 	if len(found) == 0 || !n.Policy.Drain.Enable {
 		return found
 	}
@@ -46,7 +45,7 @@ func (w *Workloads) drain(n Node, pods []Workload, spent Spent) []Stall {
 	selector, err := labels.Parse(n.Policy.Drain.PodSelector)
 	drained := slices.DeleteFunc(slices.Clone(pods), func(pod Workload) bool {
 		isSelected := err == nil && selector.Matches(labels.Set(pod.Labels)) && pod.Labels[drainSkipLabel] != "true"
-		return !isSelected || pod.Controller == "DaemonSet" || pod.IsStatic
+		return !isSelected || pod.staysOnNode()
 	})
 	return w.evict(Stall{Node: n.Name, Rules: "drain"}, drained, n.Policy.Drain, spent)
 }
@@ -61,7 +60,7 @@ func (w *Workloads) evict(base Stall, pods []Workload, rules gpuoperator.Evictio
 	needed := w.evictionsBy(pods)
 
 	for _, pod := range pods {
-		if pod.Controller == "DaemonSet" || pod.IsStatic {
+		if pod.staysOnNode() {
 			block(DaemonSetPod, pod)
 			continue
 		}
@@ -90,8 +89,7 @@ func (w *Workloads) Spend(n Node, spent Spent) {
 	if n.Need != Eviction {
 		return
 	}
-	gpuPods := slices.DeleteFunc(slices.Clone(w.on(n.Name)), func(pod Workload) bool { return !pod.isEvicted() })
-	for b, count := range w.evictionsBy(gpuPods) {
+	for b, count := range w.evictionsBy(gpuPods(w.on(n.Name))) {
 		spent[b] += count
 	}
 }

@@ -106,8 +106,13 @@ func claimsOf(pod *corev1.Pod) (names []string) {
 // String is NAMESPACE/NAME.
 func (w Workload) String() string { return w.Namespace + "/" + w.Name }
 
-// isEvicted reports whether the operator evicts it before it replaces the driver.
-func (w Workload) isEvicted() bool { return w.HoldsGPU || len(w.Claims) > 0 }
+// staysOnNode reports whether it is a DaemonSet's or a static pod, which no eviction removes.
+func (w Workload) staysOnNode() bool { return w.Controller == "DaemonSet" || w.IsStatic }
+
+// gpuPods returns those that the operator evicts before it replaces the driver.
+func gpuPods(pods []Workload) []Workload {
+	return slices.DeleteFunc(slices.Clone(pods), func(pod Workload) bool { return !pod.HoldsGPU && len(pod.Claims) == 0 })
+}
 
 // What Workloads may lack.
 const (

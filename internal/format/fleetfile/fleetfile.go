@@ -85,6 +85,9 @@ type Wave struct {
 	MaxFailed int `json:"maxFailed,omitempty"`
 }
 
+// AtOnce is Parallel with its default.
+func (w Wave) AtOnce() int { return max(w.Parallel, 1) }
+
 // Duration is written as Go writes one.
 type Duration time.Duration
 
