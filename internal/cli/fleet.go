@@ -135,13 +135,14 @@ func (o *forecastOptions) run(cmd *cobra.Command, args []string, forecast foreca
 			return err
 		}
 	}
-	ctx, options := cmd.Context(), fleet.ForecastOptions{Live: o.live}
+	ctx := cmd.Context()
+	options := fleet.ForecastOptions{Live: o.live}
 	if o.base != "" {
 		if options.Base, err = fleetfile.Read(o.base); err != nil {
 			return fmt.Errorf("--base: %s", hint.Cause(err))
 		}
 	}
-	for _, arg := range args {
+	for _, arg := range args { // NEW alone, or OLD and NEW
 		options.Old = options.New
 		if options.New, err = bundlesource.Open(ctx, o.charts.registry.get(), arg); err != nil {
 			return err

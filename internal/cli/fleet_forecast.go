@@ -21,19 +21,19 @@ type forecastReport struct {
 	*fleet.Forecast
 	bundle  *bundlesource.Source
 	printer wording.Printer
-	// outcomes are in the order of their gravity.
-	outcomes []*outcome
+	// groups are in the order of their gravity.
+	groups []*clusterGroup
 }
 
-// outcome is the clusters that have the same errors, warnings and changes.
-type outcome struct {
+// clusterGroup is the clusters that have the same errors, warnings and changes.
+type clusterGroup struct {
 	clusters []fleet.ClusterForecast
 	problems []*problem
 	changes  []string
 	level    report.Level
 }
 
-// problem is an error or a warning in all the clusters of an outcome.
+// problem is an error or a warning in all the clusters of a group.
 type problem struct {
 	// first is the first cluster's, without its nodes, and key its text with no site file named.
 	first finding.Finding
@@ -46,9 +46,9 @@ func (*forecastReport) placesFindings() {}
 
 func newForecastReport(forecast *fleet.Forecast, b *bundlesource.Source, printer wording.Printer) *forecastReport {
 	r := &forecastReport{Forecast: forecast, bundle: b, printer: printer}
-	byText := map[string]*outcome{}
+	byText := map[string]*clusterGroup{}
 	for _, c := range forecast.Clusters {
-		own := r.outcomeOf(c)
+		own := r.groupOf(c)
 		texts := slices.Clone(own.changes)
 		for _, p := range own.problems {
 			texts = append(texts, p.key)
@@ -57,7 +57,7 @@ func newForecastReport(forecast *fleet.Forecast, b *bundlesource.Source, printer
 		same, found := byText[key]
 		if !found {
 			byText[key] = own
-			r.outcomes = append(r.outcomes, own)
+			r.groups = append(r.groups, own)
 			continue
 		}
 		same.clusters = append(same.clusters, c)
@@ -65,49 +65,49 @@ func newForecastReport(forecast *fleet.Forecast, b *bundlesource.Source, printer
 			same.add(p)
 		}
 	}
-	slices.SortStableFunc(r.outcomes, func(a, b *outcome) int { return cmp.Or(int(b.level-a.level), len(b.clusters)-len(a.clusters)) })
+	slices.SortStableFunc(r.groups, func(a, b *clusterGroup) int { return cmp.Or(int(b.level-a.level), len(b.clusters)-len(a.clusters)) })
 	return r
 }
 
 // add joins p to the problem with the same text, if there is one.
-func (o *outcome) add(p *problem) {
-	i := slices.IndexFunc(o.problems, func(other *problem) bool { return other.key == p.key })
+func (g *clusterGroup) add(p *problem) {
+	i := slices.IndexFunc(g.problems, func(other *problem) bool { return other.key == p.key })
 	if i < 0 {
-		o.problems = append(o.problems, p)
+		g.problems = append(g.problems, p)
 		return
 	}
-	same := o.problems[i]
+	same := g.problems[i]
 	same.nodes = append(same.nodes, p.nodes...)
 	if !slices.Contains(same.siteFiles, p.siteFiles[0]) {
 		same.siteFiles = append(same.siteFiles, p.siteFiles[0])
 	}
 }
 
-// isMajor picks the changes that tell outcomes apart. The others show only where a cluster has none of these.
+// isMajor picks the changes that tell groups apart. The others show only where a cluster has none of these.
 func isMajor(c diff.Change) bool {
 	isOfSite := c.Kind == diff.Values && c.Component == ""
 	kinds := []diff.Kind{diff.Components, diff.Restarts, diff.Images, diff.Permissions, diff.Hooks, diff.CRDs}
 	return isOfSite || slices.Contains(kinds, c.Kind)
 }
 
-func (r *forecastReport) outcomeOf(c fleet.ClusterForecast) *outcome {
-	o := &outcome{clusters: []fleet.ClusterForecast{c}}
+func (r *forecastReport) groupOf(c fleet.ClusterForecast) *clusterGroup {
+	g := &clusterGroup{clusters: []fleet.ClusterForecast{c}}
 	for _, f := range slices.Concat(finding.Select(c.Findings, finding.IsError), finding.Select(c.Findings, finding.IsWarning)) {
 		p := &problem{first: f.WithoutNodes(), siteFiles: []string{f.Place.SiteFile}}
 		p.key = string(f.Severity) + r.printer.FleetText(p.first, []string{"FILE"})
 		for _, name := range f.Nodes {
 			p.nodes = append(p.nodes, c.Name+"/"+name)
 		}
-		o.add(p)
-		o.level = max(o.level, wording.Level(f))
+		g.add(p)
+		g.level = max(g.level, wording.Level(f))
 	}
 	for _, change := range changesOf(c) {
 		if isMajor(change) || !slices.ContainsFunc(changesOf(c), isMajor) {
-			o.changes = append(o.changes, change.Kind.Title()+": "+change.String())
-			o.level = max(o.level, report.Changed)
+			g.changes = append(g.changes, change.Kind.Title()+": "+change.String())
+			g.level = max(g.level, report.Changed)
 		}
 	}
-	return o
+	return g
 }
 
 func changesOf(c fleet.ClusterForecast) []diff.Change {
@@ -129,7 +129,7 @@ func (r *forecastReport) text(p *problem) string {
 	return strings.TrimSpace(fmt.Sprintf("%s\n%s: %s\n%s", message, report.Count(len(p.nodes), "node"), report.Some(p.nodes, 3), fix))
 }
 
-// Describe lays the report out. A change that every outcome has stands once, at the end. In a comment, only the first errors are open.
+// Describe lays the report out. A change that every group has stands once, at the end. In a comment, only the first errors are open.
 func (r *forecastReport) Describe(doc *report.Doc) {
 	const maxOpen = 3
 	doc.Text(r.Verdict)
@@ -138,31 +138,31 @@ func (r *forecastReport) Describe(doc *report.Doc) {
 		doc.Grid(r.grid())
 	}
 	common := r.commonChanges()
-	open := slices.IndexFunc(r.outcomes, func(o *outcome) bool { return o.level != report.Failure })
+	open := slices.IndexFunc(r.groups, func(g *clusterGroup) bool { return g.level != report.Failure })
 	if open < 0 {
-		open = len(r.outcomes)
+		open = len(r.groups)
 	}
 	open = min(open, maxOpen)
-	for _, o := range r.outcomes[:open] {
-		r.describeOutcome(doc, o, common)
+	for _, g := range r.groups[:open] {
+		r.describeGroup(doc, g, common)
 	}
 	doc.Fold("Details")
-	for _, o := range r.outcomes[open:] {
-		r.describeOutcome(doc, o, common)
+	for _, g := range r.groups[open:] {
+		r.describeGroup(doc, g, common)
 	}
 	doc.Section("In every cluster that was checked", common)
 	doc.Section("Notes", r.notes())
 }
 
-func (r *forecastReport) describeOutcome(doc *report.Doc, o *outcome, commonChanges []string) {
+func (r *forecastReport) describeGroup(doc *report.Doc, g *clusterGroup, commonChanges []string) {
 	var names, problems []string
-	for _, c := range o.clusters {
+	for _, c := range g.clusters {
 		names = append(names, c.Name)
 	}
-	for _, p := range o.problems {
+	for _, p := range g.problems {
 		problems = append(problems, r.text(p))
 	}
-	own := slices.DeleteFunc(slices.Clone(o.changes), func(change string) bool { return slices.Contains(commonChanges, change) })
+	own := slices.DeleteFunc(slices.Clone(g.changes), func(change string) bool { return slices.Contains(commonChanges, change) })
 	lines := slices.Concat(command.Capped(problems), command.Capped(own))
 	if len(lines) == 0 {
 		lines = []string{"no findings"}
@@ -185,11 +185,11 @@ func (r *forecastReport) notes() []string {
 }
 
 func (r *forecastReport) commonChanges() []string {
-	checked := slices.DeleteFunc(slices.Clone(r.outcomes), func(o *outcome) bool { return !o.clusters[0].WasChecked() })
+	checked := slices.DeleteFunc(slices.Clone(r.groups), func(g *clusterGroup) bool { return !g.clusters[0].WasChecked() })
 	if len(checked) == 0 {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(checked[0].changes), func(change string) bool {
-		return slices.ContainsFunc(checked, func(o *outcome) bool { return !slices.Contains(o.changes, change) })
+		return slices.ContainsFunc(checked, func(g *clusterGroup) bool { return !slices.Contains(g.changes, change) })
 	})
 }

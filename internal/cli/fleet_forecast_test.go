@@ -79,7 +79,7 @@ func TestAPullRequestThatChangesOnlyASiteGetsTheTrueCounts(t *testing.T) {
 	} {
 		testenv.Write(t, "site.yaml", fixture.SiteFile(fields))
 		for _, c := range []struct {
-			from  fleet.Source
+			from  fleet.SiteSource
 			entry fleetfile.Cluster
 			args  string
 		}{
@@ -165,7 +165,10 @@ func TestAnEntryThatLeadsElsewhereIsNoAllClear(t *testing.T) {
 		writeFleet(t, []fleetfile.Cluster{now})
 		assert.Regexp(t, "^Unknown(?s:.*)"+says, clitest.Run(t, 1, "fleet diff bundle --base base/fleet.yaml").Out)
 	}
-	was.Namespace, was.Snapshot, was.Nodes, was.Context = "other", "", "nodes.json", ""
+	was.Namespace = "other"
+	was.Snapshot = ""
+	was.Nodes = "nodes.json"
+	was.Context = ""
 	writeFleet(t, []fleetfile.Cluster{was})
 	assert.Regexp(t, "^Unknown(?s:.*)would now be for flux other", clitest.Run(t, 1, "fleet diff bundle").Out)
 }

@@ -12,15 +12,15 @@ import (
 	"aicr.example/aicr/internal/engine/finding"
 )
 
-// grid has a column for each component, and the clusters in the order of the outcomes, so that the worst are at the top.
+// grid has a column for each component, and the clusters in the order of the groups, so that the worst are at the top.
 func (r *forecastReport) grid() report.Grid {
 	var components []string
 	for _, c := range r.bundle.Bundle.Components {
 		components = append(components, c.Name)
 	}
 	grid := report.Grid{Columns: slices.Concat([]string{"cluster", "drivers"}, components, []string{"whole cluster"})}
-	for _, o := range r.outcomes {
-		for _, c := range o.clusters {
+	for _, g := range r.groups {
+		for _, c := range g.clusters {
 			effects := finding.Select(c.Findings, change.IsEffect)
 			row := []report.Cell{{Text: c.Name}, driversCell(c.Drivers)}
 			row[1].Details = r.printer.Texts(effects)

@@ -78,7 +78,7 @@ func (o *fleetInstallOptions) run(cmd *cobra.Command, arg string) (err error) {
 		options.Soak = &o.soak
 	}
 	for _, flag := range typed(cmd, append([]string{"fleet", "offline"}, registryFlagNames...)...) {
-		options.Again = append(options.Again, strings.TrimSuffix(flag.Name+"="+flag.Value, "="))
+		options.RerunFlags = append(options.RerunFlags, strings.TrimSuffix(flag.Name+"="+flag.Value, "="))
 	}
 	clusters, wave, err := o.fleet.open(o.UI, true)
 	if err != nil {

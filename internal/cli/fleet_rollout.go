@@ -20,19 +20,19 @@ func newFleetRollout(u *terminal.UI) *cobra.Command {
 	return cmd
 }
 
-// fleetRolloutOptions are those that pause, resume, undo and snapshot share.
-type fleetRolloutOptions struct {
+// fleetActionOptions are those that pause, resume, undo and snapshot share.
+type fleetActionOptions struct {
 	output
 	fleet fleetFlags
 }
 
-func (o *fleetRolloutOptions) bind(cmd *cobra.Command, u *terminal.UI) {
+func (o *fleetActionOptions) bind(cmd *cobra.Command, u *terminal.UI) {
 	o.acts = true
 	o.fleet.bind(cmd)
 	o.output.bind(cmd, u)
 }
 
-func (o *fleetRolloutOptions) run(ctx context.Context, act func(*fleet.Fleet, context.Context) (*fleet.Outcomes, error)) error {
+func (o *fleetActionOptions) run(ctx context.Context, act func(*fleet.Fleet, context.Context) (*fleet.Outcomes, error)) error {
 	clusters, _, err := o.fleet.open(o.UI, false)
 	if err != nil {
 		return err
@@ -45,7 +45,7 @@ func (o *fleetRolloutOptions) run(ctx context.Context, act func(*fleet.Fleet, co
 }
 
 func newFleetPause(u *terminal.UI) *cobra.Command {
-	var o fleetRolloutOptions
+	var o fleetActionOptions
 	cmd := &cobra.Command{
 		Use: "pause", Short: "Run aicr rollout pause for every cluster",
 		Long: "It pauses all that answer, at once, and exits 1 if any could not be paused.",
@@ -59,7 +59,7 @@ func newFleetPause(u *terminal.UI) *cobra.Command {
 }
 
 func newFleetResume(u *terminal.UI) *cobra.Command {
-	var o fleetRolloutOptions
+	var o fleetActionOptions
 	var timeout time.Duration
 	cmd := &cobra.Command{
 		Use: "resume", Short: "Run aicr rollout resume for every cluster, wave by wave",
@@ -80,7 +80,7 @@ func newFleetResume(u *terminal.UI) *cobra.Command {
 }
 
 func newFleetUndo(u *terminal.UI) *cobra.Command {
-	var o fleetRolloutOptions
+	var o fleetActionOptions
 	var upstream upstreamFlags
 	var options fleet.UndoOptions
 	cmd := &cobra.Command{

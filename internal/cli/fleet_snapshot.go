@@ -12,7 +12,7 @@ import (
 )
 
 func newFleetSnapshot(u *terminal.UI) *cobra.Command {
-	var o fleetRolloutOptions
+	var o fleetActionOptions
 	var registry registryFlags
 	cmd := &cobra.Command{
 		Use: "snapshot [BUNDLE]", Short: "Save every cluster again, in the file that its entry names",

@@ -72,9 +72,9 @@ func (s *fleetStatusReport) Describe(doc *report.Doc) {
 		doc.Grid(s.grid())
 	}
 	doc.Table([]string{"cluster", "bundle identity", "deployer", "drivers", "health", "drift"}, rows)
-	doc.Section("Findings", s.byCluster(finding.Error))
-	doc.Section("Warnings", s.byCluster(finding.Warning))
-	doc.Section("Notes", s.byCluster(finding.Note))
+	doc.Section("Findings", s.lines(finding.Error))
+	doc.Section("Warnings", s.lines(finding.Warning))
+	doc.Section("Notes", s.lines(finding.Note))
 }
 
 func statusRow(c fleet.ClusterStatus) []string {
@@ -100,9 +100,8 @@ func statusRow(c fleet.ClusterStatus) []string {
 	return []string{c.Name, bundle, cmp.Or(c.Status.Export.Deployer, "direct"), drivers, string(c.Health), drift}
 }
 
-func (s *fleetStatusReport) byCluster(severity finding.Severity) []string {
-	some := finding.Select(s.Findings, finding.OfSeverity(severity))
-	return brief(s.printer, some)
+func (s *fleetStatusReport) lines(severity finding.Severity) []string {
+	return brief(s.printer, finding.Select(s.Findings, finding.OfSeverity(severity)))
 }
 
 // grid has a column for each release, and one for what belongs to none.
@@ -146,9 +145,9 @@ func (s *fleetStatusReport) grid() report.Grid {
 	return grid
 }
 
-// findingsCell counts the errors, or else the warnings, and with neither says calm.
-func findingsCell(printer wording.Printer, findings []finding.Finding, calm string) report.Cell {
-	cell := report.Cell{Level: report.Fine, Text: calm, Details: printer.Texts(findings)}
+// findingsCell counts the errors, or else the warnings, and with neither has the text otherwise.
+func findingsCell(printer wording.Printer, findings []finding.Finding, otherwise string) report.Cell {
+	cell := report.Cell{Level: report.Fine, Text: otherwise, Details: printer.Texts(findings)}
 	failures := finding.Select(findings, finding.IsError)
 	warnings := finding.Select(findings, finding.IsWarning)
 	switch {

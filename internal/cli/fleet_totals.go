@@ -91,7 +91,8 @@ func (r *forecastReport) bundleChanges() string {
 		case c.Old.Bundle.Identity == r.bundle.Identity:
 			text = "unchanged"
 		}
-		if clusters[text]++; clusters[text] == 1 {
+		clusters[text]++
+		if clusters[text] == 1 {
 			texts = append(texts, text)
 		}
 	}

@@ -18,7 +18,7 @@ type agreement struct {
 
 // check stops a cluster whose plan has come to do more than the user saw.
 func (a *agreement) check(cluster string, findings []finding.Finding) error {
-	unseen := a.Missing(finding.At(finding.Place{Cluster: cluster}, askingOfRemovals(findings)))
+	unseen := a.Missing(finding.At(finding.Place{Cluster: cluster}, withConsentToRemovals(findings)))
 	if a.toAll {
 		return refuseDropOfNeeded(unseen)
 	}
@@ -53,8 +53,9 @@ func refuseDropOfNeeded(findings []finding.Finding) error {
 	return &finding.ExplainedError{Err: errors.New(f.Message.String()), Findings: []finding.Finding{f}}
 }
 
-// askingOfRemovals also wants consent for an idle node. Its wave may come hours after the user has looked at what the selector matches.
-func askingOfRemovals(findings []finding.Finding) []finding.Finding {
+// withConsentToRemovals makes each removal of a driver need consent, even from an idle node.
+// Its wave may come hours after the user has looked at what the selector matches.
+func withConsentToRemovals(findings []finding.Finding) []finding.Finding {
 	findings = slices.Clone(findings)
 	for i, f := range findings {
 		if f.Kind == change.RemovesDriver {

@@ -18,8 +18,8 @@ import (
 // LeavesFleet is a cluster that only the base has.
 const LeavesFleet finding.Kind = "leaves-fleet"
 
-// Diff is aicr diff for each cluster. It also asks a cluster whose files do not show the old side, and does without one that is silent
-// if anything else shows a part of that side.
+// Diff is aicr diff for each cluster. It also connects to a cluster whose files do not show the old side. If that one does not answer,
+// it is judged from its files, provided that OLD, --base or its export shows a part of that side.
 func (f *Fleet) Diff(ctx context.Context, options ForecastOptions) (*Forecast, error) {
 	r := &forecaster{ForecastOptions: options}
 	members, err := f.connect(ctx, func(c fleetfile.Cluster) bool { return r.mustAsk(c) || c.IsConnectable() && !r.filesShowOldSide(c) })
@@ -27,8 +27,8 @@ func (f *Fleet) Diff(ctx context.Context, options ForecastOptions) (*Forecast, e
 		return nil, err
 	}
 	for _, m := range members {
-		if m.unreachable != nil && !r.mustAsk(m.Cluster) && (r.Old != nil || r.Base != nil || hasExported(m.Cluster)) {
-			m.passedOver = m.unreachable
+		if m.unreachable != nil && !r.mustAsk(m.Cluster) && (r.Old != nil || r.Base != nil || hasExportedSite(m.Cluster)) {
+			m.ignoredFailure = m.unreachable
 			m.unreachable = nil
 			m.client = nil
 		}
@@ -42,10 +42,10 @@ func (f *Fleet) Diff(ctx context.Context, options ForecastOptions) (*Forecast, e
 }
 
 func (r *forecaster) filesShowOldSide(c fleetfile.Cluster) bool {
-	return c.Snapshot != "" || r.Old != nil && (hasExported(c) || len(r.baseFiles(c.Name)) > 0)
+	return c.Snapshot != "" || r.Old != nil && (hasExportedSite(c) || len(r.baseFiles(c.Name)) > 0)
 }
 
-func hasExported(c fleetfile.Cluster) bool { return export.SiteFileIn(c.Export) != "" }
+func hasExportedSite(c fleetfile.Cluster) bool { return export.SiteFileIn(c.Export) != "" }
 
 func leaving(base, next *fleetfile.Fleet) (names []string) {
 	if base == nil {
@@ -69,12 +69,13 @@ func (r *forecaster) diff(ctx context.Context, v view, out *ClusterForecast) err
 		return err
 	}
 	sides.Findings = append(sides.Findings, moves...)
-	old.misleads = len(moves) > 0 || slices.ContainsFunc(sides.Findings, finding.OfKind(RunsOther))
+	old.isNotWhatRuns = len(moves) > 0 || slices.ContainsFunc(sides.Findings, finding.OfKind(RunsOther))
 	if v.Export != "" { // the sides were judged by the record alone
 		sides.Findings = slices.DeleteFunc(sides.Findings, finding.OfKind(sitecheck.SecretInClear, sitecheck.UnusedAllowance))
 		sides.Findings = append(sides.Findings, sitecheck.InClear(sides.New.Stack, v.recorded.Deployer(), v.recorded.Site, v.exported.Site)...)
 	}
-	before, after := sides.Old.Stack, sides.New.Stack
+	before := sides.Old.Stack
+	after := sides.New.Stack
 	key := values.Digest([]any{old.Bundle.Identity, before.Site, after.Site, v.renderer.Cluster, v.renderer.Assumption})
 	if old.isReleases {
 		key = v.Name

@@ -91,7 +91,7 @@ type forecaster struct {
 // view is one cluster as a forecast starts from it.
 type view struct {
 	*member
-	sight
+	facts
 	// exported is what the entry's export has stored, if it hasExport.
 	exported  record.Record
 	hasExport bool
@@ -123,7 +123,7 @@ type judgeFunc func(context.Context, view, *ClusterForecast) error
 func (r *forecaster) run(ctx context.Context, f *Fleet, members []*member, judge judgeFunc) *Forecast {
 	out := &Forecast{Clusters: make([]ClusterForecast, len(members))}
 	done := f.Progress.Counter("clusters", len(members))
-	parallel.Regardless(readersOf(members), members, func(i int, m *member) {
+	parallel.Regardless(readersFor(members), members, func(i int, m *member) {
 		defer done()
 		c := &out.Clusters[i]
 		v, err := r.view(ctx, m)
@@ -159,7 +159,7 @@ func (r *forecaster) view(ctx context.Context, m *member) (v view, err error) {
 	if r.Live && !m.IsConnectable() && !m.IsUnwatched() {
 		return v, errNoContext
 	}
-	v.sight, err = m.look(ctx)
+	v.facts, err = m.readFacts(ctx)
 	if err == nil && m.Export != "" {
 		v.exported, v.hasExport, err = export.Exported(ctx, m.Export)
 	}

@@ -63,10 +63,10 @@ func (r *installer) planExport(ctx context.Context, s *step, recorded record.Rec
 		return nil, err
 	}
 	s.site = exported.Stack().Site.Marshal()
-	s.findings = askingOfRemovals(exported.Findings)
+	s.findings = withConsentToRemovals(exported.Findings)
 	s.drivers = exported.Drivers
 	s.hasHolds = slices.ContainsFunc(nodes, node.Node.AwaitsGuard)
-	s.writes = exported.Wrote() || !s.isDelivered(recorded, r.Bundle.Identity) || s.hasHolds
+	s.needsWrite = exported.Wrote() || !s.isDelivered(recorded, r.Bundle.Identity) || s.hasHolds
 	s.begun = !exported.Wrote()
 	return exported.Stack(), nil
 }
@@ -120,7 +120,7 @@ func (r *installer) awaitCommits(ctx context.Context, steps []*step) (delivered 
 	limited, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()
 	for pause := 250 * time.Millisecond; len(delivered) < len(waiting) && sleep(limited, pause) == nil; pause = min(2*pause, 5*time.Second) {
-		parallel.Regardless(readers, waiting, func(_ int, s *step) {
+		parallel.Regardless(maxReaders, waiting, func(_ int, s *step) {
 			if !s.hasArrived {
 				recorded, err := observe.FindRecord(limited, s.client, s.Namespace) // one that does not answer is asked again
 				s.hasArrived = err == nil && s.isDelivered(recorded, r.Bundle.Identity)

@@ -20,7 +20,7 @@ func (r *installer) findWayBack(ctx context.Context, s *step) {
 		return
 	}
 	var recorded, proven record.Record
-	s.unreachable = within(context.WithoutCancel(ctx), 5*time.Second, func(ctx context.Context) (err error) {
+	s.unreachable = withTimeout(context.WithoutCancel(ctx), 5*time.Second, func(ctx context.Context) (err error) {
 		if recorded, err = observe.FindRecord(ctx, s.client, s.Namespace); err == nil {
 			proven, err = observe.ProvenIfReadable(ctx, s.client, recorded.Namespace)
 		}

@@ -54,8 +54,8 @@ type InstallOptions struct {
 	// Confirm gets the findings of all clusters, once. Yes also agrees to what only a later plan shows.
 	Confirm command.Confirm
 	Yes     bool
-	// Again are the flags by which another fleet install finds the same file and registry.
-	Again []string
+	// RerunFlags are the flags by which another fleet install finds the same file and registry.
+	RerunFlags []string
 }
 
 // installer is one run.
@@ -77,33 +77,41 @@ type step struct {
 
 	// findings are those of its latest plan, and then what explains its failure.
 	findings []finding.Finding
-	// writes says that the cluster, or its folder, does not have this bundle and site yet, or that it hasHolds of an earlier run.
-	writes, hasHolds bool
+	// needsWrite says that the cluster, or its folder, does not have this bundle and site yet, or that it hasHolds.
+	needsWrite bool
+	// hasHolds says that some of its nodes are held, and wait for a guarded driver upgrade.
+	hasHolds bool
 	// isUnguarded is an export whose cluster's nodes the user may not hold.
 	isUnguarded bool
 	// hasArrived says that this run has waited for Git, which has now delivered the folder.
 	hasArrived bool
-	// begun says that the cluster or its folder had them when the run began, healthy or not.
+	// begun says that the cluster or its folder had this bundle and site when the run began, healthy or not.
 	begun   bool
 	drivers *change.Drivers
 	// runs is the bundle that the cluster was last seen with.
 	runs bundlesource.Origin
-	// before is the one to go back to, and canUndo says that an undo goes there. isFirst says that it had none when the run began.
-	before           record.Previous
-	canUndo, isFirst bool
-	// site is what the cluster's record has to hold, and newSigner says that it did not ask for that site's signer before.
-	site      []byte
+	// before is the one to go back to, and canUndo says that an undo goes there.
+	before  record.Previous
+	canUndo bool
+	// isFirst says that the cluster had no bundle when the run began.
+	isFirst bool
+	// site is what the cluster's record has to hold.
+	site []byte
+	// newSigner says that this site has a signer which the recorded one has not.
 	newSigner bool
 
-	state   Phase
-	detail  string
-	next    []string
+	state Phase
+	// detail says why it has failed.
+	detail string
+	// next is what its export leaves for the user to do.
+	next []string
+	// touched says that this run has got as far as writing to the cluster or its folder.
 	touched bool
 	// healthySince starts the cluster's soak.
 	healthySince time.Time
-	// missed counts the looks in a row that it has not answered.
-	missed int
-	// watch is nil but between the first look and the end of the wave.
+	// missedChecks counts those in a row that it has not answered.
+	missedChecks int
+	// watch lasts from the first health check to the end of the wave.
 	watch     *status.Watch
 	stopWatch func()
 }
@@ -145,7 +153,7 @@ func (f *Fleet) Install(ctx context.Context, options InstallOptions) (*Rollout, 
 func (r *installer) planAll(ctx context.Context) error {
 	errs := make([]error, len(r.steps))
 	done := r.Progress.Counter("planning", len(r.steps))
-	parallel.Regardless(readers, r.steps, func(i int, s *step) {
+	parallel.Regardless(maxReaders, r.steps, func(i int, s *step) {
 		defer done()
 		switch {
 		case s.IsUnwatched():
@@ -163,7 +171,7 @@ func (r *installer) planAll(ctx context.Context) error {
 	})
 	var refusals []finding.Finding
 	for i, s := range r.steps {
-		if errs[i] == nil && s.wave < r.FirstWave && s.writes && !s.begun {
+		if errs[i] == nil && s.wave < r.FirstWave && s.needsWrite && !s.begun {
 			errs[i] = errors.New("it is in an earlier wave, and does not have this bundle and site yet; roll that out first")
 		}
 		if errs[i] != nil {
@@ -197,7 +205,7 @@ func (r *installer) plan(ctx context.Context, s *step) error {
 	if err != nil {
 		return err
 	}
-	if !s.writes || s.wave < r.FirstWave {
+	if !s.needsWrite || s.wave < r.FirstWave {
 		s.findings = nil
 	}
 	s.runs = recorded.Bundle
@@ -223,7 +231,7 @@ func (r *installer) withinConsent(s *step) command.Confirm {
 		if err := r.agreed.check(s.Name, findings); err != nil {
 			return err
 		}
-		s.findings = askingOfRemovals(findings)
+		s.findings = withConsentToRemovals(findings)
 		s.touched = true
 		return nil
 	}
@@ -234,10 +242,10 @@ func (r *installer) planDirect(ctx context.Context, s *step) (*desired.Stack, er
 	if err != nil {
 		return nil, err
 	}
-	s.findings = askingOfRemovals(p.Shown)
+	s.findings = withConsentToRemovals(p.Shown)
 	s.drivers = p.Drivers
 	s.hasHolds = p.HasHolds()
-	s.writes = p.Writes() || s.hasHolds
+	s.needsWrite = p.Writes() || s.hasHolds
 	return p.Stack, nil
 }
 
@@ -251,7 +259,7 @@ func (r *installer) summary() []finding.Finding {
 	var names []string
 	var totals DriverTotals
 	for _, s := range r.steps {
-		if (s.writes || s.unreachable != nil) && s.wave >= r.FirstWave {
+		if (s.needsWrite || s.unreachable != nil) && s.wave >= r.FirstWave {
 			names = append(names, s.Name)
 			totals.add(s.drivers, hasUnknownEffect(s.drivers))
 		}

@@ -40,34 +40,34 @@ type member struct {
 	client      *kube.Client
 	unreachable error
 	version, id string
-	// passedOver, unless nil, is why a cluster that did not have to answer is judged from its files.
-	passedOver error
-	// reading has a place for each of the readers. All members share it.
+	// ignoredFailure, unless nil, is why a cluster did not answer that fleet diff then judges from its files.
+	ignoredFailure error
+	// reading is a semaphore of maxReaders that all members share.
 	reading chan struct{}
 }
 
 const (
-	// readers is how many clusters are read at once.
-	readers = 16
-	// greeters is how many are asked for their first answer at once. That costs little, and a silent one holds its place for long.
-	greeters = 256
+	// maxReaders is how many clusters are read at once.
+	maxReaders = 16
+	// maxProbes is how many clusters are asked for their first answer at once. That costs little, and a silent one holds its place for long.
+	maxProbes = 256
 	// answerTimeout is how long a cluster has for its first answer, and before that its credential plugin.
 	answerTimeout = 20 * time.Second
 )
 
 var errNoContext = errors.New("its entry has no context and no kubeconfig")
 
-// connect greets every cluster for which isLive holds.
+// connect probes every cluster for which isLive holds.
 func (f *Fleet) connect(ctx context.Context, isLive func(fleetfile.Cluster) bool) ([]*member, error) {
 	members := f.members(isLive)
-	parallel.Regardless(greeters, members, func(_ int, m *member) { m.greet(ctx, answerTimeout) })
+	parallel.Regardless(maxProbes, members, func(_ int, m *member) { m.probe(ctx, answerTimeout) })
 	return members, cmp.Or(ctx.Err(), checkDistinct(members))
 }
 
 // members has a client for every cluster for which isLive holds. It sends no request.
 func (f *Fleet) members(isLive func(fleetfile.Cluster) bool) (members []*member) {
 	connector := kube.NewConnector()
-	reading := make(chan struct{}, readers)
+	reading := make(chan struct{}, maxReaders)
 	for _, c := range f.Clusters {
 		m := &member{Cluster: c, fleet: f, reading: reading}
 		members = append(members, m)
@@ -83,7 +83,7 @@ func (f *Fleet) members(isLive func(fleetfile.Cluster) bool) (members []*member)
 	return members
 }
 
-// checkDistinct refuses two greeted members that are one cluster.
+// checkDistinct refuses two probed members that are one cluster.
 func checkDistinct(members []*member) error {
 	var errs []error
 	byID := map[string]string{}
@@ -96,25 +96,25 @@ func checkDistinct(members []*member) error {
 	return errors.Join(errs...)
 }
 
-// readersOf returns how many of members to read at once. With no cluster to wait for, more than the cores can do would only take memory.
-func readersOf(members []*member) int {
+// readersFor returns how many of members to read at once. With no cluster to wait for, more than the cores can do would only take memory.
+func readersFor(members []*member) int {
 	if slices.ContainsFunc(members, func(m *member) bool { return m.client != nil }) {
-		return readers
+		return maxReaders
 	}
 	return runtime.GOMAXPROCS(0)
 }
 
 func everyCluster(fleetfile.Cluster) bool { return true }
 
-// greet logs in, gets the cluster's first answer, and reads its ID. Each of these has timeout, from when it begins.
-func (m *member) greet(ctx context.Context, timeout time.Duration) {
+// probe logs in, gets the cluster's first answer, and reads its ID. Each of these has timeout, from when it begins.
+func (m *member) probe(ctx context.Context, timeout time.Duration) {
 	if m.client == nil {
 		return
 	}
 	if m.unreachable = m.client.LogIn(ctx, timeout); m.unreachable != nil {
 		return
 	}
-	m.unreachable = within(ctx, timeout, func(ctx context.Context) (err error) {
+	m.unreachable = withTimeout(ctx, timeout, func(ctx context.Context) (err error) {
 		m.version, err = m.client.Version(ctx)
 		return err
 	})
@@ -130,14 +130,14 @@ func (m *member) greet(ctx context.Context, timeout time.Duration) {
 	})
 }
 
-// readInTurn is within, once the member is one of the readers.
+// readInTurn waits until fewer than maxReaders are being read. Only then does the timeout begin.
 func (m *member) readInTurn(ctx context.Context, timeout time.Duration, f func(context.Context) error) error {
 	m.reading <- struct{}{}
 	defer func() { <-m.reading }()
-	return within(ctx, timeout, f)
+	return withTimeout(ctx, timeout, f)
 }
 
-func within(ctx context.Context, timeout time.Duration, f func(context.Context) error) error {
+func withTimeout(ctx context.Context, timeout time.Duration, f func(context.Context) error) error {
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	err := f(limited)

@@ -26,38 +26,38 @@ const (
 	Moves finding.Kind = "entry-moves"
 )
 
-// Source is where an old site comes from.
-type Source string
+// SiteSource is where an old site comes from.
+type SiteSource string
 
 // The sources, of which the first that has the site counts.
 const (
-	FromBase     Source = "base"
-	FromCluster  Source = "cluster"
-	FromExport   Source = "export"
-	FromSnapshot Source = "snapshot"
+	FromBase     SiteSource = "base"
+	FromCluster  SiteSource = "cluster"
+	FromExport   SiteSource = "export"
+	FromSnapshot SiteSource = "snapshot"
 	// NoSiteFiles is an entry without any, whose site no change to the files can reach.
-	NoSiteFiles Source = "no-site-files"
+	NoSiteFiles SiteSource = "no-site-files"
 	// NoSource leaves the effect unknown.
-	NoSource Source = "unknown"
+	NoSource SiteSource = "unknown"
 )
 
 // OldSide is what one cluster is compared with.
 type OldSide struct {
 	// Bundle is zero where aicr has installed none, and where nothing tells.
 	Bundle   bundlesource.Origin `json:"bundle,omitzero"`
-	SiteFrom Source              `json:"siteFrom"`
+	SiteFrom SiteSource          `json:"siteFrom"`
 	// SiteDiffers says that the new side has another site.
 	SiteDiffers bool `json:"siteDiffers"`
 
 	// isReleases says that it is the Helm releases of a cluster with no record, if that has any.
 	isReleases bool
-	// misleads says that a rollout would start from something else.
-	misleads bool
+	// isNotWhatRuns says that the cluster has another bundle or site, or that its entry now leads elsewhere.
+	isNotWhatRuns bool
 }
 
 // IsUnknown reports whether a rollout may start from something else than this.
 func (o OldSide) IsUnknown() bool {
-	return o.SiteFrom == NoSource || o.IsUnknownBundle() || o.misleads
+	return o.SiteFrom == NoSource || o.IsUnknownBundle() || o.isNotWhatRuns
 }
 
 // IsUnknownBundle reports whether nothing has told which bundle the cluster runs, or that it runs none.
@@ -73,7 +73,7 @@ func (r *forecaster) baseFiles(name string) []string {
 }
 
 // stored returns the latest record of the cluster that there is to be had. An export is written with each rollout, and a snapshot is not.
-func (v view) stored() (record.Record, Source) {
+func (v view) stored() (record.Record, SiteSource) {
 	switch {
 	case v.target().IsLive():
 		return v.recorded, FromCluster
@@ -87,10 +87,11 @@ func (v view) stored() (record.Record, Source) {
 	return v.recorded, NoSource
 }
 
-// sides makes the two of one cluster.
+// sides fills the old and the new side of one cluster's diff.
 func (r *forecaster) sides(ctx context.Context, v view) (sides diff.Sides, old OldSide, err error) {
 	stored, from := v.stored()
-	newFlags, baseFiles := v.siteFlags(siteFiles(v.Cluster)), r.baseFiles(v.Name)
+	newFlags := v.siteFlags(siteFiles(v.Cluster))
+	baseFiles := r.baseFiles(v.Name)
 	hasOnlyReleases := v.reader != nil && from != FromExport && !stored.Exists()
 	if hasOnlyReleases && (r.Old == nil || len(baseFiles) == 0) {
 		adopts := v.Export == "" // an export takes a release's name from the site alone
@@ -126,9 +127,9 @@ func (r *forecaster) sides(ctx context.Context, v view) (sides diff.Sides, old O
 type oldStack struct {
 	OldSide
 	bundle *bundlesource.Source
+	flags  *siteedit.Flags
 	// site is what flags make of the stored one.
-	flags *siteedit.Flags
-	site  site.Site
+	site site.Site
 }
 
 func (r *forecaster) oldStack(v view, newFlags *siteedit.Flags) (oldStack, error) {
@@ -153,15 +154,15 @@ func (r *forecaster) oldStack(v view, newFlags *siteedit.Flags) (oldStack, error
 	return old, nil
 }
 
-// whyNotWhatRuns says how far an old side holds that is not seen to run.
+// whyNotWhatRuns says, of an old side that no record shows to be running, what is unknown about it or differs.
 func (v view) whyNotWhatRuns(old oldStack) (findings []finding.Finding) {
 	unknown := func(what, fix string) {
 		f := finding.Warningf(change.UnknownEffect, "nothing shows which %s it has now, so what a change to that does is unknown", what)
 		findings = append(findings, f.WithFix(finding.Advise("%s, or give its entry a snapshot in place of nodes", fix)))
 	}
-	if v.passedOver != nil {
+	if v.ignoredFailure != nil {
 		const format = "it could not be asked, so only its files count: %s"
-		findings = append(findings, finding.Warningf(diff.Compared, format, hint.Cause(v.passedOver)))
+		findings = append(findings, finding.Warningf(diff.Compared, format, hint.Cause(v.ignoredFailure)))
 	}
 	if old.SiteFrom == NoSource {
 		unknown("site", "add --base with the fleet file from before the change")
@@ -179,7 +180,7 @@ func (v view) whyNotWhatRuns(old oldStack) (findings []finding.Finding) {
 		const format = "its %s has another bundle or site than the old side, so what a rollout does there is unknown"
 		fix := finding.Advise("to compare with what it has, give one bundle and no --base; if the old side has been rolled out since, " +
 			"run aicr fleet snapshot")
-		where := map[Source]string{FromCluster: "record", FromExport: "export", FromSnapshot: "snapshot"}[from]
+		where := map[SiteSource]string{FromCluster: "record", FromExport: "export", FromSnapshot: "snapshot"}[from]
 		findings = append(findings, finding.Warningf(RunsOther, format, where).WithFix(fix))
 	case v.reader != nil:
 		findings = append(findings, finding.Warningf(diff.Compared, "its snapshot does not show the last export, so only its nodes count"))

@@ -21,7 +21,7 @@ func (f *Fleet) Pause(ctx context.Context) (*Outcomes, error) {
 		}
 		return err
 	}
-	parallel.Regardless(readers, out.Clusters, func(_ int, o *Outcome) { o.run(ctx, pause) })
+	parallel.Regardless(maxReaders, out.Clusters, func(_ int, o *Outcome) { o.run(ctx, pause) })
 	return out.finish(ctx)
 }
 

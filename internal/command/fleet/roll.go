@@ -12,13 +12,13 @@ import (
 // roll brings one cluster to the bundle, and waits until it is healthy.
 func (r *installer) roll(ctx context.Context, s *step) error {
 	if s.IsUnwatched() {
-		if !s.writes {
+		if !s.needsWrite {
 			return nil
 		}
 		return r.exportUnwatched(ctx, s, false)
 	}
 	if s.unreachable != nil {
-		s.greet(ctx, answerTimeout)
+		s.probe(ctx, answerTimeout)
 		if s.unreachable != nil {
 			return fmt.Errorf("unreachable: %w", s.unreachable)
 		}
@@ -41,7 +41,7 @@ func (r *installer) roll(ctx context.Context, s *step) error {
 		s.site = filled.Edit.Site.Marshal()
 	}
 	switch {
-	case !s.writes:
+	case !s.needsWrite:
 	case s.wave < r.FirstWave:
 		return errors.New("it is in an earlier wave, and is not done")
 	case s.hasArrived:

@@ -45,12 +45,12 @@ type ClusterRollout struct {
 func (r *installer) result(ctx context.Context, state Phase) *Rollout {
 	out := &Rollout{Bundle: r.Bundle.Origin, State: state}
 	if state == Interrupted || slices.ContainsFunc(r.steps, func(s *step) bool { return s.state == Failed }) {
-		parallel.Regardless(readers, r.steps, func(_ int, s *step) { r.findWayBack(ctx, s) })
-		out.GoBack = goBack(r.steps, r.Bundle.Origin, r.Again)
+		parallel.Regardless(maxReaders, r.steps, func(_ int, s *step) { r.findWayBack(ctx, s) })
+		out.GoBack = goBack(r.steps, r.Bundle.Origin, r.RerunFlags)
 	}
 	for _, s := range r.steps {
 		out.Clusters = append(out.Clusters, ClusterRollout{
-			Name: s.Name, Wave: r.File.Waves[s.wave].Name, State: s.state, Bundle: s.runs, Changes: s.writes,
+			Name: s.Name, Wave: r.File.Waves[s.wave].Name, State: s.state, Bundle: s.runs, Changes: s.needsWrite,
 			Export: s.Export, Drivers: s.drivers, Detail: r.Secrets.Hide(s.detail),
 		})
 		if s.state == AwaitsGit || s.state == Unwatched && s.touched {

@@ -23,8 +23,8 @@ import (
 	"aicr.example/aicr/internal/format/fleetfile"
 )
 
-// takers is how many snapshots are taken at once. Each holds a cluster's pods in memory.
-const takers = 4
+// maxSnapshots is how many snapshots are taken at once. Each holds a cluster's pods in memory.
+const maxSnapshots = 4
 
 // Snapshot saves each cluster again in the file that its entry names. One that fails keeps its earlier file, and stops no other.
 func (f *Fleet) Snapshot(ctx context.Context, options snapshot.Options) (*Outcomes, error) {
@@ -47,7 +47,7 @@ func (f *Fleet) Snapshot(ctx context.Context, options snapshot.Options) (*Outcom
 		o.File = o.member.Saved()
 		return nil
 	}
-	parallel.Regardless(takers, out.Clusters, func(_ int, o *Outcome) {
+	parallel.Regardless(maxSnapshots, out.Clusters, func(_ int, o *Outcome) {
 		if isSavable(o.member.Cluster) {
 			o.run(ctx, save)
 			return
@@ -71,7 +71,7 @@ func (f *Fleet) TakeSnapshots(ctx context.Context, options snapshot.Options) ([]
 	if err != nil {
 		return nil, err
 	}
-	return parallel.Map(ctx, takers, members, func(ctx context.Context, m *member) (*snapshot.Report, error) {
+	return parallel.Map(ctx, maxSnapshots, members, func(ctx context.Context, m *member) (*snapshot.Report, error) {
 		taken, err := snapshot.Take(ctx, m.cluster(), options)
 		if err != nil {
 			return nil, fmt.Errorf("the context %s: %w", m.Context, err)

@@ -12,9 +12,9 @@ import (
 	"aicr.example/aicr/internal/format/fleetfile"
 )
 
-// isPast reports whether an earlier run has had the chance to finish a wave's soak, or no later cluster depends on it.
+// mayTrustEarlierSoak reports whether an earlier run has had the chance to finish a wave's soak, or no later cluster depends on it.
 // Otherwise that run may have stopped because the wave did not stay healthy, which no timestamp need show.
-func (r *installer) isPast(wave int) bool {
+func (r *installer) mayTrustEarlierSoak(wave int) bool {
 	later := slices.DeleteFunc(slices.Clone(r.steps), func(s *step) bool { return s.wave <= wave })
 	return wave < r.FirstWave || len(later) == 0 || slices.ContainsFunc(later, func(s *step) bool { return s.begun })
 }
@@ -26,7 +26,7 @@ func (r *installer) soakOf(wave fleetfile.Wave) time.Duration {
 	return time.Duration(wave.Soak)
 }
 
-// soak watches the wave's healthy clusters. It always looks once, since the first may have broken while the last rolled.
+// soak watches the wave's healthy clusters. It always checks once, since the first may have broken while the last rolled.
 func (r *installer) soak(ctx context.Context, wave fleetfile.Wave, steps []*step) {
 	length := r.soakOf(wave)
 	var end time.Time
@@ -41,22 +41,22 @@ func (r *installer) soak(ctx context.Context, wave fleetfile.Wave, steps []*step
 	for isLast := false; !isLast && waveState(steps, wave.MaxFailed) == Done; {
 		_ = sleep(ctx, min(time.Until(end), length/10, 30*time.Second)) // each cluster is told of an interrupt below
 		isLast = !time.Now().Before(end)
-		parallel.Regardless(readers, steps, func(_ int, s *step) {
+		parallel.Regardless(maxReaders, steps, func(_ int, s *step) {
 			if s.state != Done {
 				return
 			}
-			const maxMissed = 2 // in a row; the last look has to succeed
-			v, _ := r.look(ctx, s)
+			const maxMissed = 2 // in a row; the last check has to succeed
+			check, _ := r.checkHealth(ctx, s)
 			if ctx.Err() != nil {
 				s.state = Soaking
 				return
 			}
-			s.missed++
-			if !v.unread {
-				s.missed = 0
+			s.missedChecks++
+			if !check.unanswered {
+				s.missedChecks = 0
 			}
-			if v.problem != nil && (isLast || !v.unread || s.missed > maxMissed) {
-				r.finish(ctx, s, fmt.Errorf("it did not stay healthy: %w", v.problem))
+			if check.problem != nil && (isLast || !check.unanswered || s.missedChecks > maxMissed) {
+				r.finish(ctx, s, fmt.Errorf("it did not stay healthy: %w", check.problem))
 			}
 		})
 	}
@@ -73,7 +73,7 @@ func sleep(ctx context.Context, pause time.Duration) error {
 
 // keepProven comes after a wave's soak. Until then, an undo takes its clusters back.
 func keepProven(ctx context.Context, steps []*step) {
-	parallel.Regardless(readers, steps, func(_ int, s *step) {
+	parallel.Regardless(maxReaders, steps, func(_ int, s *step) {
 		if s.state != Done {
 			return
 		}

@@ -30,8 +30,8 @@ const (
 	Unhealthy    Health = "unhealthy"
 	NotInstalled Health = "not-installed"
 	Unreachable  Health = "unreachable"
-	// NotReached is a cluster that is unwatched.
-	NotReached Health = "unwatched"
+	// UnwatchedHealth is that of a cluster whose entry has an export, and no way to reach it.
+	UnwatchedHealth Health = "unwatched"
 	// Unknown is a cluster that answers, and whose status could not be read.
 	Unknown Health = "unknown"
 )
@@ -69,19 +69,22 @@ func (f *Fleet) Status(ctx context.Context, timeout time.Duration) (*Status, err
 	members := f.members(everyCluster)
 	result := &Status{Clusters: make([]ClusterStatus, len(members))}
 	found := make([][]finding.Finding, len(members))
-	parallel.Regardless(greeters, members, func(i int, m *member) {
+	parallel.Regardless(maxProbes, members, func(i int, m *member) {
 		row := &result.Clusters[i]
 		*row = ClusterStatus{Name: m.Name, Health: Unreachable}
 		if m.IsUnwatched() {
-			row.Health = NotReached
+			row.Health = UnwatchedHealth
 			found[i] = finding.At(m.place(), []finding.Finding{notWatched()})
 			return
 		}
-		m.greet(ctx, timeout)
+		m.probe(ctx, timeout)
 		err := m.unreachable
 		if err == nil {
 			row.Health = Unknown
-			err = m.readInTurn(ctx, timeout, func(ctx context.Context) (err error) { found[i], err = row.read(ctx, m); return err })
+			err = m.readInTurn(ctx, timeout, func(ctx context.Context) (err error) {
+				found[i], err = row.read(ctx, m)
+				return err
+			})
 		}
 		if err != nil {
 			found[i] = append(found[i], finding.Errorf(NoStatus, "%s", err))

@@ -16,7 +16,7 @@ type Totals struct {
 	// Errors and Warnings are counted in each cluster that has them.
 	Errors   Count `json:"findings"`
 	Warnings Count `json:"warnings"`
-	// NotChecked counts the clusters with an error.
+	// NotChecked counts the clusters that could not be checked or compared.
 	NotChecked int `json:"notChecked"`
 	// Changed counts those in which a diff finds any change, and Asks those in which an install would ask first.
 	Changed int `json:"changed"`

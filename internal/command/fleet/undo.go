@@ -36,7 +36,7 @@ func (f *Fleet) Undo(ctx context.Context, options UndoOptions) (*Outcomes, error
 		return nil, err
 	}
 	done := f.Progress.Counter("planning", len(out.Clusters))
-	parallel.Regardless(readers, out.Clusters, func(_ int, o *Outcome) {
+	parallel.Regardless(maxReaders, out.Clusters, func(_ int, o *Outcome) {
 		defer done()
 		o.run(ctx, options.plan)
 	})
@@ -105,7 +105,7 @@ func (options UndoOptions) undo(ctx context.Context, o *Outcome, write command.W
 		undo.Unchanged: Unchanged, undo.Planned: Planned, undo.AwaitsGit: AwaitsGit, undo.Failed: Failed, undo.Restored: Done,
 	}
 	o.State = phases[o.Undo.State]
-	o.findings = askingOfRemovals(o.Undo.Findings)
+	o.findings = withConsentToRemovals(o.Undo.Findings)
 	if o.State == Unchanged { // its row says what the note does
 		o.findings = finding.Select(o.findings, finding.IsWarning)
 	}

@@ -15,7 +15,7 @@ const NotWatched finding.Kind = "not-watched"
 
 // exportUnwatched writes the folder of such a cluster, or only plans that. Its files stand in for it.
 func (r *installer) exportUnwatched(ctx context.Context, s *step, dryRun bool) error {
-	seen, err := s.lookAtFiles(ctx)
+	seen, err := s.factsFromFiles(ctx)
 	if err != nil {
 		return err
 	}
@@ -40,13 +40,13 @@ func (r *installer) exportUnwatched(ctx context.Context, s *step, dryRun bool) e
 		return err
 	}
 	s.next = exported.Next
-	s.findings = slices.Concat(askingOfRemovals(exported.Findings), command.WarnIfStale(req.Target.SavedAt(seen.nodes)))
+	s.findings = slices.Concat(withConsentToRemovals(exported.Findings), command.WarnIfStale(req.Target.SavedAt(seen.nodes)))
 	if dryRun {
 		s.drivers = exported.Drivers
-		s.writes = exported.Wrote()
+		s.needsWrite = exported.Wrote()
 		s.begun = !exported.Wrote()
 	}
-	if !s.writes {
+	if !s.needsWrite {
 		s.findings = nil
 	}
 	return nil
@@ -60,5 +60,5 @@ func notWatched() finding.Finding {
 // To go on would change that wave before this one, or with the same commit.
 func (r *installer) wouldShareCommit(wave []*step) bool {
 	return slices.ContainsFunc(wave, func(s *step) bool { return s.IsUnwatched() && s.touched }) &&
-		slices.ContainsFunc(r.steps, func(s *step) bool { return s.wave > wave[0].wave && (s.writes || s.unreachable != nil) })
+		slices.ContainsFunc(r.steps, func(s *step) bool { return s.wave > wave[0].wave && (s.needsWrite || s.unreachable != nil) })
 }

@@ -15,7 +15,7 @@ import (
 // Phase is where a cluster stands in a rollout, or the rollout itself.
 type Phase string
 
-// The states.
+// The phases.
 const (
 	NotStarted Phase = "not-started"
 	// Planned is a dry run.
@@ -99,9 +99,9 @@ func (r *installer) runWave(ctx context.Context, wave fleetfile.Wave, steps, due
 	var current, suspect, untouched []*step
 	for _, s := range due {
 		switch {
-		case s.unreachable != nil || s.begun && s.writes:
+		case s.unreachable != nil || s.begun && s.needsWrite:
 			suspect = append(suspect, s)
-		case s.writes:
+		case s.needsWrite:
 			untouched = append(untouched, s)
 		default:
 			current = append(current, s)
@@ -120,7 +120,7 @@ func (r *installer) runWave(ctx context.Context, wave fleetfile.Wave, steps, due
 			failed.Add(1)
 		}
 	}
-	parallel.Regardless(readers, current, run)
+	parallel.Regardless(maxReaders, current, run)
 	parallel.Regardless(wave.AtOnce(), suspect, run)
 	parallel.Regardless(wave.AtOnce(), untouched, run)
 }

@@ -42,7 +42,7 @@ func TestWaveState(t *testing.T) {
 	}
 }
 
-func TestJudge(t *testing.T) {
+func TestJudgeHealth(t *testing.T) {
 	notReady, drift := finding.Errorf("not-ready", "a"), finding.Errorf(plan.Drifted, "b")
 	crash := finding.Errorf(diagnosis.Unknown, "c").WithFix(finding.Run("kubectl", "logs"))
 	for name, c := range map[string]struct {
@@ -68,7 +68,7 @@ func TestJudge(t *testing.T) {
 			for _, fault := range c.faults {
 				seen.Add(fault.Finding)
 			}
-			v := judge(!c.undelivered, seen)
+			v := judgeHealth(!c.undelivered, seen)
 			assert.Equal(t, [2]bool{c.healthy, c.final}, [2]bool{v.problem == nil, v.final})
 		})
 	}
@@ -107,7 +107,7 @@ func TestGoBack(t *testing.T) {
 
 func TestASoakIsRepeatedUnlessTheRolloutIsPastIt(t *testing.T) {
 	r := &installer{steps: []*step{{wave: 0, begun: true}, {wave: 1, begun: true}, {wave: 2}}}
-	assert.Equal(t, []bool{true, false, true}, []bool{r.isPast(0), r.isPast(1), r.isPast(2)})
+	assert.Equal(t, []bool{true, false, true}, []bool{r.mayTrustEarlierSoak(0), r.mayTrustEarlierSoak(1), r.mayTrustEarlierSoak(2)})
 	r.FirstWave = 2
-	assert.True(t, r.isPast(1))
+	assert.True(t, r.mayTrustEarlierSoak(1))
 }

@@ -19,17 +19,19 @@ import (
 	"aicr.example/aicr/internal/format/flux"
 )
 
-// verdict is one look at a cluster.
-type verdict struct {
+// healthCheck is what one reading of a cluster's status comes to.
+type healthCheck struct {
 	// problem is nil for a cluster that runs the bundle, and is healthy.
 	problem error
-	// final says that waiting will not help, and unread that the cluster did not answer.
-	final, unread bool
+	// final says that waiting will not help.
+	final bool
+	// unanswered says that the status could not be read.
+	unanswered bool
 	// progress grows with each release and each node that gets where it is going.
 	progress int
 }
 
-func (r *installer) look(ctx context.Context, s *step) (v verdict, recorded record.Record) {
+func (r *installer) checkHealth(ctx context.Context, s *step) (check healthCheck, recorded record.Record) {
 	if s.watch == nil {
 		watching, stop := context.WithCancel(ctx)
 		s.watch = status.NewWatch(watching, s.cluster())
@@ -37,12 +39,12 @@ func (r *installer) look(ctx context.Context, s *step) (v verdict, recorded reco
 	}
 	seen, err := s.watch.Status(ctx)
 	if err != nil {
-		return verdict{problem: err, final: kube.IsForbidden(err), unread: true}, recorded
+		return healthCheck{problem: err, final: kube.IsForbidden(err), unanswered: true}, recorded
 	}
 	s.runs = seen.Bundle
-	v = judge(s.isDelivered(seen.Record(), r.Bundle.Identity), seen)
-	v.progress = progressOf(seen)
-	return v, seen.Record()
+	check = judgeHealth(s.isDelivered(seen.Record(), r.Bundle.Identity), seen)
+	check.progress = progressOf(seen)
+	return check, seen.Record()
 }
 
 func progressOf(seen *status.Report) int {
@@ -58,7 +60,7 @@ func progressOf(seen *status.Report) int {
 	return progress
 }
 
-// endWatch frees what the looks at a cluster hold.
+// endWatch stops the watch that checkHealth has started.
 func (s *step) endWatch() {
 	if s.watch != nil {
 		s.stopWatch()
@@ -66,17 +68,17 @@ func (s *step) endWatch() {
 	}
 }
 
-// judge takes what aicr status has found. That already counts a Ready from before the change as not ready.
-func judge(delivered bool, seen *status.Report) verdict {
+// judgeHealth takes what aicr status has found. That already counts a Ready from before the change as not ready.
+func judgeHealth(delivered bool, seen *status.Report) healthCheck {
 	if !delivered {
-		return verdict{problem: errors.New("something else has changed its bundle or its site since"), final: true}
+		return healthCheck{problem: errors.New("something else has changed its bundle or its site since"), final: true}
 	}
 	failures := finding.Select(seen.Findings, finding.IsError)
 	if progress := finding.Select(seen.Findings, diagnosis.IsProgress); len(failures) == 0 && len(progress) > 0 {
-		return verdict{problem: asError(progress)}
+		return healthCheck{problem: asError(progress)}
 	}
 	if len(failures) == 0 {
-		return verdict{}
+		return healthCheck{}
 	}
 	// While Git's objects are still arriving, a failure may be that of the bundle before. So may a node's, while a release is on its way.
 	arriving := slices.ContainsFunc(failures, finding.OfKind(plan.Drifted))
@@ -84,7 +86,7 @@ func judge(delivered bool, seen *status.Report) verdict {
 	areReady := !slices.ContainsFunc(seen.Releases, func(r health.ReleaseStatus) bool { return r.State != flux.Ready })
 	isCertain := areReady && slices.ContainsFunc(seen.Faults, func(f diagnosis.Fault) bool { return f.Certain })
 	mayPass := slices.ContainsFunc(failures, func(f finding.Finding) bool { return !f.Fix.HasCommand() || seen.IsFault(f) })
-	return verdict{problem: asError(failures), final: (hasFailed || isCertain || !mayPass) && !arriving}
+	return healthCheck{problem: asError(failures), final: (hasFailed || isCertain || !mayPass) && !arriving}
 }
 
 // asError returns an error that reads as the gravest of findings, and carries them all.
@@ -94,16 +96,17 @@ func asError(findings []finding.Finding) error {
 }
 
 func (r *installer) awaitHealth(ctx context.Context, s *step) error {
-	deadline, furthest := time.Now().Add(r.Timeout), 0
-	mayHaveSoaked := !s.writes && r.isPast(s.wave)
+	deadline := time.Now().Add(r.Timeout)
+	furthest := 0
+	mayHaveSoaked := !s.needsWrite && r.mayTrustEarlierSoak(s.wave)
 	for pause := 250 * time.Millisecond; ; pause = min(2*pause, 10*time.Second) {
-		v, recorded := r.look(ctx, s)
-		if v.progress > furthest {
-			furthest = v.progress
+		check, recorded := r.checkHealth(ctx, s)
+		if check.progress > furthest {
+			furthest = check.progress
 			deadline = time.Now().Add(r.Timeout)
 		}
 		switch {
-		case v.problem == nil:
+		case check.problem == nil:
 			s.healthySince = time.Now()
 			if mayHaveSoaked && r.soakOf(r.File.Waves[s.wave]) > 0 { // if the cluster does not tell, the soak starts now
 				if since, err := observe.LastChange(ctx, s.client, recorded); err == nil && since.Before(s.healthySince) {
@@ -111,13 +114,13 @@ func (r *installer) awaitHealth(ctx context.Context, s *step) error {
 				}
 			}
 			return nil
-		case v.final, ctx.Err() != nil:
-			return v.problem
+		case check.final, ctx.Err() != nil:
+			return check.problem
 		case time.Now().After(deadline):
-			return fmt.Errorf("not healthy after %s without progress: %w", r.Timeout, v.problem)
+			return fmt.Errorf("not healthy after %s without progress: %w", r.Timeout, check.problem)
 		}
 		mayHaveSoaked = false
-		s.Step("waiting: %s", hint.Cause(v.problem))
+		s.Step("waiting: %s", hint.Cause(check.problem))
 		if err := sleep(ctx, min(pause, time.Until(deadline))); err != nil {
 			return err
 		}

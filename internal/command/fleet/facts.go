@@ -21,8 +21,8 @@ import (
 	"aicr.example/aicr/internal/format/flux"
 )
 
-// sight is what shows of a cluster: through its connection, or else in its files.
-type sight struct {
+// facts are a cluster's record and nodes: from its API server, or else from the files that its entry names.
+type facts struct {
 	// reader is the cluster's client or its snapshot's. It is nil for an entry with only nodes or an export.
 	reader   *kube.Client
 	recorded record.Record
@@ -30,7 +30,7 @@ type sight struct {
 	nodes []node.Node
 }
 
-func (s sight) showsNodes() bool { return s.reader != nil || s.nodes != nil }
+func (seen facts) showsNodes() bool { return seen.reader != nil || seen.nodes != nil }
 
 var errNoNodes = errors.New("nothing shows its nodes; give its entry a snapshot, a context or nodes")
 
@@ -39,48 +39,48 @@ func needsCluster(c fleetfile.Cluster) bool {
 	return c.IsConnectable() && c.Snapshot == "" && (c.Nodes == "" || len(siteFiles(c)) == 0)
 }
 
-// look reads the record and the nodes. A snapshot is large, so only the caller holds on to it.
-func (m *member) look(ctx context.Context) (sight, error) {
+// readFacts reads the record and the nodes. A snapshot is large, so only the caller holds on to it.
+func (m *member) readFacts(ctx context.Context) (facts, error) {
 	if m.unreachable != nil {
-		return sight{}, m.unreachable
+		return facts{}, m.unreachable
 	}
 	if m.client != nil {
-		return lookThrough(ctx, m.client, m.Namespace)
+		return factsFrom(ctx, m.client, m.Namespace)
 	}
-	return m.lookAtFiles(ctx)
+	return m.factsFromFiles(ctx)
 }
 
-func (m *member) lookAtFiles(ctx context.Context) (s sight, err error) {
+func (m *member) factsFromFiles(ctx context.Context) (seen facts, err error) {
 	if m.Snapshot == "" {
-		s.recorded = record.Empty(cmp.Or(m.Namespace, flux.DefaultNamespace))
+		seen.recorded = record.Empty(cmp.Or(m.Namespace, flux.DefaultNamespace))
 		if m.Nodes != "" {
-			s.nodes, err = nodefile.Read(m.Nodes)
+			seen.nodes, err = nodefile.Read(m.Nodes)
 		}
-		return s, err
+		return seen, err
 	}
 	taken, err := snapshotfile.Read(m.Snapshot)
 	if errors.Is(err, snapshotfile.ErrOnlyNodes) {
-		return s, fmt.Errorf("%s %w: name it under nodes, or replace it with aicr fleet snapshot", m.Snapshot, snapshotfile.ErrOnlyNodes)
+		return seen, fmt.Errorf("%s %w: name it under nodes, or replace it with aicr fleet snapshot", m.Snapshot, snapshotfile.ErrOnlyNodes)
 	}
 	if err != nil {
-		return s, err
+		return seen, err
 	}
 	taken.ForForecast()
 	taken.CollectSecrets(redact.From(ctx))
-	s, err = lookThrough(ctx, taken.Client(m.Snapshot), m.Namespace)
+	seen, err = factsFrom(ctx, taken.Client(m.Snapshot), m.Namespace)
 	if errors.Is(err, kube.ErrNotSaved) {
 		err = hint.Wrap(err).WithHint("if no snapshot can have that, give its entry nodes in place of snapshot, and run aicr fleet snapshot")
 	}
-	return s, err
+	return seen, err
 }
 
-func lookThrough(ctx context.Context, reader *kube.Client, namespace string) (s sight, err error) {
-	s.reader = reader
-	if s.recorded, err = observe.FindRecord(ctx, reader, namespace); err != nil {
-		return s, err
+func factsFrom(ctx context.Context, reader *kube.Client, namespace string) (seen facts, err error) {
+	seen.reader = reader
+	if seen.recorded, err = observe.FindRecord(ctx, reader, namespace); err != nil {
+		return seen, err
 	}
-	s.nodes, err = observe.Nodes(ctx, reader)
-	return s, err
+	seen.nodes, err = observe.Nodes(ctx, reader)
+	return seen, err
 }
 
 // ToMirror returns each cluster's site and nodes.
@@ -89,8 +89,8 @@ func (f *Fleet) ToMirror(ctx context.Context, source *bundlesource.Source) ([]mi
 	if err != nil {
 		return nil, err
 	}
-	return parallel.Map(ctx, readersOf(members), members, func(ctx context.Context, m *member) (mirror.Cluster, error) {
-		seen, err := m.look(ctx)
+	return parallel.Map(ctx, readersFor(members), members, func(ctx context.Context, m *member) (mirror.Cluster, error) {
+		seen, err := m.readFacts(ctx)
 		if err == nil && !seen.showsNodes() {
 			err = errNoNodes
 		}
