@@ -24,7 +24,7 @@ var (
 
 // readEvents takes the pods' warnings, and all events about nodes.
 func (r *reader) readEvents() error {
-	r.has[object.Event] = true
+	r.gathered[object.Event] = true
 	for _, pod := range r.saved.Pods {
 		about := corev1.ObjectReference{APIVersion: "v1", Kind: object.Pod.Kind, Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID}
 		err := r.eachDescription(operandFiles+pod.Name+".descr", func(d description) error {

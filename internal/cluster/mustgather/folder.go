@@ -81,7 +81,7 @@ func (f folder) mentions(name, text string) (found bool, err error) {
 // eachObject reads what kubectl get -o yaml wrote. It parses a list one item at a time, as a tree is many times the size of its text.
 func (f folder) eachObject(name string, visit func(object.Object) error) error {
 	var item, rest bytes.Buffer
-	line, itemAt := 0, 0
+	var line, itemAt int
 	parse := func(text *bytes.Buffer, offset int) error {
 		defer text.Reset()
 		objects, err := object.Read(yamlfile.Reader{Name: f.path(name), Offset: offset, Exact: true}, text.Bytes())

@@ -12,7 +12,10 @@ import (
 )
 
 // The names of a pod's files start like this. Those of an operand go on with the pod's name.
-const operatorFiles, operandFiles = "gpu_operator_pod", "gpu_operand_pod_"
+const (
+	operatorFiles = "gpu_operator_pod"
+	operandFiles  = "gpu_operand_pod_"
+)
 
 // timestamp is the kubelet's, which the script asks for since v26.3. It always has nine decimals.
 var timestamp = regexp.MustCompile(`^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{9}(?:Z|[+-]\d\d:\d\d)) `)
@@ -32,7 +35,7 @@ func (r *reader) readLogs() error {
 		}
 		for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 			if hasOneRunToShow(status) {
-				r.shareRun(kube.LogRef{Namespace: pod.Namespace, Pod: pod.Name, Container: status.Name})
+				r.fillMissingLog(kube.LogRef{Namespace: pod.Namespace, Pod: pod.Name, Container: status.Name})
 			}
 		}
 	}
@@ -59,7 +62,7 @@ func (r *reader) readLog(file string, ref kube.LogRef) error {
 			if stamp := timestamp.FindSubmatch(part); startsLine && stamp != nil {
 				part = part[len(stamp[0]):]
 				if written, err := time.Parse(time.RFC3339, string(stamp[1])); isOperators && err == nil { // it is gathered before the pods
-					r.notBefore(written)
+					r.advanceTaken(written)
 				}
 			}
 			if tails[container] == nil {
@@ -74,8 +77,9 @@ func (r *reader) readLog(file string, ref kube.LogRef) error {
 		return nil
 	})
 	delete(tails, "")
-	for ref.Container = range tails {
-		r.saved.Logs[ref] = tails[ref.Container].String()
+	for name, tail := range tails {
+		ref.Container = name
+		r.saved.Logs[ref] = tail.String()
 	}
 	return err
 }
@@ -86,13 +90,14 @@ func hasOneRunToShow(status corev1.ContainerStatus) bool {
 	if waiting := status.State.Waiting; waiting != nil {
 		return waiting.Reason == "CrashLoopBackOff"
 	}
-	ended, before := status.State.Terminated, status.LastTerminationState.Terminated
+	ended := status.State.Terminated
+	before := status.LastTerminationState.Terminated
 	return ended != nil && (before == nil || before.ContainerID == ended.ContainerID)
 }
 
-// shareRun lets each of a container's two logs stand in for the other. kubectl stops at the first container that has none to show,
+// fillMissingLog lets each of a container's two logs stand in for the other. kubectl stops at the first container that has none to show,
 // so either is often missing.
-func (r *reader) shareRun(current kube.LogRef) {
+func (r *reader) fillMissingLog(current kube.LogRef) {
 	previous := current
 	previous.Previous = true
 	currentText, hasCurrent := r.saved.Logs[current]

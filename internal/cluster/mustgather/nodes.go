@@ -30,7 +30,7 @@ func (r *reader) readNodes() error {
 			described[node.Name] = true
 		}
 		if renewed, err := parseTime(d.pairs("Lease")["RenewTime"]); err == nil { // a node need not have a lease
-			r.notBefore(renewed.Time)
+			r.advanceTaken(renewed.Time)
 		}
 		return nil
 	})
@@ -48,7 +48,7 @@ func (r *reader) readNodes() error {
 			described[node.Name] = true // it is there once for each of NFD's labels
 		}
 	}
-	r.has[object.Node] = true
+	r.gathered[object.Node] = true
 	if len(described)+len(labelled) == 0 {
 		r.gaps[object.Node] = "must-gather.sh saves only the nodes that NFD has labelled as having a GPU, and it found none"
 	}

@@ -13,7 +13,10 @@ import (
 )
 
 // The label by which the script finds the operator's pod, in all namespaces.
-const operatorLabel, operatorApp = "app", "gpu-operator"
+const (
+	operatorLabel = "app"
+	operatorApp   = "gpu-operator"
+)
 
 // readPods takes an empty list for a failure, since the script only goes on where it has found the operator's pod.
 func (r *reader) readPods() error {
@@ -24,16 +27,16 @@ func (r *reader) readPods() error {
 		r.namespace = pod.Namespace
 		return err
 	})
-	r.note(object.Pod, len(r.saved.Pods) > 0, podsFile)
-	if r.has[object.Pod] {
+	r.setGathered(object.Pod, len(r.saved.Pods) > 0, podsFile)
+	if r.gathered[object.Pod] {
 		r.saved.PodLists = []kube.Filter{{Labels: operatorLabel + "=" + operatorApp}}
 	}
 	return err
 }
 
-// note says whether a kind was gathered into its file.
-func (r *reader) note(kind object.Ref, gathered bool, file string) {
-	r.has[kind] = gathered
+// setGathered says whether a kind was gathered into its file.
+func (r *reader) setGathered(kind object.Ref, gathered bool, file string) {
+	r.gathered[kind] = gathered
 	if !gathered {
 		r.gaps[kind] = fmt.Sprintf("must-gather.sh saved no %s objects in %s", kind.Kind, file)
 	}
@@ -64,8 +67,8 @@ func (r *reader) readPolicy() error {
 		return err
 	}
 	refused, err := r.wasRefused("clusterpolicies")
-	r.note(gpuoperator.ClusterPolicy, found || r.exists(noPolicyFile) && !refused, policyFile)
-	r.has[gpuoperator.GPUCluster] = found
+	r.setGathered(gpuoperator.ClusterPolicy, found || r.exists(noPolicyFile) && !refused, policyFile)
+	r.gathered[gpuoperator.GPUCluster] = found
 	return err
 }
 
@@ -80,7 +83,7 @@ func (r *reader) readDrivers() error {
 		return err
 	}
 	refused, err := r.wasRefused("nvidiadrivers")
-	r.note(gpuoperator.NVIDIADriver, found || foundNone && !refused, driversFile)
+	r.setGathered(gpuoperator.NVIDIADriver, found || foundNone && !refused, driversFile)
 	return err
 }
 
@@ -94,6 +97,6 @@ func (r *reader) readDaemonSets() error {
 		return err
 	}
 	refused, err := r.wasRefused("daemonsets")
-	r.note(object.DaemonSet, found || isList && !refused, daemonSetsFile)
+	r.setGathered(object.DaemonSet, found || isList && !refused, daemonSetsFile)
 	return err
 }

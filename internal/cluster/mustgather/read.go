@@ -38,9 +38,9 @@ type reader struct {
 	saved kube.Saved
 	// namespace is the operator's, or "" if the folder does not show it.
 	namespace string
-	// has holds the kinds that were gathered. gaps has the reason for some of the others.
-	has  map[object.Ref]bool
-	gaps map[object.Ref]string
+	// gathered holds the kinds that were gathered. gaps has the reason for some of the others.
+	gathered map[object.Ref]bool
+	gaps     map[object.Ref]string
 }
 
 // Read returns what a must-gather folder holds of its cluster. Of the nodes, that is those with a GPU label of NFD's or the operator's.
@@ -54,7 +54,7 @@ func Read(dir string) (kube.Saved, error) {
 	if err != nil {
 		return kube.Saved{}, err
 	}
-	r := &reader{folder: found, has: map[object.Ref]bool{}, gaps: map[object.Ref]string{}}
+	r := &reader{folder: found, gathered: map[object.Ref]bool{}, gaps: map[object.Ref]string{}}
 	r.saved = kube.Saved{Name: dir, Logs: map[kube.LogRef]string{}, Lacks: r.lacks}
 	for _, step := range []func() error{
 		r.readPods, r.readPolicy, r.readDrivers, r.readDaemonSets, r.readNodes, r.readLogs,
@@ -112,7 +112,7 @@ func (r *reader) lacks(ref object.Ref) error {
 	switch {
 	case r.gaps[kind] != "":
 		return errors.New(r.gaps[kind])
-	case !r.has[kind]:
+	case !r.gathered[kind]:
 		return fmt.Errorf("a must-gather folder has no %s objects", kind.Kind)
 	case kind == object.Event && ref.Namespace == nodeEventsNamespace:
 		return nil
@@ -139,8 +139,8 @@ func (r *reader) apis() (apis []string) {
 	return slices.Compact(apis)
 }
 
-// notBefore notes a time that had passed when the folder was gathered.
-func (r *reader) notBefore(t time.Time) {
+// advanceTaken moves the time of the gathering up to t, which the folder shows to have passed by then.
+func (r *reader) advanceTaken(t time.Time) {
 	if t.After(r.saved.Taken) {
 		r.saved.Taken = t.UTC().Truncate(time.Second)
 	}

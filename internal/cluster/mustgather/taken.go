@@ -16,19 +16,19 @@ import (
 // The operands' logs do not count: they are gathered later, on a large cluster much later, and would make each pod's state seem older.
 func (r *reader) readTime() error {
 	for _, node := range r.saved.Nodes {
-		r.notBefore(node.CreationTimestamp.Time)
+		r.advanceTaken(node.CreationTimestamp.Time)
 		for _, condition := range node.Status.Conditions {
-			r.notBefore(condition.LastHeartbeatTime.Time)
-			r.notBefore(condition.LastTransitionTime.Time)
+			r.advanceTaken(condition.LastHeartbeatTime.Time)
+			r.advanceTaken(condition.LastTransitionTime.Time)
 		}
 	}
 	for _, o := range r.saved.Objects {
-		r.notBefore(o.Meta().CreationTimestamp.Time)
+		r.advanceTaken(o.Meta().CreationTimestamp.Time)
 	}
 	ages, err := r.readPodAges()
 	for _, pod := range r.saved.Pods {
 		if !pod.CreationTimestamp.IsZero() {
-			r.notBefore(pod.CreationTimestamp.Add(ages[pod.Name]))
+			r.advanceTaken(pod.CreationTimestamp.Add(ages[pod.Name]))
 		}
 		r.noteChanges(pod.Status)
 	}
@@ -40,15 +40,15 @@ func (r *reader) readTime() error {
 
 func (r *reader) noteChanges(status corev1.PodStatus) {
 	for _, condition := range status.Conditions {
-		r.notBefore(condition.LastTransitionTime.Time)
+		r.advanceTaken(condition.LastTransitionTime.Time)
 	}
 	for _, container := range slices.Concat(status.InitContainerStatuses, status.ContainerStatuses) {
 		for _, state := range []corev1.ContainerState{container.State, container.LastTerminationState} {
 			if state.Running != nil {
-				r.notBefore(state.Running.StartedAt.Time)
+				r.advanceTaken(state.Running.StartedAt.Time)
 			}
 			if state.Terminated != nil {
-				r.notBefore(state.Terminated.FinishedAt.Time)
+				r.advanceTaken(state.Terminated.FinishedAt.Time)
 			}
 		}
 	}

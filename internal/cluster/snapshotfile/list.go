@@ -91,7 +91,8 @@ func splitItems(data []byte) (frame []byte, pieces []piece) {
 	if match == nil {
 		return data, nil
 	}
-	first, dash := match[2], data[match[2]:match[3]]
+	first := match[2]
+	dash := data[first:match[3]]
 	linesAbove := bytes.Count(data[:first], []byte("\n"))
 	var start, lines int
 	end := first

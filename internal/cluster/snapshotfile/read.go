@@ -32,15 +32,15 @@ func Read(path string) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := Parse(path, data)
+	s, err := parse(path, data)
 	if err == nil || errors.Is(err, yamlfile.ErrUpgrade) || errors.Is(err, requires.ErrNewer) {
 		return s, err
 	}
 	return nil, hint.Wrap(err).WithHint("take a snapshot with: aicr snapshot -o FILE")
 }
 
-// Parse is Read for a file's content. name is for errors.
-func Parse(name string, data []byte) (*Snapshot, error) {
+// parse is Read for a file's content. name is for errors.
+func parse(name string, data []byte) (*Snapshot, error) {
 	l, err := parseList(yamlfile.Reader{Name: name, Lenient: true, Exact: true}, data)
 	if err != nil {
 		return nil, err

@@ -60,8 +60,8 @@ func (k SecretKeys) secret() object.Object {
 	return secret
 }
 
-// Covers reports whether all that ref names lies within s.
-func (s Scope) Covers(ref object.Ref) bool {
+// covers reports whether all that ref names lies within s.
+func (s Scope) covers(ref object.Ref) bool {
 	switch own := object.Ref(s); {
 	case own.Kind != ref.Kind || own.Group() != ref.Group():
 		return false
@@ -80,10 +80,10 @@ func (s Summary) Serves(kind object.Ref) bool {
 
 // Knows reports whether the snapshot tells if what ref names exists. Nothing exists of a kind that the cluster does not serve.
 func (s Summary) Knows(ref object.Ref) bool {
-	if slices.ContainsFunc(s.Lacks, func(gap Gap) bool { return gap.Name != "" && gap.Covers(ref) }) {
+	if slices.ContainsFunc(s.Lacks, func(gap Gap) bool { return gap.Name != "" && gap.covers(ref) }) {
 		return false
 	}
-	return !s.Serves(ref) || slices.ContainsFunc(s.Holds, func(held Scope) bool { return held.Covers(ref) })
+	return !s.Serves(ref) || slices.ContainsFunc(s.Holds, func(held Scope) bool { return held.covers(ref) })
 }
 
 func (s Summary) lacks(file string, ref object.Ref) error {
@@ -91,7 +91,7 @@ func (s Summary) lacks(file string, ref object.Ref) error {
 		return nil
 	}
 	for _, gap := range slices.Backward(s.Lacks) { // of those that cover it, the narrowest is the last
-		if gap.Covers(ref) {
+		if gap.covers(ref) {
 			return errors.New(gap.Reason)
 		}
 	}

@@ -72,7 +72,7 @@ func TestASnapshotReadsAsItWasWritten(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			got, err := Parse("f", data)
+			got, err := parse("f", data)
 			require.NoError(t, err)
 			assert.Equal(t, want, got)
 		})
@@ -92,7 +92,7 @@ func TestASnapshotThatWasCutOffAnywhereIsRefused(t *testing.T) {
 	t.Parallel()
 	for _, whole := range [][]byte{sample(t).YAML(), sample(t).JSON()} {
 		for length := range len(whole) - 1 {
-			_, err := Parse("f", whole[:length])
+			_, err := parse("f", whole[:length])
 			require.Error(t, err, "%s", whole[:length])
 		}
 	}
@@ -122,7 +122,7 @@ func TestBadFiles(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			_, err := Parse("f", []byte(c.text))
+			_, err := parse("f", []byte(c.text))
 			assert.ErrorContains(t, err, c.want)
 		})
 	}

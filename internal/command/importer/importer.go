@@ -35,14 +35,14 @@ func Run(ctx context.Context, cluster command.Cluster, given *bundlesource.Sourc
 	if err != nil {
 		return nil, err
 	}
-	state, err := observe.HelmState(ctx, cluster.Client, source.Bundle, recorded.Site.ReleaseNames)
+	inventory, err := observe.HelmState(ctx, cluster.Client, source.Bundle, recorded.Site.ReleaseNames)
 	if err != nil {
 		return nil, err
 	}
-	if state.Forbidden != nil {
-		return nil, state.Forbidden
+	if inventory.Forbidden != nil {
+		return nil, inventory.Forbidden
 	}
-	imported, err := state.Import(source.Bundle)
+	imported, err := inventory.Import(source.Bundle)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func Run(ctx context.Context, cluster command.Cluster, given *bundlesource.Sourc
 	r := &Report{SiteFile: imported.Site.Marshal()}
 	r.Add(Absent(imported)...)
 	r.Add(imported.Gaps...)
-	r.Add(driverEffects(state, imported.Stack)...)
+	r.Add(driverEffects(inventory, imported.Stack)...)
 	if recorded.Exists() {
 		f := finding.Errorf(unmanaged.NotReproduced, "a site is on record here, and this one has only what Helm's values show")
 		r.Add(f.WithFix(finding.Advise("start from: aicr status --print-site")))

@@ -64,9 +64,12 @@ func readCluster(ctx context.Context, entry fleetfile.Cluster, taken *snapshot.R
 	case err != nil:
 		return nil, err
 	case c.recorded.Exists():
-		err = c.useRecord(outlines)
+		if err := c.useRecord(outlines); err != nil {
+			return nil, err
+		}
 	case c.releases.Forbidden != nil:
-		err = hint.Errorf("Helm's releases cannot be read: %w", c.releases.Forbidden).WithHint("docs/reference/permissions.md says what it takes")
+		return nil, hint.Errorf("Helm's releases cannot be read: %w", c.releases.Forbidden).
+			WithHint("docs/reference/permissions.md says what it takes")
 	}
 	c.running = map[string]*unmanaged.RunningRelease{}
 	for _, outline := range outlines {
@@ -78,7 +81,7 @@ func readCluster(ctx context.Context, entry fleetfile.Cluster, taken *snapshot.R
 		f := finding.Warningf(NoFlux, "it has no Flux, which aicr fleet install needs")
 		c.findings = append(c.findings, f.WithFix(finding.Advise("install Flux 2.7 or later, or give its entry an export and a deployer")))
 	}
-	return c, err
+	return c, nil
 }
 
 // useRecord is for a cluster that aicr has installed. Its site stays, and what is left to reproduce is what its bundle has baked in.

@@ -50,8 +50,8 @@ func fleetFiles(draft *recipeFile, clusters []*cluster, canary *cluster) (map[st
 		return nil, err
 	}
 	files := map[string][]byte{
-		recipePath:           commented("recipe", "What every cluster runs. dynamic is what a site may set.", yamlfile.Marshal(draft)),
-		sitePath(sharedName): commented("site", "What all clusters share. Each one's own file is laid over this.", shared.Marshal()),
+		recipePath:           withHeader("recipe", "What every cluster runs. dynamic is what a site may set.", yamlfile.Marshal(draft)),
+		sitePath(sharedName): withHeader("site", "What all clusters share. Each one's own file is laid over this.", shared.Marshal()),
 	}
 	list := fleetfile.Fleet{Header: yamlfile.Header{APIVersion: yamlfile.APIVersion, Kind: "Fleet"}}
 	list.Waves = []fleetfile.Wave{{Name: canaryWave, Select: "stage=" + canaryWave}}
@@ -65,16 +65,16 @@ func fleetFiles(draft *recipeFile, clusters []*cluster, canary *cluster) (map[st
 			entry.Labels = map[string]string{"stage": canaryWave}
 		}
 		list.Clusters = append(list.Clusters, entry)
-		files[sitePath(c.Name)] = commented("site", "What only "+c.Name+" has.", rests[i].Marshal())
+		files[sitePath(c.Name)] = withHeader("site", "What only "+c.Name+" has.", rests[i].Marshal())
 		files[c.Snapshot] = c.snapshot.Encode(c.Snapshot)
 	}
 	const about = "The clusters, and the waves in which they get a change. The canary is the one with the fewest GPU nodes."
-	files[fleetfile.Default] = commented("fleet", about, yamlfile.Marshal(list))
+	files[fleetfile.Default] = withHeader("fleet", about, yamlfile.Marshal(list))
 	return files, nil
 }
 
-// commented puts before a file the line by which an editor finds its schema, and one that says what it is for.
-func commented(kind, about string, content []byte) []byte {
+// withHeader puts before a file the line by which an editor finds its schema, and one that says what it is for.
+func withHeader(kind, about string, content []byte) []byte {
 	schema := schemaPath(kind)
 	if kind == "site" {
 		schema = "../" + schema

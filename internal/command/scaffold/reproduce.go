@@ -40,12 +40,13 @@ func reproduce(ctx context.Context, registry *recipe.Registry, draft *recipeFile
 			return err
 		}
 		for i, c := range clusters {
-			if attempts[i], err = c.try(b); err != nil {
+			if attempts[i], err = c.importOnto(b); err != nil {
 				return fmt.Errorf("%s: %w", c.Name, err)
 			}
 			draft.Dynamic = append(draft.Dynamic, attempts[i].Closed...)
 		}
-		draft.Dynamic = append(draft.Dynamic[:1], slices.Compact(slices.Sorted(slices.Values(draft.Dynamic[1:])))...)
+		paths := slices.Compact(slices.Sorted(slices.Values(draft.Dynamic[1:]))) // "all" stays first
+		draft.Dynamic = append(draft.Dynamic[:1], paths...)
 	}
 	for i, c := range clusters {
 		if err := c.accept(ctx, attempts[i]); err != nil {
@@ -67,12 +68,12 @@ func (r *recipeFile) build(registry *recipe.Registry) (*bundle.Bundle, error) {
 	return built.Bundle, nil
 }
 
-func (c *cluster) try(b *bundle.Bundle) (a attempt, err error) {
+func (c *cluster) importOnto(b *bundle.Bundle) (a attempt, err error) {
 	if a.Imported, err = c.releases.Import(b); err != nil {
 		return a, err
 	}
 	recorded := c.recorded.Site
-	recorded.Disabled = nil // the import has those that this bundle has
+	recorded.Disabled = nil // the import has already disabled those that are in this bundle
 	if a.Site, err = siteedit.Layer(a.Site, recorded); err != nil {
 		return a, err
 	}
@@ -108,11 +109,14 @@ func (c *cluster) accept(ctx context.Context, a attempt) error {
 		return err
 	}
 	judgement, err := command.Target{Client: c.reader, Nodes: c.nodes}.Judge(ctx, change.Input{Before: before, After: a.stack})
+	if err != nil {
+		return err
+	}
 	if judgement.Refusal != nil {
 		c.findings = append(c.findings, command.Refusal(judgement.Refusal))
 	}
 	for _, f := range finding.Select(judgement.Findings, change.IsEffect) {
 		c.findings = append(c.findings, finding.Errorf(unmanaged.NotReproduced, "with these files, %s", f.Message).OnNodes(f.Nodes))
 	}
-	return err
+	return nil
 }

@@ -88,7 +88,8 @@ func (r Runner) readPods(ctx context.Context, seen *observed) (err error) {
 	}
 	filter := kube.Filter{Fields: "reason=FailedCreate,involvedObject.uid=" + string(job.UID)}
 	seen.refusals, err = kube.ListAs[corev1.Event](ctx, r.Client, object.Event.In(job.Namespace, ""), filter)
-	if seen.eventsForbidden = kube.IsForbidden(err); seen.eventsForbidden {
+	if kube.IsForbidden(err) {
+		seen.eventsForbidden = true
 		return nil
 	}
 	return err

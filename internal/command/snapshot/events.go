@@ -18,7 +18,7 @@ func (t *taker) readEvents(ctx context.Context) error {
 	own := t.stackNamespaces()
 	for _, namespace := range distinct(append(slices.Clone(own), corev1.NamespaceDefault)) { // the latter has those about nodes
 		events, err := t.client.List(ctx, object.Event.In(namespace, ""), kube.Filter{Fields: "type!=Normal"})
-		if err := t.require(object.Event.In(namespace, ""), err); err != nil {
+		if err := t.noteRequiredRead(object.Event.In(namespace, ""), err); err != nil {
 			return err
 		}
 		for _, e := range events {
@@ -37,7 +37,8 @@ func (t *taker) readEvents(ctx context.Context) error {
 	return t.get(ctx, owners...)
 }
 
-// troubled names those pods and nodes by kind, namespace and name. An event need not give the API version.
+// troubled has the operator's pods that are not ready, and the nodes that are being upgraded.
+// Its keys have no API version, as an event need not give one.
 func (t *taker) troubled() map[object.Ref]bool {
 	troubled := map[object.Ref]bool{}
 	for _, pod := range t.Snapshot.Pods {

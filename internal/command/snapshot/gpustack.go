@@ -23,14 +23,14 @@ import (
 )
 
 var (
-	deployment  = object.Ref{APIVersion: "apps/v1", Kind: "Deployment"}
-	statefulSet = object.Ref{APIVersion: "apps/v1", Kind: "StatefulSet"}
-	revision    = object.Ref{APIVersion: "apps/v1", Kind: "ControllerRevision"}
+	deployment         = object.Ref{APIVersion: "apps/v1", Kind: "Deployment"}
+	statefulSet        = object.Ref{APIVersion: "apps/v1", Kind: "StatefulSet"}
+	controllerRevision = object.Ref{APIVersion: "apps/v1", Kind: "ControllerRevision"}
 )
 
 func (t *taker) readNodes(ctx context.Context) (err error) {
 	t.Snapshot.Nodes, err = kube.Nodes(ctx, t.client, trim.Node)
-	return t.require(object.Node, err)
+	return t.noteRequiredRead(object.Node, err)
 }
 
 // readOperator reads the operator's resources, and finds its namespace.
@@ -96,12 +96,12 @@ func (t *taker) readWorkloads(ctx context.Context) error {
 
 func (t *taker) readRevisions(ctx context.Context) error {
 	for _, namespace := range t.operatorNamespaces {
-		kind := revision.In(namespace, "")
+		kind := controllerRevision.In(namespace, "")
 		whole, err := kube.ListAs[appsv1.ControllerRevision](ctx, t.client, kind, kube.Filter{Labels: gpuoperator.DriverPodSelector})
 		for _, trimmed := range change.TrimRevisions(whole) {
 			t.keep(object.From(trimmed))
 		}
-		if err := t.require(kind, err); err != nil {
+		if err := t.noteRequiredRead(kind, err); err != nil {
 			return err
 		}
 	}
@@ -118,10 +118,10 @@ func (t *taker) readPods(ctx context.Context) error {
 				t.Snapshot.Pods = append(t.Snapshot.Pods, *pod)
 			}
 		}
-		return t.require(object.Pod.In(namespace, ""), err)
+		return t.noteRequiredRead(object.Pod.In(namespace, ""), err)
 	}
 	err := list("")
-	for _, namespace := range distinct(append(t.stackNamespaces(), t.partNamespaces()...)) {
+	for _, namespace := range distinct(append(t.stackNamespaces(), t.outsideNamespaces()...)) {
 		if err == nil && !t.Snapshot.Knows(object.Pod) {
 			err = list(namespace)
 		}
@@ -137,9 +137,9 @@ func (t *taker) readBudgetsAndClaims(ctx context.Context) error {
 	claims, err := t.client.List(ctx, observe.ResourceClaim, kube.Filter{})
 	t.keep(claims...)
 	if slices.ContainsFunc(t.Snapshot.Pods, func(pod corev1.Pod) bool { return len(pod.Spec.ResourceClaims) > 0 }) {
-		return t.require(observe.ResourceClaim, err)
+		return t.noteRequiredRead(observe.ResourceClaim, err)
 	}
-	return t.note(observe.ResourceClaim, err)
+	return t.noteRead(observe.ResourceClaim, err)
 }
 
 // upgradingNodes returns those whose driver upgrade has begun and not ended.
@@ -163,8 +163,8 @@ func (t *taker) gpuNodes() map[string]bool {
 	return names
 }
 
-// parts returns the DaemonSets outside the operator's namespace that its stack depends on, such as NFD's worker.
-func (t *taker) parts() (refs []object.Ref) {
+// outsideDaemonSets returns the DaemonSets outside the operator's namespace that its stack depends on, such as NFD's worker.
+func (t *taker) outsideDaemonSets() (refs []object.Ref) {
 	for _, o := range t.ofKind(object.DaemonSet) {
 		var ds appsv1.DaemonSet
 		_ = values.To(o, &ds) // the API server has validated it
@@ -175,23 +175,24 @@ func (t *taker) parts() (refs []object.Ref) {
 	return refs
 }
 
-func (t *taker) partNamespaces() (namespaces []string) {
-	for _, part := range t.parts() {
-		namespaces = append(namespaces, part.Namespace)
+func (t *taker) outsideNamespaces() (namespaces []string) {
+	for _, ds := range t.outsideDaemonSets() {
+		namespaces = append(namespaces, ds.Namespace)
 	}
 	return namespaces
 }
 
 // podKeeper returns a function that trims a pod, or returns nil for one that no command asks about.
 func (t *taker) podKeeper() func(*corev1.Pod) *corev1.Pod {
-	parts, recorded := t.parts(), t.recordedNamespaces()
+	outside := t.outsideDaemonSets()
+	recorded := t.recordedNamespaces()
 	gpuNodes := t.gpuNodes()
 	drivers, _ := labels.Parse(gpuoperator.DriverPodSelector) // it is a constant
 	return func(pod *corev1.Pod) *corev1.Pod {
 		owner := metav1.GetControllerOfNoCopy(pod)
 		switch {
 		case slices.Contains(t.operatorNamespaces, pod.Namespace), drivers.Matches(labels.Set(pod.Labels)),
-			owner != nil && slices.Contains(parts, object.DaemonSet.In(pod.Namespace, owner.Name)),
+			owner != nil && slices.Contains(outside, object.DaemonSet.In(pod.Namespace, owner.Name)),
 			pod.Spec.NodeName == "" && slices.Contains(recorded, pod.Namespace):
 			return new(trim.Pod(pod))
 		case pod.Spec.NodeName == "", pod.Status.Phase == corev1.PodSucceeded, pod.Status.Phase == corev1.PodFailed:

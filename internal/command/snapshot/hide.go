@@ -11,8 +11,8 @@ import (
 	"aicr.example/aicr/internal/format/flux"
 )
 
-// finish trims the objects, and takes the secrets out of all that is saved. One that shows anywhere is hidden everywhere.
-func (t *taker) finish(secrets *redact.Secrets) {
+// trimAndHide trims the objects, and takes the secrets out of all that is saved. One that shows anywhere is hidden everywhere.
+func (t *taker) trimAndHide(secrets *redact.Secrets) {
 	items := t.inOrder()
 	var whole []object.Object
 	for _, it := range items {
@@ -35,13 +35,13 @@ func (t *taker) finish(secrets *redact.Secrets) {
 		release := &t.Snapshot.Releases[i]
 		release.Values = t.standIns.In(release.Values)
 		release.Chart.Defaults = t.standIns.In(release.Chart.Defaults)
-		release.Info.Description = t.message(secrets, release.Info.Description)
+		release.Info.Description = t.hideInMessage(secrets, release.Info.Description)
 	}
 	images := map[string]string{}
 	for i := range t.Snapshot.Pods {
 		messages, podImages := trim.Texts(&t.Snapshot.Pods[i])
 		for _, message := range messages {
-			*message = t.message(secrets, *message)
+			*message = t.hideInMessage(secrets, *message)
 		}
 		for _, image := range podImages {
 			if _, seen := images[*image]; !seen {
@@ -81,7 +81,7 @@ func (t *taker) hide(secrets *redact.Secrets, it *item, trimmed object.Object) o
 		if text := trimmed.Text(path...); it.want != nil && text == it.want.Text(path...) {
 			saved.Set(text, path...)
 		} else {
-			saved.Set(t.valuesText(text), path...)
+			saved.Set(t.hideInValues(text), path...)
 		}
 	}
 	if strings.HasSuffix(saved.Ref().Group(), ".fluxcd.io") {
@@ -102,7 +102,7 @@ func (t *taker) hideMessages(secrets *redact.Secrets, v any) {
 	case values.Map:
 		for key, field := range v {
 			if text, isText := field.(string); isText && key == "message" {
-				v[key] = t.message(secrets, text)
+				v[key] = t.hideInMessage(secrets, text)
 			}
 			t.hideMessages(secrets, field)
 		}
@@ -113,8 +113,8 @@ func (t *taker) hideMessages(secrets *redact.Secrets, v any) {
 	}
 }
 
-// valuesText writes Helm values anew, since a search of the text would miss a secret whose name is on another line, or in a comment.
-func (t *taker) valuesText(text string) string {
+// hideInValues writes Helm values anew, since a search of the text would miss a secret whose name is on another line, or in a comment.
+func (t *taker) hideInValues(text string) string {
 	tree, isValues := parseValues(text)
 	if !isValues {
 		return redact.Hidden
@@ -127,10 +127,10 @@ func parseValues(text string) (tree values.Map, ok bool) {
 	return tree, err == nil
 }
 
-// message searches others' text for every secret that is known, and for whatever looks like one.
-func (t *taker) message(secrets *redact.Secrets, text string) string {
-	if _, seen := t.hidden[text]; !seen {
-		t.hidden[text] = redact.Text(t.standIns.Hide(secrets.Hide(text)))
+// hideInMessage searches others' text for every secret that is known, and for whatever looks like one.
+func (t *taker) hideInMessage(secrets *redact.Secrets, text string) string {
+	if _, seen := t.hiddenMessages[text]; !seen {
+		t.hiddenMessages[text] = redact.Text(t.standIns.Hide(secrets.Hide(text)))
 	}
-	return t.hidden[text]
+	return t.hiddenMessages[text]
 }

@@ -32,7 +32,7 @@ func (t *taker) readLogs(ctx context.Context) error {
 	refs := slices.Collect(maps.Keys(seen.Logs))
 	texts := make([]string, len(refs))
 	parallel.Regardless(runtime.GOMAXPROCS(0), texts, func(i int, _ string) {
-		texts[i] = t.log(redact.From(ctx), seen.Logs[refs[i]].Text)
+		texts[i] = t.hideInLog(redact.From(ctx), seen.Logs[refs[i]].Text)
 	})
 	t.Snapshot.Logs = map[kube.LogRef]string{}
 	var pods, reasons []string
@@ -50,8 +50,8 @@ func (t *taker) readLogs(ctx context.Context) error {
 	return nil
 }
 
-// log hides what message does. It goes by lines, as a report that quotes one does.
-func (t *taker) log(secrets *redact.Secrets, text string) string {
+// hideInLog hides what hideInMessage does. It goes by lines, as a report that quotes one does.
+func (t *taker) hideInLog(secrets *redact.Secrets, text string) string {
 	lines := strings.Split(t.standIns.Hide(secrets.Hide(text)), "\n")
 	for i, line := range lines {
 		lines[i] = redact.Text(line)

@@ -69,8 +69,8 @@ func (t *taker) readConfigMapNames(ctx context.Context, namespaces []string) err
 			isRecord := slices.Contains([]object.Ref{record.Ref(namespace), record.CopyRef(namespace), record.ProvenRef(namespace)}, o.Ref())
 			if !isRecord {
 				t.keep(trim.Name(o))
-			} else if t.objects[o.Ref()] == nil && !t.isLacking(o.Ref()) { // its name alone would pass for a damaged record
-				t.lack(o.Ref(), "the snapshot was taken for another namespace; take it again with -n "+namespace)
+			} else if t.objects[o.Ref()] == nil && !t.hasGap(o.Ref()) { // its name alone would pass for a damaged record
+				t.addGap(o.Ref(), "the snapshot was taken for another namespace; take it again with -n "+namespace)
 			}
 		}
 	}
@@ -105,5 +105,5 @@ func (t *taker) tryList(ctx context.Context, kind object.Ref) ([]object.Object, 
 	if kube.IsForbidden(err) {
 		return nil, nil
 	}
-	return found, t.note(kind, err)
+	return found, t.noteRead(kind, err)
 }

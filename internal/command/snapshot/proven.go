@@ -24,7 +24,7 @@ func (t *taker) readProven(ctx context.Context) error {
 			continue
 		}
 		proven, err := record.Decode(live)
-		if err != nil { // its name alone is as unreadable
+		if err != nil { // only its name is saved, so that it cannot be read in the snapshot either
 			t.keep(live)
 			continue
 		}
@@ -35,7 +35,7 @@ func (t *taker) readProven(ctx context.Context) error {
 			continue
 		}
 		why := fmt.Sprintf("holds a secret in clear at %s", secrets[0])
-		t.lack(ref, "the snapshot leaves it out, as it "+why)
+		t.addGap(ref, "the snapshot leaves it out, as it "+why)
 		t.Add(finding.Warningf(NotSaved, "%s is left out, as it %s; so status cannot tell what was proven healthy", ref, why).
 			About("", ref.String()))
 	}

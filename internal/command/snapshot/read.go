@@ -34,28 +34,28 @@ func (it item) asRecorded(trimmed object.Object) object.Object {
 	return trim.Overlay(values.Map(trimmed), values.Map(it.want)).(values.Map)
 }
 
-// note records how the reading of what ref names went, and returns any error but a missing permission.
-func (t *taker) note(ref object.Ref, err error) error {
+// noteRead records how the reading of what ref names went, and returns any error but a missing permission.
+func (t *taker) noteRead(ref object.Ref, err error) error {
 	switch {
 	case err == nil:
 		t.Snapshot.Holds = append(t.Snapshot.Holds, snapshotfile.Scope(ref))
 	case kube.IsForbidden(err):
-		t.lack(ref, cmp.Or(errors.Unwrap(err), err).Error())
+		t.addGap(ref, cmp.Or(errors.Unwrap(err), err).Error())
 		return nil
 	}
 	return err
 }
 
-func (t *taker) lack(ref object.Ref, reason string) {
+func (t *taker) addGap(ref object.Ref, reason string) {
 	t.Snapshot.Lacks = append(t.Snapshot.Lacks, snapshotfile.Gap{Scope: snapshotfile.Scope(ref), Reason: reason})
 }
 
-// require is note for what a command will miss, so that the user is told if it is refused.
-func (t *taker) require(ref object.Ref, err error) error {
+// noteRequiredRead is noteRead for what a command will miss, so that the user is told if it is refused.
+func (t *taker) noteRequiredRead(ref object.Ref, err error) error {
 	if kube.IsForbidden(err) {
 		t.refused = append(t.refused, ref.Kind+" objects")
 	}
-	return t.note(ref, err)
+	return t.noteRead(ref, err)
 }
 
 // fetch returns an object or nil, and notes that the snapshot can tell which.
@@ -64,13 +64,13 @@ func (t *taker) fetch(ctx context.Context, ref object.Ref) (object.Object, error
 	if err == nil && t.Snapshot.Knows(ref) {
 		return live, nil
 	}
-	return live, t.require(ref, err)
+	return live, t.noteRequiredRead(ref, err)
 }
 
 // get saves each of refs that exists, unless a list has brought it already.
 func (t *taker) get(ctx context.Context, refs ...object.Ref) error {
 	for _, ref := range refs {
-		if t.Snapshot.Knows(ref) || t.isLacking(ref) {
+		if t.Snapshot.Knows(ref) || t.hasGap(ref) {
 			continue
 		}
 		live, err := t.fetch(ctx, ref)
@@ -82,7 +82,7 @@ func (t *taker) get(ctx context.Context, refs ...object.Ref) error {
 	return nil
 }
 
-func (t *taker) isLacking(ref object.Ref) bool {
+func (t *taker) hasGap(ref object.Ref) bool {
 	return slices.ContainsFunc(t.Snapshot.Lacks, func(gap snapshotfile.Gap) bool { return object.Ref(gap.Scope) == ref })
 }
 
@@ -99,7 +99,7 @@ func (t *taker) list(ctx context.Context, kind object.Ref, filter kube.Filter, n
 	for _, namespace := range namespaces {
 		found, err := t.client.List(ctx, kind.In(namespace, ""), filter)
 		t.keep(found...)
-		if err := t.require(kind.In(namespace, ""), err); err != nil {
+		if err := t.noteRequiredRead(kind.In(namespace, ""), err); err != nil {
 			return err
 		}
 	}

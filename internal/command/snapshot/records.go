@@ -43,9 +43,9 @@ func (t *taker) readRecord(ctx context.Context, namespace string, isNamed bool) 
 	var found bool
 	for _, ref := range []object.Ref{record.Ref(namespace), record.CopyRef(namespace)} {
 		live, err := t.client.Get(ctx, ref)
-		note := t.note
+		note := t.noteRead
 		if isNamed { // elsewhere, one that may not be read counts as absent
-			note = t.require
+			note = t.noteRequiredRead
 		}
 		if err := note(ref, err); err != nil {
 			return err
@@ -62,7 +62,7 @@ func (t *taker) readRecord(ctx context.Context, namespace string, isNamed bool) 
 
 func (t *taker) addRecord(ctx context.Context, live object.Object) {
 	leaveOut := func(why string) {
-		t.lack(live.Ref(), fmt.Sprintf("the snapshot leaves it out, as it %s", why))
+		t.addGap(live.Ref(), fmt.Sprintf("the snapshot leaves it out, as it %s", why))
 		const format = "%s is left out with the objects that repeat it, as it %s; so check, diff and import cannot use this snapshot"
 		t.Add(finding.Warningf(NotSaved, format, live.Ref(), why).About("", live.Ref().String()))
 	}
@@ -77,7 +77,7 @@ func (t *taker) addRecord(ctx context.Context, live object.Object) {
 	if stack != nil {
 		t.stacks = append(t.stacks, stack)
 	}
-	if secrets := t.study(treesOfRecord(recorded)); len(secrets) > 0 {
+	if secrets := t.learnSecrets(treesOfRecord(recorded)); len(secrets) > 0 {
 		leaveOut(fmt.Sprintf("holds a secret in clear at %s", secrets[0]))
 		t.withheld = append(t.withheld, recorded)
 		return
@@ -97,8 +97,8 @@ type tree struct {
 	values values.Map
 }
 
-// study learns the secrets in the trees of one bundle or record, and returns where they are. If there is none, all in them may be saved.
-func (t *taker) study(trees []tree) (secrets []redact.Location) {
+// learnSecrets learns the secrets in the trees of one bundle or record, and returns where they are. If there is none, all in them may be saved.
+func (t *taker) learnSecrets(trees []tree) (secrets []redact.Location) {
 	found := findSecrets(trees)
 	for _, tree := range trees {
 		if len(found) > 0 {
@@ -156,7 +156,7 @@ func (t *taker) addComponents(context.Context) error {
 		}
 		t.stacks = append(t.stacks, stack)
 		t.components = append(t.components, given.Bundle.Components...)
-		t.study(treesOfBundle(given.Bundle))
+		t.learnSecrets(treesOfBundle(given.Bundle))
 	}
 	known, err := KnownComponents(t.options.Registry)
 	if err != nil {

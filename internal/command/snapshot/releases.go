@@ -32,23 +32,23 @@ func (t *taker) readReleases(ctx context.Context) error {
 			}
 		}
 	}
-	state, err := observe.HelmState(ctx, t.client, &bundle.Bundle{Index: bundle.Index{Components: t.components}}, t.releaseNames())
+	inventory, err := observe.HelmState(ctx, t.client, &bundle.Bundle{Index: bundle.Index{Components: t.components}}, t.releaseNames())
 	if err == nil {
-		err = state.Forbidden
+		err = inventory.Forbidden
 	}
 	if kube.IsForbidden(err) {
 		t.refused = append(t.refused, "Helm's releases")
 	}
-	if err := t.note(object.Secret, err); err != nil {
+	if err := t.noteRead(object.Secret, err); err != nil {
 		return err
 	}
 	if err != nil {
-		if state, err = t.scriptsReleases(ctx); err != nil {
+		if inventory, err = t.readHelmExportReleases(ctx); err != nil {
 			return err
 		}
 	}
-	for _, release := range state.Releases {
-		t.Snapshot.Releases = append(t.Snapshot.Releases, t.release(state, release))
+	for _, release := range inventory.Releases {
+		t.Snapshot.Releases = append(t.Snapshot.Releases, t.release(inventory, release))
 	}
 	return nil
 }
@@ -62,27 +62,27 @@ func (t *taker) releaseNames() map[string]string {
 	return names
 }
 
-// scriptsReleases reads those of an export for plain Helm, for a user who may list Secrets only in the stack's namespaces.
-func (t *taker) scriptsReleases(ctx context.Context) (*unmanaged.Inventory, error) {
-	state := &unmanaged.Inventory{Names: t.releaseNames()}
+// readHelmExportReleases reads those of an export for plain Helm, for a user who may list Secrets only in the stack's namespaces.
+func (t *taker) readHelmExportReleases(ctx context.Context) (*unmanaged.Inventory, error) {
+	inventory := &unmanaged.Inventory{Names: t.releaseNames()}
 	if !slices.ContainsFunc(t.records, func(r record.Record) bool { return r.IsExported() && !r.Deployer().RunsInCluster() }) {
-		return state, nil
+		return inventory, nil
 	}
 	for _, namespace := range t.recordedNamespaces() {
 		found, err := observe.HelmReleases(ctx, t.client, namespace)
-		if err := t.note(object.Secret.In(namespace, ""), err); err != nil {
+		if err := t.noteRead(object.Secret.In(namespace, ""), err); err != nil {
 			return nil, err
 		}
-		state.Releases = append(state.Releases, found...)
+		inventory.Releases = append(inventory.Releases, found...)
 	}
-	return state, nil
+	return inventory, nil
 }
 
 // release returns what is saved of one. The values that came from a Secret are hidden, and the likely secrets only learned.
-func (t *taker) release(state *unmanaged.Inventory, whole helm.Release) helm.Release {
+func (t *taker) release(inventory *unmanaged.Inventory, whole helm.Release) helm.Release {
 	var running *unmanaged.RunningRelease
 	for _, c := range t.components {
-		if r := state.Find(c); r != nil && r.Name == whole.Name && r.Storage() == whole.Storage() {
+		if r := inventory.Find(c); r != nil && r.Name == whole.Name && r.Storage() == whole.Storage() {
 			running = r
 		}
 	}

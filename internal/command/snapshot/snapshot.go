@@ -58,13 +58,13 @@ type taker struct {
 	// refused names what the user may not read.
 	refused  []string
 	standIns redact.StandIns
-	// hidden has what is saved for each message so far. Thousands of pods may have the same one.
-	hidden map[string]string
+	// hiddenMessages has what is saved for each message so far. Thousands of pods may have the same one.
+	hiddenMessages map[string]string
 }
 
 // Take reads the cluster. It needs only permissions to read, and notes each that it lacks.
 func Take(ctx context.Context, cluster command.Cluster, options Options) (*Report, error) {
-	t := &taker{client: cluster.Client, options: options, objects: map[object.Ref]*item{}, hidden: map[string]string{}}
+	t := &taker{client: cluster.Client, options: options, objects: map[object.Ref]*item{}, hiddenMessages: map[string]string{}}
 	t.namedNamespace = cluster.NamedNamespace
 	t.Snapshot = &snapshotfile.Snapshot{}
 	for _, step := range []func(context.Context) error{
@@ -77,7 +77,7 @@ func Take(ctx context.Context, cluster command.Cluster, options Options) (*Repor
 			return nil, err
 		}
 	}
-	t.finish(redact.From(ctx))
+	t.trimAndHide(redact.From(ctx))
 	if options.Logs {
 		if err := t.readLogs(ctx); err != nil {
 			return nil, err

@@ -102,7 +102,7 @@ func (t *taker) readOwn(ctx context.Context, role trim.Role, refs []object.Ref) 
 		if err == nil {
 			err = t.addOwn(ref, item{live: live, role: role})
 		} else {
-			err = t.require(ref, err)
+			err = t.noteRequiredRead(ref, err)
 		}
 		if err != nil {
 			return err
@@ -119,7 +119,7 @@ func (t *taker) addOwn(ref object.Ref, own item) error {
 	case ref.In("", "") != object.Secret:
 		t.objects[own.live.Ref()] = &own
 	case own.want["data"] != nil || own.want["stringData"] != nil:
-		t.lack(ref, "a snapshot holds no Secret's data to compare with the record")
+		t.addGap(ref, "a snapshot holds no Secret's data to compare with the record")
 		return nil
 	default:
 		t.addSecret(own.live, own.asRecorded(object.Object{"metadata": trim.Metadata(own.live, own.role)}))
@@ -127,7 +127,7 @@ func (t *taker) addOwn(ref object.Ref, own item) error {
 	if t.Snapshot.Knows(ref) {
 		return nil
 	}
-	return t.note(ref, nil)
+	return t.noteRead(ref, nil)
 }
 
 // operatorRefs names the Flux objects that diff reads for a bundle that brings a GPU Operator, or gets its chart in another way.

@@ -26,7 +26,7 @@ type Options struct {
 	Export string
 	// Kubeconfig and Context, unless "", pick the cluster in the commands that an export leaves to the user.
 	Kubeconfig, Context string
-	// Resume, unless "", is the command to name among those for when Git has delivered it.
+	// Resume, unless "", is the command that restores the nodes once Git has delivered the export.
 	Resume   string
 	Registry *oci.Client
 	Upstream *command.Upstream

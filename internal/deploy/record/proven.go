@@ -18,7 +18,7 @@ func (r Record) AsProven(earlier Record) (object.Object, error) {
 	if earlier.Exists() && earlier.Bundle.Identity != r.Bundle.Identity {
 		r.Previous = Previous{Origin: earlier.Bundle}
 	}
-	r.Previous = r.seen(r.Previous)
+	r.Previous = r.withOverwritten(r.Previous)
 	o, err := r.encodeAt(ProvenRef(r.Namespace))
 	if err == nil {
 		flux.KeepFromPruning(o)
@@ -40,13 +40,13 @@ func (r Record) WayBack(proven Record) (back Previous, byUndo bool) {
 	case !r.Exists() || !proven.Exists():
 		return r.Previous, false
 	case r.IsSameStack(proven):
-		return r.seen(proven.Previous), false
+		return r.withOverwritten(proven.Previous), false
 	}
-	return r.seen(Previous{Origin: proven.Bundle}), true
+	return r.withOverwritten(Previous{Origin: proven.Bundle}), true
 }
 
-// seen adds to p what r shows of its folder.
-func (r Record) seen(p Previous) Previous {
+// withOverwritten returns p marked as Overwritten if r shows that p's folder holds another bundle now.
+func (r Record) withOverwritten(p Previous) Previous {
 	holdsAnother := p.Reference == r.Bundle.Reference && p.Identity != r.Bundle.Identity
 	p.Overwritten = p.Overwritten || holdsAnother || p.Origin == r.Previous.Origin && r.Previous.Overwritten
 	return p

@@ -19,7 +19,7 @@ type Fix struct {
 	// Install says to run aicr install, with InstallFlags added.
 	Install      bool
 	InstallFlags []Flag
-	// Command is another program's.
+	// Command is given whole, and is most often another program's.
 	Command Command
 }
 
@@ -29,7 +29,7 @@ func (f Fix) HasCommand() bool { return f.Install || len(f.BundleFlags) > 0 || l
 // Install returns the fix that is to run aicr install with flags.
 func Install(flags ...Flag) Fix { return Fix{Install: true, InstallFlags: flags} }
 
-// Run returns the fix that is to run another program.
+// Run returns the fix that is to run a whole command.
 func Run(command ...string) Fix { return Fix{Command: command} }
 
 // Advise returns a fix in words. Its arguments are those of Messagef.

@@ -58,7 +58,7 @@ func (e *evaluation) checkController(r *row) {
 		r.cells[gated].Fault = true
 		e.everyNodeIsGated(r, e.groups[gated])
 	case !onLeavingNode: // otherwise its nodes are being replaced
-		e.selectsNothing(r, findClash(r, e.groups), "no node")
+		e.selectsNothing(r, unmetRequirements(r, e.groups), "no node")
 	}
 }
 

@@ -44,11 +44,12 @@ func (e *evaluation) checkDaemon(r *row) {
 	if selectsAny || len(candidates) == 0 {
 		return
 	}
-	unmet := findClash(r, candidates)
+	unmet := unmetRequirements(r, candidates)
 	_, isConfigured := r.configuredIn(unmet)
-	mayEnd := unmet.mayEnd(candidates, r.comesLater)
+	mayBeMetLater := unmet.mayBeMetLater(candidates, r.comesLater)
 	switch {
-	case isConfigured && (len(unmet) == 1 || !mayEnd), r.Pool == nil && r.isMeantForGPUs() && !mayEnd && e.runsOnNoGPUNode(r.Component):
+	case isConfigured && (len(unmet) == 1 || !mayBeMetLater),
+		r.Pool == nil && r.isMeantForGPUs() && !mayBeMetLater && e.runsOnNoGPUNode(r.Component):
 		e.selectsNothing(r, unmet, "no GPU node")
 	case r.Pool != nil && e.Stack.Operator != nil && !e.Stack.Operator.UsesDriverPools(): // it has its finding
 	case r.isMeantForGPUs() && unmet != nil && !r.isOwnLabel(unmet.label()):

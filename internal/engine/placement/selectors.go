@@ -10,7 +10,7 @@ import (
 )
 
 // selectsNothing records that r's selector or affinity matches nothing. where is "no node" or "no GPU node".
-func (e *evaluation) selectsNothing(r *row, unmet clash, where string) {
+func (e *evaluation) selectsNothing(r *row, unmet requirementSet, where string) {
 	for i := range r.cells {
 		r.cells[i].Fault = !r.Daemon || e.groups[i].now.HasGPU
 	}
@@ -46,7 +46,7 @@ func (e *evaluation) selectsNothing(r *row, unmet clash, where string) {
 }
 
 // configuredIn returns a label of unmet that the bundle or the site put into r's selector, and not the chart.
-func (r *row) configuredIn(unmet clash) (label string, found bool) {
+func (r *row) configuredIn(unmet requirementSet) (label string, found bool) {
 	for _, d := range unmet {
 		key, _, isLabel := strings.Cut(d.label, "=")
 		if !isLabel || r.SelectorPath == nil {

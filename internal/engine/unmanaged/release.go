@@ -45,24 +45,24 @@ type RunningRelease struct {
 
 // Find returns the release that stands for c: the one with its name and namespace, or else one of its chart.
 // A chart that may run more than once counts only in the component's namespace.
-func (s *Inventory) Find(c bundle.Component) *RunningRelease {
+func (inv *Inventory) Find(c bundle.Component) *RunningRelease {
 	isNamed := func(r helm.Release) bool {
-		return r.Name == cmp.Or(s.Names[c.Name], c.Name) && r.Namespace == c.Namespace
+		return r.Name == cmp.Or(inv.Names[c.Name], c.Name) && r.Namespace == c.Namespace
 	}
-	i := slices.IndexFunc(s.Releases, func(r helm.Release) bool { return isNamed(r) && r.Storage() == c.Namespace })
+	i := slices.IndexFunc(inv.Releases, func(r helm.Release) bool { return isNamed(r) && r.Storage() == c.Namespace })
 	if i < 0 {
-		i = slices.IndexFunc(s.Releases, isNamed)
+		i = slices.IndexFunc(inv.Releases, isNamed)
 	}
 	if i < 0 {
-		i = slices.IndexFunc(s.Releases, func(r helm.Release) bool {
+		i = slices.IndexFunc(inv.Releases, func(r helm.Release) bool {
 			return r.Chart.Metadata.Name == c.Chart.Name && (c.Singleton || r.Namespace == c.Namespace)
 		})
 	}
 	if i < 0 || !c.HasChart() {
 		return nil
 	}
-	r := &RunningRelease{Release: s.Releases[i]}
-	for _, manager := range s.Managers {
+	r := &RunningRelease{Release: inv.Releases[i]}
+	for _, manager := range inv.Managers {
 		isLocal := manager.Spec.KubeConfig == nil
 		if isLocal && manager.GetReleaseName() == r.Name && manager.GetStorageNamespace() == r.Storage() {
 			r.Manager = &manager
@@ -72,7 +72,7 @@ func (s *Inventory) Find(c bundle.Component) *RunningRelease {
 		r.FromSecrets = r.Saved.FromSecrets
 		return r
 	}
-	r.FromSecrets = append(r.unexplained(s.ConfigMaps), r.heldIn(s.Secrets)...)
+	r.FromSecrets = append(r.unexplained(inv.ConfigMaps), r.heldIn(inv.Secrets)...)
 	return r
 }
 

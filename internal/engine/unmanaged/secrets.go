@@ -18,7 +18,7 @@ import (
 )
 
 func (r *RunningRelease) readsSecrets() bool {
-	isSecret := func(ref helmv2.ValuesReference) bool { return ref.Kind == "Secret" }
+	isSecret := func(ref helmv2.ValuesReference) bool { return ref.Kind == object.Secret.Kind }
 	return r.Manager != nil && slices.ContainsFunc(r.Manager.Spec.ValuesFrom, isSecret)
 }
 
@@ -104,7 +104,7 @@ func HeldBy(secrets []corev1.Secret) Held {
 	return held
 }
 
-// holds reports whether value, or anything inside it, is one of the texts. A switch says too little.
+// holds reports whether value, or anything inside it, is one of the texts. A boolean would match by chance.
 func (h Held) holds(value any) bool {
 	switch value := value.(type) {
 	case []any:

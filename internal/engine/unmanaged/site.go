@@ -46,12 +46,12 @@ type importer struct {
 }
 
 // Import works out the site for b.
-func (s *Inventory) Import(b *bundle.Bundle) (*Imported, error) {
+func (inv *Inventory) Import(b *bundle.Bundle) (*Imported, error) {
 	im := &importer{gates: slices.Clone(b.Gates)}
 	im.Site.Values = map[string]map[string]any{}
 	var matches []match
 	for _, c := range b.Components {
-		r := s.Find(c)
+		r := inv.Find(c)
 		if r == nil {
 			if c.HasChart() && c.Optional {
 				im.Site.Disabled = append(im.Site.Disabled, c.Name)
@@ -74,7 +74,7 @@ func (s *Inventory) Import(b *bundle.Bundle) (*Imported, error) {
 	}
 	for _, m := range matches {
 		for _, difference := range m.release.Differences(m.Component) {
-			im.gap(m, "%s", difference)
+			im.addGap(m, "%s", difference)
 		}
 		if m.release.LostItsManager() {
 			const format = "%s: its HelmRelease is gone, so a value from a Secret is known only by its look, or by a Secret in %s that " +
@@ -84,7 +84,7 @@ func (s *Inventory) Import(b *bundle.Bundle) (*Imported, error) {
 		im.addValues(m)
 	}
 	im.addTolerations(matches)
-	im.tryOut(b)
+	im.fillBundle(b)
 	return &im.Imported, nil
 }
 
@@ -108,7 +108,7 @@ func newMatch(b *bundle.Bundle, c bundle.Component, r *RunningRelease) (m match,
 	return m, nil
 }
 
-func (im *importer) gap(m match, format string, args ...any) {
+func (im *importer) addGap(m match, format string, args ...any) {
 	im.Gaps = append(im.Gaps, finding.Errorf(NotReproduced, "%s: %s", m.Name, finding.Messagef(format, args...)).About(m.Name))
 }
 
@@ -143,12 +143,12 @@ func (im *importer) addValues(m match) {
 		values.Set(tried, leaf, value)
 		switch err := m.Scheduling.Guard(m.Name, tried, im.gates); {
 		case nearTolerations:
-			im.gap(m, "%s is left out, as it would replace the tolerations at %s", leaf, t.Path)
+			im.addGap(m, "%s is left out, as it would replace the tolerations at %s", leaf, t.Path)
 		case values.Covered(secrets, leaf), isHiddenInReports(leaf, value), redact.HasStandIn(value):
 			im.Secrets = append(im.Secrets, m.Name+":"+leaf.String())
 			im.open(m, leaf)
 		case err != nil:
-			im.gap(m, "%s is left out, as aicr refuses it: %s", leaf, hint.Cause(err))
+			im.addGap(m, "%s is left out, as aicr refuses it: %s", leaf, hint.Cause(err))
 		default:
 			values.Set(tree, leaf, value)
 			im.open(m, leaf)
@@ -159,13 +159,13 @@ func (im *importer) addValues(m match) {
 	}
 	for _, leaf := range values.Leaves(m.bundled) {
 		if _, isTolerations := m.Scheduling.TolerationAt(leaf); !isTolerations && isUnset(m.running, leaf) {
-			im.gap(m, "the bundle sets %s, which the release does not; a site cannot take a value away, so remove it from the recipe", leaf)
+			im.addGap(m, "the bundle sets %s, which the release does not; a site cannot take a value away, so remove it from the recipe", leaf)
 		}
 	}
 }
 
-// tryOut fills the bundle as install will, which it can once nothing is left to open.
-func (im *importer) tryOut(b *bundle.Bundle) {
+// fillBundle fills the bundle as install will, which it can once nothing is left to open.
+func (im *importer) fillBundle(b *bundle.Bundle) {
 	if len(im.Closed) > 0 {
 		return
 	}

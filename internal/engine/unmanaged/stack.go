@@ -9,8 +9,8 @@ import (
 
 // ToAdopt returns the release that can be adopted as a component of stack, or nil. Where the site names none, that may have any name
 // if a cluster can run the chart only once. Of another chart, a release in the same namespace may be anyone's.
-func (s *Inventory) ToAdopt(stack *desired.Stack, c desired.Component) *RunningRelease {
-	r := s.Find(c.Component)
+func (inv *Inventory) ToAdopt(stack *desired.Stack, c desired.Component) *RunningRelease {
+	r := inv.Find(c.Component)
 	takesAnyName := c.Singleton && stack.Site.ReleaseNames[c.Name] == ""
 	if r.Is(c) || r != nil && takesAnyName && r.Namespace == c.Namespace {
 		return r
@@ -35,12 +35,12 @@ func AsAdopted(filled record.Filled, adopted map[string]*RunningRelease) (_ reco
 }
 
 // Stack returns the running releases in the shape of next, to compare the two. Only charts, names, namespaces and values are theirs.
-func (s *Inventory) Stack(next *desired.Stack) *desired.Stack {
+func (inv *Inventory) Stack(next *desired.Stack) *desired.Stack {
 	running := *next
 	running.Components = nil
 	running.Operator = nil
 	for _, c := range next.Components {
-		r := s.Find(c.Component)
+		r := inv.Find(c.Component)
 		if r == nil {
 			continue
 		}

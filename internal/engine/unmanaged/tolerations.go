@@ -56,13 +56,13 @@ func (im *importer) readList(m match, t componentspec.TolerationPath) toleration
 	switch {
 	case err != nil && !isSet, err == nil && siteedit.SameList(running, bundled):
 	case values.Covered(m.release.FromSecrets, t.Path):
-		im.gap(m, "%s comes from a Secret and is left out; give each entry with %s, and --adopt keeps their order",
+		im.addGap(m, "%s comes from a Secret and is left out; give each entry with %s, and --adopt keeps their order",
 			t.Path, t.Class.TolerationFlag())
 		im.open(m, t.Path)
 	case err != nil:
-		im.gap(m, "%s is left out: %s", t.Path, hint.Cause(err))
+		im.addGap(m, "%s is left out: %s", t.Path, hint.Cause(err))
 	case t.GateExempt == "" && im.gates.Check(running...) != nil:
-		im.gap(m, "%s changes, which restarts its pods: %s; give each taint that they need with %s KEY:EFFECT",
+		im.addGap(m, "%s changes, which restarts its pods: %s; give each taint that they need with %s KEY:EFFECT",
 			t.Path, hint.Cause(im.gates.Check(running...)), t.Class.TolerationFlag())
 		l.wanted = slices.Concat(bundled, scheduling.Additions(bundled, componentspec.Safe(running, im.gates)))
 		if isSet {

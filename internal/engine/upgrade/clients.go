@@ -22,13 +22,14 @@ func signOf(pod corev1.PodSpec) string {
 		}
 	}
 	signs := table().Signs
-	hasNone := false
+	asksForNoDevices := false
 	for _, container := range pod.Containers {
 		for _, variable := range container.Env {
 			if variable.Name != signs.Variable {
 				continue
 			}
-			if hasNone = slices.Contains(signs.NoDevices, variable.Value) && variable.ValueFrom == nil; !hasNone {
+			asksForNoDevices = slices.Contains(signs.NoDevices, variable.Value) && variable.ValueFrom == nil
+			if !asksForNoDevices {
 				return "it sets " + signs.Variable
 			}
 		}
@@ -40,7 +41,7 @@ func signOf(pod corev1.PodSpec) string {
 			}
 		}
 	}
-	if class := pod.RuntimeClassName; class != nil && slices.Contains(signs.RuntimeClasses, *class) && !hasNone {
+	if class := pod.RuntimeClassName; class != nil && slices.Contains(signs.RuntimeClasses, *class) && !asksForNoDevices {
 		return "it has the runtime class " + *class
 	}
 	return ""

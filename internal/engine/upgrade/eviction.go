@@ -23,11 +23,11 @@ func (w *Workloads) Blockers(n Node, spent Spent) []Stall {
 	}
 	var found stalls
 	pods := slices.DeleteFunc(slices.Clone(w.on(n.Name)), func(pod Workload) bool {
-		isAwaited := isAwaited(pod, n.Policy) && n.Policy.WaitForCompletion.TimeoutSeconds == 0
-		if isAwaited && pod.NeverEnds {
+		mustEndFirst := isAwaited(pod, n.Policy) && n.Policy.WaitForCompletion.TimeoutSeconds == 0
+		if mustEndFirst && pod.NeverEnds {
 			found.add(Stall{Node: n.Name, Cause: NeverCompletes}, pod)
 		}
-		return isAwaited // it has ended by the time of the eviction
+		return mustEndFirst // it has ended by the time of the eviction
 	})
 	if len(found) > 0 {
 		return found

@@ -46,7 +46,7 @@ func Forecast(nodes []Node, workloads *Workloads, guarded bool) Outlook {
 	}
 	if guarded {
 		var canaries []Node
-		canaries, waiting = SplitCanaries(workloads.LeastBusyFirst(waiting))
+		canaries, waiting = splitCanaries(workloads.LeastBusyFirst(waiting))
 		f.run(canaries)
 	}
 	f.run(waiting)
@@ -90,8 +90,8 @@ func Obstacles(n Node, workloads *Workloads, spent Spent) []Stall {
 	return workloads.Blockers(n, spent)
 }
 
-// SplitCanaries sets apart the first node of each kind.
-func SplitCanaries(nodes []Node) (canaries, rest []Node) {
+// splitCanaries sets apart the first node of each kind.
+func splitCanaries(nodes []Node) (canaries, rest []Node) {
 	seen := map[Kind]bool{}
 	for _, n := range nodes {
 		if seen[n.Kind()] {
@@ -117,9 +117,12 @@ type pool struct {
 	Slots
 	// queue waits for slots, begun has them already, and taken has had them.
 	queue, begun, taken []Node
-	// stuck keep their slots for good. idle are unavailable for another reason than the upgrade.
-	stuck, idle []string
-	atOnce      int
+	// stuck keep their slots for good.
+	stuck []string
+	// down are cordoned or not ready for another reason than the upgrade.
+	down []string
+	// atOnce is the size of the largest batch.
+	atOnce int
 }
 
 // admit notes what is in a node's way before its turn comes, and reports whether it waits for one.
@@ -148,7 +151,7 @@ func (f *forecast) admit(n Node) bool {
 		}
 		return false
 	case n.IsUnavailable():
-		p.idle = append(p.idle, n.Name)
+		p.down = append(p.down, n.Name)
 	}
 
 	switch {
@@ -179,7 +182,7 @@ func (f *forecast) run(nodes []Node) {
 	for _, name := range slices.Sorted(maps.Keys(f.pools)) {
 		p := f.pools[name]
 		own := 0
-		if p.count(p.begun) {
+		if p.addBatch(p.begun) {
 			own++
 		}
 		p.begun = nil
@@ -211,11 +214,11 @@ func (f *forecast) round(p *pool, isFirst bool) (tookAny bool) {
 			f.fail(p, n, obstacles)
 		}
 	}
-	return p.count(batch)
+	return p.addBatch(batch)
 }
 
-// count notes a batch of nodes that are out of service together, and reports whether it has any.
-func (p *pool) count(batch []Node) bool {
+// addBatch notes a batch of nodes that are out of service together, and reports whether it has any.
+func (p *pool) addBatch(batch []Node) bool {
 	p.taken = append(p.taken, batch...)
 	p.atOnce = max(p.atOnce, len(batch))
 	return len(batch) > 0
@@ -227,8 +230,8 @@ func (f *forecast) conclude(p *pool) {
 	switch {
 	case p.Policy.IsPaused():
 		why = Stall{Cause: Paused}
-	case len(p.idle) > 0 && (len(p.stuck) == 0 || len(p.idle) >= p.Policy.UnavailableLimit(p.Nodes)):
-		why = Stall{Cause: Unavailable, Detail: some(p.idle)}
+	case len(p.down) > 0 && (len(p.stuck) == 0 || len(p.down) >= p.Policy.UnavailableLimit(p.Nodes)):
+		why = Stall{Cause: Unavailable, Detail: some(p.down)}
 	}
 	for _, n := range p.queue {
 		why.Node = n.Name

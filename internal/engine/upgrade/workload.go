@@ -36,7 +36,7 @@ type Workload struct {
 	Unready, IgnoresBudgets bool
 }
 
-// WorkloadFrom keeps that of a pod.
+// WorkloadFrom keeps of a pod what an upgrade depends on.
 func WorkloadFrom(pod *corev1.Pod) Workload {
 	w := Workload{Namespace: pod.Namespace, Name: pod.Name, Node: pod.Spec.NodeName, Labels: pod.Labels}
 	w.UsesGPU = workload.RequestsGPU(pod.Spec)
@@ -63,7 +63,7 @@ func WorkloadFrom(pod *corev1.Pod) Workload {
 	return w
 }
 
-// IsReady goes by the pod's condition.
+// IsReady reports whether the pod's Ready condition is true.
 func IsReady(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue

@@ -13,42 +13,42 @@ import (
 	"aicr.example/aicr/pkg/scheduling"
 )
 
-// demand is one thing that a pod asks of a node: an entry of its selector, or its required affinity as a whole.
-type demand struct {
+// requirement is one thing that a pod asks of a node: an entry of its selector, or its required affinity as a whole.
+type requirement struct {
 	// label is the entry, as KEY=VALUE. An affinity has terms instead.
 	label string
 	terms []corev1.NodeSelectorTerm
 }
 
-func (r *row) demands() (all []demand) {
+func (r *row) requirements() (all []requirement) {
 	for _, label := range scheduling.Selector(r.Spec.NodeSelector).Pairs() {
-		all = append(all, demand{label: label})
+		all = append(all, requirement{label: label})
 	}
 	if terms := r.Spec.RequiredTerms(); len(terms) > 0 {
-		all = append(all, demand{terms: terms})
+		all = append(all, requirement{terms: terms})
 	}
 	return all
 }
 
-func (d demand) isMetBy(g *group) bool {
+func (req requirement) isMetBy(g *group) bool {
 	var spec workload.Spec
-	if key, value, isLabel := strings.Cut(d.label, "="); isLabel {
+	if key, value, isLabel := strings.Cut(req.label, "="); isLabel {
 		spec.NodeSelector = map[string]string{key: value}
 	} else {
-		required := &corev1.NodeSelector{NodeSelectorTerms: d.terms}
+		required := &corev1.NodeSelector{NodeSelectorTerms: req.terms}
 		spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: required}}
 	}
 	selected, _ := NewMatcher(spec, false).Match(g.later)
 	return selected
 }
 
-// wanted returns the labels that would help a node to meet d. An expression with no values takes any.
-func (d demand) wanted() map[string]string {
-	if key, value, isLabel := strings.Cut(d.label, "="); isLabel {
+// wanted returns the labels that would help a node to meet req. An expression with no values takes any.
+func (req requirement) wanted() map[string]string {
+	if key, value, isLabel := strings.Cut(req.label, "="); isLabel {
 		return map[string]string{key: value}
 	}
 	labels := map[string]string{}
-	for _, term := range d.terms {
+	for _, term := range req.terms {
 		for _, expression := range term.MatchExpressions {
 			switch {
 			case expression.Operator == corev1.NodeSelectorOpExists:
@@ -61,12 +61,12 @@ func (d demand) wanted() map[string]string {
 	return labels
 }
 
-func (d demand) String() string {
-	if d.label != "" {
-		return "the label " + d.label
+func (req requirement) String() string {
+	if req.label != "" {
+		return "the label " + req.label
 	}
 	var terms []string
-	for _, term := range d.terms {
+	for _, term := range req.terms {
 		var parts []string
 		for _, e := range slices.Concat(term.MatchExpressions, term.MatchFields) {
 			part := fmt.Sprint(e.Key, " ", e.Operator)
@@ -80,32 +80,33 @@ func (d demand) String() string {
 	return "what the affinity asks for (" + strings.Join(terms, ", or ") + ")"
 }
 
-// clash is some demands of one pod that no node meets together, although one meets any fewer of them.
-type clash []demand
+// requirementSet is some requirements of one pod, which a node has to meet together.
+type requirementSet []requirement
 
-// findClash returns nil if some group meets all that r demands.
-func findClash(r *row, groups []*group) clash {
-	c := clash(r.demands())
-	if c.isMetByAny(groups) {
+// unmetRequirements returns some of r's that no group meets together, although one meets any fewer of them.
+// It returns nil if some group meets all that r has.
+func unmetRequirements(r *row, groups []*group) requirementSet {
+	set := requirementSet(r.requirements())
+	if set.isMetByAny(groups) {
 		return nil
 	}
-	for i := len(c) - 1; i >= 0; i-- {
-		if fewer := slices.Delete(slices.Clone(c), i, i+1); len(fewer) > 0 && !fewer.isMetByAny(groups) {
-			c = fewer
+	for i := len(set) - 1; i >= 0; i-- {
+		if fewer := slices.Delete(slices.Clone(set), i, i+1); len(fewer) > 0 && !fewer.isMetByAny(groups) {
+			set = fewer
 		}
 	}
-	return c
+	return set
 }
 
-func (c clash) isMetByAny(groups []*group) bool {
+func (set requirementSet) isMetByAny(groups []*group) bool {
 	return slices.ContainsFunc(groups, func(g *group) bool {
-		return !slices.ContainsFunc(c, func(d demand) bool { return !d.isMetBy(g) })
+		return !slices.ContainsFunc(set, func(req requirement) bool { return !req.isMetBy(g) })
 	})
 }
 
-// mayEnd reports whether some group would meet c once it has those of the wanted labels that come later.
+// mayBeMetLater reports whether some group would meet set once it has those of the wanted labels that come later.
 // A label that other nodes have already is not on its way to one that NFD has seen.
-func (c clash) mayEnd(groups []*group, comesLater func(key string) bool) bool {
+func (set requirementSet) mayBeMetLater(groups []*group, comesLater func(key string) bool) bool {
 	isWritten := func(key string) bool {
 		return slices.ContainsFunc(groups, func(g *group) bool { return g.now.Labels[key] != "" })
 	}
@@ -113,8 +114,8 @@ func (c clash) mayEnd(groups []*group, comesLater func(key string) bool) bool {
 	for _, g := range groups {
 		next := group{later: g.later}
 		next.later.Labels = maps.Clone(g.later.Labels)
-		for _, d := range c {
-			for key, value := range d.wanted() {
+		for _, req := range set {
+			for key, value := range req.wanted() {
 				if _, has := g.later.Labels[key]; !has && comesLater(key) && (!g.now.Discovered() || !isWritten(key)) {
 					next.later.Labels[key] = value
 				}
@@ -122,24 +123,24 @@ func (c clash) mayEnd(groups []*group, comesLater func(key string) bool) bool {
 		}
 		labelled = append(labelled, &next)
 	}
-	return c.isMetByAny(labelled)
+	return set.isMetByAny(labelled)
 }
 
-// label returns the one label that would end c, or "".
-func (c clash) label() string {
-	if len(c) != 1 {
+// label returns the one label with which a node would meet set, or "".
+func (set requirementSet) label() string {
+	if len(set) != 1 {
 		return ""
 	}
-	if pairs := scheduling.Selector(c[0].wanted()).Pairs(); len(pairs) == 1 {
+	if pairs := scheduling.Selector(set[0].wanted()).Pairs(); len(pairs) == 1 {
 		return pairs[0]
 	}
 	return ""
 }
 
-func (c clash) String() string {
+func (set requirementSet) String() string {
 	var texts []string
-	for _, d := range c {
-		texts = append(texts, d.String())
+	for _, req := range set {
+		texts = append(texts, req.String())
 	}
 	return strings.Join(texts, " together with ")
 }
