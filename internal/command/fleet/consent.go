@@ -1,10 +1,12 @@
 package fleet
 
 import (
+	"context"
 	"errors"
 	"slices"
 
 	"aicr.example/aicr/internal/base/hint"
+	"aicr.example/aicr/internal/command"
 	"aicr.example/aicr/internal/engine/change"
 	"aicr.example/aicr/internal/engine/finding"
 )
@@ -63,4 +65,15 @@ func withConsentToRemovals(findings []finding.Finding) []finding.Finding {
 		}
 	}
 	return findings
+}
+
+func (r *installer) withinConsent(s *step) command.Confirm {
+	return func(_ context.Context, findings []finding.Finding) error {
+		if err := r.agreed.check(s.Name, findings); err != nil {
+			return err
+		}
+		s.findings = withConsentToRemovals(findings)
+		s.touched = true
+		return nil
+	}
 }
