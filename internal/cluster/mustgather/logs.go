@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"aicr.example/aicr/internal/cluster/kube"
+	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
 // The names of a pod's files start like this. Those of an operand go on with the pod's name.
@@ -25,7 +26,7 @@ func (r *reader) readLogs() error {
 		for suffix, previous := range map[string]bool{".log": false, ".previous.log": true} {
 			ref := kube.LogRef{Namespace: pod.Namespace, Pod: pod.Name, Previous: previous}
 			file := operandFiles + pod.Name + suffix
-			if pod.Labels[operatorLabel] == operatorApp && len(pod.Spec.Containers) > 0 && !r.exists(file) {
+			if pod.Labels[operatorLabel] == gpuoperator.OperatorApp && len(pod.Spec.Containers) > 0 && !r.exists(file) {
 				file = operatorFiles + suffix
 				ref.Container = pod.Spec.Containers[0].Name
 			}

@@ -12,11 +12,8 @@ import (
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
-// The label by which the script finds the operator's pod, in all namespaces.
-const (
-	operatorLabel = "app"
-	operatorApp   = "gpu-operator"
-)
+// operatorLabel is the one by which the script finds the operator's pod, in all namespaces.
+const operatorLabel = "app"
 
 // readPods takes an empty list for a failure, since the script only goes on where it has found the operator's pod.
 func (r *reader) readPods() error {
@@ -29,7 +26,7 @@ func (r *reader) readPods() error {
 	})
 	r.setGathered(object.Pod, len(r.saved.Pods) > 0, podsFile)
 	if r.gathered[object.Pod] {
-		r.saved.PodLists = []kube.Filter{{Labels: operatorLabel + "=" + operatorApp}}
+		r.saved.PodLists = []kube.Filter{{Labels: operatorLabel + "=" + gpuoperator.OperatorApp}}
 	}
 	return err
 }

@@ -146,7 +146,7 @@ func (t *taker) readBudgetsAndClaims(ctx context.Context) error {
 func (t *taker) upgradingNodes() map[string]bool {
 	names := map[string]bool{}
 	for _, n := range t.Snapshot.Nodes {
-		if !slices.Contains([]string{"", gpuoperator.UpgradeDone, gpuoperator.UpgradeRequired}, n.Labels[gpuoperator.UpgradeStateLabel]) {
+		if gpuoperator.KeepsCordoned(n.Labels) {
 			names[n.Name] = true
 		}
 	}
