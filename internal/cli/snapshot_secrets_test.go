@@ -14,6 +14,7 @@ import (
 	"aicr.example/aicr/internal/deploy/record"
 	"aicr.example/aicr/internal/test/clitest"
 	"aicr.example/aicr/internal/test/testenv"
+	"aicr.example/aicr/pkg/bundle"
 )
 
 func inBase64(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
@@ -135,4 +136,21 @@ func TestADiffSaysWhichValuesASnapshotHides(t *testing.T) {
 	clitest.Run(t, 0, "snapshot bundle -o cluster.yaml")
 	diffed := clitest.Run(t, 1, "diff bundle --snapshot cluster.yaml --set agent:password=planted-password --allow-secret agent:password")
 	assert.Contains(t, diffed.Out, "the snapshot hides what runs at agent:password")
+}
+
+func TestASnapshotLeavesOutARecordThatItCannotSearch(t *testing.T) {
+	cluster := fakeCluster(t)
+	clitest.Run(t, 0, "install")
+	recorded, err := record.Decode(cluster.Get(record.Ref("flux-system")))
+	require.NoError(t, err)
+	files := map[string][]byte{"gpu-operator/helmrelease.yaml": []byte("spec: {values: {password: in-clear}")}
+	recorded.Content = bundle.New(recorded.Content.Index, files)
+	recorded.Bundle.Identity = recorded.Content.Identity()
+	damaged, err := recorded.Unstored().Encode()
+	require.NoError(t, err)
+	cluster.Remove(damaged.Ref())
+	cluster.Add(string(values.JSON(damaged)))
+
+	assert.Contains(t, clitest.Run(t, 0, "snapshot -o snapshot.yaml").Stderr, "cannot be searched for secrets")
+	assert.NotContains(t, testenv.Read(t, "snapshot.yaml"), "bundle.tgz")
 }

@@ -21,7 +21,11 @@ func (t *taker) addComponents(context.Context) error {
 		}
 		t.stacks = append(t.stacks, stack)
 		t.components = append(t.components, given.Bundle.Components...)
-		t.learnSecrets(treesOfBundle(given.Bundle))
+		trees, err := treesOfBundle(given.Bundle)
+		if err != nil {
+			return err
+		}
+		t.learnSecrets(trees)
 	}
 	known, err := KnownComponents(t.options.Registry)
 	if err != nil {

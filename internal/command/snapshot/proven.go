@@ -23,13 +23,13 @@ func (t *taker) readProven(ctx context.Context) error {
 		if live == nil {
 			continue
 		}
-		proven, err := record.Decode(live)
+		proven, trees, err := decodeRecord(live)
 		if err != nil { // only its name is saved, so that it cannot be read in the snapshot either
 			t.keep(live)
 			continue
 		}
 		proven.CollectSecrets(redact.From(ctx))
-		secrets := secretsOfProven(proven, recorded)
+		secrets := secretsOfProven(trees, proven, recorded)
 		if len(secrets) == 0 {
 			t.objects[ref] = &item{live: live, role: trim.Installed, isRecord: true}
 			continue
@@ -43,8 +43,8 @@ func (t *taker) readProven(ctx context.Context) error {
 }
 
 // secretsOfProven also counts a value that the site has since moved to a Secret, whatever its key.
-func secretsOfProven(proven, current record.Record) []redact.Location {
-	found := findSecrets(treesOfRecord(proven))
+func secretsOfProven(trees []tree, proven, current record.Record) []redact.Location {
+	found := findSecrets(trees)
 	for component, byPath := range current.Site.SecretValues {
 		for _, secret := range flux.SecretValues(byPath) {
 			if _, isSet := values.Get(proven.Site.Values[component], secret.Path); isSet {

@@ -56,7 +56,7 @@ func (t *taker) addRecord(ctx context.Context, live object.Object) {
 		const format = "%s is left out with the objects that repeat it, as it %s; so check, diff and import cannot use this snapshot"
 		t.Add(finding.Warningf(NotSaved, format, live.Ref(), why).About("", live.Ref().String()))
 	}
-	recorded, err := record.Decode(live)
+	recorded, trees, err := decodeRecord(live)
 	if err != nil {
 		leaveOut("cannot be searched for secrets: " + redact.Text(hint.Cause(err)))
 		return
@@ -67,7 +67,7 @@ func (t *taker) addRecord(ctx context.Context, live object.Object) {
 	if stack != nil {
 		t.stacks = append(t.stacks, stack)
 	}
-	if secrets := t.learnSecrets(treesOfRecord(recorded)); len(secrets) > 0 {
+	if secrets := t.learnSecrets(trees); len(secrets) > 0 {
 		leaveOut(fmt.Sprintf("holds a secret in clear at %s", secrets[0]))
 		t.withheld = append(t.withheld, recorded)
 		return

@@ -71,7 +71,7 @@ func Take(ctx context.Context, cluster command.Cluster, options Options) (*Repor
 		t.readServer,
 		func(ctx context.Context) error { return t.readRecords(ctx, cluster.Namespace) },
 		t.readProven, t.addComponents, t.readNodes, t.readOperator, t.readWorkloads, t.readPods, t.readBudgetsAndClaims, t.readEvents,
-		t.readNeeds, t.readStacks, t.readSecrets, t.readReleases,
+		t.readSharing, t.readNeeds, t.readStacks, t.readSecrets, t.readReleases,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, err

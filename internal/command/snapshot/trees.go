@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/redact"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/deploy/record"
@@ -38,10 +39,17 @@ func findSecrets(trees []tree) (found []redact.InClear) {
 	return found
 }
 
-func treesOfBundle(b *bundle.Bundle) (trees []tree) {
+// treesOfBundle fails for a component that cannot be read, as a secret in it would not be found.
+func treesOfBundle(b *bundle.Bundle) (trees []tree, err error) {
 	for _, c := range b.Components {
-		objects, _ := bundlefiles.Read(b, c) // filling the bundle reports files that cannot be read
-		whole, _ := objects.Tree()
+		objects, err := bundlefiles.Read(b, c)
+		if err != nil {
+			return nil, err
+		}
+		whole, err := objects.Tree()
+		if err != nil {
+			return nil, err
+		}
 		trees = append(trees, tree{c.Name, whole}, tree{c.Name, values.Map{"repository": c.Chart.Repository}})
 	}
 	for _, p := range b.Catalog.Platforms {
@@ -49,11 +57,16 @@ func treesOfBundle(b *bundle.Bundle) (trees []tree) {
 			trees = append(trees, tree{component, p.Values[component]})
 		}
 	}
-	return trees
+	return trees, nil
 }
 
-// treesOfRecord returns those of the recorded bundle too.
-func treesOfRecord(r record.Record) []tree {
+// decodeRecord returns a record with its trees, and those of its bundle.
+func decodeRecord(live object.Object) (record.Record, []tree, error) {
+	r, err := record.Decode(live)
+	if err != nil {
+		return r, nil, err
+	}
+	bundled, err := treesOfBundle(r.Content)
 	trees := []tree{
 		{"flux", values.Map{"chartMirror": r.Site.Flux.ChartMirror}},
 		{"record", values.Map{"bundle": r.Bundle.Reference, "previous": r.Previous.Reference}},
@@ -65,5 +78,5 @@ func treesOfRecord(r record.Record) []tree {
 	for _, component := range slices.Sorted(maps.Keys(r.Site.Values)) {
 		trees = append(trees, tree{component, r.Site.Values[component]})
 	}
-	return append(treesOfBundle(r.Content), trees...)
+	return r, append(bundled, trees...), err
 }

@@ -106,7 +106,7 @@ func (s *sharedGPUs) devicesOn(ctx context.Context, n corev1.Node) (devices int6
 func TestTwoPoolsGetTheirSharingAndLoseIt(t *testing.T) {
 	t.Parallel()
 	testenv.External(t, "AICR_GPU_OPERATOR", "the GPU Operator's binary")
-	c := startBusyCluster(t, "", "", "l4", "a100", "other")
+	c := startBusyCluster(t, "", "", "a100", "l4", "other")
 	c.kubectl("label", "node", "l4", "nvidia.com/gpu.product=NVIDIA-L4", "nvidia.com/mig.capable=false", "nvidia.com/gpu.count=8")
 	c.kubectl("label", "node", "a100", "nvidia.com/gpu.product=NVIDIA-A100-SXM4-80GB", "nvidia.com/mig.capable=true")
 	gpus := &sharedGPUs{cluster: c.cluster, applied: map[string]string{}, due: map[string]time.Time{}}
@@ -135,11 +135,11 @@ func TestTwoPoolsGetTheirSharingAndLoseIt(t *testing.T) {
 
 	c.kubectl("delete", "replicaset", "train-a100", "--cascade=foreground")
 	aicr(t, share+" --yes")
-	offers("32", "56", "8")
+	offers("56", "32", "8")
 	c.writesNothing("install")
 
 	aicr(t, "install --wait --timeout 2m --share pool=l4:time-slicing=2")
-	offers("16", "56", "8")
+	offers("56", "16", "8")
 
 	gpus.migFails.Store(true)
 	r := clitest.Exec(t, words("install --wait --timeout 2m --yes --share pool=a100:mig=all-2g.20gb")...)
