@@ -66,7 +66,7 @@ func (r *stackReader) readLogs(ctx context.Context, wanted []diagnosis.LogRef, e
 	})
 	for i, ref := range refs {
 		r.seen.Logs[ref] = logs[i]
-		_ = r.excuse("the logs of failing containers", logs[i].Err) // any other error is in its node's finding
+		_ = r.noteIfForbidden("the logs of failing containers", logs[i].Err) // any other error is in its node's finding
 	}
 	return len(refs)
 }
@@ -76,7 +76,7 @@ func (r *stackReader) readEvents(ctx context.Context, asked diagnosis.Questions)
 		filter := kube.Filter{Fields: "type=Warning,involvedObject.kind=" + kind}
 		events, err := kube.ListAs[corev1.Event](ctx, r.client, object.Event.In(namespace, ""), filter)
 		r.seen.Events = append(r.seen.Events, events...)
-		return r.excuse("events in "+namespace, err)
+		return r.noteIfForbidden("events in "+namespace, err)
 	}
 	if asked.Events {
 		if err := read(r.seen.Namespace, object.Pod.Kind); err != nil {

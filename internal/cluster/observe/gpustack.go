@@ -31,7 +31,7 @@ func GPUStack(ctx context.Context, client *kube.Client, namespace string) (diagn
 	err := parallel.All(ctx,
 		func(ctx context.Context) (err error) {
 			r.seen.Nodes, err = Nodes(ctx, client)
-			return r.excuse(diagnosis.UnreadNodes, err)
+			return r.noteIfForbidden(diagnosis.UnreadNodes, err)
 		},
 		func(ctx context.Context) error {
 			if err := r.findOperator(ctx, namespace); err != nil || r.seen.Namespace == "" {
@@ -46,8 +46,8 @@ func GPUStack(ctx context.Context, client *kube.Client, namespace string) (diagn
 	return r.seen, err
 }
 
-// excuse notes what a refusal has kept from being read. It returns any other error.
-func (r *stackReader) excuse(what string, err error) error {
+// noteIfForbidden notes what a refusal has kept from being read. It returns any other error.
+func (r *stackReader) noteIfForbidden(what string, err error) error {
 	if !kube.IsForbidden(err) {
 		return err
 	}
@@ -77,7 +77,7 @@ func (r *stackReader) findOperator(ctx context.Context, fallback string) error {
 			break
 		}
 	}
-	_ = r.excuse(diagnosis.UnreadPolicy, refusal) // it is nil or a refusal
+	_ = r.noteIfForbidden(diagnosis.UnreadPolicy, refusal) // it is nil or a refusal
 	r.seen.Namespace = cmp.Or(r.seen.Policy.Text("status", "namespace"), r.seen.Policy.Annotation(helm.NamespaceAnnotation))
 	if r.seen.Namespace != "" {
 		return nil
@@ -99,7 +99,7 @@ func (r *stackReader) readDrivers(ctx context.Context) (err error) {
 	if r.seen.Policy != nil && !gpuoperator.FromPolicy(r.seen.Policy, nil, "").UsesDriverPools() && kube.IsForbidden(err) {
 		return nil
 	}
-	return r.excuse(diagnosis.UnreadDrivers, err)
+	return r.noteIfForbidden(diagnosis.UnreadDrivers, err)
 }
 
 // readPods reads all of the operator's namespace, and elsewhere only the pods of the DaemonSets that the chain has.
@@ -110,11 +110,11 @@ func (r *stackReader) readPods(ctx context.Context) error {
 		r.seen.OnlyOwnNamespace = true
 		sets, err = kube.ListAs[appsv1.DaemonSet](ctx, r.client, object.DaemonSet.In(own, ""), kube.Filter{})
 	}
-	if err := r.excuse(diagnosis.UnreadDaemonSets, err); err != nil {
+	if err := r.noteIfForbidden(diagnosis.UnreadDaemonSets, err); err != nil {
 		return err
 	}
 	r.seen.Pods, err = kube.Pods(ctx, r.client, kube.Filter{Namespace: own}, diagnosis.PodFrom)
-	if err := r.excuse(diagnosis.UnreadPods, err); err != nil {
+	if err := r.noteIfForbidden(diagnosis.UnreadPods, err); err != nil {
 		return err
 	}
 	for _, ds := range sets {
@@ -125,7 +125,7 @@ func (r *stackReader) readPods(ctx context.Context) error {
 			filter := kube.Filter{Namespace: ds.Namespace, Labels: metav1.FormatLabelSelector(ds.Spec.Selector)}
 			pods, err := kube.Pods(ctx, r.client, filter, diagnosis.PodFrom)
 			if err != nil {
-				if err := r.excuse("pods in "+ds.Namespace, err); err != nil {
+				if err := r.noteIfForbidden("pods in "+ds.Namespace, err); err != nil {
 					return err
 				}
 				continue
@@ -154,7 +154,7 @@ func (r *stackReader) readSlices(ctx context.Context) error {
 	for _, kind := range SliceKinds {
 		published, err := r.client.List(ctx, kind, GPUSlices)
 		if err != nil {
-			return r.excuse("ResourceSlices", err)
+			return r.noteIfForbidden("ResourceSlices", err)
 		}
 		for _, slice := range published {
 			name := slice.Text("spec", "nodeName")

@@ -215,7 +215,7 @@ func (g *Guard) report(nodes []guard.Node) (summary string, moved bool) {
 		}
 		if n.Mark.Step == gpuoperator.Proven && n.Need == upgrade.Nothing {
 			g.upgraded.Insert(n.Name)
-		} else if n.Need != upgrade.Nothing && n.Policy.Automatic || n.Mark.Step == gpuoperator.Canary || n.Mark.Step == gpuoperator.Released {
+		} else if n.Need != upgrade.Nothing && n.Policy.Automatic || n.Mark.Step.IsUnproven() {
 			g.upgraded.Delete(n.Name)
 			left++
 		}

@@ -77,18 +77,17 @@ func Pause(ctx context.Context, cluster command.Cluster, selector labels.Selecto
 		}
 		report.Held = append(report.Held, d.Name)
 	}
-	for format, nodes := range map[string][]string{
-		"someone else holds %s already, and aicr rollout resume will leave that so": others,
-		"the upgrade of %s has begun, and goes on to its end":                       begun,
-		"the operator does not upgrade %s by itself anyway":                         manual,
-	} {
+	note := func(format string, nodes []string) {
 		if len(nodes) > 0 {
 			report.Add(finding.Notef(diagnosis.UpgradePaused, format, nodes).OnNodes(nodes))
 		}
 	}
+	note("someone else holds %s already, and aicr rollout resume will leave that so", others)
+	note("the upgrade of %s has begun, and goes on to its end", begun)
+	note("the operator does not upgrade %s by itself anyway", manual)
 	slices.SortFunc(report.Findings, func(a, b finding.Finding) int { return slices.Compare(a.Nodes, b.Nodes) })
 
-	_, err = KeepProven(ctx, cluster) // a change may come through Git now, and undo needs what ran before it
+	_, err = Prove(ctx, cluster) // a change may come through Git now, and undo needs what ran before it
 	return report, err
 }
 

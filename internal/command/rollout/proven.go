@@ -16,10 +16,10 @@ import (
 // NotProven is a bundle and a site that the cluster does not keep for aicr rollout undo.
 const NotProven finding.Kind = "not-proven"
 
-// Proof is what Prove has seen and done.
+// Proof is what Prove has seen.
 type Proof struct {
-	// Kept says that the proven record was written, and Failing that the recorded bundle is no way back.
-	Kept, Failing bool
+	// Failing says that the recorded bundle is no way back.
+	Failing bool
 	// Notes say what the user lacks permission for.
 	Notes []finding.Finding
 }
@@ -64,17 +64,11 @@ func prove(ctx context.Context, cluster command.Cluster) (Proof, error) {
 	if err == nil {
 		err = cluster.Client.Apply(ctx, o)
 	}
-	return Proof{Kept: err == nil}, err
+	return Proof{}, err
 }
 
 func notProven(cause string) []finding.Finding {
 	return []finding.Finding{finding.Notef(NotProven, "the bundle and site that run were not kept for aicr rollout undo: %s", cause)}
-}
-
-// KeepProven is Prove for a caller that has no use for the rest.
-func KeepProven(ctx context.Context, cluster command.Cluster) (kept bool, err error) {
-	proof, err := Prove(ctx, cluster)
-	return proof.Kept, err
 }
 
 // Proven returns the last record that was proven healthy. It is empty if there is none, or none that the user can read.

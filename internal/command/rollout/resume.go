@@ -73,7 +73,7 @@ func Resume(ctx context.Context, cluster command.Cluster, options Options) (*Rep
 		r.report.Add(f)
 	}
 	if !options.KeepsPause { // a fleet has a soak to come
-		_, err = KeepProven(ctx, cluster)
+		_, err = Prove(ctx, cluster)
 	}
 	return r.report, err
 }

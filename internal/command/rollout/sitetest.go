@@ -39,7 +39,7 @@ func (g *Guard) removeTests(ctx context.Context, runner sitetest.Runner) error {
 	if !g.hasJobs {
 		return nil
 	}
-	err := sitetest.Remove(ctx, g.cluster.Client, runner.Namespaces(), nil)
+	err := sitetest.Remove(ctx, g.cluster.Client, runner.Namespaces())
 	if !g.hasTested && kube.IsForbidden(err) { // a run that tests nothing needs no permission for Jobs
 		err = nil
 	}

@@ -42,7 +42,7 @@ type observed struct {
 // judge also names the log that explains a failure, if there is one.
 func (o observed) judge() (Result, kube.LogRef) {
 	if _, passed := o.condition(batchv1.JobComplete, batchv1.JobSuccessCriteriaMet); passed {
-		return Result{Passed: true, Scheduled: true, Says: "it has passed"}, kube.LogRef{}
+		return Result{Passed: true, Says: "it has passed"}, kube.LogRef{}
 	}
 	slices.SortStableFunc(o.pods, func(a, b corev1.Pod) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })
 	var result Result
@@ -55,7 +55,6 @@ func (o observed) judge() (Result, kube.LogRef) {
 	default:
 		result = judgePod(o.pods[0])
 	}
-	result.Scheduled = slices.ContainsFunc(o.pods, func(pod corev1.Pod) bool { return pod.Spec.NodeName != "" })
 	result.Says = quote(result.Says)
 	return result, log
 }

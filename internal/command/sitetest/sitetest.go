@@ -28,8 +28,6 @@ type Run struct{ Node, DriverPod string }
 // Result is how a run stands. It is under way while it has neither passed nor failed.
 type Result struct {
 	Passed, Failed bool
-	// Scheduled says that a pod of the test has reached the node.
-	Scheduled bool
 	// Says is one clause, like "it runs". It may quote others' text.
 	Says string
 	// Evidence is the end of a failed pod's log, or why that was not read.
@@ -50,7 +48,7 @@ type Runner struct {
 // A run that has failed is tried again only after Remove.
 func (r Runner) Poll(ctx context.Context, run Run) (Result, error) {
 	if r.Site.Test == nil {
-		return Result{Passed: true, Scheduled: true, Says: "the site has no test"}, nil
+		return Result{Passed: true, Says: "the site has no test"}, nil
 	}
 	want := object.From(r.job(run))
 	live, err := r.Client.Get(ctx, want.Ref())
@@ -130,16 +128,14 @@ func (r Runner) Namespaces() []string {
 	return slices.DeleteFunc(slices.Compact([]string{r.Namespace, r.namespace()}), func(name string) bool { return name == "" })
 }
 
-// Remove deletes aicr's test Jobs with their pods, but for those of the nodes that keep picks. keep may be nil.
-func Remove(ctx context.Context, client *kube.Client, namespaces []string, keep func(node string) bool) error {
+// Remove deletes aicr's test Jobs with their pods.
+func Remove(ctx context.Context, client *kube.Client, namespaces []string) error {
 	var errs []error
 	for _, namespace := range namespaces {
 		jobs, err := kube.ListAs[batchv1.Job](ctx, client, jobKind.In(namespace, ""), kube.Filter{Labels: label})
 		errs = append(errs, err)
 		for _, job := range jobs {
-			if keep == nil || !keep(job.Annotations[nodeAnnotation]) {
-				errs = append(errs, client.Delete(ctx, jobKind.In(job.Namespace, job.Name)))
-			}
+			errs = append(errs, client.Delete(ctx, jobKind.In(job.Namespace, job.Name)))
 		}
 	}
 	if err := errors.Join(errs...); err != nil {

@@ -9,7 +9,6 @@ import (
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/engine/plan"
 	"aicr.example/aicr/internal/format/flux"
-	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
 // Standing is what a cluster shows of the bundle and the site on its record.
@@ -28,7 +27,7 @@ const (
 )
 
 func isOnTrial(n node.Node) bool {
-	return n.Mark.Step == gpuoperator.Canary || n.Mark.Step == gpuoperator.Released
+	return n.Mark.Step.IsUnproven()
 }
 
 // HasHolds reports whether any node awaits the guard.

@@ -47,7 +47,7 @@ func Run(ctx context.Context, cluster command.Cluster, options command.WriteOpti
 	if !options.DryRun {
 		if operator, found := recorded.Operator(); found && recorded.Site.Test != nil { // a run that was killed may have left its Job
 			tests := sitetest.Runner{Site: recorded.Site, Namespace: operator.Namespace}
-			if err := sitetest.Remove(ctx, cluster.Client, tests.Namespaces(), nil); err != nil {
+			if err := sitetest.Remove(ctx, cluster.Client, tests.Namespaces()); err != nil {
 				return nil, err
 			}
 		}

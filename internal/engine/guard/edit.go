@@ -65,7 +65,7 @@ func marked(n node.Node, step gpuoperator.Step) gpuoperator.Mark {
 	}
 	wasRetried := n.IsCordoned() && !n.StaysCordoned && n.Labels[gpuoperator.UpgradeStateLabel] == gpuoperator.UpgradeRequired
 	m.OperatorsCordon = wasRetried && (m.OperatorsCordon || !m.Holds())
-	m.Tried = m.Tried && step != gpuoperator.Proven || step == gpuoperator.Canary || step == gpuoperator.Released
+	m.Tried = m.Tried && step != gpuoperator.Proven || step.IsUnproven()
 	m.Step = step
 	m.Replaces = ""
 	m.Since = time.Time{}

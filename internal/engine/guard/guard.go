@@ -128,14 +128,14 @@ func Decide(in Input) Decision {
 // A setting that the operator ignores never does, so that wait has an end.
 func (r *round) awaitsOperator() bool {
 	return r.Behind || slices.ContainsFunc(r.Nodes, func(n Node) bool {
-		isUnchanged := n.Mark.Replaces != "" && n.Mark.Replaces == n.DaemonSet && r.isInHand(n)
+		isUnchanged := n.Mark.Replaces != "" && n.Mark.Replaces == n.DaemonSet && r.mayWrite(n)
 		isRecent := r.Now.Sub(n.Mark.Since) < diagnosis.OperatorDelay || r.Now.Sub(r.OperatorTold) < diagnosis.OperatorDelay
 		return !n.Settled || isUnchanged && isRecent
 	})
 }
 
-// isInHand reports whether the guard may write to a node.
-func (r *round) isInHand(n Node) bool {
+// mayWrite reports whether the guard may write to a node.
+func (r *round) mayWrite(n Node) bool {
 	return r.isPicked(n) && !n.IsHeldByOthers() && !n.Mark.Paused
 }
 
@@ -170,13 +170,13 @@ func (n Node) isStuck() bool {
 // sort puts a node in its list, and brings its mark in line with what the operator has done.
 func (r *round) sort(n Node) {
 	step := n.Mark.Step
-	isReleased := step == gpuoperator.Canary || step == gpuoperator.Released
+	isReleased := step.IsUnproven()
 	hasNoDriver := n.Verdict.State == diagnosis.Excluded || n.Pod == "" && (!isReleased || n.works())
 
 	switch {
 	case n.IsHeldByOthers() && step != "":
 		r.unmark(n)
-	case !r.isInHand(n):
+	case !r.mayWrite(n):
 		if n.Need != upgrade.Nothing && n.Policy.Automatic || isReleased && !n.IsHeldByOthers() {
 			r.left = append(r.left, n)
 		}
@@ -194,7 +194,7 @@ func (r *round) sort(n Node) {
 		r.mark(n, gpuoperator.Held)
 	case isReleased, n.isProven():
 		r.moving = append(r.moving, n)
-	case n.HasBegun(), n.isCurrent() && (step == gpuoperator.Proven || n.Mark.OperatorsCordon || r.isFirstAndUnwell(n)):
+	case n.HasBegun(), n.isCurrent() && (step == gpuoperator.Proven || n.Mark.OperatorsCordon || r.isUnprovenFirstOfKind(n)):
 		r.adopt(n)
 	case n.isCurrent():
 		r.unmark(n)
@@ -205,8 +205,8 @@ func (r *round) sort(n Node) {
 	}
 }
 
-// isFirstAndUnwell reports whether a node has the new driver by another way, and shows all that is known of it for its kind: no GPU yet.
-func (r *round) isFirstAndUnwell(n Node) bool {
+// isUnprovenFirstOfKind reports whether a node is the first of its kind to have the new driver, by another way, and has no GPU yet.
+func (r *round) isUnprovenFirstOfKind(n Node) bool {
 	if n.works() || n.Down || n.Verdict.State == diagnosis.Waiting || r.proven.Has(n.Kind()) || r.canaries.Has(n.Kind()) {
 		return false
 	}

@@ -25,12 +25,12 @@ func (r *round) holdBack(mayGoOn bool) {
 		if n.Need == upgrade.Nothing || n.HasBegun() {
 			continue
 		}
-		hasLeave := r.proven.Has(n.Kind())
+		mayProceed := r.proven.Has(n.Kind())
 		if n.Mark.Step == gpuoperator.Canary { // two runs may each have picked one
-			hasLeave = !hasCanary.Has(n.Kind())
+			mayProceed = !hasCanary.Has(n.Kind())
 			hasCanary.Insert(n.Kind())
 		}
-		if !mayGoOn || !hasLeave || len(upgrade.Obstacles(n.Node, r.Workloads, nil)) > 0 {
+		if !mayGoOn || !mayProceed || len(upgrade.Obstacles(n.Node, r.Workloads, nil)) > 0 {
 			r.Edits = slices.DeleteFunc(r.Edits, func(e Edit) bool { return e.Node.Name == n.Name })
 			r.mark(n, gpuoperator.Held)
 		}

@@ -24,6 +24,9 @@ const (
 	Proven Step = "proven"
 )
 
+// IsUnproven reports whether a node at this step has been let go, and has yet to show that its new driver works.
+func (s Step) IsUnproven() bool { return s == Canary || s == Released }
+
 // Mark is all that aicr remembers of a guarded upgrade. It also tells aicr's skip label from anyone else's.
 type Mark struct {
 	Step Step `json:"step"`

@@ -72,21 +72,19 @@ func TestTheSitesTestRunsOnItsNode(t *testing.T) {
 	}
 	racing.Wait()
 	assert.Len(t, jobs(), 2)
-	assert.Equal(t, sitetest.Result{Passed: true, Scheduled: true, Says: "it has passed"}, await(runner, "good", "passed"))
+	assert.Equal(t, sitetest.Result{Passed: true, Says: "it has passed"}, await(runner, "good", "passed"))
 	assert.Equal(t, "good", c.list(object.Pod, "aicr/test")[0].Text("spec", "nodeName"))
 
 	failed := await(runner, "bad", "exited with 1")
-	assert.True(t, failed.Failed && failed.Scheduled)
+	assert.True(t, failed.Failed)
 	assert.Equal(t, []string{"token=(hidden)", "CUDA error 802"}, failed.Evidence.Lines)
 	assert.True(t, await(runner, "offline", "ImagePullBackOff").Failed)
 	waiting := await(runner, "tainted", "cannot be scheduled")
-	assert.False(t, waiting.Failed || waiting.Scheduled)
+	assert.False(t, waiting.Failed)
 	strict := with(func(r *sitetest.Runner) { r.Site.Test.Namespace = "strict" })
 	assert.True(t, await(strict, "good", "violates PodSecurity").Failed)
 
-	require.NoError(t, sitetest.Remove(ctx, c.api, strict.Namespaces(), func(node string) bool { return node == "bad" }))
-	assert.Len(t, jobs(), 2)
-	require.NoError(t, sitetest.Remove(ctx, c.api, runner.Namespaces(), nil))
+	require.NoError(t, sitetest.Remove(ctx, c.api, strict.Namespaces()))
 	assert.Len(t, jobs(), 1, "the user's own stays")
 	testenv.Eventually(t, func() error {
 		if left := c.list(object.Pod, "aicr/test"); len(left) > 0 {
