@@ -41,11 +41,17 @@ func presenceOf(ctx context.Context, client *kube.Client, ref object.Ref) (compa
 	return compat.Absent, err
 }
 
-// SharingConfigMaps reads the ConfigMaps that say how an operator shares GPUs. Without the permission it returns none.
+// SharingConfigMaps reads the ConfigMaps that say how an operator shares GPUs. It leaves out one that may not be read.
 func SharingConfigMaps(ctx context.Context, client *kube.Client, operator *gpuoperator.Operator) (map[object.Ref]object.Object, error) {
-	found, err := Objects(ctx, client, compat.SharingConfigMaps(operator))
-	if kube.IsForbidden(err) {
-		return nil, nil
+	found := map[object.Ref]object.Object{}
+	for _, ref := range compat.SharingConfigMaps(operator) {
+		live, err := client.Get(ctx, ref)
+		switch {
+		case err == nil:
+			found[ref] = live
+		case !kube.IsForbidden(err):
+			return nil, err
+		}
 	}
-	return found, err
+	return found, nil
 }

@@ -38,7 +38,7 @@ type Sharing struct {
 	// Rules are the site's, if there is one.
 	Rules []gpuoperator.NodeRule
 	Nodes []node.Node
-	// ConfigMaps has those of SharingConfigMaps that could be read. CheckNeeds reports one that does not exist.
+	// ConfigMaps has those of SharingConfigMaps that could be read. One that does not exist is nil, and is for CheckNeeds to report.
 	ConfigMaps map[object.Ref]object.Object
 }
 
@@ -118,14 +118,15 @@ func unworkable(advice finding.Fix, format string, args ...any) finding.Finding 
 
 // dataOf returns the data of the ConfigMap that the values at path name. A snapshot may have no more of one than its name.
 func (c *sharingCheck) dataOf(name string, path values.Path) (data values.Map, known bool) {
-	if data = c.Operator.ChartsConfigs(path); len(data) == 0 {
-		data = c.ConfigMaps[object.ConfigMap.In(c.Operator.Namespace, name)].Map("data")
+	if data = c.Operator.ChartsConfigs(path); len(data) > 0 {
+		return data, true
 	}
-	if len(data) == 0 {
-		c.add(notChecked("how GPUs are shared was not checked against the ConfigMap %s, which aicr has not read", name))
-		return nil, false
+	live, wasRead := c.ConfigMaps[object.ConfigMap.In(c.Operator.Namespace, name)]
+	data = live.Map("data")
+	if isAbsent := wasRead && live == nil; len(data) == 0 && !isAbsent {
+		c.add(notChecked("how GPUs are shared was not checked against the ConfigMap %s, whose data aicr has not seen", name))
 	}
-	return data, true
+	return data, len(data) > 0
 }
 
 func (c *sharingCheck) isOn(section string) bool {

@@ -36,7 +36,7 @@ func TestSharingThatCannotWork(t *testing.T) {
 		{name: "nothing is shared"},
 		{name: "by hand", values: theirs, data: values.Map{"any": "", "four": sliced}, node: key("four")},
 		{name: "by the site", flags: "--share pool=a:time-slicing=4"},
-		{name: "a ConfigMap that was not read", values: theirs, want: "note []", says: "theirs, which aicr has not read"},
+		{name: "a ConfigMap that was not read", values: theirs, want: "note []", says: "theirs, whose data aicr has not seen"},
 		{name: "a default that is no key", values: theirs, data: values.Map{"all": sliced}, want: "error []", says: "name one of: all"},
 		{
 			name: "the same in the values", values: "devicePlugin: {config: {create: true, name: a, default: any, data: {all: ''}}}",

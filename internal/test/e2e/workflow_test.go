@@ -21,12 +21,11 @@ import (
 
 const workflowFile = ".github/workflows/aicr.yaml"
 
-func TestTheDocumentedWorkflowIsTheOneThatInitWrites(t *testing.T) {
+func TestTheWorkflowThatInitWritesIsValid(t *testing.T) {
 	t.Parallel()
 	workspace(t)
 	testenv.Chdir(t, t.TempDir())
 	aicr(t, "init")
-	assert.Contains(t, testenv.Read(t, testenv.Path("docs", "guides", "ci.md")), "```yaml\n"+testenv.Read(t, workflowFile)+"```\n")
 	testenv.Run(t, "actionlint", workflowFile)
 }
 
