@@ -128,9 +128,9 @@ func TestTwoPoolsGetTheirSharingAndLoseIt(t *testing.T) {
 	}
 	const share = "install next --wait --timeout 2m --share pool=l4:time-slicing=4 --share pool=a100:mig=all-1g.10gb"
 
-	exits(t, 1, words("install next --share pool=l4:mig=all-1g.10gb"), "have no MIG")
+	exits(t, 2, words("install next --share pool=l4:mig=all-1g.10gb"), "have no MIG")
 	trainer := c.awaitPod("train", "a100", podIsReady).Name
-	exits(t, 1, words(share), "changes the MIG profile of a100 from all-disabled to all-1g.10gb", "default/"+trainer, "--yes")
+	exits(t, 2, words(share), "changes the MIG profile of a100 from all-disabled to all-1g.10gb", "default/"+trainer, "--yes")
 	assert.Nil(t, c.nodeLabels("l4")[gpuoperator.PluginConfigLabel], "nothing is written without consent")
 
 	c.kubectl("delete", "replicaset", "train-a100", "--cascade=foreground")
