@@ -1,7 +1,6 @@
 package redact
 
 import (
-	"regexp"
 	"slices"
 
 	"aicr.example/aicr/internal/base/values"
@@ -12,9 +11,9 @@ const filePath = `/(etc|var|run|opt|mnt)/\S*|\.{0,2}(/[a-z0-9_.-]+){2,}|[\w./-]*
 
 var (
 	// settingName picks the keys that say how a secret is used, like tokenTTL.
-	settingName = regexp.MustCompile(`(?i)(ttl|seconds|timeout|duration|interval|type|mode|policy|provider|length|audience|create)$`)
+	settingName = lazyRegexp(`(?i)(ttl|seconds|timeout|duration|interval|type|mode|policy|provider|length|audience|create)$`)
 	// indirection picks the values that say where a secret is: a template, a variable or a file. A switch is none either.
-	indirection = regexp.MustCompile(`^((?i:true|false)|{{.*}}|\$\{.*}|\$\(.*\)|\$__\w+\{.*}|\$[A-Z_]+|` + filePath + `)$`)
+	indirection = lazyRegexp(`^((?i:true|false)|{{.*}}|\$\{.*}|\$\(.*\)|\$__\w+\{.*}|\$[A-Z_]+|` + filePath + `)$`)
 )
 
 // each calls f for the likely secrets in tree, less the settings and references that Mask hides for safety.
@@ -23,8 +22,8 @@ func each(tree values.Map, f func(match)) {
 	var visit replaceFunc
 	visit = func(m match) string {
 		switch {
-		case m.text == "", settingName.MatchString(m.name), slices.ContainsFunc(m.path, values.IsTolerationsKey):
-		case indirection.MatchString(m.text): // a command or a template may have a secret in it
+		case m.text == "", settingName().MatchString(m.name), slices.ContainsFunc(m.path, values.IsTolerationsKey):
+		case indirection().MatchString(m.text): // a command or a template may have a secret in it
 			replaceInText(m.path, m.text, visit)
 		default:
 			f(m)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -102,31 +101,31 @@ const blank = `<([a-z0-9 _./-]+|[A-Z0-9 _.-]+|[A-Za-z _.-]+|path:.*)>`
 
 var (
 	// endsInSecret picks the names that are a secret's own, unlike tokenizer or passwordLength.
-	endsInSecret = regexp.MustCompile(`(?i)(` + secretWord + `)[._-]?(value|data|string|json|b64|base64|hash|\d+)?$`)
+	endsInSecret = lazyRegexp(`(?i)(` + secretWord + `)[._-]?(value|data|string|json|b64|base64|hash|\d+)?$`)
 	// lookalike picks those that only end like one.
-	lookalike = regexp.MustCompile(`(?i)(by|com)pass$|(label|taint|topology|annotation|selector|public|cache|sort|group|partition)` +
+	lookalike = lazyRegexp(`(?i)(by|com)pass$|(label|taint|topology|annotation|selector|public|cache|sort|group|partition)` +
 		`[._-]?key$|(pad|eos|bos|unk|stop|first|per|output)[._-]?token$|\w\.\w.*/|^checksum/`)
 	// secretItself picks the names that end in "secret", and do not mean a Kubernetes Secret.
-	secretItself = regexp.MustCompile(`(?i)(client|jwt|shared|cookie|signing|api|app|hmac|session|consumer|key|oauth2?|smtp.?auth)` +
+	secretItself = lazyRegexp(`(?i)(client|jwt|shared|cookie|signing|api|app|hmac|session|consumer|key|oauth2?|smtp.?auth)` +
 		`[._-]?secret$`)
 	// objectName is words that hyphens or dots join, as people name a Secret or one of its keys. A later one may be a hash.
-	objectName = regexp.MustCompile(`^([a-z]+|[a-z0-9]{1,6}|` +
+	objectName = lazyRegexp(`^([a-z]+|[a-z0-9]{1,6}|` +
 		`([a-z]+\d{0,2}[a-z]*|[a-z0-9]{1,6})([./-]([a-z]+\d{0,2}[a-z]*|[a-z0-9]{1,10}))+)$`)
 	// keyName is the name of a Secret's key, like admin-password or AWS_ACCESS_KEY_ID.
-	keyName = regexp.MustCompile(`(?i)^([a-z]+[._-])*(password|token|secret|key|credentials?|user(name)?|id|crt|pem|json|ya?ml|conf)$|` +
+	keyName = lazyRegexp(`(?i)^([a-z]+[._-])*(password|token|secret|key|credentials?|user(name)?|id|crt|pem|json|ya?ml|conf)$|` +
 		`(?-i:^[a-z]+([A-Z][a-z]+)*(Password|Token|Secret|Key|Id|ID)$)`)
 	// describes picks the entries beside a secret that are none.
-	describes = regexp.MustCompile(`(?i)(user|id|host|port|url|uri|server|endpoint|region|email|database|kind|version|source|store|dir|` +
+	describes = lazyRegexp(`(?i)(user|id|host|port|url|uri|server|endpoint|region|email|database|kind|version|source|store|dir|` +
 		`method|class|prefix|role|keys)$`)
 	// placeholder is what a script, a template or a reader is to fill in, or no value at all.
-	placeholder = regexp.MustCompile(`(?s)^['"\\]*(\$(__\w+)?[({].*[)}]|[^\n]*{{.*}}|%\(\w+\)|` +
+	placeholder = lazyRegexp(`(?s)^['"\\]*(\$(__\w+)?[({].*[)}]|[^\n]*{{.*}}|%\(\w+\)|` +
 		`(\$[A-Z_]+|` + blank + `|%s|[|>~][+-]?|null|none|\[]?|{}?|{\w+:|-|)['"\\\s]*$)`)
 	// address picks the names whose value is a secret only as a URL.
-	address = regexp.MustCompile(`(webhook|url)$`)
+	address = lazyRegexp(`(webhook|url)$`)
 	// randomWord is the part of an address that makes it a secret.
-	randomWord = regexp.MustCompile(`[/=][\w-]*[A-Za-z0-9]{20,}`)
+	randomWord = lazyRegexp(`[/=][\w-]*[A-Za-z0-9]{20,}`)
 	// oauthEndpoint picks the addresses whose random word is a tenant's ID.
-	oauthEndpoint = regexp.MustCompile(`/(token|userinfo|authorize|introspect|keys)$`)
+	oauthEndpoint = lazyRegexp(`/(token|userinfo|authorize|introspect|keys)$`)
 )
 
 // isSecret tells a secret from the other matches.
@@ -135,32 +134,32 @@ func (m match) isSecret() bool {
 	switch {
 	case showsSecret(m.text):
 		return true
-	case placeholder.MatchString(m.text):
+	case placeholder().MatchString(m.text):
 		return false
 	case name == "":
 		return true
-	case lookalike.MatchString(name), reference.MatchString(name), m.isUnder("labels", "matchLabels", "nodeSelector", "podLabels"):
+	case lookalike().MatchString(name), reference().MatchString(name), m.isUnder("labels", "matchLabels", "nodeSelector", "podLabels"):
 		return false
 	case strings.Contains(m.text, "://") && !strings.Contains(m.text, " "):
-		return randomWord.MatchString(m.text) && !oauthEndpoint.MatchString(m.text)
-	case address.MatchString(name):
+		return randomWord().MatchString(m.text) && !oauthEndpoint().MatchString(m.text)
+	case address().MatchString(name):
 		return false
-	case strings.HasSuffix(name, "key") && keyName.MatchString(m.text):
+	case strings.HasSuffix(name, "key") && keyName().MatchString(m.text):
 		return false
 	case name == "credentials" && m.isUnder("authorization"), strings.HasSuffix(name, "authorization.credentials"):
 		return true
-	case strings.HasSuffix(name, "secret") && !secretItself.MatchString(name), strings.HasSuffix(name, "credentials"):
-		return !objectName.MatchString(m.text)
-	case endsInSecret.MatchString(m.name):
+	case strings.HasSuffix(name, "secret") && !secretItself().MatchString(name), strings.HasSuffix(name, "credentials"):
+		return !objectName().MatchString(m.text)
+	case endsInSecret().MatchString(m.name):
 		return true
 	}
-	return m.isHeld() && !describes.MatchString(name) && !keyName.MatchString(m.text) && strings.Trim(m.text, "0123456789") != ""
+	return m.isHeld() && !describes().MatchString(name) && !keyName().MatchString(m.text) && strings.Trim(m.text, "0123456789") != ""
 }
 
 // showsSecret reports whether a text has a secret in it, whatever its key.
 func showsSecret(text string) (found bool) {
 	replaceInText(nil, text, func(m match) string {
-		found = found || m.text == text || !indirection.MatchString(m.text) && m.isSecret()
+		found = found || m.text == text || !indirection().MatchString(m.text) && m.isSecret()
 		return ""
 	})
 	return found
@@ -179,5 +178,5 @@ func (m match) isHeld() bool {
 	if parent < 0 || strings.Contains(m.path[parent], "/") { // a manifest's name says nothing of its fields
 		return false
 	}
-	return holder.MatchString(m.path[parent]) && (!strings.HasPrefix(m.path[parent], "secure") || m.path[parent] == "secureJsonData")
+	return holder().MatchString(m.path[parent]) && (!strings.HasPrefix(m.path[parent], "secure") || m.path[parent] == "secureJsonData")
 }

@@ -4,7 +4,6 @@ package redact
 import (
 	"encoding/base64"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -23,15 +22,17 @@ const (
 )
 
 var (
-	secretName = regexp.MustCompile(`(?i)passw|` + secretWord)
+	secretName = lazyRegexp(`(?i)passw|` + secretWord)
 	// holder picks the maps whose every entry is a secret, whatever its own key. A subchart like external-secrets is none.
-	holder = regexp.MustCompile(`(?i)(secret|(^|[^-])secrets|credentials|secure\w*|^stringData)$`)
+	holder = lazyRegexp(`(?i)(secret|(^|[^-])secrets|credentials|secure\w*|^stringData)$`)
 	// reference picks the names that point at a secret and do not hold one.
-	reference = regexp.MustCompile(`(?i)(name|ref|file|path|secrets|imagepullsecret|enabled|namespace|automount.*)$|^existing|passwordkey$`)
+	reference = lazyRegexp(`(?i)(name|ref|file|path|secrets|imagepullsecret|enabled|namespace|automount.*)$|^existing|passwordkey$`)
 )
 
 // IsName reports whether a key or variable with this name is likely to hold a secret.
-func IsName(name string) bool { return secretName.MatchString(name) && !reference.MatchString(name) }
+func IsName(name string) bool {
+	return hasClue(name) && secretName().MatchString(name) && !reference().MatchString(name)
+}
 
 // Mask returns a copy of v, which stands at path, with each likely secret replaced by Hidden.
 func Mask(path values.Path, v any) any {
@@ -127,7 +128,7 @@ func isSecretPath(path values.Path) bool {
 		if parent == "stringData" {
 			return true
 		}
-		return holder.MatchString(parent) && last != "key" && !reference.MatchString(last)
+		return hasClue(parent) && holder().MatchString(parent) && last != "key" && !reference().MatchString(last)
 	})
 }
 

@@ -107,7 +107,7 @@ func IsSearchable(value any) bool {
 	case values.Map:
 		return !slices.ContainsFunc(slices.Collect(maps.Values(value)), isLost)
 	case string:
-		return len(value) >= shortest && !indirection.MatchString(value)
+		return len(value) >= shortest && !indirection().MatchString(value)
 	}
 	return value == nil
 }

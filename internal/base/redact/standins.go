@@ -63,7 +63,7 @@ func (s *StandIns) Add(secret string) {
 // AddCertain is Add for a text that the user has called a secret.
 func (s *StandIns) AddCertain(secret string) {
 	s.Add(secret)
-	set(&s.wholes, secret, secret != "" && !indirection.MatchString(secret))
+	set(&s.wholes, secret, secret != "" && !indirection().MatchString(secret))
 }
 
 // hiddenNumber takes the place of a number that came from a Secret. A chart may not render with a text there.

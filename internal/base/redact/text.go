@@ -41,12 +41,12 @@ var credentials = []string{
 
 var (
 	// inText finds credentials inside a longer text.
-	inText = regexp.MustCompile(`(?is)` + strings.Join(harmless, "|") + "|" + strings.Join(credentials, "|"))
+	inText = lazyRegexp(`(?is)` + strings.Join(harmless, "|") + "|" + strings.Join(credentials, "|"))
 	// secretKind picks the manifest of a Secret, in YAML or JSON. It may be a template, which no parser takes.
-	secretKind = regexp.MustCompile(`(?m)(?:^|\A\s*\{(?s:.*))"?kind"?: *["']?Secret\b`)
+	secretKind = lazyRegexp(`(?m)(?:^|\A\s*\{(?s:.*))"?kind"?: *["']?Secret\b`)
 	// secretData captures the entries of that manifest's data, and dataValue the value on one line of those.
-	secretData = regexp.MustCompile(`(?m)(?:^|[{,]\s*)"?(?:data|stringData)"?: *(?:\{([^{}]*)}|((?:\r?\n(?:[ {#].*)?)+))`)
-	dataValue  = regexp.MustCompile(`(?m)^ *(?:#.*|[\w."-]+:\s*?$|(?:[\w."-]+: +)?(\S.*))`)
+	secretData = lazyRegexp(`(?m)(?:^|[{,]\s*)"?(?:data|stringData)"?: *(?:\{([^{}]*)}|((?:\r?\n(?:[ {#].*)?)+))`)
+	dataValue  = lazyRegexp(`(?m)^ *(?:#.*|[\w."-]+:\s*?$|(?:[\w."-]+: +)?(\S.*))`)
 )
 
 // replaceInManifests is replaceInText for a text that may be YAML documents. All the data of a Secret among them is secret.
@@ -55,11 +55,11 @@ func replaceInManifests(path values.Path, text string, f replaceFunc) string {
 		return replaceInText(path, text, f)
 	}
 	inRest := func(rest string) string { return replaceInText(path, rest, f) }
-	inData := func(data match) string { return replaceCaptured(dataValue, path, data.text, f, unchanged) }
+	inData := func(data match) string { return replaceCaptured(dataValue(), path, data.text, f, unchanged) }
 	var out strings.Builder
 	for document := range strings.SplitAfterSeq(text, "\n---\n") {
-		if secretKind.MatchString(document) {
-			out.WriteString(replaceCaptured(secretData, path, document, inData, inRest))
+		if secretKind().MatchString(document) {
+			out.WriteString(replaceCaptured(secretData(), path, document, inData, inRest))
 		} else {
 			out.WriteString(inRest(document))
 		}
@@ -71,10 +71,10 @@ func replaceInManifests(path values.Path, text string, f replaceFunc) string {
 const shortestToken = 25
 
 func replaceInText(path values.Path, text string, f replaceFunc) string {
-	if !strings.ContainsAny(text, ":= ") && len(text) < shortestToken {
+	if !strings.ContainsAny(text, ":= ") && len(text) < shortestToken || !hasClue(text) {
 		return text
 	}
-	return replaceCaptured(inText, path, text, f, unchanged)
+	return replaceCaptured(inText(), path, text, f, unchanged)
 }
 
 func unchanged(text string) string { return text }
