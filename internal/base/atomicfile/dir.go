@@ -171,33 +171,46 @@ func removeAllBut(dir, model string) error {
 	return nil
 }
 
-// writeTree makes a new folder of files. Syncs that wait together cost little more than one.
+// writeTree makes a new folder of files. It syncs only once all are written, since syncs that wait together cost little more than one.
 func writeTree(root string, files map[string][]byte) error {
 	if err := os.Mkdir(root, 0o755); err != nil {
 		return err
 	}
-	var group errgroup.Group
-	group.SetLimit(16)
 	for name, data := range files {
-		group.Go(func() error {
-			path := filepath.Join(root, filepath.FromSlash(name))
-			if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-				return err
-			}
-			f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644)
-			if err != nil {
-				return err
-			}
-			return fill(f, data)
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			syncDir(path)
+		path := filepath.Join(root, filepath.FromSlash(name))
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
 		}
-		return err
+		if err := os.WriteFile(path, data, 0o644); err != nil {
+			return err
+		}
+	}
+	return syncTree(root)
+}
+
+func syncTree(root string) error {
+	var group errgroup.Group
+	group.SetLimit(64)
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		group.Go(func() error {
+			if entry.IsDir() {
+				syncDir(path)
+				return nil
+			}
+			return syncFile(path)
+		})
+		return nil
 	})
+	return errors.Join(err, group.Wait())
+}
+
+func syncFile(path string) error {
+	f, err := os.OpenFile(path, os.O_WRONLY, 0) // Windows syncs no file that is open only for reading
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
 }
