@@ -2,10 +2,10 @@ package yamlfile
 
 import (
 	"bytes"
-	"encoding/json"
 	"regexp"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 
 	"aicr.example/aicr/internal/base/values"
@@ -17,9 +17,8 @@ func Marshal(v any) []byte { return MarshalNode(Node(v)) }
 
 // Node returns v as the YAML library's syntax tree.
 func Node(v any) *yaml.Node {
-	dec := json.NewDecoder(bytes.NewReader(values.JSON(v)))
-	dec.UseNumber()
-	return nextNode(dec)
+	text := bytes.NewBuffer(values.JSON(v))
+	return nextNode(jsontext.NewDecoder(text, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)))
 }
 
 // MarshalNode writes what Node returned, or a part of it.
@@ -45,38 +44,37 @@ func MarshalStream[T any](items []T) []byte {
 	return buf.Bytes()
 }
 
-func nextToken(dec *json.Decoder) json.Token {
-	token, _ := dec.Token() // the text comes from json.Marshal
-	return token
-}
-
-func nextNode(dec *json.Decoder) *yaml.Node {
+// nextNode reads one value. It returns nil at the end of a map or a list.
+func nextNode(dec *jsontext.Decoder) *yaml.Node {
 	var n *yaml.Node
-	token := nextToken(dec)
-	switch token {
-	case json.Delim('{'):
+	token, err := dec.ReadToken()
+	if err != nil {
+		panic(err) // the text comes from json.Marshal
+	}
+	switch token.Kind() {
+	case '{':
 		n = &yaml.Node{Kind: yaml.MappingNode, Tag: "!!map"}
-	case json.Delim('['):
+	case '[':
 		n = &yaml.Node{Kind: yaml.SequenceNode, Tag: "!!seq"}
+	case '}', ']':
+		return nil
 	default:
 		return scalarNode(token)
 	}
-	for dec.More() {
-		n.Content = append(n.Content, nextNode(dec))
+	for child := nextNode(dec); child != nil; child = nextNode(dec) {
+		n.Content = append(n.Content, child)
 	}
-	nextToken(dec) // the closing brace or bracket
 	return n
 }
 
-func scalarNode(token json.Token) *yaml.Node {
-	text, isText := token.(string)
-	if !isText {
-		n := &yaml.Node{Kind: yaml.ScalarNode, Value: string(values.JSON(token))}
+func scalarNode(token jsontext.Token) *yaml.Node {
+	n := &yaml.Node{Kind: yaml.ScalarNode, Value: token.String()}
+	if token.Kind() != '"' {
 		n.Tag = n.ShortTag()
 		return n
 	}
-	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
-	if needsQuotes(text) {
+	n.Tag = "!!str"
+	if needsQuotes(n.Value) {
 		n.Style = yaml.DoubleQuotedStyle
 	}
 	return n
