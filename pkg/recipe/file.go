@@ -185,11 +185,15 @@ func (r *Registry) load(src source, children []source, l *loaded) error {
 	if err != nil {
 		return err
 	}
-	if isNVIDIA(reader, data, "RecipeResult") {
-		return r.loadNVIDIA(src, data, l)
+	doc, err := reader.Parse(data)
+	if err != nil {
+		return err
+	}
+	if isNVIDIA(doc, "RecipeResult") {
+		return r.loadNVIDIA(src, doc, l)
 	}
 	var file recipeFile
-	if err := reader.DecodeKind(data, "Recipe", &file); err != nil {
+	if err := doc.DecodeKind("Recipe", &file); err != nil {
 		return err
 	}
 	if file.Extends != "" {

@@ -18,13 +18,9 @@ import (
 
 // This file reads the registry and the generated recipes of NVIDIA's AICR.
 
-func isNVIDIA(reader yamlfile.Reader, data []byte, kind string) bool {
-	if !strings.Contains(strings.ReplaceAll(string(data), "\x00", ""), "aicr.nvidia.com") {
-		return false // spares our own files a second parse
-	}
-	var h yamlfile.Header
-	reader.Lenient = true
-	return reader.Decode(data, &h) == nil && h.Kind == kind && strings.HasPrefix(h.APIVersion, "aicr.nvidia.com/")
+func isNVIDIA(doc yamlfile.Document, kind string) bool {
+	h, err := doc.Header()
+	return err == nil && h.Kind == kind && strings.HasPrefix(h.APIVersion, "aicr.nvidia.com/")
 }
 
 // nvidiaEntry holds the fields of a registry entry that only NVIDIA's file has.
@@ -152,9 +148,9 @@ type nvidiaRef struct {
 	HealthCheckAsserts any        `json:"healthCheckAsserts"`
 }
 
-func (r *Registry) loadNVIDIA(src source, data []byte, l *loaded) error {
+func (r *Registry) loadNVIDIA(src source, doc yamlfile.Document, l *loaded) error {
 	var file recipeResult
-	if err := (yamlfile.Reader{Name: src.path}).Decode(data, &file); err != nil {
+	if err := doc.Decode(&file); err != nil {
 		return err
 	}
 	l.name = "nvidia-aicr"
@@ -214,7 +210,7 @@ func (r *Registry) nvidiaDraft(ref nvidiaRef, dir string, l *loaded) (draft, err
 		}
 		// NVIDIA's AICR lays a values file over the component's values.yaml, where there is one.
 		layers := []source{file}
-		if base, err := findIn(dirs, "components/"+ref.Name+"/values.yaml"); err == nil {
+		if base, err := findIn(dirs, "components/"+ref.Name+"/values.yaml"); err == nil && base != file {
 			layers = []source{base, file}
 		}
 		for _, layer := range layers {

@@ -99,12 +99,15 @@ func LoadRegistry(file string) (*Registry, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader := yamlfile.Reader{Name: file}
-	fromNVIDIA := isNVIDIA(reader, data, "ComponentRegistry")
+	doc, err := yamlfile.Reader{Name: file}.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	fromNVIDIA := isNVIDIA(doc, "ComponentRegistry")
 	if fromNVIDIA {
-		err = reader.Decode(data, &user)
+		err = doc.Decode(&user)
 	} else {
-		err = reader.DecodeKind(data, "ComponentRegistry", &user)
+		err = doc.DecodeKind("ComponentRegistry", &user)
 	}
 	if err != nil {
 		return nil, err

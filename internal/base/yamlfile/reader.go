@@ -33,37 +33,66 @@ type Reader struct {
 // Decode reads the one document in data into out, following json struct tags.
 // A type that implements encoding.TextUnmarshaler takes a scalar, and one with a Validate method is validated.
 func (r Reader) Decode(data []byte, out any) error {
-	doc, err := r.document(data)
-	if doc == nil {
+	doc, err := r.Parse(data)
+	if err != nil {
 		return err
 	}
-	return r.into(doc, reflect.ValueOf(out).Elem(), nil)
+	return doc.Decode(out)
 }
 
-// document returns the one document in data, or nil if there is none.
-func (r Reader) document(data []byte) (*yaml.Node, error) {
+// Document is a file that has been parsed, for a caller that picks its target by the Header.
+type Document struct {
+	reader Reader
+	// root is nil for an empty file.
+	root *yaml.Node
+}
+
+// Parse returns the one document in data.
+func (r Reader) Parse(data []byte) (Document, error) {
 	docs, err := r.documents(data)
 	switch {
 	case err != nil || len(docs) == 0:
-		return nil, err
+		return Document{reader: r}, err
 	case len(docs) > 1:
-		return nil, r.errorf(docs[1].Line, "a second document starts here; keep one document in this file")
+		return Document{reader: r}, r.errorf(docs[1].Line, "a second document starts here; keep one document in this file")
 	}
-	return docs[0], nil
+	return Document{reader: r, root: docs[0]}, nil
+}
+
+// Decode is the rest of Reader.Decode.
+func (d Document) Decode(out any) error {
+	if d.root == nil {
+		return nil
+	}
+	return d.reader.into(d.root, reflect.ValueOf(out).Elem(), nil)
+}
+
+// Header reads apiVersion and kind alone.
+func (d Document) Header() (h Header, err error) {
+	d.reader.Lenient = true
+	err = d.Decode(&h)
+	return h, err
 }
 
 // DecodeKind is Decode for one of our own formats. It checks apiVersion and kind before any other field,
 // so that the wrong file is named as that. Then comes requires, if out has that field, so that a newer file is too.
 func (r Reader) DecodeKind(data []byte, kind string, out any) error {
-	doc, err := r.document(data)
+	doc, err := r.Parse(data)
 	if err != nil {
 		return err
 	}
+	return doc.DecodeKind(kind, out)
+}
+
+// DecodeKind is the rest of Reader.DecodeKind.
+func (d Document) DecodeKind(kind string, out any) error {
+	r := d.reader
+	doc := d.root
 	if doc == nil {
 		return fmt.Errorf("%s is empty: it must start with \"apiVersion: %s\" and \"kind: %s\"", r.Name, APIVersion, kind)
 	}
-	var h Header
-	if err := (Reader{Name: r.Name, Lenient: true}).into(doc, reflect.ValueOf(&h).Elem(), nil); err != nil {
+	h, err := d.Header()
+	if err != nil {
 		return err
 	}
 	if h.Kind != "" && h.Kind != kind {
@@ -78,7 +107,7 @@ func (r Reader) DecodeKind(data []byte, kind string, out any) error {
 	case h.APIVersion != APIVersion:
 		return r.errorf(doc.Line, "apiVersion is %q, and this aicr reads %s; correct it, or %w", h.APIVersion, APIVersion, ErrUpgrade)
 	}
-	return r.into(doc, reflect.ValueOf(out).Elem(), nil)
+	return d.Decode(out)
 }
 
 // decodeField reads one field of the mapping n into the struct v, if both have it.
