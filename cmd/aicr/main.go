@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	_ "aicr.example/aicr/internal/base/gcdelay" // acts while the libraries start, which is before main
 	"aicr.example/aicr/internal/cli"
 	"aicr.example/aicr/internal/cli/terminal"
 )
