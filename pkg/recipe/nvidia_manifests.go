@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"strings"
+	"sync"
 	"text/template"
 
 	"github.com/Masterminds/sprig/v3"
@@ -14,11 +15,15 @@ import (
 	"aicr.example/aicr/internal/base/yamlfile"
 )
 
+var templateFuncs = sync.OnceValue(func() template.FuncMap {
+	funcs := sprig.HermeticTxtFuncMap()
+	funcs["toYaml"] = func(v any) string { return strings.TrimSuffix(string(yamlfile.Marshal(v)), "\n") }
+	return funcs
+})
+
 // renderManifests turns NVIDIA's manifest templates into plain objects, once, with the recipe's values.
 func (d *draft) renderManifests(names, dirs []string, l *loaded) error {
 	e := d.entry
-	funcs := sprig.HermeticTxtFuncMap()
-	funcs["toYaml"] = func(v any) string { return strings.TrimSuffix(string(yamlfile.Marshal(v)), "\n") }
 	scope := values.Map{
 		"Values":  values.Map{e.Name: values.DeepCopy(d.values)},
 		"Release": values.Map{"Name": e.Name, "Service": "aicr", "Namespace": d.targetNamespace()},
@@ -35,7 +40,7 @@ func (d *draft) renderManifests(names, dirs []string, l *loaded) error {
 			return err
 		}
 		var rendered bytes.Buffer
-		tmpl, err := template.New(name).Funcs(funcs).Option("missingkey=zero").Parse(string(data))
+		tmpl, err := template.New(name).Funcs(templateFuncs()).Option("missingkey=zero").Parse(string(data))
 		if err == nil {
 			err = tmpl.Execute(&rendered, scope)
 		}
