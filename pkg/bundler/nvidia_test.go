@@ -13,7 +13,7 @@ import (
 	"aicr.example/aicr/pkg/recipe"
 )
 
-func TestEachOfNVIDIAsRecipesBundlesWithOneFlag(t *testing.T) {
+func TestEachOfNVIDIAsRecipesBundlesWithTwoFlags(t *testing.T) {
 	t.Parallel()
 	dir := testenv.External(t, "AICR_NVIDIA_RECIPES", "a folder of recipes that NVIDIA's AICR generated")
 	root := testenv.External(t, "AICR_NVIDIA_AICR", "a checkout of NVIDIA's AICR")
@@ -29,7 +29,11 @@ func TestEachOfNVIDIAsRecipesBundlesWithOneFlag(t *testing.T) {
 			_, err = bundler.Build(r, bundler.Options{})
 			require.ErrorContains(t, err, "or add --replace-wildcards")
 
-			built, err := bundler.Build(r, bundler.Options{ReplaceWildcards: true})
+			const password = "kube-prometheus-stack:grafana.adminPassword"
+			_, err = bundler.Build(r, bundler.Options{ReplaceWildcards: true})
+			require.ErrorContains(t, err, "--allow-secret "+password)
+
+			built, err := bundler.Build(r, bundler.Options{ReplaceWildcards: true, AllowSecrets: []string{password}})
 			require.NoError(t, err)
 			assert.Equal(t, 1, strings.Count(strings.Join(built.Notes, "\n"), "replaced the wildcards"))
 			assert.Equal(t, 1, strings.Count(strings.Join(built.Warnings, "\n"), "not acted on"))
