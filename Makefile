@@ -26,8 +26,9 @@ docs:
 	AICR_UPDATE=1 go test ./internal/engine/diagnosis -run TestTheGuide
 	go test ./internal/cli -run TestCommandReference -update
 
+# Without cgo, as a release is built: with it, aicr takes longer to start.
 bench:
-	go test ./internal/test/e2e -run '^$$' -bench . -benchtime 1x -timeout 60m
+	CGO_ENABLED=0 go test ./internal/test/e2e -run '^$$' -bench . -benchtime 1x -timeout 60m
 
 fuzz:
 	sh .ci/fuzz
