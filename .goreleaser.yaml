@@ -15,7 +15,10 @@ archives:
       - {goos: windows, formats: [zip]}
     files:
       - README.md
+      - CHANGELOG.md
       - docs
+      - recipes/**/*.yaml
+      - recipes/*.yaml
       - {src: internal/format/schemas/*.json, dst: schemas, strip_parent: true}
 checksum:
   name_template: checksums.txt

@@ -64,7 +64,7 @@ with the same values, but for those that a --set flag changes, and with more lef
 	f.StringArrayVar(&o.build.Dynamic, "dynamic", nil,
 		"leave `COMPONENT:PATH`, and all below it, open for each site; "+
 			"platform carries the platforms; drivers opens driver pools; upgrades opens the driver upgrade policy; "+
-			"images opens what --image-mirror sets; all is these, and every toleration and selector")
+			"sharing opens what --share sets; images opens what --image-mirror sets; all is these, and every toleration and selector")
 	f.StringVar(&o.build.Platform, "platform", "", "bake in the values of the platform `NAME`; see aicr platform list")
 	f.StringSliceVar(&o.dynamicTolerations, "dynamic-tolerations", nil, "open every toleration path of a `CLASS`: accelerated, system or all")
 	f.StringSliceVar(&o.dynamicSelectors, "dynamic-selectors", nil, "open every node selector path of a `CLASS`: accelerated, system or all")

@@ -24,7 +24,7 @@ import (
 type Options struct {
 	// Dynamic are the paths to leave open, each COMPONENT:PATH or the name of a set.
 	// "platform" lets a site name its platform, "drivers" takes its driver pools, "upgrades" its driver upgrade policy,
-	// and "images" its mirror and pull secret. "all" is these, and every toleration and selector.
+	// "sharing" its time-slicing and MIG, and "images" its mirror and pull secret. "all" is these, and every toleration and selector.
 	Dynamic []string
 	// Platform, unless "", is baked in: over the recipe's values, and below Values and the Set fields.
 	Platform string

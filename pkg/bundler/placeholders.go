@@ -51,8 +51,8 @@ func (b *build) openPlaceholders() error {
 		if !found && name == "drivers" {
 			return errors.New("--dynamic drivers opens nothing: pools need the GPU Operator, in v26.7.0 or later")
 		}
-		if !found && name == "upgrades" {
-			return errors.New("--dynamic upgrades opens nothing: the upgrade policy is the GPU Operator's, which this bundle lacks")
+		if !found && (name == "upgrades" || name == "sharing") {
+			return fmt.Errorf("--dynamic %s opens nothing: those values are the GPU Operator's, which this bundle lacks", name)
 		}
 		if !found {
 			return fmt.Errorf("--dynamic %s opens nothing: %s", name, noSuchPath)
