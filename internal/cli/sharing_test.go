@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,6 +11,7 @@ import (
 	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/internal/test/clitest"
 	"aicr.example/aicr/internal/test/enginetest"
+	"aicr.example/aicr/internal/test/testenv"
 )
 
 func TestSharingByHandIsCheckedLiveAndFromASnapshot(t *testing.T) {
@@ -58,4 +60,30 @@ func TestLabelAsksBeforeItChangesAMIGProfile(t *testing.T) {
 	clitest.Run(t, 0, "install --export git --share pool=a-")
 	clitest.Run(t, 0, "label git --yes")
 	assert.Equal(t, gpuoperator.NoMIG, profile())
+}
+
+func TestLabelWaitsForAPoolsConfiguration(t *testing.T) {
+	cluster := fakeCluster(t, "a pool=a "+enginetest.GPU, "b pool=b nvidia.com/mig.capable=false "+enginetest.GPU)
+	cluster.Add("{apiVersion: nvidia.com/v1, kind: ClusterPolicy, metadata: {name: cluster-policy}, spec: {devicePlugin: {config: {name: earlier}}}}")
+	clitest.Run(t, 0, "bundle --dynamic all", clitest.Fixture()...)
+	clitest.Run(t, 0, "install bundle --export git --share pool=a:time-slicing=4")
+	assert.Contains(t, clitest.Run(t, 1, "label git").Out, "only once the change is applied")
+	assert.Empty(t, cluster.Get(object.Node.In("", "a")).Label(gpuoperator.PluginConfigLabel))
+
+	name := regexp.MustCompile(`device-plugin-config-\w+`).FindString(testenv.Read(t, "git/gpu-operator/site-values.yaml"))
+	cluster.Patch(gpuoperator.ClusterPolicy.In("", "cluster-policy"), "spec: {devicePlugin: {config: {name: "+name+"}}}")
+	clitest.Run(t, 0, "label git")
+	assert.NotEmpty(t, cluster.Get(object.Node.In("", "a")).Label(gpuoperator.PluginConfigLabel))
+
+	clitest.Run(t, 0, "install --export git --share pool=b:mig=all-1g.6gb")
+	assert.Contains(t, clitest.Run(t, 1, "label git --dry-run").Out, "have no MIG", "an export without nodes could not see that")
+}
+
+func TestUninstallLeavesTheProfileOfGPUsThatStayDivided(t *testing.T) {
+	cluster := fakeCluster(t, "a pool=a nvidia.com/gpu.product=NVIDIA-A30 "+enginetest.GPU)
+	clitest.Run(t, 0, "install --share pool=a:mig=all-1g.6gb --yes")
+	assert.Contains(t, clitest.Run(t, 0, "uninstall --yes").Stderr, "the GPUs of a stay divided")
+	left := cluster.Get(object.Node.In("", "a"))
+	assert.Equal(t, "all-1g.6gb", left.Label(gpuoperator.MIGConfigLabel))
+	assert.Empty(t, left.Meta().Annotations)
 }

@@ -70,9 +70,9 @@ func (f *filler) addSharing() error {
 	if len(sliced) == 0 {
 		return nil
 	}
-	var replicas []int
+	replicas := map[string]int{}
 	for _, share := range sliced {
-		replicas = append(replicas, share.TimeSlicing)
+		replicas[share.Nodes] = share.TimeSlicing
 	}
 	added, err := f.operator.asOperator().TimeSlicingValues(replicas)
 	if err != nil {
@@ -100,7 +100,7 @@ func (f *filler) checkTakes(share Share) error {
 	switch {
 	case operator.UsesGPUCluster():
 		return errors.New("this bundle's operator uses a GPUCluster, under which each ResourceClaim says how its GPU is shared")
-	case !values.Flag(operator.Values, values.Path{section, "enabled"}, true):
+	case !operator.Enables(section):
 		return fmt.Errorf("%s:%s.enabled is false, so nothing would act on it", operator.Component, section)
 	}
 	for path := range f.site.SecretValues[operator.Component] {
@@ -114,8 +114,7 @@ func (f *filler) checkTakes(share Share) error {
 // setMIGStrategy changes the strategy only if the pool's profile cannot work under the one in force.
 func (f *filler) setMIGStrategy(share Share) error {
 	operator := f.operator.asOperator()
-	text, _ := operator.ChartsConfigs(gpuoperator.MIGConfigPath)[gpuoperator.MIGProfilesKey].(string)
-	profiles, _ := gpuoperator.ParseMIGProfiles(text) // where there are none, it goes by the name
+	profiles := operator.ChartsMIGProfiles()
 	needed := profiles.Needs(share.MIG)
 	_, isSitesChoice := values.Get(f.site.Values[operator.Component], gpuoperator.MIGStrategyPath)
 	_, isDescribed := profiles[share.MIG]

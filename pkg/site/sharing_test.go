@@ -19,6 +19,7 @@ import (
 
 const (
 	slicedPool = "sharing: [{nodes: pool=l4, timeSlicing: 4}]\n"
+	slicedKey  = "aicr-pool-l4-82601875"
 	ownConfigs = `values: {gpu-operator: {devicePlugin: {config: {create: true, name: mine, default: any, data: {
   any: "{version: v1, flags: {failOnInitError: false}, sharing: {mps: {resources: [{name: gpu, replicas: 2}]}}}", other: "version: v1"}}}}}
 `
@@ -53,15 +54,14 @@ func TestTimeSlicingAddsToTheUsersConfigurations(t *testing.T) {
 
 	beside := fill(slicedPool + ownConfigs)
 	configs := beside.ChartsConfigs(gpuoperator.PluginConfigPath)
-	assert.Equal(t, []string{"aicr-time-slicing-4", "any", "other"}, slices.Sorted(maps.Keys(configs)))
+	assert.Equal(t, []string{slicedKey, "any", "other"}, slices.Sorted(maps.Keys(configs)))
 	assert.Equal(t, "any", beside.PluginConfigOf(nil))
 	assert.YAMLEq(t, "{version: v1, flags: {failOnInitError: false}, sharing: {timeSlicing: {resources: [{name: nvidia.com/gpu, replicas: 4}]}}}",
-		configs["aicr-time-slicing-4"].(string))
+		configs[slicedKey].(string))
 
 	assert.Equal(t, "mine", fill(ownConfigs).PluginConfigMap())
 	assert.NotEqual(t, alone.PluginConfigMap(), fill(strings.Replace(slicedPool, "4}", "8}", 1)).PluginConfigMap())
 	assert.NotEqual(t, beside.PluginConfigMap(), fill(slicedPool+strings.Replace(ownConfigs, "false", "true", 1)).PluginConfigMap())
-	assert.Equal(t, alone.PluginConfigMap(), fill("sharing: [{nodes: a=b, timeSlicing: 4}, {nodes: c, timeSlicing: 4}]").PluginConfigMap())
 	assert.Len(t, fill(slicedPool+strings.Replace(ownConfigs, "mine", strings.Repeat("m", 63), 1)).PluginConfigMap(), 63)
 }
 
@@ -92,6 +92,8 @@ func TestSharingSetsTheMIGStrategyOrIsRefused(t *testing.T) {
 		},
 		{name: "the site's strategy is too little", fields: mig("all-1g.5gb") + set("mig: {strategy: none}"), refusal: "--unset gpu-operator:mig"},
 		{name: "no such profile", fields: mig("1g.10gb"), refusal: "NVIDIA has no such profile"},
+		{name: "no such variant", fields: mig("all-1g.10gb.mee"), refusal: "NVIDIA has no such profile"},
+		{name: "no devices", fields: mig("all-enabled"), refusal: "creates no MIG device"},
 		{name: "a baked strategy", fields: mig("all-balanced"), isBaked: true, refusal: "no placeholder for sharing"},
 		{name: "a baked configuration", fields: slicedPool, isBaked: true, refusal: "no placeholder for sharing"},
 		{name: "a ConfigMap of the user's", fields: slicedPool + set("devicePlugin: {config: {name: mine}}"), refusal: "cannot add to it"},
@@ -134,14 +136,16 @@ func TestTheDevicePluginReadsTheConfiguration(t *testing.T) {
 	for _, fields := range []string{slicedPool, slicedPool + ownConfigs} {
 		operator, err := operatorFor(t, fields, "all")
 		require.NoError(t, err)
-		printed := run(operator.ChartsConfigs(gpuoperator.PluginConfigPath)["aicr-time-slicing-4"].(string))
+		printed := run(operator.ChartsConfigs(gpuoperator.PluginConfigPath)[slicedKey].(string))
 		assert.Contains(t, printed, `"sharing":{"timeSlicing":{"resources":[{"name":"nvidia.com/gpu","devices":"all","replicas":4}]}}`)
 	}
 	for _, config := range []string{
 		"", "version: v2", "- a", "{timeSlicing: {resources: []}}", "{sharing: {timeSlicing: {}}}", "{sharing: {timeSlicing: {replicas: 4}}}",
 		"{sharing: {timeSlicing: {resources: [{name: gpu, replicas: 1}]}}}", "{sharing: {timeSlicing: {resources: [{replicas: 2}]}}}",
 		"{sharing: {timeSlicing: {resources: [{name: gpu, replicas: '2'}]}}}", "{sharing: {timeslicing: {resources: [{name: gpu, replicas: 2}]}}}",
-		"{sharing: {timeSlicing: {resources: {name: gpu, replicas: 2}}}}",
+		"{sharing: {timeSlicing: {resources: {name: gpu, replicas: 2}}}}", "{resources: [{name: gpu, replicas: 4}]}",
+		"{sharing: {timeSlicing: null}}", "{sharing: {mps: null}}", "{sharing: {timeSlicing: {resources: [{name: gpu, Replicas: 2}]}}}",
+		"{sharing: {timeSlicing: {renameByDefault: 'false', resources: [{name: gpu, replicas: 2}]}}}", "flags: {failOnInitError: 'false'}",
 	} {
 		_, err := gpuoperator.ParsePluginConfig(config)
 		assert.Equal(t, strings.Contains(run(config), "unabletoparseconfigfile"), err != nil, "whether %q is refused: %v", config, err)

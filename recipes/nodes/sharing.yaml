@@ -19,6 +19,7 @@ pluginFields:
 # The sizes of each GPU's MIG devices. A row without sizes is a GPU that has no MIG. A node is matched as in gpus.yaml, and one that no
 # row matches is not checked. GFD's label nvidia.com/mig.capable decides before any row does.
 # Source: NVIDIA/gpu-operator v26.7.0, assets/state-mig-manager/0400_configmap.yaml, which names each GPU that has MIG.
+# since is the first tag whose file has that GPU, of those from v24.6.2 on.
 mig:
   - name: A100 with 40 GB
     sizes: [1g.5gb, 1g.10gb, 2g.10gb, 3g.20gb, 4g.20gb, 7g.40gb]
@@ -39,10 +40,12 @@ mig:
     products: [NVIDIA-H200*]
     instanceTypes: [p5e.*, p5en.*]
   - name: B200
+    since: v25.3.0
     sizes: [1g.23gb, 1g.45gb, 2g.45gb, 3g.90gb, 4g.90gb, 7g.180gb]
     products: [NVIDIA-B200*]
     instanceTypes: [p6-b200.*]
   - name: RTX PRO 6000
+    since: v25.3.4
     sizes: [1g.24gb, 2g.48gb, 4g.96gb]
     products: ["*RTX-PRO-6000-Blackwell-Server*"]
   - name: no MIG

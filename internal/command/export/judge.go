@@ -47,7 +47,7 @@ func (e *export) judge(ctx context.Context, folder *folder, edited siteedit.Edit
 	fluxPrunes := e.state.tool().MakesHelmReleases()
 	in := change.Input{Before: before, After: e.stack, Edit: edited, Prune: fluxPrunes, Guarded: e.Hold != nil}
 	judgement, err := e.Target.Judge(ctx, in)
-	if err := cmp.Or(err, judgement.Refusal); err != nil {
+	if err := cmp.Or(err, judgement.Refusal, e.checkEndedTimeSlicing(before.Stack)); err != nil {
 		return nil, err
 	}
 	for _, f := range judgement.Findings {

@@ -61,8 +61,7 @@ func (l *looker) checkLiveSharing(ctx context.Context, seen diagnosis.Observed) 
 	configMaps, err := observe.SharingConfigMaps(ctx, l.Client, &operator)
 	var nodes []node.Node
 	for _, n := range seen.Nodes {
-		n.Annotations = nil // with no rules, a stack's notes would count as labels to undo
-		nodes = append(nodes, n)
+		nodes = append(nodes, n.WithoutNotes())
 	}
 	return compat.CheckSharing(compat.Sharing{Operator: operator, Nodes: nodes, ConfigMaps: configMaps}), err
 }

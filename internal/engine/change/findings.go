@@ -6,6 +6,7 @@ import (
 
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/deploy/siteedit"
+	"aicr.example/aicr/internal/engine/compat"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/upgrade"
 	"aicr.example/aicr/pkg/site"
@@ -37,9 +38,9 @@ func IsEffect(f finding.Finding) bool {
 	return finding.OfKind(PendingDriver, RestartsDriver, EvictsWorkloads, RemovesDriver, BreaksDriver, upgrade.StallsUpgrade)(f)
 }
 
-// IsOfSharing reports whether f says that the change has GPUs shared in another way.
+// IsOfSharing reports whether f says that the change has GPUs shared in another way, or in one that cannot work.
 func IsOfSharing(f finding.Finding) bool {
-	return finding.OfKind(ChangesMIG, RenamesMIGDevices, ChangesTimeSlicing)(f)
+	return finding.OfKind(ChangesMIG, RenamesMIGDevices, ChangesTimeSlicing, compat.UnworkableSharing)(f)
 }
 
 // group is the nodes with one outcome.

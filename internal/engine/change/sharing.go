@@ -38,20 +38,21 @@ type sharingChanges struct {
 }
 
 func (c *comparison) compareSharing() (findings []finding.Finding) {
-	if c.After.Operator == nil || c.After.Operator.UsesGPUCluster() {
+	after := c.After.Operator
+	if after == nil { // the one that runs stays until it is pruned, and acts on the labels that are undone
+		after = c.operatorBefore()
+	}
+	if after == nil || after.UsesGPUCluster() {
 		return nil
 	}
 	if c.NodesUnknown {
 		return c.compareMIGRules()
 	}
-	changes := c.sharingOnNodes()
+	changes := c.sharingOnNodes(*after)
 	for _, profiles := range inOrder(changes.mig) {
 		findings = append(findings, c.migChange(profiles, changes.mig[profiles]))
 	}
-	if strategies, changed := c.strategies(); changed && len(changes.keepMIG) > 0 {
-		const format = "this changes the MIG strategy from %s to %s, so %s offer their MIG devices under other names; " +
-			"a new pod that asks for the old name is not scheduled there"
-		f := finding.Warningf(RenamesMIGDevices, format, strategies.from, strategies.to, changes.keepMIG)
+	if f, renames := c.strategyChange(changes.keepMIG); renames && len(changes.keepMIG) > 0 {
 		findings = append(findings, f.OnNodes(changes.keepMIG).Asking())
 	}
 	for _, offer := range slices.Sorted(maps.Keys(changes.byOffer)) {
@@ -62,31 +63,49 @@ func (c *comparison) compareSharing() (findings []finding.Finding) {
 	return findings
 }
 
+// operatorBefore is nil where none runs, or none is known to.
+func (c *comparison) operatorBefore() *gpuoperator.Operator {
+	if c.Before.Stack == nil {
+		return nil
+	}
+	return c.Before.Stack.Operator
+}
+
 func inOrder(nodes map[fromTo][]string) []fromTo {
 	return slices.SortedFunc(maps.Keys(nodes), func(a, b fromTo) int { return cmp.Or(cmp.Compare(a.to, b.to), cmp.Compare(a.from, b.from)) })
 }
 
-func (c *comparison) sharingOnNodes() sharingChanges {
+// whatTheyHave stands for a profile that is not known.
+const whatTheyHave = "what they have"
+
+func (c *comparison) sharingOnNodes(after gpuoperator.Operator) sharingChanges {
 	changes := sharingChanges{mig: map[fromTo][]string{}, byOffer: map[string][]string{}}
+	before := *cmp.Or(c.operatorBefore(), &after)
 	rules := c.After.NodeRules()
-	earlier, goesByEarlier := c.earlierRules()
+	earlier := c.earlierRules()
 	for _, n := range c.nodes {
 		if !n.MayShare(rules) && !n.MayShare(earlier) {
 			continue
 		}
-		if goesByEarlier {
-			n = n.LabelledUnder(*c.Before.Stack.Operator, earlier)
+		if earlier != nil {
+			n = n.LabelledUnder(before, earlier)
 		}
-		was := node.Sharing{PluginConfig: n.Labels[gpuoperator.PluginConfigLabel], MIG: gpuoperator.MIGProfileOf(n.Labels)}
-		now := n.SharingUnder(*c.After.Operator, rules)
+		was := n.WithoutNotes().SharingUnder(before, nil)
+		now := n.SharingUnder(after, rules)
+		profiles := fromTo{gpuoperator.MIGProfileOf(n.Labels), now.MIG}
+		isDivided := now.MIG != gpuoperator.NoMIG
+		if profiles.from == profiles.to && isDivided && (!was.GetsMIGManager || before.MIGLayout(now.MIG) != after.MIGLayout(now.MIG)) {
+			profiles.from = whatTheyHave // the label stays, and the MIG manager starts to act on it, or reads it in another way
+		}
 		switch {
-		case now.GetsMIGManager && was.MIG != now.MIG:
-			changes.mig[fromTo{was.MIG, now.MIG}] = append(changes.mig[fromTo{was.MIG, now.MIG}], n.Name)
-		case now.GetsPlugin && now.MIG != gpuoperator.NoMIG:
+		case now.GetsMIGManager && profiles.from != profiles.to:
+			changes.mig[profiles] = append(changes.mig[profiles], n.Name)
+		case now.GetsPlugin && isDivided:
 			changes.keepMIG = append(changes.keepMIG, n.Name)
 		}
-		if now.GetsPlugin && was.PluginConfig != now.PluginConfig {
-			offer := offerUnder(c.After.Operator, now.PluginConfig)
+		rereads := was.PluginConfig != now.PluginConfig || before.PluginConfigMap() != after.PluginConfigMap()
+		offer := offerUnder(after, now.PluginConfig)
+		if now.GetsPlugin && rereads && !now.NamesDevicesBySize(after) && offer != offerUnder(before, was.PluginConfig) {
 			changes.byOffer[offer] = append(changes.byOffer[offer], n.Name)
 		}
 	}
@@ -95,16 +114,16 @@ func (c *comparison) sharingOnNodes() sharingChanges {
 
 // earlierRules returns the rules that are taken to have been applied to the nodes. The labels of a live cluster speak for themselves,
 // and so do those that a policy is about to set for the first time.
-func (c *comparison) earlierRules() (rules []gpuoperator.NodeRule, found bool) {
+func (c *comparison) earlierRules() []gpuoperator.NodeRule {
 	before := c.Before.Stack
 	if before == nil || before.Operator == nil || c.Before.Live || !before.Site.Enforce && c.After.Site.Enforce {
-		return nil, false
+		return nil
 	}
-	return before.NodeRules(), true
+	return before.NodeRules()
 }
 
 // offerUnder completes "the device plugin offers".
-func offerUnder(operator *gpuoperator.Operator, config string) string {
+func offerUnder(operator gpuoperator.Operator, config string) string {
 	switch replicas, known := operator.ReplicasOn(map[string]string{gpuoperator.PluginConfigLabel: config}); {
 	case !known:
 		return "the GPUs as the configuration " + cmp.Or(config, operator.PluginConfigOf(nil)) + " says"
@@ -114,12 +133,15 @@ func offerUnder(operator *gpuoperator.Operator, config string) string {
 	return "each GPU to one pod"
 }
 
-func (c *comparison) strategies() (strategies fromTo, changed bool) {
-	if c.Before.Stack == nil || c.Before.Stack.Operator == nil {
-		return strategies, false
+// strategyChange is for the nodes that keep their MIG devices. where names them.
+func (c *comparison) strategyChange(where any) (f finding.Finding, changed bool) {
+	before, after := c.operatorBefore(), c.After.Operator
+	if before == nil || after == nil || before.MIGStrategy() == after.MIGStrategy() {
+		return f, false
 	}
-	strategies = fromTo{c.Before.Stack.Operator.MIGStrategy(), c.After.Operator.MIGStrategy()}
-	return strategies, strategies.from != strategies.to
+	const format = "this changes the MIG strategy from %s to %s, which renames the MIG devices of %s; " +
+		"a new pod that asks for the old name is not scheduled there"
+	return finding.Warningf(RenamesMIGDevices, format, before.MIGStrategy(), after.MIGStrategy(), where), true
 }
 
 const (
@@ -152,17 +174,26 @@ func (c *comparison) migChange(profiles fromTo, nodes []string) finding.Finding 
 // compareMIGRules is for a change whose nodes are not known. Without --enforce it is aicr label that applies a rule, and that asks.
 func (c *comparison) compareMIGRules() (findings []finding.Finding) {
 	was, now := migProfilesOf(c.Before.Stack), migProfilesOf(c.After)
+	var staying []string
 	startsEnforcing := c.After.Site.Enforce && (c.Before.Stack == nil || !c.Before.Stack.Site.Enforce)
 	for _, pool := range sets.List(sets.KeySet(was).Union(sets.KeySet(now))) {
 		profiles := fromTo{cmp.Or(was[pool], gpuoperator.NoMIG), cmp.Or(now[pool], gpuoperator.NoMIG)}
-		if profiles.from == profiles.to && startsEnforcing { // the rule may never have been applied
-			profiles.from = "the one that they have"
+		isKept := profiles.from == profiles.to
+		meansOther := isKept && was[pool] != "" && now[pool] != "" && c.operatorBefore().MIGLayout(profiles.to) != c.After.Operator.MIGLayout(profiles.to)
+		if meansOther || isKept && startsEnforcing { // the rule may never have been applied
+			profiles.from = whatTheyHave
 		}
-		if profiles.from != profiles.to {
-			f := finding.Warningf(ChangesMIG, migChangeFormat+needsIdleGPUs, "the GPU nodes with "+pool, profiles.from, profiles.to)
-			f.NeedsConsent = c.After.Site.Enforce && now[pool] != ""
-			findings = append(findings, f.About("", pool, profiles.to))
+		if profiles.from == profiles.to {
+			staying = append(staying, pool)
+			continue
 		}
+		f := finding.Warningf(ChangesMIG, migChangeFormat+needsIdleGPUs, "the GPU nodes with "+pool, profiles.from, profiles.to)
+		f.NeedsConsent = meansOther || c.After.Site.Enforce && now[pool] != ""
+		findings = append(findings, f.About("", pool, profiles.to))
+	}
+	if f, renames := c.strategyChange("each node that has some already"); renames {
+		f.NeedsConsent = len(staying) > 0
+		findings = append(findings, f.About("", staying...))
 	}
 	return findings
 }

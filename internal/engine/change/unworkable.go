@@ -4,6 +4,8 @@ import (
 	"errors"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/compat"
 	"aicr.example/aicr/internal/engine/finding"
@@ -27,7 +29,9 @@ func (c *comparison) refuseUnworkable(found []finding.Finding) error {
 	if before := c.Before.Stack; before != nil && len(faults) > 0 {
 		earlier := slices.Concat(compat.Check(compat.Input{Stack: before, Nodes: c.Nodes, ConfigMaps: c.ConfigMaps}), c.missingObjects(before))
 		faults = slices.DeleteFunc(faults, func(f finding.Finding) bool {
-			return slices.ContainsFunc(earlier, func(old finding.Finding) bool { return old.Message.String() == f.Message.String() })
+			return slices.ContainsFunc(earlier, func(old finding.Finding) bool {
+				return old.Message.String() == f.Message.String() && sets.New(old.Nodes...).HasAll(f.Nodes...)
+			})
 		})
 	}
 	if len(faults) == 0 {

@@ -12,7 +12,7 @@ import (
 
 func (c *sharingCheck) readMIGProfiles() {
 	name := c.Operator.MIGConfigMap()
-	if name == "" || !c.isOn("migManager") {
+	if name == "" || !c.Operator.Enables("migManager") {
 		return
 	}
 	data, known := c.dataOf(name, gpuoperator.MIGConfigPath)
@@ -60,14 +60,14 @@ func (c *sharingCheck) checkMIGLabel(n node.Node, sharing node.Sharing) {
 	profile := sharing.MIG
 	needed := c.profiles.Needs(profile)
 	isGuessed := c.Operator.MIGConfigMap() != "" && c.profiles == nil
-	switch hasManager := sharing.GetsMIGManager && c.isOn("migManager"); {
-	case !hasManager && profile != gpuoperator.NoMIG:
+	switch {
+	case !sharing.GetsMIGManager && profile != gpuoperator.NoMIG:
 		c.add(finding.Warningf(UnworkableSharing, "the MIG profile %s is not applied, as the MIG manager is off on these nodes", profile), n.Name)
-	case !hasManager:
+	case !sharing.GetsMIGManager:
 	case c.lacksProfile(profile):
 		c.add(c.noSuchProfile(profile), n.Name)
 	case needed == gpuoperator.StrategyNone, isGuessed:
-	case !gpuoperator.StrategyAllows(c.Operator.MIGStrategy(), needed):
+	case sharing.GetsPlugin && !gpuoperator.StrategyAllows(c.Operator.MIGStrategy(), needed):
 		fix := finding.Advise("set %s to %s; aicr install --share does that for its pools", gpuoperator.MIGStrategyPath, needed)
 		const format = "the MIG profile %s needs the strategy %s, and under %s the device plugin offers none of its devices"
 		c.add(unworkable(fix, format, profile, needed, c.Operator.MIGStrategy()), n.Name)
@@ -87,6 +87,9 @@ func (c *sharingCheck) checkMIGOnGPU(n node.Node, profile string) {
 	case len(model.Sizes) == 0:
 		f = unworkable(finding.Advise("share them by time-slicing, or take these nodes out of the pool"),
 			"the MIG profile %s is for nodes whose GPUs have no MIG", profile)
+	case c.profiles == nil && c.Operator.Version != "" && !c.Operator.AtLeast(model.Since):
+		f = unworkable(finding.Advise("use a bundle with %s or later, or write the profile in %s", model.Since, gpuoperator.MIGConfigPath),
+			"the GPU Operator %s has no MIG profiles for the %s", c.Operator.Version, model.Name)
 	case size != "" && c.profiles == nil && !slices.Contains(model.Sizes, size):
 		f = unworkable(finding.Advise("name one of: all-%s, all-balanced", strings.Join(model.Sizes, ", all-")),
 			"the %s has no MIG profile %s", model.Name, profile)

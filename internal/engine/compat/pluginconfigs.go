@@ -16,7 +16,7 @@ import (
 
 func (c *sharingCheck) readPluginConfigs() {
 	name := c.Operator.PluginConfigMap()
-	if name == "" || !c.isOn("devicePlugin") {
+	if name == "" || !c.Operator.Enables("devicePlugin") {
 		return
 	}
 	var known bool
@@ -33,14 +33,17 @@ func (c *sharingCheck) nameAKey() finding.Fix {
 
 func (c *sharingCheck) checkPluginLabel(n node.Node, sharing node.Sharing) {
 	label := gpuoperator.PluginConfigLabel + "=" + sharing.PluginConfig
-	const idle = "the label %s has no effect, as %s"
+	rules := gpuoperator.SharingRulesFor(n.Labels, c.Rules)
+	isSites := len(rules) > 0 && rules[0].Sharing.TimeSlicing > 0
 	switch {
-	case !sharing.GetsPlugin || !c.isOn("devicePlugin"):
-		if len(gpuoperator.SharingRulesFor(n.Labels, c.Rules)) > 0 { // one set by hand may be for another plugin
-			c.add(finding.Warningf(UnworkableSharing, idle, label, "a deploy label keeps the device plugin off these nodes"), n.Name)
-		}
+	case isSites && !sharing.GetsPlugin:
+		c.add(finding.Warningf(UnworkableSharing, "%s has no effect, as a deploy label keeps the device plugin off these nodes", rules[0]), n.Name)
+	case isSites && sharing.NamesDevicesBySize(c.Operator):
+		const format = "%s does not reach the MIG devices of these nodes, which under the strategy mixed are not offered as %s"
+		c.add(finding.Warningf(UnworkableSharing, format, rules[0], gpuoperator.GPUResource), n.Name)
+	case !sharing.GetsPlugin: // the label may be for another plugin
 	case c.Operator.PluginConfigMap() == "":
-		f := finding.Warningf(UnworkableSharing, idle, label, gpuoperator.PluginConfigPath.String()+" names no ConfigMap")
+		f := finding.Warningf(UnworkableSharing, "the label %s has no effect, as %s names no ConfigMap", label, gpuoperator.PluginConfigPath)
 		c.add(f.WithFix(finding.Advise("name the ConfigMap that has that key, or remove the label")), n.Name)
 	case c.configs != nil && c.configs[sharing.PluginConfig] == nil:
 		const format = "the label %s names a key that the device plugin's ConfigMap lacks, so it does not start on these nodes"
@@ -88,7 +91,8 @@ func faultsOfPluginConfig(key string, config any) (faults []finding.Finding) {
 	return faults
 }
 
-// strayFields returns the paths of the fields below at that the device plugin does not read. Like that, it ignores case.
+// strayFields returns the paths of the fields below at that the device plugin does not read. Like that, it ignores case,
+// but below a way of sharing.
 func strayFields(at values.Path, tree any) (stray []values.Path) {
 	known, isChecked := node.SharingTable().PluginFields[strings.Join(at, ".")]
 	if items, isList := tree.([]any); isList {
@@ -98,7 +102,10 @@ func strayFields(at values.Path, tree any) (stray []values.Path) {
 	}
 	fields, _ := tree.(values.Map)
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		if i := slices.IndexFunc(known, func(field string) bool { return strings.EqualFold(field, name) }); i >= 0 {
+		isField := func(field string) bool {
+			return field == name || strings.EqualFold(field, name) && (len(at) < 2 || at[0] != "sharing")
+		}
+		if i := slices.IndexFunc(known, isField); i >= 0 {
 			stray = append(stray, strayFields(at.Child(known[i]), fields[name])...)
 		} else if isChecked {
 			stray = append(stray, at.Child(name))

@@ -129,10 +129,6 @@ func (c *sharingCheck) dataOf(name string, path values.Path) (data values.Map, k
 	return data, len(data) > 0
 }
 
-func (c *sharingCheck) isOn(section string) bool {
-	return values.Flag(c.Operator.Values, values.Path{section, "enabled"}, true)
-}
-
 func (c *sharingCheck) checkNode(n node.Node) {
 	sharing := n.SharingUnder(c.Operator, c.Rules)
 	if sharing == (node.Sharing{}) {

@@ -63,6 +63,7 @@ func TestSharingThatCannotWork(t *testing.T) {
 			data: values.Map{"any": "", "spare": "migStrategy: none"},
 		},
 		{name: "a field that is unknown", values: theirs, data: values.Map{"any": "novel: 1"}, want: "warning []", says: "novel"},
+		{name: "resources at the top", values: theirs, data: values.Map{"any": "resources: [{name: gpu}]"}, want: "error []", says: "does not start"},
 		{name: "one replica", values: theirs, data: values.Map{"any": strings.Replace(sliced, "4", "1", 1)}, want: "error []", says: "2 or more"},
 		{
 			name: "a configuration that is not text", values: "devicePlugin: {config: {create: true, name: a, default: a, data: {a: {version: v1}}}}",
@@ -78,6 +79,11 @@ func TestSharingThatCannotWork(t *testing.T) {
 		{name: "a profile of the GPU", flags: "--share pool=a:mig=all-1g.10gb.me", node: a100},
 		{name: "several sizes, by the site", flags: "--share pool=a:mig=all-balanced", node: a100},
 		{name: "several sizes, by hand", node: mig("all-balanced") + a100, want: "error [n]", says: "strategy mixed"},
+		{name: "no strategy counts without the plugin", values: "devicePlugin: {enabled: false}", node: mig("all-balanced") + a100},
+		{
+			name: "time-slicing under mixed", values: "mig: {strategy: mixed}", flags: "--share pool=a:time-slicing=2", node: mig("all-1g.10gb") + a100,
+			want: "warning [n]", says: "does not reach the MIG devices",
+		},
 		{name: "no strategy", values: "mig: {strategy: none}", node: mig("all-1g.10gb") + a100, want: "error [n]", says: "strategy single"},
 		{name: "a profile of another GPU", flags: "--share pool=a:mig=all-1g.5gb", node: a100, want: "error [n]", says: "all-1g.10gb, all-1g.20gb"},
 		{name: "a profile of no GPU", node: mig("small") + a100, want: "error [n]", says: "NVIDIA has no MIG profile small"},

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
 	"aicr.example/aicr/internal/format/gpuoperator"
@@ -136,7 +135,7 @@ func (w *walk) offersReplicas() *stop {
 }
 
 func (w *walk) isPluginOff() bool {
-	return !values.Flag(w.operator.Values, values.Path{"devicePlugin", "enabled"}, true) || w.deployLabel("device-plugin") == "false"
+	return !w.operator.Enables("devicePlugin") || w.deployLabel("device-plugin") == "false"
 }
 
 // quoteFor adds what a running operand's log says to a fault that the objects show.

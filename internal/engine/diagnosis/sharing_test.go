@@ -16,7 +16,7 @@ func TestAChangeOfSharingIsNotTakenForMissingGPUs(t *testing.T) {
 	t.Parallel()
 	const (
 		whole   = " node.kubernetes.io/instance-type=p5.48xlarge nvidia.com/gpu.count=8"
-		sliced  = whole + " nvidia.com/device-plugin.config=aicr-time-slicing-4"
+		sliced  = whole + " nvidia.com/device-plugin.config=aicr-pool-a-a1719b56"
 		divided = " node.kubernetes.io/instance-type=p5.48xlarge nvidia.com/mig.config=all-2g.20gb nvidia.com/mig.config.state=success"
 	)
 	stack := enginetest.Stack(t, enginetest.Bundle(t, fixture.Open("sharing")), "--share pool=a:time-slicing=4")

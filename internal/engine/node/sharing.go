@@ -24,6 +24,8 @@ type migRow struct {
 type MIGModel struct {
 	Name  string   `json:"name"`
 	Sizes []string `json:"sizes"`
+	// Since is the first GPU Operator that has NVIDIA's profiles for it, or "".
+	Since string `json:"since"`
 }
 
 // MIGModel is Model for what MIG can make of the node's GPU.
@@ -43,8 +45,13 @@ func (n Node) MIGModel() (model MIGModel, guessedFrom string) {
 type Sharing struct {
 	// PluginConfig is the label that picks the device plugin's configuration, or "". MIG is never "".
 	PluginConfig, MIG string
-	// GetsPlugin and GetsMIGManager say that no deploy label keeps that operand off.
+	// GetsPlugin and GetsMIGManager say that the operand is on, and that no deploy label keeps it off.
 	GetsPlugin, GetsMIGManager bool
+}
+
+// NamesDevicesBySize reports whether the node offers MIG devices under names like nvidia.com/mig-1g.10gb.
+func (s Sharing) NamesDevicesBySize(operator gpuoperator.Operator) bool {
+	return s.MIG != gpuoperator.NoMIG && operator.MIGStrategy() == gpuoperator.StrategyMixed
 }
 
 // SharingUnder returns the zero Sharing for a node on which no container gets a GPU, as it is excluded or runs virtual machines.
@@ -58,8 +65,8 @@ func (n Node) SharingUnder(operator gpuoperator.Operator, rules []gpuoperator.No
 	return Sharing{
 		PluginConfig:   settled[gpuoperator.PluginConfigLabel],
 		MIG:            gpuoperator.MIGProfileOf(settled),
-		GetsPlugin:     plugin == "true",
-		GetsMIGManager: settled[gpuoperator.DeployPrefix+"mig-manager"] != "false",
+		GetsPlugin:     plugin == "true" && operator.Enables("devicePlugin"),
+		GetsMIGManager: settled[gpuoperator.DeployPrefix+"mig-manager"] != "false" && operator.Enables("migManager"),
 	}
 }
 
@@ -76,5 +83,11 @@ func (n Node) LabelledUnder(operator gpuoperator.Operator, rules []gpuoperator.N
 	n.Annotations = labels.Merge(n.Annotations, nil)
 	patch.ApplyTo(n.Labels)
 	gpuoperator.NodeChange{Labels: patch.Annotations}.ApplyTo(n.Annotations)
+	return n
+}
+
+// WithoutNotes returns the node as if its labels had been set by hand, so that no rule's absence undoes one.
+func (n Node) WithoutNotes() Node {
+	n.Annotations = nil
 	return n
 }

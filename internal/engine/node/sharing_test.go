@@ -18,6 +18,6 @@ func TestAGuardsCountHoldsOnlyUnderTheSameSharing(t *testing.T) {
 	assert.Zero(t, n.MarkedGPUs())
 	n.Mark = gpuoperator.Mark{GPUs: 8}
 	assert.EqualValues(t, 8, n.MarkedGPUs())
-	n.Labels[gpuoperator.PluginConfigLabel] = "aicr-time-slicing-4"
+	n.Labels[gpuoperator.PluginConfigLabel] = "four"
 	assert.Zero(t, n.MarkedGPUs())
 }

@@ -70,11 +70,17 @@ type Labeller struct {
 	rules    []gpuoperator.NodeRule
 	// liftsHolds also removes the marks of a guarded upgrade, with their skip labels.
 	liftsHolds bool
+	// awaitsConfigs says that the device plugin still reads another ConfigMap, which may lack a pool's key.
+	awaitsConfigs bool
 }
 
 // Plan returns the patch for one node, which may be empty.
 func (l Labeller) Plan(n node.Node) NodePatch {
 	patch := NodePatch{Node: n, NodeChange: l.operator.PlanNode(n.Labels, n.Annotations, l.rules)}
+	if key := patch.Labels[gpuoperator.PluginConfigLabel]; l.awaitsConfigs && key != nil && l.sharesByTime(n) {
+		patch.NodeChange = l.operator.PlanNode(n.Labels, n.Annotations, slices.DeleteFunc(slices.Clone(l.rules), isTimeSlicing))
+		patch.Waiting = "the device plugin gets the pool's configuration only once the change is applied"
+	}
 	if l.liftsHolds && n.Mark.Step != "" {
 		unmarked := n.Remark(gpuoperator.Mark{})
 		maps.Copy(unmarked.Labels, patch.Labels)
@@ -84,6 +90,12 @@ func (l Labeller) Plan(n node.Node) NodePatch {
 		patch.Node.Annotations = labels.Merge(n.Annotations, labels.Set{gpuoperator.MarkAnnotation: n.Mark.String()}) // for Undo
 	}
 	return patch
+}
+
+func isTimeSlicing(rule gpuoperator.NodeRule) bool { return rule.Sharing.TimeSlicing > 0 }
+
+func (l Labeller) sharesByTime(n node.Node) bool {
+	return slices.ContainsFunc(gpuoperator.SharingRulesFor(n.Labels, l.rules), isTimeSlicing)
 }
 
 // PlanLive is Plan for a node that has been read again.
@@ -119,6 +131,7 @@ func (p *planner) planNodes() {
 	p.Labeller = Labeller{operator: gpuoperator.Operator{Owner: p.owner()}}
 	if p.Stack.Operator != nil {
 		p.Labeller = Labeller{operator: *p.Stack.Operator, rules: p.Stack.NodeRules()}
+		p.Labeller.awaitsConfigs = p.request.Scope == LabelsOnly && p.pluginReadsOtherConfigs()
 	}
 	waiting, mayHaveGPU, kept := nodesByReason{}, nodesByReason{}, nodesByReason{}
 	var unprotected []string
@@ -151,6 +164,21 @@ func (p *planner) planNodes() {
 		waiting.findings(finding.Errorf, LabelsPending, labelsPendingFormat),
 		mayHaveGPU.findings(finding.Warningf, LabelsPending, labelsPendingFormat))
 	p.Findings = append(p.Findings, kept.findings(finding.Warningf, LabelsKept, "%s: left alone, as %s")...)
+}
+
+// pluginReadsOtherConfigs is for a run that leaves the release alone. A label that names a missing key would halt the plugin.
+func (p *planner) pluginReadsOtherConfigs() bool {
+	if !slices.ContainsFunc(p.Stack.NodeRules(), isTimeSlicing) {
+		return false
+	}
+	if p.observed.Policies == nil {
+		p.Questions.Policies = true
+		return true
+	}
+	return slices.ContainsFunc(*p.observed.Policies, func(policy object.Object) bool {
+		name := gpuoperator.Operator{Values: policy.Map("spec")}.PluginConfigMap()
+		return name != "" && name != p.Stack.Operator.PluginConfigMap()
+	})
 }
 
 const labelsPendingFormat = "the labels of %s are left for a later run: %s"

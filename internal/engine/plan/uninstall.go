@@ -19,6 +19,9 @@ import (
 // LeavesCordoned is an uninstall in the middle of a driver upgrade, whose cordons nothing would lift.
 const LeavesCordoned finding.Kind = "leaves-cordoned"
 
+// LeavesMIG is an uninstall from nodes that have MIG devices.
+const LeavesMIG finding.Kind = "leaves-mig"
+
 // Removal takes a stack away. Its writes are listed in the order of applying.
 type Removal struct {
 	// ClientPolicies would put back what Clients take out.
@@ -54,7 +57,7 @@ func Uninstall(observed Observed) *Removal {
 	gates := slices.Concat(siteedit.GatesOutside(recorded.Site, recorded.Content), recorded.Site.Gates)
 	r.Findings = append(r.Findings, placement.StrandedGates(observed.Nodes, gates.Has)...)
 	if _, hasOperator := recorded.Operator(); hasOperator {
-		r.Findings = append(r.Findings, strandedCordons(observed.Nodes)...)
+		r.Findings = append(r.Findings, slices.Concat(strandedCordons(observed.Nodes), strandedMIG(observed.Nodes))...)
 	}
 
 	var releases []string
@@ -66,6 +69,21 @@ func Uninstall(observed Observed) *Removal {
 	const format = "this uninstalls %s, and forgets the site (aicr status --print-site saves it)"
 	r.Findings = append(r.Findings, finding.Warningf(change.Uninstalls, format, strings.Join(releases, ", ")).About("", releases...).Asking())
 	return r
+}
+
+// strandedMIG names the nodes whose GPUs stay divided, as the MIG manager goes with the operator.
+func strandedMIG(nodes []node.Node) []finding.Finding {
+	var names []string
+	for _, n := range nodes {
+		if n.HasGPU && gpuoperator.MIGProfileOf(n.Labels) != gpuoperator.NoMIG {
+			names = append(names, n.Name)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	f := finding.Warningf(LeavesMIG, "the GPUs of %s stay divided, and the nodes keep their MIG profile", names)
+	return []finding.Finding{f.OnNodes(names).WithFix(finding.Advise("to have them whole, end MIG there before you uninstall"))}
 }
 
 // strandedCordons leaves the uncordon to the user, who may have cordoned a node before the operator did.

@@ -155,13 +155,13 @@ func (o Operator) PlanNode(nodeLabels, annotations map[string]string, rules []No
 	case len(sharing) > 1:
 		p.Kept = fmt.Sprintf("%s and %s both match", sharing[0], sharing[1])
 	default:
-		var mode Sharing
+		var rule NodeRule
 		if len(sharing) == 1 {
-			mode = sharing[0].Sharing
+			rule = sharing[0]
 		}
-		p.setMIGProfile(mode)
-		p.setPluginConfig(mode)
-		meanwhile.setPluginConfig(mode)
+		p.setMIGProfile(rule, o.Removed)
+		p.setPluginConfig(rule)
+		meanwhile.setPluginConfig(rule)
 	}
 	waits := len(p.Labels)+len(p.Annotations) > len(meanwhile.Labels)+len(meanwhile.Annotations)
 	change := o.Owner.sign(p.NodeChange, annotations, rulesMatch)

@@ -70,7 +70,7 @@ func ParseMIGProfiles(text string) (MIGProfiles, error) {
 		Profiles MIGProfiles `json:"mig-configs"`
 	}
 	if err := yaml.UnmarshalStrict([]byte(text), &file); err != nil {
-		return nil, err
+		return nil, withoutLibrarysPrefix(err)
 	}
 	if file.Version != "v1" || len(file.Profiles) == 0 {
 		return nil, errors.New("it needs version: v1, and profiles under mig-configs")
@@ -78,8 +78,23 @@ func ParseMIGProfiles(text string) (MIGProfiles, error) {
 	return file.Profiles, nil
 }
 
+// ChartsMIGProfiles returns the profiles in the values. It is nil where there are none, or none that parse.
+func (o Operator) ChartsMIGProfiles() MIGProfiles {
+	text, _ := o.ChartsConfigs(MIGConfigPath)[MIGProfilesKey].(string)
+	profiles, _ := ParseMIGProfiles(text) // the check of sharing reports that
+	return profiles
+}
+
+// MIGLayout returns a text that changes when a profile comes to mean something else, as far as the values tell.
+func (o Operator) MIGLayout(profile string) string {
+	if layouts, found := o.ChartsMIGProfiles()[profile]; found {
+		return string(values.JSON(layouts))
+	}
+	return o.MIGConfigMap()
+}
+
 // nvidiasProfile matches the names that NVIDIA gives to profiles with MIG devices of one size. The variants, like .me, add engines.
-var nvidiasProfile = regexp.MustCompile(`^all-(\d+g\.\d+gb)([.-][a-z.]+)?$`)
+var nvidiasProfile = regexp.MustCompile(`^all-(\d+g\.\d+gb)(\.me|\.me\.all|-me|\.gfx)?$`)
 
 // NVIDIAsProfile reports whether NVIDIA may have a profile of that name, and the size of its devices if they have one.
 func NVIDIAsProfile(name string) (size string, mayExist bool) {

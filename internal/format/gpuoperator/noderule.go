@@ -86,7 +86,7 @@ func (r NodeRule) String() string {
 func (o Operator) LabelsOf(r NodeRule) (pairs []string) {
 	switch {
 	case r.Shares():
-		name, value := r.Sharing.label()
+		name, value := r.sharingLabel()
 		return []string{labelKey(name) + "=" + value}
 	case !r.Excludes():
 		return []string{fmt.Sprintf("%s=%t", labelKey(r.Operand), r.Deploy)}

@@ -97,10 +97,13 @@ func (o Operator) UsesGPUCluster() bool {
 	return o.AtLeast("v26.7.0") && values.Flag(o.Values, values.Path{"gpuCluster", "deployCR"}, false)
 }
 
-// ManagesDriver reports whether the operator installs the driver.
-func (o Operator) ManagesDriver() bool {
-	return values.Flag(o.Values, values.Path{"driver", "enabled"}, true)
+// Enables reports whether an operand that is on by default is so. section is its key in the values.
+func (o Operator) Enables(section string) bool {
+	return values.Flag(o.Values, values.Path{section, "enabled"}, true)
 }
+
+// ManagesDriver reports whether the operator installs the driver.
+func (o Operator) ManagesDriver() bool { return o.Enables("driver") }
 
 // UsesDriverPools reports whether NVIDIADrivers take the place of the ClusterPolicy's driver.
 func (o Operator) UsesDriverPools() bool {

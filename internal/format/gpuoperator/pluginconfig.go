@@ -2,9 +2,10 @@ package gpuoperator
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
-	"strconv"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -42,16 +43,26 @@ func (o Operator) PluginConfigOf(nodeLabels map[string]string) string {
 }
 
 // PluginConfig is what aicr reads of a configuration of the device plugin: api/config/v1 in NVIDIA/k8s-device-plugin.
+// Flags and Resources are only there to refuse a value of the wrong type.
 type PluginConfig struct {
 	Version string `json:"version"`
-	Sharing struct {
-		TimeSlicing *replicatedResources `json:"timeSlicing,omitempty"`
+	Flags   struct {
+		FailOnInitError *bool `json:"failOnInitError"`
+		Plugin          struct {
+			PassDeviceSpecs *bool `json:"passDeviceSpecs"`
+		} `json:"plugin"`
+	} `json:"flags,omitzero"`
+	Resources struct{} `json:"resources,omitzero"`
+	Sharing   struct {
+		TimeSlicing replicatedResources  `json:"timeSlicing,omitzero"`
 		MPS         *replicatedResources `json:"mps,omitempty"`
 	} `json:"sharing"`
 }
 
 type replicatedResources struct {
-	Resources []replicatedResource `json:"resources"`
+	RenameByDefault            bool                 `json:"renameByDefault,omitempty"`
+	FailRequestsGreaterThanOne bool                 `json:"failRequestsGreaterThanOne,omitempty"`
+	Resources                  []replicatedResource `json:"resources"`
 }
 
 type replicatedResource struct {
@@ -59,30 +70,40 @@ type replicatedResource struct {
 	Replicas int    `json:"replicas"`
 }
 
-// ParsePluginConfig fails where the device plugin does. Like that, it ignores a field that it does not know.
+// UnmarshalJSON minds the case of the fields, as the device plugin does only here.
+func (r *replicatedResources) UnmarshalJSON(data []byte) error {
+	type fields replicatedResources
+	if err := values.To(json.RawMessage(data), (*fields)(r)); err != nil {
+		return err
+	}
+	if len(r.Resources) == 0 {
+		return errors.New("a way of sharing has no resources")
+	}
+	for _, resource := range r.Resources {
+		if resource.Name == "" || resource.Replicas < 2 {
+			return errors.New("each shared resource needs a name, and replicas of 2 or more")
+		}
+	}
+	return nil
+}
+
+// ParsePluginConfig fails where the device plugin does, for the fields that PluginConfig has. Like that, it ignores any other.
 func ParsePluginConfig(text string) (config PluginConfig, err error) {
 	if err := yaml.Unmarshal([]byte(text), &config); err != nil {
-		return config, err
+		return config, withoutLibrarysPrefix(err)
 	}
 	if config.Version != "" && config.Version != "v1" {
 		return config, fmt.Errorf("its version is %s, and not v1", config.Version)
 	}
-	return config, cmp.Or(config.Sharing.TimeSlicing.validate("timeSlicing"), config.Sharing.MPS.validate("mps"))
+	return config, nil
 }
 
-func (r *replicatedResources) validate(field string) error {
-	if r == nil {
-		return nil
+// withoutLibrarysPrefix drops "error unmarshaling JSON: while decoding JSON", which says nothing to someone who wrote YAML.
+func withoutLibrarysPrefix(err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
 	}
-	if len(r.Resources) == 0 {
-		return fmt.Errorf("sharing.%s has no resources", field)
-	}
-	for _, resource := range r.Resources {
-		if resource.Name == "" || resource.Replicas < 2 {
-			return fmt.Errorf("each entry of sharing.%s.resources needs a name, and replicas of 2 or more", field)
-		}
-	}
-	return nil
+	return err
 }
 
 // ReplicasOn returns how many pods may use each GPU of a node. That is not known where its configuration is not in the values.
@@ -96,17 +117,13 @@ func (o Operator) ReplicasOn(nodeLabels map[string]string) (replicas int, known 
 	if !found || err != nil {
 		return 0, false
 	}
-	if shared := cmp.Or(config.Sharing.MPS, config.Sharing.TimeSlicing); shared != nil {
-		for _, resource := range shared.Resources {
-			if resource.Name == GPUResource || resource.Name == "gpu" {
-				return resource.Replicas, true
-			}
+	for _, resource := range cmp.Or(config.Sharing.MPS, &config.Sharing.TimeSlicing).Resources {
+		if resource.Name == GPUResource || resource.Name == "gpu" {
+			return resource.Replicas, true
 		}
 	}
 	return 1, true
 }
-
-func timeSlicingKey(replicas int) string { return "aicr-time-slicing-" + strconv.Itoa(replicas) }
 
 // timeSlicingConfig returns the user's default configuration, if there is one, with time-slicing in place of its sharing.
 func (o Operator) timeSlicingConfig(replicas int) string {
@@ -115,17 +132,17 @@ func (o Operator) timeSlicingConfig(replicas int) string {
 	_ = yaml.Unmarshal([]byte(byDefault), &inherited) // the check of the configurations reports one that does not parse
 
 	own := PluginConfig{Version: "v1"}
-	own.Sharing.TimeSlicing = &replicatedResources{Resources: []replicatedResource{{Name: GPUResource, Replicas: replicas}}}
+	own.Sharing.TimeSlicing.Resources = []replicatedResource{{Name: GPUResource, Replicas: replicas}}
 	config := values.DeepCopy(inherited)
 	maps.Copy(config, values.From(own).(values.Map))
 	return string(yamlfile.Marshal(config))
 }
 
-// TimeSlicingValues returns the values that add a configuration for each number of replicas to those that the chart creates.
+// TimeSlicingValues returns the values that add a configuration for each pool to those that the chart creates. replicas go by selector.
 //
 // The ConfigMap's name ends in a digest of its data, so that each change restarts the device plugin. A running one would not read a
 // changed key again, and cannot move on from a key that has gone: see updateSymlink in its cmd/config-manager.
-func (o Operator) TimeSlicingValues(replicas []int) (values.Map, error) {
+func (o Operator) TimeSlicingValues(replicas map[string]int) (values.Map, error) {
 	name := o.PluginConfigMap()
 	theirs := o.ChartsConfigs(PluginConfigPath)
 	if name != "" && len(theirs) == 0 {
@@ -137,8 +154,8 @@ func (o Operator) TimeSlicingValues(replicas []int) (values.Map, error) {
 			WithHint("set %s:%s.create to true and give it a name, or remove its data and default", o.Component, PluginConfigPath)
 	}
 	data := values.Map{}
-	for _, count := range replicas {
-		data[timeSlicingKey(count)] = o.timeSlicingConfig(count)
+	for selector, count := range replicas {
+		data[TimeSlicingKey(selector)] = o.timeSlicingConfig(count)
 	}
 	const maxStem = 54 // the name is also a volume's, which has at most 63 characters
 	stem := cmp.Or(name, "device-plugin-config")

@@ -80,17 +80,17 @@ func (o Operator) NodePolicy(rules []NodeRule) admission.Policy {
 
 // sharingInCEL is SharingRulesFor: a list that has the label's name and value for each way of sharing that matches.
 func sharingInCEL(rules []NodeRule) string {
-	selectors := map[string][]labels.Selector{}
+	choices := map[string]string{}
 	for _, rule := range rules {
 		if rule.Shares() {
-			name, value := rule.Sharing.label()
-			label := admission.List([]string{name, value})
-			selectors[label] = append(selectors[label], rule.Selector)
+			name, value := rule.sharingLabel()
+			matches := admission.MatchesAny([]labels.Selector{rule.Selector})
+			choices[rule.Sharing.String()] += fmt.Sprintf("(%s) ? [%s] : ", matches, admission.List([]string{name, value}))
 		}
 	}
 	var lists []string
-	for _, label := range slices.Sorted(maps.Keys(selectors)) {
-		lists = append(lists, fmt.Sprintf("((%s) ? [%s] : [])", admission.MatchesAny(selectors[label]), label))
+	for _, way := range slices.Sorted(maps.Keys(choices)) {
+		lists = append(lists, "("+choices[way]+"[])")
 	}
 	return strings.Join(lists, " +\n")
 }

@@ -89,19 +89,24 @@ func (s Sharing) Validate() error {
 		return errors.New("give it either timeSlicing, like 4, or mig, like all-1g.10gb")
 	case s.MIG == "" && (s.TimeSlicing < 2 || s.TimeSlicing > maxReplicas):
 		return fmt.Errorf("time-slicing takes 2 to %d pods for each GPU, not %d; to stop sharing, remove the entry", maxReplicas, s.TimeSlicing)
+	case s.MIG == "all-enabled":
+		return errors.New("all-enabled creates no MIG device, so the nodes would offer no GPU: name a profile like all-1g.10gb")
 	case len(validation.IsValidLabelValue(s.MIG)) > 0:
 		return fmt.Errorf("%q cannot be the value of a node label: write a profile like all-1g.10gb, or all-1g.10gb.me", s.MIG)
 	}
 	return nil
 }
 
-// label returns the name and the value of the label that has a node share its GPUs in that way.
-func (s Sharing) label() (name, value string) {
-	if s.MIG != "" {
-		return migConfigName, s.MIG
+// sharingLabel returns the name and the value of the label that has a node share its GPUs as the rule says.
+func (r NodeRule) sharingLabel() (name, value string) {
+	if r.Sharing.MIG != "" {
+		return migConfigName, r.Sharing.MIG
 	}
-	return pluginConfigName, timeSlicingKey(s.TimeSlicing)
+	return pluginConfigName, TimeSlicingKey(r.Selector.String())
 }
+
+// TimeSlicingKey names a pool's configuration after its selector alone, so that another number of replicas needs no new label.
+func TimeSlicingKey(selector string) string { return "aicr-" + nameAfter(selector, 45) }
 
 func isSharingName(name string) bool { return name == pluginConfigName || name == migConfigName }
 
@@ -113,7 +118,7 @@ func labelKey(name string) string {
 	return DeployPrefix + name
 }
 
-// SharingRulesFor returns the rules that share a node's GPUs, one for each way. With more than one, none of them is applied.
+// SharingRulesFor returns the rules that share a node's GPUs, the first of each way. With more than one, none of them is applied.
 func SharingRulesFor(nodeLabels map[string]string, rules []NodeRule) (matching []NodeRule) {
 	seen := map[Sharing]bool{}
 	for _, rule := range rules {
@@ -125,23 +130,25 @@ func SharingRulesFor(nodeLabels map[string]string, rules []NodeRule) (matching [
 	return matching
 }
 
-// setPluginConfig sets the label that time-slicing needs, or without that gives it back. The zero Sharing is for a node with no rule.
-func (p *nodePlan) setPluginConfig(want Sharing) {
+// setPluginConfig sets the label that time-slicing needs, or without that gives it back. The zero NodeRule is for a node with no rule.
+func (p *nodePlan) setPluginConfig(want NodeRule) {
 	before, noted := p.annotations[BeforePrefix+pluginConfigName]
 	switch {
-	case want.TimeSlicing > 0:
-		p.set(want.label())
+	case want.Sharing.TimeSlicing > 0:
+		p.set(want.sharingLabel())
 	case noted:
 		p.restore(pluginConfigName, before)
 	}
 }
 
-// setMIGProfile is the same for MIG.
-func (p *nodePlan) setMIGProfile(want Sharing) {
+// setMIGProfile is the same for MIG. Once the operator is removed, nothing would apply a profile, so the label goes on telling the truth.
+func (p *nodePlan) setMIGProfile(want NodeRule, operatorIsRemoved bool) {
 	before, noted := p.annotations[BeforePrefix+migConfigName]
 	switch {
-	case want.MIG != "":
-		p.set(want.label())
+	case want.Sharing.MIG != "":
+		p.set(want.sharingLabel())
+	case noted && operatorIsRemoved:
+		p.Annotations[BeforePrefix+migConfigName] = nil
 	case noted:
 		p.restore(migConfigName, cmp.Or(before, NoMIG)) // without the label, the MIG manager would leave the GPUs as they are
 	}

@@ -22,7 +22,7 @@ func TestSharingLabels(t *testing.T) {
 		want    string
 		waiting bool
 	}{
-		{name: "time-slicing", steps: []string{"time-slicing=4"}, want: "device-plugin.config=aicr-time-slicing-4"},
+		{name: "time-slicing", steps: []string{"time-slicing=4"}, want: "device-plugin.config=aicr-pool-a-a1719b56"},
 		{name: "undone", steps: []string{"time-slicing=4", "time-slicing=8", ""}},
 		{name: "the user's comes back", start: "device-plugin.config=mine", steps: []string{"time-slicing=4", ""}, want: "device-plugin.config=mine"},
 		{name: "the user's stays", start: "mig.config=mine", steps: []string{"time-slicing=2", ""}, want: "mig.config=mine"},
@@ -44,9 +44,9 @@ func TestSharingLabels(t *testing.T) {
 		{name: "MIG waits for a driver upgrade", start: upgrading, steps: []string{"mig=y"}, want: upgrading, waiting: true},
 		{
 			name: "time-slicing does not", start: upgrading, steps: []string{"time-slicing=4"},
-			want: "device-plugin.config=aicr-time-slicing-4" + upgrading,
+			want: "device-plugin.config=aicr-pool-a-a1719b56" + upgrading,
 		},
-		{name: "two ways at once", steps: []string{"time-slicing=4", "time-slicing=8 mig=y"}, want: "device-plugin.config=aicr-time-slicing-4"},
+		{name: "two ways at once", steps: []string{"time-slicing=4", "time-slicing=8 mig=y"}, want: "device-plugin.config=aicr-pool-a-a1719b56"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()

@@ -77,10 +77,12 @@ func (p Pool) Covers(other Pool) bool {
 var notInAName = regexp.MustCompile(`[^a-z0-9]+`)
 
 // PoolName names a site's pool after its selector alone, as a new name would replace every pod. The name is also a label's value.
-func PoolName(selector labels.Set) string {
-	const maxWords = 50
-	words := notInAName.ReplaceAllString(strings.ToLower(selector.String()), "-")
-	hash := sha256.Sum256([]byte(selector.String()))
+func PoolName(selector labels.Set) string { return nameAfter(selector.String(), 50) }
+
+// nameAfter returns at most maxWords characters of a selector, and a hash of it.
+func nameAfter(selector string, maxWords int) string {
+	words := notInAName.ReplaceAllString(strings.ToLower(selector), "-")
+	hash := sha256.Sum256([]byte(selector))
 	return fmt.Sprintf("%s-%x", strings.Trim(words[max(0, len(words)-maxWords):], "-"), hash[:4])
 }
 
