@@ -39,7 +39,9 @@ func (u *Upstream) VerifyCharts(
 	var unverified, added []string
 	why := "--offline is set"
 	for _, c := range charts {
-		isNew := !slices.ContainsFunc(deployed, func(old componentspec.Chart) bool { return old.Unlocked() == c.Unlocked() })
+		isNew := !slices.ContainsFunc(deployed, func(old componentspec.Chart) bool {
+			return old.Unlocked() == c.Unlocked() && old.UsesOCIRepository() == c.UsesOCIRepository() // another source fetches it anew
+		})
 		if isNew {
 			added = append(added, c.Name)
 		}

@@ -40,22 +40,23 @@ func Read(path string) (File, error) {
 	return f, nil
 }
 
-// find returns the locked form of one of a recipe's charts.
-func (f File) find(recipeName string, chart componentspec.Chart) (componentspec.Chart, bool) {
+// find returns the lock of one of a recipe's charts.
+func (f File) find(recipeName string, chart componentspec.Chart) (componentspec.ChartLock, bool) {
 	for _, locked := range f.Recipes[recipeName] {
 		if locked.IsLocked() && locked.Unlocked() == chart.Unlocked() {
-			return locked, true
+			return locked.Lock, true
 		}
 	}
-	return chart, false
+	return componentspec.ChartLock{}, false
 }
 
 // Apply locks each chart of r that the file has. The error says that the file is stale.
 func (f File) Apply(r *recipe.Recipe) error {
 	var faults []string
 	for i, c := range r.Components {
-		var found bool
-		if r.Components[i].Chart, found = f.find(r.Name, c.Chart); !found && c.Chart.Name != "" {
+		if lock, found := f.find(r.Name, c.Chart); found {
+			r.Components[i].Chart = c.Chart.WithLock(lock)
+		} else if c.Chart.Name != "" {
 			faults = append(faults, "it lacks "+describe(c.Chart))
 		}
 	}

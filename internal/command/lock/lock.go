@@ -65,18 +65,27 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	}
 	for i, now := range result.Charts {
 		switch was, found := file.find(o.Recipe.Name, now); {
-		case found && was.Lock.Digest == now.Lock.Digest:
-			result.Charts[i].Lock.Manifest = cmp.Or(now.Lock.Manifest, was.Lock.Manifest)
+		case found && was.Digest == now.Lock.Digest:
+			result.Charts[i].Lock.Manifest = cmp.Or(now.Lock.Manifest, was.Manifest)
 		case found && !o.Force:
 			return nil, hint.Errorf("%s has changed since it was locked: its digest is %s, and %s has %s",
-				describe(now), now.Lock.Digest, o.Path, was.Lock.Digest).WithHint("find out why; to accept it, add --force")
+				describe(now), now.Lock.Digest, o.Path, was.Digest).WithHint("find out why; to accept it, add --force")
 		}
 	}
 	if file.Recipes == nil {
 		file.Recipes = map[string][]componentspec.Chart{}
 	}
-	file.Recipes[o.Recipe.Name] = result.Charts
+	file.Recipes[o.Recipe.Name] = stored(result.Charts)
 	return result, atomicfile.Write(o.Path, yamlfile.Marshal(file), 0o644)
+}
+
+// stored leaves out how Flux fetches each chart. That is the registry's to say, and a lock holds either way.
+func stored(charts []componentspec.Chart) []componentspec.Chart {
+	charts = slices.Clone(charts)
+	for i := range charts {
+		charts[i].PlainVersion = false
+	}
+	return charts
 }
 
 // measure fills in a chart's lock.
@@ -110,7 +119,10 @@ func (r *Report) Describe(doc *report.Doc) {
 	var rows [][]string
 	for _, c := range r.Charts {
 		pinned := "only in a mirror"
-		if c.Lock.Manifest != "" {
+		switch {
+		case c.PlainVersion:
+			pinned = "no"
+		case c.Lock.Manifest != "":
 			pinned = "yes"
 		}
 		rows = append(rows, []string{c.Name, c.Version, fmt.Sprintf("%.19s", c.Lock.Digest), pinned})

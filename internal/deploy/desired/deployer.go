@@ -2,7 +2,6 @@ package desired
 
 import (
 	"slices"
-	"strings"
 
 	"aicr.example/aicr/internal/base/hint"
 	"aicr.example/aicr/internal/base/values"
@@ -13,7 +12,7 @@ import (
 func (st *Stack) CheckFluxSettings(tool deployer.Tool) error {
 	settings := st.Site.Flux
 	used := tool.Settings
-	if strings.HasPrefix(settings.ChartMirror, "oci://") {
+	if st.hasRegistryMirror() {
 		used = slices.Concat(used, tool.MirrorSettings)
 	}
 	if settings.Verify != nil && !slices.Contains(used, "verify") {
@@ -31,5 +30,19 @@ func (st *Stack) CheckFluxSettings(tool deployer.Tool) error {
 				WithHint("remove it; docs/reference/formats.md says which way uses which setting")
 		}
 	}
+	if st.hasRegistryMirror() && settings.ServiceAccountName != "" && settings.SecretRef.Name == "" {
+		return st.checkServiceAccountLogin()
+	}
 	return nil
+}
+
+// checkServiceAccountLogin refuses a chart that Flux would fetch from the mirror without the login that the site names.
+func (st *Stack) checkServiceAccountLogin() error {
+	i := slices.IndexFunc(st.Components, func(c Component) bool { return c.Chart.PlainVersion })
+	if i < 0 {
+		return nil
+	}
+	return hint.Errorf("Flux cannot log in to the mirror with flux.serviceAccountName for %s: "+
+		"its chart has plainVersion, and so comes through a HelmRepository, which takes no service account", st.Components[i].Name).
+		WithHint("add flux.secretRef; or remove flux.serviceAccountName, and let flux.provider use source-controller's own identity")
 }

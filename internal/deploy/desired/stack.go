@@ -129,14 +129,15 @@ func (st *Stack) fillRelease(c *Component, siteValues values.Map, dependsOn []st
 	if secret, ok := settings.ChartSecrets[c.Name]; ok {
 		c.Filled.Source.Set(secret.Name, "spec", "secretRef", "name")
 	}
-	if st.MirrorFolder() == "" && settings.ChartMirror != "" {
+	if st.hasRegistryMirror() {
 		c.Chart.Repository = strings.TrimRight(settings.ChartMirror, "/")
-		if c.Chart.IsLocked() {
+		if c.Chart.IsLocked() && c.Chart.UsesOCIRepository() {
 			c.Chart.Lock.Manifest = helm.MirrorDigest(c.Chart)
 		}
 		c.Filled.Source = flux.Source(c.Name, c.Chart, st.Access())
 		flux.PointAt(&release, c.Chart)
 	}
+	flux.FollowSource(&release, c.Filled.Source)
 	c.Filled.Release = flux.WriteRelease(release)
 	for _, o := range c.FluxObjects() {
 		o.Set(st.Namespace, "metadata", "namespace")
@@ -156,9 +157,13 @@ func (st *Stack) Access() flux.Access {
 	}
 }
 
+func (st *Stack) hasRegistryMirror() bool {
+	return strings.HasPrefix(st.Site.Flux.ChartMirror, "oci://")
+}
+
 // MirrorFolder returns the site's chart mirror if that is a folder, and otherwise "".
 func (st *Stack) MirrorFolder() string {
-	if strings.HasPrefix(st.Site.Flux.ChartMirror, "oci://") {
+	if st.hasRegistryMirror() {
 		return ""
 	}
 	return st.Site.Flux.ChartMirror

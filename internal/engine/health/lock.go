@@ -46,7 +46,11 @@ func refetch(c desired.Component, source object.Ref) finding.Fix {
 	if source.Kind != flux.HelmChart.Kind { // for an OCIRepository, helm-controller goes by the digest
 		return finding.Advise(restore, c.Chart.Repository)
 	}
-	return finding.Advise(restore+"; for the former, then run kubectl delete helmchart %s -n %s, "+
+	when := "for the former, then"
+	if c.Chart.PlainVersion { // it keeps its HelmChart in a mirror too
+		when = "then"
+	}
+	return finding.Advise(restore+"; %s run kubectl delete helmchart %s -n %s, "+
 		"flux reconcile helmrelease %s -n %s, and that once more with --force",
-		c.Chart.Repository, source.Name, source.Namespace, c.Name, source.Namespace)
+		c.Chart.Repository, when, source.Name, source.Namespace, c.Name, source.Namespace)
 }

@@ -20,6 +20,8 @@ type Chart struct {
 	Repository string `json:"repository"`
 	Name       string `json:"name"`
 	Version    string `json:"version"`
+	// PlainVersion keeps Flux from adding +DIGEST to the version, at the price of fetching the chart by its tag.
+	PlainVersion bool `json:"plainVersion,omitempty"`
 	// Lock is the zero value for a chart that is not locked.
 	Lock ChartLock `json:"lock,omitzero"`
 }
@@ -53,12 +55,24 @@ func (c Chart) IsLocked() bool { return c.Lock != ChartLock{} }
 
 // Unlocked returns the chart by its address and version alone.
 func (c Chart) Unlocked() Chart {
-	c.Lock = ChartLock{}
+	return Chart{Repository: c.Repository, Name: c.Name, Version: c.Version}
+}
+
+// WithLock returns the chart locked. It keeps the manifest's digest only where Flux can fetch by it.
+func (c Chart) WithLock(lock ChartLock) Chart {
+	c.Lock = lock
+	if !c.UsesOCIRepository() {
+		c.Lock.Manifest = ""
+	}
 	return c
 }
 
 // IsOCI reports whether the chart lives in an OCI registry.
 func (c Chart) IsOCI() bool { return strings.HasPrefix(c.Repository, "oci://") }
+
+// UsesOCIRepository reports whether Flux gets the chart through an OCIRepository, and not a HelmRepository.
+// Only the former can pin a digest, and only with it does helm-controller add +DIGEST to the chart's version.
+func (c Chart) UsesOCIRepository() bool { return c.IsOCI() && !c.PlainVersion }
 
 // Tag is the version as a registry holds it: a tag cannot have a "+".
 func (c Chart) Tag() string { return strings.ReplaceAll(c.Version, "+", "_") }

@@ -89,10 +89,22 @@ func (a Access) ociSpec(url string) sourcev1.OCIRepositorySpec {
 	}
 }
 
+// helmSpec leaves out the service account, for which a HelmRepository has no field.
+func (a Access) helmSpec(chart componentspec.Chart) sourcev1.HelmRepositorySpec {
+	spec := sourcev1.HelmRepositorySpec{URL: chart.Repository, Interval: sourceInterval, SecretRef: localRef(a.SecretRef)}
+	if chart.IsOCI() {
+		spec.Type = sourcev1.HelmRepositoryTypeOCI
+		spec.CertSecretRef = localRef(a.CertSecretRef)
+		spec.Provider = a.Provider
+		spec.Insecure = a.Insecure
+	}
+	return spec
+}
+
 // Source returns the object that Flux fetches a component's chart through.
 func Source(component string, chart componentspec.Chart, access Access) object.Object {
-	if !chart.IsOCI() {
-		spec := sourcev1.HelmRepositorySpec{URL: chart.Repository, Interval: sourceInterval, SecretRef: localRef(access.SecretRef)}
+	if !chart.UsesOCIRepository() {
+		spec := access.helmSpec(chart)
 		return Build(sourcev1.HelmRepository{Spec: spec}, HelmRepository.In(DefaultNamespace, component), component)
 	}
 	spec := access.ociSpec(chart.URL())

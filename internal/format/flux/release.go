@@ -94,7 +94,7 @@ func ReleaseTraits(release object.Object) componentspec.Traits {
 
 // PointAt makes release take chart from the component's Source.
 func PointAt(release *helmv2.HelmRelease, chart componentspec.Chart) {
-	if chart.IsOCI() {
+	if chart.UsesOCIRepository() {
 		release.Spec.Chart = nil
 		release.Spec.ChartRef = &helmv2.CrossNamespaceSourceReference{Kind: OCIRepository.Kind, Name: release.Name}
 		return
@@ -104,6 +104,15 @@ func PointAt(release *helmv2.HelmRelease, chart componentspec.Chart) {
 		Chart: chart.Name, Version: chart.Version,
 		SourceRef: helmv2.CrossNamespaceObjectReference{Kind: HelmRepository.Kind, Name: release.Name},
 	}}
+}
+
+// FollowSource has Flux try the release's chart again whenever source changes. source-controller does that by itself for any source
+// but a HelmRepository of type oci: after a corrected address or login, the HelmChart would wait out a back-off of up to 15 minutes.
+func FollowSource(release *helmv2.HelmRelease, source object.Object) {
+	if isStatic(source) && release.Spec.Chart != nil {
+		request := map[string]string{RequestedAt: values.Digest(source["spec"])}
+		release.Spec.Chart.ObjectMeta = &helmv2.HelmChartTemplateObjectMeta{Annotations: request}
+	}
 }
 
 // DependOn makes release wait for exactly the HelmReleases called names.

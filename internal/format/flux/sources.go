@@ -46,12 +46,18 @@ func ArtifactOf(source object.Object) (artifact meta.Artifact) {
 // IsFailing reports whether the object's controller has tried, and says that it is not ready.
 func IsFailing(o object.Object) bool { return Read(o).Ready().Status == metav1.ConditionFalse }
 
+// isStatic picks a HelmRepository for a registry. source-controller only reads one, and gives it no status.
+func isStatic(source object.Object) bool {
+	return source.Kind() == HelmRepository.Kind && strings.HasPrefix(source.Text("spec", "url"), "oci://")
+}
+
 // SourceFault says why a source, which is nil if it does not exist, has no current chart or index to give. It is "" for one that has.
 func SourceFault(ref object.Ref, live object.Object) string {
 	r := Read(live)
 	switch ready := r.Ready(); {
 	case live == nil:
 		return fmt.Sprintf("%s does not exist", ref)
+	case isStatic(live) && !IsFailing(live):
 	case max(r.Status.ObservedGeneration, ready.ObservedGeneration) < r.Generation:
 		return fmt.Sprintf("source-controller has not handled %s yet; if that lasts, check that it runs", ref)
 	case ready.Status == metav1.ConditionUnknown:
@@ -70,13 +76,16 @@ func ChartOf(release, source object.Object, known componentspec.Chart) component
 	_ = values.To(source, &typed)    // the API server has validated it
 	if template := ReadRelease(release).Spec.Chart; template != nil {
 		repository := cmp.Or(typed.Spec.URL, known.Repository)
-		return componentspec.Chart{Repository: repository, Name: template.Spec.Chart, Version: template.Spec.Version}
+		chart := componentspec.Chart{Repository: repository, Name: template.Spec.Chart, Version: template.Spec.Version}
+		chart.PlainVersion = chart.IsOCI() || known.PlainVersion
+		return chart
 	}
 	ref := typed.Spec.Reference
 	if ref == nil || ref.Tag == "" {
 		if !known.IsOCI() {
 			known.Repository = "oci://"
 		}
+		known.PlainVersion = false
 		return known
 	}
 	repository, name := path.Split(typed.Spec.URL)

@@ -55,5 +55,7 @@ func TestSourceFault(t *testing.T) {
 			assert.Equal(t, want, flux.SourceFault(ref, enginetest.Object(t, "{metadata: {generation: 2}, status: "+status+"}")))
 		})
 	}
+	static := enginetest.Object(t, "{kind: HelmRepository, metadata: {generation: 2}, spec: {url: 'oci://r'}}")
+	assert.Empty(t, flux.SourceFault(static.Ref(), static), "source-controller gives it no status")
 	assert.Equal(t, "OCIRepository/a/b does not exist", flux.SourceFault(ref, nil))
 }

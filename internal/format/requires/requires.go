@@ -39,6 +39,8 @@ var (
 	Images = entry("images")
 	// Lock is a chart's digests in a bundle.
 	Lock = entry("lock")
+	// PlainVersion is that field of a chart, in a bundle or an export.
+	PlainVersion = entry("plainVersion")
 	// Export is a record that an export carries.
 	Export = entry("export")
 	// Overwritten is that field of a record's previous bundle.
