@@ -46,5 +46,8 @@ func (x Index) requires() (list requires.List) {
 	if slices.ContainsFunc(x.Components, func(c Component) bool { return c.Chart.IsLocked() }) {
 		list = append(list, requires.Lock)
 	}
+	if slices.ContainsFunc(x.Components, func(c Component) bool { return c.Chart.PlainVersion }) {
+		list = append(list, requires.PlainVersion)
+	}
 	return list
 }

@@ -31,6 +31,8 @@ type entry struct {
 	HostAccess bool `json:"hostAccess"`
 	// CriticalPriority gives its namespace the ResourceQuota that GKE asks for.
 	CriticalPriority bool `json:"criticalPriority"`
+	// PlainVersion keeps Flux from adding +DIGEST to the chart's version, for a chart that puts it in a label. Flux then cannot pin it.
+	PlainVersion bool `json:"plainVersion"`
 	// Singleton says that a cluster can have only one release of the chart.
 	Singleton bool `json:"singleton"`
 	// Values are the Helm values that every recipe starts from.

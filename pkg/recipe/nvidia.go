@@ -57,6 +57,8 @@ func (r *Registry) adopt(e entry, dir string) entry {
 		return e
 	}
 	e.known = Chart{Repository: ours.Helm.DefaultRepository, Name: ours.Helm.DefaultChart, Version: ours.Helm.DefaultVersion}
+	e.known.PlainVersion = ours.PlainVersion
+	e.PlainVersion = e.PlainVersion || ours.PlainVersion
 	e.HostAccess = ours.HostAccess
 	e.CriticalPriority = ours.CriticalPriority
 	e.Singleton = ours.Singleton

@@ -157,6 +157,7 @@ func (r *Registry) component(d draft) (Component, error) {
 			Name:       cmp.Or(e.Helm.chartName(), e.Name),
 			Version:    cmp.Or(r.versions[e.Name], d.version, e.Helm.DefaultVersion),
 		}
+		c.Chart.PlainVersion = e.PlainVersion
 		if c.Chart.Version == "" && c.Chart.Name == e.known.Name { // NVIDIA's registry leaves some versions to its recipes
 			c.Chart.Version = e.known.Version
 		}

@@ -116,5 +116,8 @@ func (s *state) remember(st *desired.Stack) {
 		if c.HasChart() {
 			s.Releases[c.Name] = release{Chart: c.Chart, Namespace: c.Namespace}
 		}
+		if c.Chart.PlainVersion && !slices.Contains(s.Requires, requires.PlainVersion) {
+			s.Requires = append(s.Requires, requires.PlainVersion)
+		}
 	}
 }

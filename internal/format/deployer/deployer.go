@@ -104,9 +104,9 @@ func For(name string, isPushed bool) Tool {
 // MakesHelmReleases reports whether Flux's helm-controller installs the releases.
 func (t Tool) MakesHelmReleases() bool { return t.Release == flux.HelmRelease }
 
-// Pins reports whether the tool fetches chart by its digest. Flux can, from an OCI registry.
+// Pins reports whether the tool fetches chart by its digest. Flux can, through an OCIRepository.
 func (t Tool) Pins(chart componentspec.Chart) bool {
-	return t.MakesHelmReleases() && chart.Lock.Manifest != ""
+	return t.MakesHelmReleases() && chart.UsesOCIRepository() && chart.Lock.Manifest != ""
 }
 
 // RunsInCluster reports whether a controller fetches the charts, and undoes what others change.
