@@ -260,8 +260,10 @@ func (c *comparison) chartChange(driver gpuoperator.Driver) outcome {
 	// Flux adds the digest to the version of a chart from a registry, and the chart puts its version on the ClusterPolicy's pods.
 	switch {
 	case driver.Name != "":
-	case was.Repository != now.Repository && (was.IsOCI() || now.IsOCI()):
+	case was.Repository != now.Repository && (was.UsesOCIRepository() || now.UsesOCIRepository()):
 		return outcome{effect: Restart, cause: "the chart now comes from " + now.Repository}
+	case was.UsesOCIRepository() != now.UsesOCIRepository():
+		return outcome{effect: Restart, cause: "the chart's plainVersion changes"}
 	case now.Lock.Manifest == "" || now.Lock.Manifest == was.Lock.Manifest:
 	case was.Lock.Manifest == "":
 		return outcome{effect: Restart, cause: "the chart is now pinned, perhaps to another digest than it had"}

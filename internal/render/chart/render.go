@@ -83,7 +83,7 @@ func (c *Chart) render(s Subject, cluster Cluster) ([]*Doc, error) {
 	if needed := prepared.Metadata.KubeVersion; needed != "" && !chartutil.IsCompatibleRange(needed, version.String()) {
 		return nil, &VersionError{Needed: needed, Version: version.String()}
 	}
-	if s.Chart.IsOCI() {
+	if s.Chart.UsesOCIRepository() || s.WithDigest {
 		bare, _, _ := strings.Cut(strings.TrimPrefix(prepared.Metadata.Version, "v"), "+")
 		prepared.Metadata.Version = bare + "+" + VersionSuffix
 	}

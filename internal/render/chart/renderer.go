@@ -59,6 +59,8 @@ type Subject struct {
 	Tree      values.Map
 	Manifests []string
 	Upgrade   bool
+	// WithDigest adds VersionSuffix whatever the chart's source is, as a mirror would.
+	WithDigest bool
 	// OnlyRandom leaves out the charts and subcharts whose output is the same on every run.
 	OnlyRandom bool
 }

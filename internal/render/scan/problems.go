@@ -28,6 +28,8 @@ type podTemplate struct {
 // Problem is rendered text that Helm takes without complaint, and that Flux or the API server refuses.
 type Problem struct {
 	Message finding.Message
+	// FromDigest says that the chart's own version would pass, and that it is Flux's +DIGEST which does not.
+	FromDigest bool
 
 	// template and object say where it is, and fields matches those that it is about. Text that does not parse has none.
 	template, object string
@@ -62,10 +64,13 @@ func problemsIn(template string, o object.Object, readErr error) (problems []Pro
 	}
 	for _, label := range slices.Concat(invalidLabels(o.Map("metadata", "labels")), invalidLabels(pod.Metadata.Labels)) {
 		format := "%s has the invalid label %s"
-		if strings.Contains(label, "+"+chart.VersionSuffix) {
-			format += `, as Flux adds +DIGEST to the version of a chart from a registry; the template needs: replace "+" "_"`
+		fromDigest := strings.Contains(label, "+"+chart.VersionSuffix)
+		if fromDigest {
+			format += ", as Flux adds +DIGEST to the version of a chart from a registry; " +
+				"set plainVersion: true in the component's registry entry, and build the bundle again"
 		}
 		add(labelFields, format, o.Key(), label)
+		problems[len(problems)-1].FromDigest = fromDigest
 	}
 	return problems
 }

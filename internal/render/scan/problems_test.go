@@ -19,7 +19,7 @@ func TestProblems(t *testing.T) {
 		{"labels: {a: b, c: null}", "spec: {containers: [{env: [{name: A}]}, {env: [{name: A}]}]}", "^$"},
 		{"labels: {a: 1}", "", "invalid label a=1$"},
 		{"labels: {a: 1}, annotations: {helm.sh/hook: test}", "", "^$"},
-		{"", "metadata: {labels: {v: 1.0.0+" + chart.VersionSuffix + "}}", "the template needs: replace"},
+		{"", "metadata: {labels: {v: 1.0.0+" + chart.VersionSuffix + "}}", "set plainVersion"},
 		{"", "spec: {initContainers: [{env: [{name: A, value: 1}, {name: A}]}]}", "Job/a sets the variable A twice"},
 	} {
 		text := fmt.Sprintf("{apiVersion: batch/v1, kind: Job, metadata: {name: a, %s}, spec: {template: {%s}}}", c.metadata, c.template)
