@@ -81,6 +81,9 @@ func (v variant) report(f finding.Finding, subject, registryLines string) {
 }
 
 func (v variant) lint(ctx context.Context) error {
+	if v.checkVersionLabels(ctx) {
+		v.subject.Chart.PlainVersion = true // so that one run finds all the lines that the entry lacks
+	}
 	scanned, err := scan.Run(ctx, v.renderer, v.subject, v.rules)
 	if err != nil {
 		return err

@@ -112,6 +112,10 @@ func (v variant) findImagePaths(ctx context.Context, merged values.Map, names []
 			rest, found := strings.CutPrefix(name, start)
 			return found && (rest == "" || strings.ContainsAny(rest[:1], "/:@"))
 		}
+		_, isListed := v.component.Traits.Images.Paths[path.String()]
+		if isListed { // it has not moved those names, though it may start them, as a registry's name does
+			continue
+		}
 		if start != "" && slices.ContainsFunc(names, starts) && !slices.Contains(path[1:], "global") { // Helm copies the globals down
 			mirror := fmt.Sprintf("mirror-%d.invalid", len(byMirror))
 			byMirror[mirror] = path
