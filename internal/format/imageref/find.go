@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -43,7 +44,11 @@ func find(v any, at values.Path, off bool) (uses []Use) {
 		off = off || v["enabled"] == false
 		own = inFields(v, at)
 		for _, key := range slices.Sorted(maps.Keys(v)) {
-			uses = append(uses, find(v[key], at.Child(key), off)...)
+			below := find(v[key], at.Child(key), off)
+			if key == "env" {
+				tagLike(object.Object(v).Text("image"), below)
+			}
+			uses = append(uses, below...)
 		}
 	}
 	for _, use := range own {
@@ -52,6 +57,18 @@ func find(v any, at values.Path, off bool) (uses []Use) {
 		uses = append(uses, use)
 	}
 	return uses
+}
+
+// tagLike gives the version of an operator's image to those in its variables that lie beside it and have none.
+// Such an operator adds its own version, and the bare name would mean "latest".
+func tagLike(operator string, variables []Use) {
+	name, version := Split(operator)
+	tag, _, _ := strings.Cut(version, "@")
+	for i, use := range variables {
+		if strings.HasSuffix("/"+path.Dir(name), "/"+path.Dir(use.Image)) { // the operator's alone may come from a mirror
+			variables[i].Image = withVersion(use.Image, tag)
+		}
+	}
 }
 
 // inArguments reads --flag=IMAGE, and --flag followed by IMAGE.

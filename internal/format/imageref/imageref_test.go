@@ -10,6 +10,7 @@ import (
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/base/yamlfile"
+	"aicr.example/aicr/internal/format/componentspec"
 )
 
 var digest = "sha256:" + strings.Repeat("0", 64)
@@ -89,4 +90,34 @@ func TestRepoint(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnOperatorsVariableWithoutATagGetsTheOperators(t *testing.T) {
+	t.Parallel()
+	for _, tc := range []struct{ operator, variable, want string }{
+		{"q.io/a/operator:v1", "q.io/a/init", "q.io/a/init:v1"},
+		{"q.io/a/operator:v1@" + digest, "q.io/a/init", "q.io/a/init:v1"},
+		{"m.io/q.io/a/operator:v1", "q.io/a/init", "q.io/a/init:v1"},
+		{"q.io/a/operator@" + digest, "q.io/a/init", "q.io/a/init"},
+		{"q.io/a/operator:v1", "q.io/a/init:v2", "q.io/a/init:v2"},
+		{"q.io/a/operator:v1", "q.io/b/init", "q.io/b/init"},
+	} {
+		t.Run(tc.operator+" "+tc.variable, func(t *testing.T) {
+			t.Parallel()
+			uses := In(values.Map{"image": tc.operator, "env": []any{values.Map{"name": "INIT_IMAGE", "value": tc.variable}}})
+			assert.Equal(t, tc.want, uses[0].Image)
+		})
+	}
+}
+
+func TestAnImagePathMayHoldAListOfVariables(t *testing.T) {
+	t.Parallel()
+	env := func(image string) values.Map {
+		return values.Map{"env": []any{values.Map{"name": "INIT_IMAGE", "value": image}, values.Map{"name": "MODE", "value": "a/b"}}}
+	}
+	paths := componentspec.Images{Paths: map[string]string{"env": ""}}
+	tree := env("q.io/init")
+	assert.Equal(t, env("m.io/q.io/init"), Changes(tree, paths, nil, "m.io", ""))
+	assert.Equal(t, env("q.io/init"), tree)
+	assert.Empty(t, Changes(tree, paths, nil, "", "secret"))
 }

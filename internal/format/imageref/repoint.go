@@ -43,10 +43,17 @@ func Changes(tree values.Map, paths componentspec.Images, manifests []string, pr
 	}
 	for text, start := range paths.Paths {
 		path := values.MustPath(text)
-		if own, isSet := values.Get(tree, path); isSet {
+		own, isSet := values.Get(tree, path)
+		if isSet {
 			start, _ = own.(string)
 		}
-		if prefix != "" && start != "" {
+		switch list, isList := own.([]any); {
+		case prefix == "":
+		case isList: // of variables or arguments, which no path can point into
+			holder := values.DeepCopy(values.Map{"spec": list})
+			Repoint(holder, prefix, "")
+			set(path, holder["spec"])
+		case start != "":
 			set(path, Mirrored(prefix, start))
 		}
 	}
