@@ -93,12 +93,17 @@ func liveCluster(t testing.TB, flags ...string) *cluster {
 	t.Helper()
 	c := quietCluster(t, flags...)
 	c.startKubernetes()
+	c.startFlux()
+	return c
+}
+
+// startFlux starts the real controllers if the tests have them, and otherwise the simulated helm-controller.
+func (c *cluster) startFlux() {
 	if dir := os.Getenv("AICR_FLUX_DIR"); dir != "" {
 		c.stopHelmController = c.startRealFlux(dir)["helm-controller"]
 	} else {
 		c.stopHelmController = c.every((&simulatedFlux{cluster: c, applied: map[types.UID]string{}}).reconcile)
 	}
-	return c
 }
 
 // in returns the cluster for use in a subtest.

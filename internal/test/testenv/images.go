@@ -49,6 +49,9 @@ func (r Registry) ServeAs(t testing.TB, hosts ...string) (env []string) {
 	front := httptest.NewUnstartedServer(&httputil.ReverseProxy{Rewrite: func(p *httputil.ProxyRequest) {
 		p.Out.URL.Scheme = "http"
 		p.Out.URL.Host = r.Host
+		if p.In.URL.Path == "/v2/" { // Flux asks this first
+			return
+		}
 		p.Out.URL.Path = strings.Replace(p.In.URL.Path, "/v2/", "/v2/"+strings.TrimPrefix(p.In.Host, "registry-1.")+"/", 1)
 	}})
 	front.TLS = &tls.Config{Certificates: []tls.Certificate{pair}}
