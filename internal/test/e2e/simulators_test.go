@@ -100,13 +100,16 @@ func (f *simulatedFlux) upgrade(ctx context.Context, hr *helmv2.HelmRelease) (st
 		chart = []string{filepath.Join(shared, "charts", spec.Spec.Chart+"-"+spec.Spec.Version+".tgz")}
 	} else if hr.Spec.ChartRef != nil {
 		src, _ := f.api.Get(ctx, flux.OCIRepository.In(hr.Namespace, hr.Spec.ChartRef.Name))
-		chart = []string{src.Text("spec", "url"), "--version", src.Text("spec", "ref", "tag"), "--plain-http"}
+		chart = []string{src.Text("spec", "url"), "--version", src.Text("spec", "ref", "tag"), plainHTTPFlag(src)}
 		if digest := src.Text("spec", "ref", "digest"); digest != "" {
-			chart = []string{src.Text("spec", "url") + "@" + digest, "--plain-http"}
+			chart = []string{src.Text("spec", "url") + "@" + digest, plainHTTPFlag(src)}
 		}
 	} else {
 		src, _ := f.api.Get(ctx, flux.HelmRepository.In(hr.Namespace, hr.Spec.Chart.Spec.SourceRef.Name))
 		chart = []string{hr.Spec.Chart.Spec.Chart, "--version", hr.Spec.Chart.Spec.Version, "--repo", src.Text("spec", "url")}
+		if src.Text("spec", "type") == "oci" {
+			chart = []string{src.Text("spec", "url") + "/" + hr.Spec.Chart.Spec.Chart, "--version", hr.Spec.Chart.Spec.Version, plainHTTPFlag(src)}
+		}
 	}
 	if wanted := fmt.Sprint(chart, string(values.JSON(merged))); f.applied[hr.UID] != wanted {
 		file := filepath.Join(shared, string(hr.UID)+".json")
@@ -121,6 +124,12 @@ func (f *simulatedFlux) upgrade(ctx context.Context, hr *helmv2.HelmRelease) (st
 		f.applied[hr.UID] = wanted
 	}
 	return "True", helmv2.UpgradeSucceededReason, "Helm upgrade succeeded"
+}
+
+// plainHTTPFlag follows source-controller, where an OCIRepository, unlike a HelmRepository, needs no TLS on localhost.
+func plainHTTPFlag(source object.Object) string {
+	isLocal := source.Kind() == flux.OCIRepository.Kind && strings.HasPrefix(source.Text("spec", "url"), "oci://localhost:")
+	return fmt.Sprint("--plain-http=", isLocal || source.Map("spec")["insecure"] == true)
 }
 
 // startRealFlux runs the controllers in dir, with every listener on loopback. It returns what stops each.

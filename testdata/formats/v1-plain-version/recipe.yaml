@@ -1,0 +1,5 @@
+apiVersion: aicr/v1
+kind: Recipe
+name: labelled
+components:
+  - name: labelled
