@@ -1,7 +1,7 @@
 apiVersion: aicr/v1
 kind: Recipe
 name: inference
-description: The default stack with GPU metrics that a HorizontalPodAutoscaler can scale on
+description: The default stack with GPU metrics that a HorizontalPodAutoscaler can scale on, and Grove
 extends: default
 components:
   - name: kube-prometheus-stack
@@ -23,3 +23,5 @@ components:
                 pod: {resource: pod}
             name: {as: gpu_utilization}
             metricsQuery: avg by (<<.GroupBy>>) (<<.Series>>{<<.LabelMatchers>>})
+  - name: grove
+    optional: true

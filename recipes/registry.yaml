@@ -607,6 +607,85 @@ components:
       pullSecrets:
         imagePullSecrets: objects
 
+  # Source: kubeflow/trainer v2.3.0, charts/kubeflow-trainer and its README; the charts of jobset v0.12.0 and lws v0.8.0.
+  - name: kubeflow-trainer
+    valueOverrideKeys: [kubeflowtrainer, trainer]
+    helm:
+      defaultRepository: oci://ghcr.io/kubeflow/charts
+      defaultChart: kubeflow-trainer
+      defaultVersion: 2.3.0
+      defaultNamespace: kubeflow-system
+      provenVersions: [2.3.0]
+    plainVersion: true # the version is in a label, and in the images' tags
+    singleton: true
+    values:
+      # Otherwise the chart has JobSet's certificate Secret with empty keys, and Flux or Argo CD would empty them again as drift.
+      jobset: {certManager: {enable: true}}
+    nodeScheduling:
+      system:
+        tolerationPaths: [manager.tolerations, jobset.controller.tolerations, lws.tolerations, runtimes.installer.tolerations]
+        nodeSelectorPaths: [manager.nodeSelector, jobset.controller.nodeSelector, lws.nodeSelector, runtimes.installer.nodeSelector]
+      baseTolerations:
+        manager.tolerations: []
+        jobset.controller.tolerations: []
+        lws.tolerations: []
+        runtimes.installer.tolerations: []
+      switches:
+        - {paths: jobset, value: jobset.install, default: true}
+        - {paths: lws, value: dataCache.enabled, default: false}
+        # A single runtime's own switch starts these Jobs too, and no path then reaches them.
+        - {paths: runtimes.installer, value: runtimes.defaultEnabled, default: false}
+      otherPods:
+        training pods: the controllers make them from a TrainJob, with the tolerations that it and its runtime give
+    images:
+      paths:
+        image.registry: ghcr.io
+        jobset.image.repository: registry.k8s.io/jobset/jobset
+        lws.image.manager.repository: registry.k8s.io/lws/lws
+        dataCache.cacheImage.registry: ghcr.io
+        runtimes.installer.image.registry: docker.io
+        runtimes.deepspeedDistributed.image.registry: ghcr.io
+        runtimes.mlxDistributed.image.registry: ghcr.io
+        runtimes.torchtuneDistributed.image.registry: ghcr.io
+        runtimes.xgboostDistributed.image.registry: ghcr.io
+      pullSecrets:
+        image.pullSecrets: objects
+        jobset.image.pullSecrets: objects
+        lws.imagePullSecrets: objects
+        runtimes.installer.imagePullSecrets: objects
+
+  # Source: ai-dynamo/grove v0.1.0-alpha.11, operator/charts, docs/installation.md and the workflow push-artifacts.yaml.
+  - name: grove
+    helm:
+      defaultRepository: oci://ghcr.io/ai-dynamo/grove
+      defaultChart: grove-charts
+      defaultVersion: v0.1.0-alpha.11
+      defaultNamespace: grove-system
+      provenVersions: [v0.1.0-alpha.11]
+    plainVersion: true # the version is in a label
+    singleton: true
+    values:
+      # The chart's Secret has empty keys, and Flux or Argo CD would empty them again as drift. Without it, the operator makes its own.
+      webhookServerSecret: {enabled: false}
+      deployment:
+        # The chart's own list, so that a mirror can repoint it. The operator adds its version as the tag.
+        env: [{name: GROVE_INIT_CONTAINER_IMAGE, value: ghcr.io/ai-dynamo/grove/grove-initc}]
+    nodeScheduling:
+      system:
+        tolerationPaths: [tolerations]
+        nodeSelectorPaths: [nodeSelector]
+      baseTolerations:
+        tolerations: []
+      otherPods:
+        the pods of a PodCliqueSet: the operator makes them, with the tolerations of its templates
+    images:
+      paths:
+        image.repository: ghcr.io/ai-dynamo/grove/grove-operator
+        crdInstaller.image.repository: ghcr.io/ai-dynamo/grove/grove-install-crds
+        deployment.env: ""
+      noPullSecret:
+        Deployment/grove-operator: add the Secret to the imagePullSecrets of the service account grove-operator, and delete the pod
+
   # Source: SlinkyProject/slurm-operator v1.2.1, helm/slurm-operator and the README.
   - name: slurm-operator
     helm:

@@ -1,7 +1,7 @@
 apiVersion: aicr/v1
 kind: Recipe
 name: training
-description: The default stack with RDMA networking, gang scheduling, health monitoring and metrics
+description: The default stack with RDMA networking, gang scheduling, Kubeflow Trainer, health monitoring and metrics
 extends: default
 components:
   - name: cert-manager
@@ -24,3 +24,6 @@ components:
     # kube-prometheus-stack loads only what has its release label.
     values: {podMonitor: {labels: {release: kube-prometheus-stack}}}
     dependsOn: [cert-manager, gpu-operator, kube-prometheus-stack]
+  - name: kubeflow-trainer
+    optional: true
+    dependsOn: [cert-manager]

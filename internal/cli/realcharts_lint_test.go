@@ -17,7 +17,7 @@ import (
 func TestTheRegistryIsCleanOnTheRealCharts(t *testing.T) {
 	clitest.Workspace(t, testenv.RealCharts(t))
 	report := clitest.JSON[lint.Report](t, clitest.Run(t, 0, "recipe lint --strict --format json"))
-	assert.Len(t, report.Checked, 16)
+	assert.Len(t, report.Checked, 18)
 	t.Logf("%d paths proven", report.Paths)
 	for _, version := range []string{"v24.6.2", "v24.9.0", "v25.10.1", "v26.3.3"} {
 		clitest.Run(t, 0, "recipe lint --strict", atVersion(t, version))
@@ -60,12 +60,13 @@ func TestLintRebuildsTheBuiltinEntriesFromTheRealCharts(t *testing.T) {
 			alone, err := builtin.Alone(name)
 			require.NoError(t, err)
 			want := alone.Components[0]
-			entry := fmt.Sprintf("  - name: %s\n    helm: {defaultRepository: %q, defaultVersion: %s}\n",
-				name, want.Chart.Repository, want.Chart.Version)
+			entry := fmt.Sprintf("  - name: %s\n    helm: {defaultRepository: %q, defaultChart: %s, defaultVersion: %s}\n",
+				name, want.Chart.Repository, want.Chart.Name, want.Chart.Version)
 			if name == "dra-driver-nvidia-gpu" { // its chart does not render without a choice
 				entry += "    values: {resources: {gpus: {enabled: false}}}\n"
 			}
 			got := finishEntry(t, name, entry)
+			assert.Equal(t, want.Chart, got.Chart)
 			assert.Equal(t, want.Traits.HostAccess && name != unseenHostAccess, got.Traits.HostAccess)
 			assert.Equal(t, want.Traits.CriticalPriority && name != unseenPriority, got.Traits.CriticalPriority)
 			active := want.Traits.Active(want.Values, nil)

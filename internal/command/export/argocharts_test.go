@@ -50,6 +50,7 @@ var optionalParts = map[string][]string{
 	"kube-prometheus-stack": {"{grafana: {useStatefulSet: true, imageRenderer: {enabled: true}}}"},
 	"network-operator":      {"{sriovNetworkOperator: {enabled: true}}"},
 	"dra-driver-nvidia-gpu": {"{webhook: {enabled: true}}"},
+	"kubeflow-trainer":      {"{runtimes: {defaultEnabled: true}, dataCache: {enabled: true}}"},
 	"kueue":                 {"{enableKueueViz: true}"},
 	"nvsentinel": {
 		"{global: {mongodbStore: {enabled: true}}}",

@@ -153,7 +153,7 @@ func TestTheBuiltinRecipesSettleUnderRealArgoCD(t *testing.T) {
 	assert.Equal(t, first, password(), "a sync for another reason keeps the password")
 	assert.Equal(t, pods, template(), "and does not restart Grafana")
 
-	deploy("training")
+	deploy("training --set kubeflow-trainer:jobset.certManager.enable=false") // no pod serves cert-manager's webhook here
 	deploy("dra")
 	const required = "jsonpath={.spec.versions[0].schema.openAPIV3Schema.properties.spec.required}"
 	assert.Equal(t, `["channel"]`, c.kubectl("get", "crd", "computedomains.resource.nvidia.com", "-o", required),
