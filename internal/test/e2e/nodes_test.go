@@ -28,7 +28,7 @@ var operands = []string{
 // nodeObject takes each of traits as "gpu", a taint, or a label.
 func nodeObject(t testing.TB, name string, traits ...string) object.Object {
 	t.Helper()
-	room := values.Map{"cpu": "64", "memory": "256Gi", "pods": "2000"}
+	room := values.Map{"cpu": "64", "memory": "256Gi", "ephemeral-storage": "1Ti", "pods": "2000"}
 	status := values.Map{"allocatable": room, "capacity": room, "nodeInfo": values.Map{"containerRuntimeVersion": "containerd://2.0.0"}}
 	o := object.Object{"apiVersion": "v1", "kind": "Node", "status": status}
 	o.Set(name, "metadata", "name")
