@@ -167,7 +167,6 @@ func (p *planner) adopt(r *ReleasePlan, other *unmanaged.RunningRelease) error {
 			other.Name, strings.Join(paths, ", ")).
 			WithHint(unmanaged.HowToSupply).WithHint("to do without one, add --set COMPONENT:PATH=null")
 	}
-	r.adopted = other
 	p.Changes = append(slices.DeleteFunc(p.Changes, func(c desired.ValueChange) bool { return c.Component == r.Name }), changes...)
 	p.report(finding.Warningf(Adopts, "Flux takes over the Helm release %s, and %s", other.Name, losing).About(r.Name, ""))
 	if other.Manager != nil {

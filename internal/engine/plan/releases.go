@@ -8,7 +8,6 @@ import (
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/finding"
-	"aicr.example/aicr/internal/engine/unmanaged"
 	"aicr.example/aicr/internal/format/componentspec"
 	"aicr.example/aicr/internal/format/flux"
 )
@@ -30,9 +29,6 @@ type ReleasePlan struct {
 	Resume bool
 	// Reconcile asks Flux to act now, and to forget earlier failures.
 	Reconcile bool
-
-	// adopted is the running release that this one takes over.
-	adopted *unmanaged.RunningRelease
 }
 
 // Inputs returns what the HelmRelease reads.

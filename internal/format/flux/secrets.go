@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -25,14 +26,14 @@ type SecretValue struct {
 }
 
 // targetPath is what the HelmRelease's schema allows there, less list indexes.
-var targetPath = regexp.MustCompile(`^([\w./-]|\\\.){1,250}$`)
+var targetPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([\w./-]|\\\.){1,250}$`) })
 
 // ParseSecretValue reads a value's path, and the SECRET/KEY that holds it.
 func ParseSecretValue(path, reference string) (v SecretValue, err error) {
 	if v.Path, err = values.ParsePath(path); err != nil {
 		return v, err
 	}
-	if !targetPath.MatchString(v.Path.String()) {
+	if !targetPath().MatchString(v.Path.String()) {
 		return v, errors.New("Flux takes a value from a Secret only at a path of up to 250 letters, digits and _-./")
 	}
 	v.Secret, v.Key, _ = strings.Cut(reference, "/")
