@@ -32,7 +32,9 @@ func TestTheFrozenSharingOpensWhole(t *testing.T) {
 	stack, err := recorded.Stack()
 	require.NoError(t, err)
 	operator := stack.Component("gpu-operator")
-	assert.Equal(t, enginetest.Object(t, frozen("site-values.yaml")).Text("data", operator.ValuesKey), operator.SiteMap.Text("data", operator.ValuesKey))
+	stored := enginetest.Object(t, frozen("site-values.yaml")).Text("data", operator.ValuesKey)
+	require.NotEmpty(t, stored)
+	assert.Equal(t, stored, operator.SiteMap.Text("data", operator.ValuesKey))
 
 	undone := map[string]string{}
 	var marks []gpuoperator.Mark

@@ -64,7 +64,8 @@ func TestLabelAsksBeforeItChangesAMIGProfile(t *testing.T) {
 
 func TestLabelWaitsForAPoolsConfiguration(t *testing.T) {
 	cluster := fakeCluster(t, "a pool=a "+enginetest.GPU, "b pool=b nvidia.com/mig.capable=false "+enginetest.GPU)
-	cluster.Add("{apiVersion: nvidia.com/v1, kind: ClusterPolicy, metadata: {name: cluster-policy}, spec: {devicePlugin: {config: {name: earlier}}}}")
+	cluster.Add(`{apiVersion: nvidia.com/v1, kind: ClusterPolicy, metadata: {name: cluster-policy},
+spec: {devicePlugin: {config: {name: earlier}}}}`)
 	clitest.Run(t, 0, "bundle --dynamic all", clitest.Fixture()...)
 	clitest.Run(t, 0, "install bundle --export git --share pool=a:time-slicing=4")
 	assert.Contains(t, clitest.Run(t, 1, "label git").Out, "only once the change is applied")

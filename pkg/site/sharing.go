@@ -141,7 +141,8 @@ func (f *filler) setForSharing(share Share, added values.Map) {
 	p := f.operator
 	for _, leaf := range values.Leaves(added) {
 		if !values.Covered(p.Placeholders, leaf) {
-			f.noteBaked("--share "+share.String()+" has nowhere to go: this bundle has no placeholder for sharing", share.removal(), dynamic("sharing"))
+			message := "--share " + share.String() + " has nowhere to go: this bundle has no placeholder for sharing"
+			f.noteBaked(message, share.removal(), dynamic("sharing"))
 		}
 		value, _ := values.Get(added, leaf)
 		values.Set(p.tree, leaf, value)

@@ -56,8 +56,8 @@ func TestTimeSlicingAddsToTheUsersConfigurations(t *testing.T) {
 	configs := beside.ChartsConfigs(gpuoperator.PluginConfigPath)
 	assert.Equal(t, []string{slicedKey, "any", "other"}, slices.Sorted(maps.Keys(configs)))
 	assert.Equal(t, "any", beside.PluginConfigOf(nil))
-	assert.YAMLEq(t, "{version: v1, flags: {failOnInitError: false}, sharing: {timeSlicing: {resources: [{name: nvidia.com/gpu, replicas: 4}]}}}",
-		configs[slicedKey].(string))
+	const sharing = "{timeSlicing: {resources: [{name: nvidia.com/gpu, replicas: 4}]}}"
+	assert.YAMLEq(t, "{version: v1, flags: {failOnInitError: false}, sharing: "+sharing+"}", configs[slicedKey].(string))
 
 	assert.Equal(t, "mine", fill(ownConfigs).PluginConfigMap())
 	assert.NotEqual(t, alone.PluginConfigMap(), fill(strings.Replace(slicedPool, "4}", "8}", 1)).PluginConfigMap())
@@ -90,7 +90,10 @@ func TestSharingSetsTheMIGStrategyOrIsRefused(t *testing.T) {
 			name: "the site knows better", strategy: "single",
 			fields: mig("x") + set("migManager: {config: {name: mine}}, mig: {strategy: single}"),
 		},
-		{name: "the site's strategy is too little", fields: mig("all-1g.5gb") + set("mig: {strategy: none}"), refusal: "--unset gpu-operator:mig"},
+		{
+			name: "the site's strategy is too little", fields: mig("all-1g.5gb") + set("mig: {strategy: none}"),
+			refusal: "--unset gpu-operator:mig",
+		},
 		{name: "no such profile", fields: mig("1g.10gb"), refusal: "NVIDIA has no such profile"},
 		{name: "no such variant", fields: mig("all-1g.10gb.mee"), refusal: "NVIDIA has no such profile"},
 		{name: "no devices", fields: mig("all-enabled"), refusal: "creates no MIG device"},
@@ -142,7 +145,8 @@ func TestTheDevicePluginReadsTheConfiguration(t *testing.T) {
 	for _, config := range []string{
 		"", "version: v2", "- a", "{timeSlicing: {resources: []}}", "{sharing: {timeSlicing: {}}}", "{sharing: {timeSlicing: {replicas: 4}}}",
 		"{sharing: {timeSlicing: {resources: [{name: gpu, replicas: 1}]}}}", "{sharing: {timeSlicing: {resources: [{replicas: 2}]}}}",
-		"{sharing: {timeSlicing: {resources: [{name: gpu, replicas: '2'}]}}}", "{sharing: {timeslicing: {resources: [{name: gpu, replicas: 2}]}}}",
+		"{sharing: {timeSlicing: {resources: [{name: gpu, replicas: '2'}]}}}",
+		"{sharing: {timeslicing: {resources: [{name: gpu, replicas: 2}]}}}",
 		"{sharing: {timeSlicing: {resources: {name: gpu, replicas: 2}}}}", "{resources: [{name: gpu, replicas: 4}]}",
 		"{sharing: {timeSlicing: null}}", "{sharing: {mps: null}}", "{sharing: {timeSlicing: {resources: [{name: gpu, Replicas: 2}]}}}",
 		"{sharing: {timeSlicing: {renameByDefault: 'false', resources: [{name: gpu, replicas: 2}]}}}", "flags: {failOnInitError: 'false'}",

@@ -179,7 +179,8 @@ func (c *comparison) compareMIGRules() (findings []finding.Finding) {
 	for _, pool := range sets.List(sets.KeySet(was).Union(sets.KeySet(now))) {
 		profiles := fromTo{cmp.Or(was[pool], gpuoperator.NoMIG), cmp.Or(now[pool], gpuoperator.NoMIG)}
 		isKept := profiles.from == profiles.to
-		meansOther := isKept && was[pool] != "" && now[pool] != "" && c.operatorBefore().MIGLayout(profiles.to) != c.After.Operator.MIGLayout(profiles.to)
+		meansOther := isKept && was[pool] != "" && now[pool] != "" &&
+			c.operatorBefore().MIGLayout(profiles.to) != c.After.Operator.MIGLayout(profiles.to)
 		if meansOther || isKept && startsEnforcing { // the rule may never have been applied
 			profiles.from = whatTheyHave
 		}

@@ -78,7 +78,8 @@ func TestAChangeOfSharing(t *testing.T) {
 			judgement := change.Judge(in)
 			require.NoError(t, judgement.Refusal)
 			var found []string
-			for _, f := range finding.Select(judgement.Findings, finding.OfKind(change.ChangesMIG, change.RenamesMIGDevices, change.ChangesTimeSlicing)) {
+			isChange := finding.OfKind(change.ChangesMIG, change.RenamesMIGDevices, change.ChangesTimeSlicing)
+			for _, f := range finding.Select(judgement.Findings, isChange) {
 				line := fmt.Sprint(f.Kind, " ", f.Nodes, " ", f.Workloads)
 				if f.NeedsConsent {
 					line += " asks"
@@ -95,7 +96,8 @@ func TestSharingThatCannotWorkIsRefusedUnlessItRunsAlready(t *testing.T) {
 	t.Parallel()
 	source := enginetest.Bundle(t, fixture.Open("sharing"))
 	const flags = "--share pool=a:mig=all-1g.10gb"
-	in := change.Input{After: enginetest.Stack(t, source, flags), Nodes: enginetest.Nodes(t, "a pool=a nvidia.com/mig.capable=false "+enginetest.GPU)}
+	in := change.Input{After: enginetest.Stack(t, source, flags)}
+	in.Nodes = enginetest.Nodes(t, "a pool=a nvidia.com/mig.capable=false "+enginetest.GPU)
 	in.Before.Stack = enginetest.Stack(t, source, "")
 	require.ErrorIs(t, change.Judge(in).Refusal, change.ErrCannotWork)
 	in.Before.Stack = in.After

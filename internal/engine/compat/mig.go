@@ -21,8 +21,8 @@ func (c *sharingCheck) readMIGProfiles() {
 	switch {
 	case !known, flux.IsSecretMarker(text):
 	case !hasKey:
-		fix := finding.Advise("put the profiles there, as a block of text")
-		c.add(unworkable(fix, "the ConfigMap %s has no text under %s, where the MIG manager reads its profiles", name, gpuoperator.MIGProfilesKey))
+		fix := finding.Advise("put them there, as a block of text")
+		c.add(unworkable(fix, "the MIG manager's ConfigMap %s has no profiles under the key %s", name, gpuoperator.MIGProfilesKey))
 	default:
 		c.profiles, err = gpuoperator.ParseMIGProfiles(text)
 	}

@@ -37,7 +37,8 @@ func (c *sharingCheck) checkPluginLabel(n node.Node, sharing node.Sharing) {
 	isSites := len(rules) > 0 && rules[0].Sharing.TimeSlicing > 0
 	switch {
 	case isSites && !sharing.GetsPlugin:
-		c.add(finding.Warningf(UnworkableSharing, "%s has no effect, as a deploy label keeps the device plugin off these nodes", rules[0]), n.Name)
+		const format = "%s has no effect, as a deploy label keeps the device plugin off these nodes"
+		c.add(finding.Warningf(UnworkableSharing, format, rules[0]), n.Name)
 	case isSites && sharing.NamesDevicesBySize(c.Operator):
 		const format = "%s does not reach the MIG devices of these nodes, which under the strategy mixed are not offered as %s"
 		c.add(finding.Warningf(UnworkableSharing, format, rules[0], gpuoperator.GPUResource), n.Name)

@@ -17,7 +17,7 @@ import (
 // UnworkableSharing is time-slicing or MIG, of a site or written by hand, that halts an operand or that nothing acts on.
 const UnworkableSharing finding.Kind = "unworkable-sharing"
 
-// SharingConfigMaps names the ConfigMaps that CheckSharing needs from the cluster: those that the operator reads, and its chart does not create.
+// SharingConfigMaps names those that CheckSharing needs from the cluster: the operator reads them, and its chart does not create them.
 func SharingConfigMaps(operator *gpuoperator.Operator) (refs []object.Ref) {
 	if operator == nil {
 		return nil

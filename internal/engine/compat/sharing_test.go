@@ -48,7 +48,10 @@ func TestSharingThatCannotWork(t *testing.T) {
 		},
 		{name: "a label that is no key", values: theirs, data: values.Map{"any": ""}, node: key("four"), want: "error [n]", says: "=four"},
 		{name: "a label without a ConfigMap", node: key("four"), want: "warning [n]", says: "no effect"},
-		{name: "that label, once the site brings one", flags: "--share pool=b:time-slicing=2", node: key("four"), want: "error [n]", says: "=four"},
+		{
+			name: "that label, once the site brings one", flags: "--share pool=b:time-slicing=2", node: key("four"),
+			want: "error [n]", says: "=four",
+		},
 		{name: "that label on an excluded node", flags: "--share pool=b:time-slicing=2 --exclude-nodes pool=a", node: key("four")},
 		{
 			name: "a field at the wrong level", values: theirs, want: "error []", says: "move it under sharing",
@@ -63,11 +66,14 @@ func TestSharingThatCannotWork(t *testing.T) {
 			data: values.Map{"any": "", "spare": "migStrategy: none"},
 		},
 		{name: "a field that is unknown", values: theirs, data: values.Map{"any": "novel: 1"}, want: "warning []", says: "novel"},
-		{name: "resources at the top", values: theirs, data: values.Map{"any": "resources: [{name: gpu}]"}, want: "error []", says: "does not start"},
+		{
+			name: "resources at the top", values: theirs, data: values.Map{"any": "resources: [{name: gpu}]"},
+			want: "error []", says: "does not start",
+		},
 		{name: "one replica", values: theirs, data: values.Map{"any": strings.Replace(sliced, "4", "1", 1)}, want: "error []", says: "2 or more"},
 		{
-			name: "a configuration that is not text", values: "devicePlugin: {config: {create: true, name: a, default: a, data: {a: {version: v1}}}}",
-			want: "error []", says: "not text",
+			name: "a configuration that is not text", want: "error []", says: "not text",
+			values: "devicePlugin: {config: {create: true, name: a, default: a, data: {a: {version: v1}}}}",
 		},
 		{name: "pools that overlap", flags: "--share pool=a:time-slicing=2 --share pool:mig=all-1g.10gb", want: "error [n]", says: "same nodes"},
 		{name: "pools that agree", flags: "--share pool=a:time-slicing=2 --share pool:time-slicing=2"},
@@ -81,11 +87,14 @@ func TestSharingThatCannotWork(t *testing.T) {
 		{name: "several sizes, by hand", node: mig("all-balanced") + a100, want: "error [n]", says: "strategy mixed"},
 		{name: "no strategy counts without the plugin", values: "devicePlugin: {enabled: false}", node: mig("all-balanced") + a100},
 		{
-			name: "time-slicing under mixed", values: "mig: {strategy: mixed}", flags: "--share pool=a:time-slicing=2", node: mig("all-1g.10gb") + a100,
-			want: "warning [n]", says: "does not reach the MIG devices",
+			name: "time-slicing under mixed", values: "mig: {strategy: mixed}", flags: "--share pool=a:time-slicing=2",
+			node: mig("all-1g.10gb") + a100, want: "warning [n]", says: "does not reach the MIG devices",
 		},
 		{name: "no strategy", values: "mig: {strategy: none}", node: mig("all-1g.10gb") + a100, want: "error [n]", says: "strategy single"},
-		{name: "a profile of another GPU", flags: "--share pool=a:mig=all-1g.5gb", node: a100, want: "error [n]", says: "all-1g.10gb, all-1g.20gb"},
+		{
+			name: "a profile of another GPU", flags: "--share pool=a:mig=all-1g.5gb", node: a100,
+			want: "error [n]", says: "all-1g.10gb, all-1g.20gb",
+		},
 		{name: "a profile of no GPU", node: mig("small") + a100, want: "error [n]", says: "NVIDIA has no MIG profile small"},
 		{name: "GFD has found no MIG", node: mig("all-1g.10gb") + " nvidia.com/mig.capable=false", want: "error [n]", says: "have no MIG"},
 		{name: "a GPU without MIG", node: mig("all-1g.10gb") + " nvidia.com/gpu.product=NVIDIA-L4", want: "error [n]", says: "have no MIG"},

@@ -47,7 +47,8 @@ func (r *ReleasePlan) reinstall() (f finding.Finding, reinstalls bool) {
 func (p *planner) checkReadmittedNodes() {
 	edit := p.request.Edit
 	removed := slices.Concat(edit.Removed, edit.Dropped).NodeSelectors()
-	if left := p.Stack.Site; len(removed) > 0 && len(left.ExcludeNodes)+len(left.DeployLabels) == 0 { // whichever rule it was, it has been removed
+	rulesLeft := len(p.Stack.Site.ExcludeNodes) + len(p.Stack.Site.DeployLabels)
+	if len(removed) > 0 && rulesLeft == 0 { // whichever rule it was, it has been removed
 		return
 	}
 	var names []string

@@ -24,7 +24,10 @@ func TestSharingLabels(t *testing.T) {
 	}{
 		{name: "time-slicing", steps: []string{"time-slicing=4"}, want: "device-plugin.config=aicr-pool-a-a1719b56"},
 		{name: "undone", steps: []string{"time-slicing=4", "time-slicing=8", ""}},
-		{name: "the user's comes back", start: "device-plugin.config=mine", steps: []string{"time-slicing=4", ""}, want: "device-plugin.config=mine"},
+		{
+			name: "the user's comes back", start: "device-plugin.config=mine", steps: []string{"time-slicing=4", ""},
+			want: "device-plugin.config=mine",
+		},
 		{name: "the user's stays", start: "mig.config=mine", steps: []string{"time-slicing=2", ""}, want: "mig.config=mine"},
 		{name: "MIG on a new node", steps: []string{"mig=all-1g.5gb"}, want: "mig.config=all-1g.5gb"},
 		{name: "its GPUs become whole again", steps: []string{"mig=all-1g.5gb", ""}, want: "mig.config=all-disabled"},
