@@ -15,7 +15,8 @@ import (
 )
 
 func TestSharingByHandIsCheckedLiveAndFromASnapshot(t *testing.T) {
-	cluster := fakeCluster(t, "a nvidia.com/device-plugin.config=four "+enginetest.GPU, "b nvidia.com/device-plugin.config=two "+enginetest.GPU)
+	const labels = enginetest.GPU + " " + gpuoperator.PluginConfigLabel
+	cluster := fakeCluster(t, "a "+labels+"=four", "b "+labels+"=two")
 	faults := func(line string) (messages []string) {
 		t.Helper()
 		for _, f := range findingsOf(t, line) {

@@ -136,7 +136,7 @@ func TestReopeningKeepsTheValuesAndGivesTheRecipesBytes(t *testing.T) {
 func TestAllIsEverySet(t *testing.T) {
 	t.Parallel()
 	const components = fixture.Agent + "," + fixture.Tuning
-	assert.Equal(t, fixture.Bundle(t, components, fixture.Open("drivers", "upgrades", "platform", "images")).Identity(),
+	assert.Equal(t, fixture.Bundle(t, components, fixture.Open("drivers", "upgrades", "sharing", "platform", "images")).Identity(),
 		fixture.Bundle(t, components, bundler.Options{Dynamic: []string{"all"}}).Identity())
 	_, err := bundler.Build(plainRecipe(), bundler.Options{Dynamic: []string{"all"}})
 	assert.ErrorContains(t, err, "--dynamic all opens nothing")

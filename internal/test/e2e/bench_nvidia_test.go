@@ -16,7 +16,7 @@ func BenchmarkNVIDIA(b *testing.B) {
 	testenv.Setenv(b, "REGISTRY", filepath.Join(root, "recipes", "registry.yaml"))
 	testenv.Run(b, "sh", "-ec", `"$PEER" recipe --service eks --accelerator h100 --intent training --output nvidia.yaml`)
 	const accepted = "--replace-wildcards --allow-secret kube-prometheus-stack:grafana.adminPassword"
-	compare(b, "EKS H100 training beside NVIDIA's bundle", "",
+	compareRuns(b, manyRuns, "EKS H100 training beside NVIDIA's bundle", "",
 		`aicr bundle --recipe nvidia.yaml --output ours-$RUN --registry "$REGISTRY" `+accepted,
 		`"$PEER" bundle --recipe nvidia.yaml --output peer-$RUN`, 0)
 }

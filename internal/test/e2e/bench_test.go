@@ -19,6 +19,9 @@ import (
 // runs is how often each side of a comparison is timed.
 const runs = 5
 
+// manyRuns is for commands so short that a few runs say little.
+const manyRuns = 25
+
 // compare times two shell commands in turn, each after prepare, and reports their medians, how many times
 // faster the first is, and its peak memory. $RUN numbers the runs. The first may exit with up to worst.
 func compare(b *testing.B, name, prepare, ours, peer string, worst int) {
@@ -104,7 +107,7 @@ func BenchmarkPush(b *testing.B) {
 	workspace(b)
 	host := testenv.StartRegistry(b, true).Host
 	aicr(b, "bundle --recipe training --dynamic-tolerations all")
-	compare(b, "training beside oras push", "", "aicr push bundle oci://"+host+"/ours-$RUN:1", "oras push "+host+"/peer-$RUN:1 bundle", 0)
+	compareRuns(b, manyRuns, "training beside oras push", "", "aicr push bundle oci://"+host+"/ours-$RUN:1", "oras push "+host+"/peer-$RUN:1 bundle", 0)
 }
 
 func BenchmarkInstall(b *testing.B) {
