@@ -19,5 +19,12 @@ func init() {
 	}
 	usual := debug.SetGCPercent(firstPercent)
 	garbage := new(*byte) // the first collection frees it, and the later ones come as usual
-	runtime.AddCleanup(garbage, func(percent int) { debug.SetGCPercent(percent) }, usual)
+	runtime.AddCleanup(garbage, restore, usual)
+}
+
+// restore leaves alone a percentage that a command has chosen meanwhile.
+func restore(usual int) {
+	if current := debug.SetGCPercent(usual); current != firstPercent {
+		debug.SetGCPercent(current)
+	}
 }

@@ -107,7 +107,8 @@ func BenchmarkPush(b *testing.B) {
 	workspace(b)
 	host := testenv.StartRegistry(b, true).Host
 	aicr(b, "bundle --recipe training --dynamic-tolerations all")
-	compareRuns(b, manyRuns, "training beside oras push", "", "aicr push bundle oci://"+host+"/ours-$RUN:1", "oras push "+host+"/peer-$RUN:1 bundle", 0)
+	compareRuns(b, manyRuns, "training beside oras push", "",
+		"aicr push bundle oci://"+host+"/ours-$RUN:1", "oras push "+host+"/peer-$RUN:1 bundle", 0)
 }
 
 func BenchmarkInstall(b *testing.B) {
