@@ -3,6 +3,7 @@ package diagnosis
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,6 +30,8 @@ type Driver struct {
 	ValidatedAt time.Time
 	// Settled says that its DaemonSet's current revision is known, so that Need is exact.
 	Settled bool
+	// AwaitsPod says that an upgrade has taken its driver pod, and that a DaemonSet is about to make the next.
+	AwaitsPod bool
 }
 
 // DriverNodes returns one for each GPU node, in the order of a diagnosis's Nodes.
@@ -45,6 +48,7 @@ func (c *cluster) driverOn(n node.Node) Driver {
 	d := Driver{Node: upgrade.Node{Node: n, Policy: c.upgradePolicyOn(n), Pod: pod.Name, PodReady: pod.Ready}, Settled: true}
 	d.Namespace = pod.Namespace
 	d.PodFails = pod.Fails
+	d.AwaitsPod = pod.Name == "" && d.HasBegun() && !d.HasFailed() && c.getsDriverPod(n)
 	for _, l := range chain().Links {
 		validator, _ := c.podOn(n, l.DaemonSet)
 		isNew := !validator.Created.Before(pod.Created) || !validator.Since.Before(pod.Since)
@@ -74,6 +78,13 @@ func (c *cluster) driverOn(n node.Node) Driver {
 		}
 	}
 	return d
+}
+
+func (c *cluster) getsDriverPod(n node.Node) bool {
+	return slices.ContainsFunc(c.sets[gpuoperator.DriverDaemonSet], func(set *daemonSet) bool {
+		selected, blocking := set.matcher.Match(n)
+		return selected && len(blocking) == 0
+	})
 }
 
 // upgradePolicyOn goes by the node's NVIDIADriver, if it has one.

@@ -101,3 +101,16 @@ func TestAQueueThatDoesNotMove(t *testing.T) {
 	s.node("a").Labels[gpuoperator.DriverLabel] = "false"
 	assert.Nil(t, s.diagnose().Upgrade, "the label has outlived the driver")
 }
+
+func TestANodeAwaitsADriverPodOnlyInAnUpgradeAndFromADaemonSet(t *testing.T) {
+	t.Parallel()
+	const restarts = inState + "pod-restart-required"
+	s := newScene(t, "between"+restarts, "idle"+inState+"upgrade-done", "kept-off"+restarts, "runs"+restarts)
+	for _, name := range []string{"between", "idle", "kept-off"} {
+		s.remove(name, driver)
+	}
+	s.node("kept-off").Labels["nvidia.com/gpu.deploy.driver"] = "false"
+	for _, d := range diagnosis.DriverNodes(s.Observed) {
+		assert.Equal(t, d.Name == "between", d.AwaitsPod, d.Name)
+	}
+}

@@ -92,7 +92,7 @@ type round struct {
 func IsNeeded(drivers []diagnosis.Driver) bool {
 	return slices.ContainsFunc(drivers, func(d diagnosis.Driver) bool {
 		isDue := d.Need != upgrade.Nothing || d.HasBegun() || d.State() == gpuoperator.UpgradeRequired
-		return d.AwaitsGuard() || d.Pod != "" && d.Policy.Automatic && isDue
+		return d.AwaitsGuard() || (d.Pod != "" || d.AwaitsPod) && d.Policy.Automatic && isDue
 	})
 }
 
@@ -171,7 +171,7 @@ func (n Node) isStuck() bool {
 func (r *round) sort(n Node) {
 	step := n.Mark.Step
 	isReleased := step.IsUnproven()
-	hasNoDriver := n.Verdict.State == diagnosis.Excluded || n.Pod == "" && (!isReleased || n.works())
+	hasNoDriver := n.Verdict.State == diagnosis.Excluded || n.Pod == "" && !n.AwaitsPod && (!isReleased || n.works())
 
 	switch {
 	case n.IsHeldByOthers() && step != "":

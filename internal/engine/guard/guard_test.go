@@ -196,3 +196,16 @@ func TestTheNextStep(t *testing.T) {
 		})
 	}
 }
+
+func TestANodeBetweenTwoDriverPodsIsFollowed(t *testing.T) {
+	t.Parallel()
+	all := nodes(t, 1, "a starting"+restarting)
+	all[0].Pod = ""
+	assert.False(t, guard.IsNeeded([]diagnosis.Driver{all[0].Driver}), "no pod is on its way")
+
+	all[0].AwaitsPod = true
+	assert.True(t, guard.IsNeeded([]diagnosis.Driver{all[0].Driver}))
+	decision := guard.Decide(guard.Input{Nodes: all, Now: now})
+	assert.Equal(t, guard.Busy, decision.Phase)
+	assert.Contains(t, summary(decision), "a:canary")
+}
