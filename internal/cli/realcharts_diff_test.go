@@ -40,7 +40,9 @@ func TestDiffNamesOnlyTheOperandsThatRestart(t *testing.T) {
 	clitest.Workspace(t, testenv.RealCharts(t))
 	clitest.Run(t, 0, "bundle --recipe inference --output a")
 	clitest.Run(t, 0, "bundle --recipe inference --output b --set gpu-operator:mig.strategy=mixed,driver.upgradePolicy.maxParallelUpgrades=2")
-	restarts, _, _ := strings.Cut(clitest.Run(t, 1, "diff a b").Out, "\n\n")
+	warnings, rest, _ := strings.Cut(clitest.Run(t, 1, "diff a b").Out, "\n\n")
+	restarts, _, _ := strings.Cut(rest, "\n\n")
+	assert.Contains(t, warnings, "changes the MIG strategy")
 	assert.Contains(t, restarts, "nvidia-device-plugin-daemonset")
 	assert.NotContains(t, restarts, "driver")
 }
