@@ -121,11 +121,11 @@ func (f *filler) setMIGStrategy(share Share) error {
 	isGuess := operator.MIGConfigMap() != "" && !isDescribed
 	_, isNVIDIAs := gpuoperator.NVIDIAsProfile(share.MIG)
 	switch {
-	case gpuoperator.StrategyAllows(operator.MIGStrategy(), needed), isSitesChoice && isGuess:
-		return nil
 	case operator.MIGConfigMap() == "" && !isNVIDIAs:
 		return hint.Errorf("NVIDIA has no such profile, and %s:%s names no ConfigMap with others", operator.Component, gpuoperator.MIGConfigPath).
 			WithHint("name one like all-1g.10gb or all-balanced")
+	case gpuoperator.StrategyAllows(operator.MIGStrategy(), needed), isSitesChoice && isGuess:
+		return nil
 	case isSitesChoice:
 		return hint.Errorf("it needs the MIG strategy %s, and the site sets %s", needed, operator.MIGStrategy()).
 			WithHint("remove that with --unset %s:%s", operator.Component, gpuoperator.MIGStrategyPath)

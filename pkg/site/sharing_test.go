@@ -95,6 +95,7 @@ func TestSharingSetsTheMIGStrategyOrIsRefused(t *testing.T) {
 			refusal: "--unset gpu-operator:mig",
 		},
 		{name: "no such profile", fields: mig("1g.10gb"), refusal: "NVIDIA has no such profile"},
+		{name: "no such profile, under mixed", fields: mig("1g.10gb") + set("mig: {strategy: mixed}"), refusal: "NVIDIA has no such profile"},
 		{name: "no such variant", fields: mig("all-1g.10gb.mee"), refusal: "NVIDIA has no such profile"},
 		{name: "no devices", fields: mig("all-enabled"), refusal: "creates no MIG device"},
 		{name: "a baked strategy", fields: mig("all-balanced"), isBaked: true, refusal: "no placeholder for sharing"},

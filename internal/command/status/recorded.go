@@ -94,12 +94,10 @@ func operatorOf(p *plan.Plan) string {
 	return p.Stack.Operator.Component
 }
 
-// unsuited returns the errors that check finds in how the stack suits the nodes. Whether an image exists shows in the pods.
+// unsuited holds the recorded stack against the nodes.
 func (l *looker) unsuited(ctx context.Context, p *plan.Plan, nodes []node.Node) ([]finding.Finding, error) {
 	configMaps, err := observe.SharingConfigMaps(ctx, l.Client, p.Stack.Operator)
-	return finding.Select(compat.Check(compat.Input{Stack: p.Stack, Nodes: nodes, ConfigMaps: configMaps}), func(f finding.Finding) bool {
-		return finding.IsError(f) && f.Kind != compat.NoDriverImage
-	}), err
+	return compat.CheckRunning(compat.Input{Stack: p.Stack, Nodes: nodes, ConfigMaps: configMaps}), err
 }
 
 func planRecord(ctx context.Context, cluster command.Cluster, scope plan.Scope, observed plan.Observed) (*plan.Plan, error) {

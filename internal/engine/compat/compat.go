@@ -33,10 +33,19 @@ type Input struct {
 
 // Check returns all that does not suit, and a finding of the kind NotChecked for what it could not judge.
 func Check(in Input) []finding.Finding {
+	return slices.Concat(checkFit(in), checkStacksSharing(in))
+}
+
+// CheckRunning is Check for a stack that is installed. It keeps the errors, but for a missing image, which shows in the pods.
+// Of sharing it keeps everything, since anyone can change a label or a ConfigMap after the install.
+func CheckRunning(in Input) []finding.Finding {
+	faults := finding.Select(checkFit(in), func(f finding.Finding) bool { return finding.IsError(f) && f.Kind != NoDriverImage })
+	return slices.Concat(faults, checkStacksSharing(in))
+}
+
+func checkFit(in Input) []finding.Finding {
 	if in.Stack.Operator == nil {
 		return checkPlatform(in)
 	}
-
-	return slices.Concat(
-		checkPlatform(in), checkFollowing(in), checkValues(in), checkStacksSharing(in), checkDrivers(in), checkKubernetes(in), checkUpgrade(in))
+	return slices.Concat(checkPlatform(in), checkFollowing(in), checkValues(in), checkDrivers(in), checkKubernetes(in), checkUpgrade(in))
 }

@@ -19,14 +19,7 @@ const (
 func (r *review) checkGPU(t target) {
 	model, guessedFrom := t.Model()
 	driver := parseVersion(t.driver.Version)
-	add := func(f finding.Finding, fix func([]target) finding.Fix) {
-		if guessedFrom != "" {
-			f.Severity = finding.Warning
-			f.Label = guessedFrom
-			f.Message = finding.Messagef("%s; the GPU is a guess from the label %s", f.Message, guessedFrom)
-		}
-		r.add(t, f, fix)
-	}
+	add := func(f finding.Finding, fix func([]target) finding.Fix) { r.add(t, onAGuess(f, guessedFrom), fix) }
 	const unchecked = "whether the driver suits the GPU was not checked, as %s"
 	switch {
 	case model.Name == "":
@@ -58,6 +51,16 @@ func (r *review) checkGPU(t target) {
 			t.describe(), modules, model.Name, model.Modules)
 		add(f.WithFix(r.fixModules(t, model)), nil)
 	}
+}
+
+// onAGuess makes f a warning if its GPU was guessed from a label. label is "" where the GPU is known.
+func onAGuess(f finding.Finding, label string) finding.Finding {
+	if label != "" {
+		f.Severity = finding.Warning
+		f.Label = label
+		f.Message = finding.Messagef("%s; the GPU is a guess from the label %s", f.Message, label)
+	}
+	return f
 }
 
 func isTooNew(driver version, model node.Model) bool {

@@ -30,8 +30,8 @@ func (c *sharingCheck) readMIGProfiles() {
 		fix := finding.Advise("give it version: v1, and under mig-configs a list for each profile")
 		c.add(unworkable(fix, "the MIG manager cannot read the profiles in the ConfigMap %s: %s", name, err))
 	}
-	for _, rule := range c.Rules {
-		if profile := rule.Sharing.MIG; profile != "" && len(c.Nodes) == 0 && c.lacksProfile(profile) {
+	for _, rule := range c.Rules { // a pool may have no node yet
+		if profile := rule.Sharing.MIG; profile != "" && c.lacksProfile(profile) {
 			c.add(c.noSuchProfile(profile))
 		}
 	}
@@ -96,10 +96,5 @@ func (c *sharingCheck) checkMIGOnGPU(n node.Node, profile string) {
 	default:
 		return
 	}
-	if guessedFrom != "" {
-		f.Severity = finding.Warning
-		f.Label = guessedFrom
-		f.Message = finding.Messagef("%s; the GPU is a guess from the label %s", f.Message, guessedFrom)
-	}
-	c.add(f, n.Name)
+	c.add(onAGuess(f, guessedFrom), n.Name)
 }

@@ -43,6 +43,9 @@ type Sharing struct {
 }
 
 func checkStacksSharing(in Input) []finding.Finding {
+	if in.Stack.Operator == nil {
+		return nil
+	}
 	configMaps := map[object.Ref]object.Object{}
 	maps.Copy(configMaps, in.ConfigMaps)
 	maps.Copy(configMaps, ownConfigMaps(in.Stack))

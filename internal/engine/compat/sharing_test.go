@@ -10,6 +10,7 @@ import (
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
 	"aicr.example/aicr/internal/engine/compat"
+	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/format/gpuoperator"
 	"aicr.example/aicr/internal/test/enginetest"
 	"aicr.example/aicr/internal/test/fixture"
@@ -110,6 +111,11 @@ func TestSharingThatCannotWork(t *testing.T) {
 			name: "own profiles replace NVIDIA's", values: ownMIG, data: values.Map{"config.yaml": profiles}, node: mig("all-disabled") + a100,
 			want: "error [n]", says: "name one of: two",
 		},
+		{
+			name: "a missing profile, for a pool without a node", flags: "--share pool=b:mig=three",
+			values: ownMIG + ", mig: {strategy: mixed}", data: values.Map{"config.yaml": profiles}, node: mig("two") + a100,
+			want: "error []", says: "has no MIG profile three",
+		},
 		{name: "profiles under another key", values: ownMIG, data: values.Map{"mig.yaml": profiles}, want: "error []", says: "config.yaml"},
 		{
 			name: "profiles at the wrong level", values: ownMIG, data: values.Map{"config.yaml": "{version: v1, two: []}"},
@@ -124,16 +130,23 @@ func TestSharingThatCannotWork(t *testing.T) {
 			for _, ref := range compat.SharingConfigMaps(in.Stack.Operator) {
 				in.ConfigMaps[ref] = object.Object{"data": test.data}
 			}
-			var found, says []string
-			for _, f := range compat.Check(in) {
-				text := f.Message.String() + "; " + f.Fix.Advice.String()
-				if f.Kind == compat.UnworkableSharing || strings.Contains(text, "MIG") || strings.Contains(text, "shared") {
-					found = append(found, fmt.Sprint(f.Severity, " ", f.Nodes))
-					says = append(says, text)
-				}
-			}
+			found, says := aboutSharing(compat.Check(in))
 			assert.Equal(t, test.want, strings.Join(found, ", "), says)
 			assert.Contains(t, strings.Join(says, "\n"), test.says)
+			_, statusSays := aboutSharing(compat.CheckRunning(in))
+			assert.Equal(t, says, statusSays)
 		})
 	}
+}
+
+// aboutSharing returns the severity and the nodes of each finding about sharing, and its message with its fix.
+func aboutSharing(findings []finding.Finding) (found, says []string) {
+	for _, f := range findings {
+		text := f.Message.String() + "; " + f.Fix.Advice.String()
+		if f.Kind == compat.UnworkableSharing || strings.Contains(text, "MIG") || strings.Contains(text, "shared") {
+			found = append(found, fmt.Sprint(f.Severity, " ", f.Nodes))
+			says = append(says, text)
+		}
+	}
+	return found, says
 }
