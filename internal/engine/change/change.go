@@ -209,19 +209,25 @@ func (c *comparison) effects(broken []finding.Finding) (*Drivers, []finding.Find
 	return drivers, slices.Concat(c.describe(groups), needed, warnings)
 }
 
-// countStoppedPods asks for the workloads of the nodes on which they stop, and counts those that use a GPU.
 func (c *comparison) countStoppedPods(d *Drivers) {
-	nodes := slices.Concat(d.Evictions, d.Lost)
+	if nodes := slices.Concat(d.Evictions, d.Lost); len(nodes) > 0 {
+		pods, known := c.gpuUsersOn(nodes)
+		d.StoppedPods += len(pods)
+		d.PodsUnknown = !known
+	}
+}
+
+// gpuUsersOn names the pods that use a GPU on these nodes. It asks for the workloads if they have not been read.
+func (c *comparison) gpuUsersOn(nodes []string) (pods []string, known bool) {
 	switch {
-	case len(nodes) == 0:
 	case c.Workloads == nil:
 		c.questions.WorkloadsOn = append(c.questions.WorkloadsOn, nodes...)
-		d.PodsUnknown = true
+		return nil, false
 	case c.Workloads.Unread == upgrade.UnreadPods:
-		d.PodsUnknown = true
-	default:
-		for _, name := range nodes {
-			d.StoppedPods += len(c.Workloads.GPUUsersOn(name))
-		}
+		return nil, false
 	}
+	for _, name := range nodes {
+		pods = append(pods, c.Workloads.GPUUsersOn(name)...)
+	}
+	return pods, true
 }

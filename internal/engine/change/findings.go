@@ -101,16 +101,11 @@ func (c *comparison) removal(g *group, where any) finding.Finding {
 		format = "this replaces the driver pod on %s all at once, outside the upgrade flow, where aicr cannot guard it, as %s; "
 	}
 	f := finding.Warningf(RemovesDriver, format+"that stops any GPU workload there", where, g.cause).Asking()
-	if c.Workloads == nil {
-		c.questions.WorkloadsOn = append(c.questions.WorkloadsOn, g.nodes...)
-	} else if c.Workloads.Unread != upgrade.UnreadPods {
-		for _, name := range g.nodes {
-			f.Workloads = append(f.Workloads, c.Workloads.GPUUsersOn(name)...)
-		}
-		if len(f.Workloads) == 0 {
-			f.Message = finding.Messagef(format+"no pod uses a GPU there now", where, g.cause)
-			f.NeedsConsent = !g.keptOff
-		}
+	pods, known := c.gpuUsersOn(g.nodes)
+	f.Workloads = pods
+	if known && len(pods) == 0 {
+		f.Message = finding.Messagef(format+"no pod uses a GPU there now", where, g.cause)
+		f.NeedsConsent = !g.keptOff
 	}
 	if g.taint != "" {
 		f.Severity = finding.Error

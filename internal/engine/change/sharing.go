@@ -11,7 +11,6 @@ import (
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
-	"aicr.example/aicr/internal/engine/upgrade"
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
@@ -83,6 +82,10 @@ func (c *comparison) sharingOnNodes(after gpuoperator.Operator) sharingChanges {
 	before := *cmp.Or(c.operatorBefore(), &after)
 	rules := c.After.NodeRules()
 	earlier := c.earlierRules()
+	// These parse YAML, and thousands of nodes may ask the same.
+	isRedefined := onceEach(func(profile string) bool { return before.MIGLayout(profile) != after.MIGLayout(profile) })
+	offerBefore := onceEach(func(config string) string { return offerUnder(before, config) })
+	offerAfter := onceEach(func(config string) string { return offerUnder(after, config) })
 	for _, n := range c.nodes {
 		if !n.MayShare(rules) && !n.MayShare(earlier) {
 			continue
@@ -94,7 +97,7 @@ func (c *comparison) sharingOnNodes(after gpuoperator.Operator) sharingChanges {
 		now := n.SharingUnder(after, rules)
 		profiles := fromTo{gpuoperator.MIGProfileOf(n.Labels), now.MIG}
 		isDivided := now.MIG != gpuoperator.NoMIG
-		if profiles.from == profiles.to && isDivided && (!was.GetsMIGManager || before.MIGLayout(now.MIG) != after.MIGLayout(now.MIG)) {
+		if profiles.from == profiles.to && isDivided && (!was.GetsMIGManager || isRedefined(now.MIG)) {
 			profiles.from = whatTheyHave // the label stays, and the MIG manager starts to act on it, or reads it in another way
 		}
 		switch {
@@ -104,12 +107,23 @@ func (c *comparison) sharingOnNodes(after gpuoperator.Operator) sharingChanges {
 			changes.keepMIG = append(changes.keepMIG, n.Name)
 		}
 		rereads := was.PluginConfig != now.PluginConfig || before.PluginConfigMap() != after.PluginConfigMap()
-		offer := offerUnder(after, now.PluginConfig)
-		if now.GetsPlugin && rereads && !now.NamesDevicesBySize(after) && offer != offerUnder(before, was.PluginConfig) {
+		offer := offerAfter(now.PluginConfig)
+		if now.GetsPlugin && rereads && !now.NamesDevicesBySize(after) && offer != offerBefore(was.PluginConfig) {
 			changes.byOffer[offer] = append(changes.byOffer[offer], n.Name)
 		}
 	}
 	return changes
+}
+
+// onceEach returns a function that keeps what work gave for each name.
+func onceEach[R any](work func(name string) R) func(string) R {
+	results := map[string]R{}
+	return func(name string) R {
+		if _, done := results[name]; !done {
+			results[name] = work(name)
+		}
+		return results[name]
+	}
 }
 
 // earlierRules returns the rules that are taken to have been applied to the nodes. The labels of a live cluster speak for themselves,
@@ -153,17 +167,12 @@ const (
 func (c *comparison) migChange(profiles fromTo, nodes []string) finding.Finding {
 	f := finding.Warningf(ChangesMIG, migChangeFormat+needsIdleGPUs, nodes, profiles.from, profiles.to).OnNodes(nodes).Asking()
 	f.Subjects = []string{profiles.to}
-	switch {
-	case c.Workloads == nil:
-		c.questions.WorkloadsOn = append(c.questions.WorkloadsOn, nodes...)
-		return f
-	case c.Workloads.Unread == upgrade.UnreadPods:
+	pods, known := c.gpuUsersOn(nodes)
+	if !known {
 		return f
 	}
-	for _, name := range nodes {
-		f.Workloads = append(f.Workloads, c.Workloads.GPUUsersOn(name)...)
-	}
-	if len(f.Workloads) > 0 {
+	if len(pods) > 0 {
+		f.Workloads = pods
 		return f.WithFix(finding.Advise("cordon the nodes, and end or move those pods first"))
 	}
 	f.Message = finding.Messagef(migChangeFormat+"no pod uses a GPU there now", nodes, profiles.from, profiles.to)
