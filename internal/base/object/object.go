@@ -51,7 +51,7 @@ func (r Ref) In(namespace, name string) Ref {
 	return r
 }
 
-// The core kinds that several packages use.
+// The built-in kinds that several packages use.
 var (
 	ConfigMap = Ref{APIVersion: "v1", Kind: "ConfigMap"}
 	Event     = Ref{APIVersion: "v1", Kind: "Event"}
@@ -59,8 +59,14 @@ var (
 	Node      = Ref{APIVersion: "v1", Kind: "Node"}
 	Pod       = Ref{APIVersion: "v1", Kind: "Pod"}
 	Secret    = Ref{APIVersion: "v1", Kind: "Secret"}
-	DaemonSet = Ref{APIVersion: "apps/v1", Kind: "DaemonSet"}
 
+	ControllerRevision = Ref{APIVersion: "apps/v1", Kind: "ControllerRevision"}
+	DaemonSet          = Ref{APIVersion: "apps/v1", Kind: "DaemonSet"}
+	Deployment         = Ref{APIVersion: "apps/v1", Kind: "Deployment"}
+	StatefulSet        = Ref{APIVersion: "apps/v1", Kind: "StatefulSet"}
+
+	PriorityClass       = Ref{APIVersion: "scheduling.k8s.io/v1", Kind: "PriorityClass"}
+	RuntimeClass        = Ref{APIVersion: "node.k8s.io/v1", Kind: "RuntimeClass"}
 	PodDisruptionBudget = Ref{APIVersion: "policy/v1", Kind: "PodDisruptionBudget"}
 )
 

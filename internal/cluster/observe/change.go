@@ -78,6 +78,6 @@ func DriverPods(ctx context.Context, client *kube.Client, namespace string) (*ch
 
 // Revisions lists those of the drivers' DaemonSets.
 func Revisions(ctx context.Context, client *kube.Client, namespace string) ([]appsv1.ControllerRevision, error) {
-	kind := object.Ref{APIVersion: "apps/v1", Kind: "ControllerRevision", Namespace: namespace}
+	kind := object.ControllerRevision.In(namespace, "")
 	return kube.ListAs[appsv1.ControllerRevision](ctx, client, kind, kube.Filter{Labels: gpuoperator.DriverPodSelector})
 }

@@ -22,12 +22,6 @@ import (
 	"aicr.example/aicr/internal/format/gpuoperator"
 )
 
-var (
-	deployment         = object.Ref{APIVersion: "apps/v1", Kind: "Deployment"}
-	statefulSet        = object.Ref{APIVersion: "apps/v1", Kind: "StatefulSet"}
-	controllerRevision = object.Ref{APIVersion: "apps/v1", Kind: "ControllerRevision"}
-)
-
 func (t *taker) readNodes(ctx context.Context) (err error) {
 	t.Snapshot.Nodes, err = kube.Nodes(ctx, t.client, trim.Node)
 	return t.noteRequiredRead(object.Node, err)
@@ -83,7 +77,7 @@ func (t *taker) readWorkloads(ctx context.Context) error {
 	if err == nil && !t.Snapshot.Knows(object.DaemonSet) {
 		err = t.list(ctx, object.DaemonSet, kube.Filter{}, t.stackNamespaces()...)
 	}
-	for _, kind := range []object.Ref{deployment, statefulSet} {
+	for _, kind := range []object.Ref{object.Deployment, object.StatefulSet} {
 		if err == nil {
 			err = t.list(ctx, kind, kube.Filter{}, t.recordedNamespaces()...)
 		}
@@ -96,7 +90,7 @@ func (t *taker) readWorkloads(ctx context.Context) error {
 
 func (t *taker) readRevisions(ctx context.Context) error {
 	for _, namespace := range t.operatorNamespaces {
-		kind := controllerRevision.In(namespace, "")
+		kind := object.ControllerRevision.In(namespace, "")
 		whole, err := kube.ListAs[appsv1.ControllerRevision](ctx, t.client, kind, kube.Filter{Labels: gpuoperator.DriverPodSelector})
 		for _, trimmed := range change.TrimRevisions(whole) {
 			t.keep(object.From(trimmed))

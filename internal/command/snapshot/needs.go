@@ -14,23 +14,18 @@ import (
 	"aicr.example/aicr/internal/format/flux"
 )
 
-var (
-	runtimeClass  = object.Ref{APIVersion: "node.k8s.io/v1", Kind: "RuntimeClass"}
-	priorityClass = object.Ref{APIVersion: "scheduling.k8s.io/v1", Kind: "PriorityClass"}
-
-	// borrowedKinds are those that charts often make, and leave to others to define.
-	borrowedKinds = []object.Ref{
-		{APIVersion: "monitoring.coreos.com/v1", Kind: "ServiceMonitor"},
-		{APIVersion: "monitoring.coreos.com/v1", Kind: "PodMonitor"},
-		{APIVersion: "monitoring.coreos.com/v1", Kind: "PrometheusRule"},
-		{APIVersion: "cert-manager.io/v1", Kind: "Certificate"},
-		{APIVersion: "cert-manager.io/v1", Kind: "Issuer"},
-	}
-)
+// borrowedKinds are those that charts often make, and leave to others to define.
+var borrowedKinds = []object.Ref{
+	{APIVersion: "monitoring.coreos.com/v1", Kind: "ServiceMonitor"},
+	{APIVersion: "monitoring.coreos.com/v1", Kind: "PodMonitor"},
+	{APIVersion: "monitoring.coreos.com/v1", Kind: "PrometheusRule"},
+	{APIVersion: "cert-manager.io/v1", Kind: "Certificate"},
+	{APIVersion: "cert-manager.io/v1", Kind: "Issuer"},
+}
 
 // readNeeds reads what any bundle's pods may name. Where a kind may not be listed, it gets those that are known to be named.
 func (t *taker) readNeeds(ctx context.Context) error {
-	for _, kind := range []object.Ref{object.Namespace, runtimeClass, priorityClass} {
+	for _, kind := range []object.Ref{object.Namespace, object.RuntimeClass, object.PriorityClass} {
 		found, err := t.tryList(ctx, kind)
 		if err != nil {
 			return err
@@ -46,7 +41,7 @@ func (t *taker) readNeeds(ctx context.Context) error {
 	if err := t.readConfigMapNames(ctx, distinct(namespaces)); err != nil {
 		return err
 	}
-	live := slices.Concat(t.ofKind(object.DaemonSet), t.ofKind(deployment), t.ofKind(statefulSet))
+	live := slices.Concat(t.ofKind(object.DaemonSet), t.ofKind(object.Deployment), t.ofKind(object.StatefulSet))
 	for _, stack := range t.stacks {
 		named = append(named, placement.RuntimeClasses(workload.OfStack(stack, live))...)
 		for _, need := range compat.NeedsOfValues(stack) {

@@ -17,8 +17,6 @@ import (
 )
 
 var (
-	runtimeClass   = object.Ref{APIVersion: "node.k8s.io/v1", Kind: "RuntimeClass"}
-	priorityClass  = object.Ref{APIVersion: "scheduling.k8s.io/v1", Kind: "PriorityClass"}
 	serviceMonitor = object.Ref{APIVersion: "monitoring.coreos.com/v1", Kind: "ServiceMonitor"}
 
 	builtInPriorities = []string{"system-node-critical", "system-cluster-critical"}
@@ -64,7 +62,7 @@ func Needs(stack *desired.Stack, rendered Rendered) (needs []Need) {
 	var all []Need
 	made := sets.New[string]()
 	for _, name := range builtInPriorities {
-		made.Insert(priorityClass.In("", name).String())
+		made.Insert(object.PriorityClass.In("", name).String())
 	}
 	for _, c := range stack.Components {
 		for _, o := range slices.Concat(rendered.Objects[c.Name], c.Filled.Manifests) {
@@ -83,7 +81,7 @@ func Needs(stack *desired.Stack, rendered Rendered) (needs []Need) {
 	if stack.Operator != nil {
 		all = append(all, operandsNeeds(stack)...)
 		for _, name := range runtimeClassesOf(stack.Operator) {
-			made.Insert(runtimeClass.In("", name).String())
+			made.Insert(object.RuntimeClass.In("", name).String())
 		}
 	}
 	for _, need := range all {
@@ -109,9 +107,9 @@ func namedBy(o object.Object, namespace string) (refs []object.Ref) {
 	} else if o.Ref().Group() == serviceMonitor.Group() { // a Prometheus or an Alertmanager hands it to its pods
 		pod.PriorityClassName = o.Text("spec", "priorityClassName")
 	}
-	refs = append(refs, priorityClass.In("", pod.PriorityClassName))
+	refs = append(refs, object.PriorityClass.In("", pod.PriorityClassName))
 	if pod.RuntimeClassName != nil {
-		refs = append(refs, runtimeClass.In("", *pod.RuntimeClassName))
+		refs = append(refs, object.RuntimeClass.In("", *pod.RuntimeClassName))
 	}
 	addMap := func(name string, optional *bool) {
 		if optional == nil || !*optional {
@@ -157,8 +155,8 @@ func operandsNeeds(stack *desired.Stack) (needs []Need) {
 			}
 			need := Need{Ref: serviceMonitor, Component: operator.Component, By: []string{m.name(operator)}, isGuess: rule.Warning}
 			switch rule.Kind {
-			case priorityClass.Kind:
-				need.Ref = priorityClass.In("", m.text(m.path))
+			case object.PriorityClass.Kind:
+				need.Ref = object.PriorityClass.In("", m.text(m.path))
 			case object.ConfigMap.Kind:
 				need.Ref = object.ConfigMap.In(operator.Namespace, m.text(m.path))
 			}

@@ -289,7 +289,7 @@ func (c platformCheck) labelsDoTheJob(value string, nodes []node.Node) bool {
 	}
 	path, isOperators := strings.CutPrefix(value, operator.Component+":")
 	section, _, _ := strings.Cut(path, ".")
-	if !isOperators || !values.Flag(operator.Values, values.Path{section, "enabled"}, true) {
+	if !isOperators || !operator.Enables(section) {
 		return false
 	}
 	return !slices.ContainsFunc(nodes, func(n node.Node) bool { return !c.isKeptOff(section, n) })

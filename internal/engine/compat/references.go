@@ -42,7 +42,7 @@ func CheckNeeds(stack *desired.Stack, needs []Need, cluster map[object.Ref]Prese
 		case need.isOperatorsClass(stack):
 			f.Message = finding.Messagef("%s is needed by %s, and with these values the GPU Operator does not create it", need, need.By)
 			f.Fix = fixRuntimeClass(stack, need, f.Fix)
-		case need.Kind == priorityClass.Kind && strings.HasPrefix(need.Name, "system-"):
+		case need.Kind == object.PriorityClass.Kind && strings.HasPrefix(need.Name, "system-"):
 			f.Message = finding.Messagef("%s is needed by %s, and Kubernetes lets nobody create a class with that prefix", need, need.By)
 			f.Fix = finding.Advise("name %s, or a class of your own", strings.Join(builtInPriorities, " or "))
 		case presence == Unasked:
@@ -91,7 +91,7 @@ func mainRuntimeClass(operator *gpuoperator.Operator) string {
 // isOperatorsClass reports whether n is a RuntimeClass that the stack's operator would create with other values.
 // With no policy from the chart, someone else's may create it.
 func (n Need) isOperatorsClass(stack *desired.Stack) bool {
-	if stack.Operator == nil || n.Kind != runtimeClass.Kind {
+	if stack.Operator == nil || n.Kind != object.RuntimeClass.Kind {
 		return false
 	}
 	_, hasPolicy := stack.Operator.Policy()

@@ -27,7 +27,7 @@ type toolkitFault struct {
 // checkToolkit finds the settings that break the group's platform, whoever set them.
 func (c platformCheck) checkToolkit(g platformGroup) (findings []finding.Finding) {
 	operator := c.stack.Operator
-	if operator == nil || len(g.shown) == 0 || !values.Flag(operator.Values, values.Path{"toolkit", "enabled"}, true) {
+	if operator == nil || len(g.shown) == 0 || !operator.Enables("toolkit") {
 		return nil
 	}
 	// While the platform's own values are missing, it is enough to say that, unless someone has set a variable that is wrong.

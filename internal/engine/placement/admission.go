@@ -37,9 +37,7 @@ func RuntimeClasses(workloads []workload.Workload) (refs []object.Ref) {
 	return refs
 }
 
-func runtimeClass(name string) object.Ref {
-	return object.Ref{APIVersion: "node.k8s.io/v1", Kind: "RuntimeClass", Name: name}
-}
+func runtimeClass(name string) object.Ref { return object.RuntimeClass.In("", name) }
 
 // admit gives r what admission adds to its pods. The DaemonSet controller picks nodes by the template alone,
 // so added tolerations take a DaemonSet nowhere new, and an added selector leaves its pods Pending.

@@ -66,7 +66,7 @@ func (e *evaluation) checkDiscovery(g *group) {
 	}
 	workers := e.workersOn(g.now)
 	hasLabel := slices.ContainsFunc(gpuoperator.DiscoveredLabels, func(label string) bool { return g.now.Labels[label] == "true" })
-	bringsNFD := values.Flag(operator.Values, values.Path{"nfd", "enabled"}, true)
+	bringsNFD := operator.Enables("nfd")
 	workerSwitch := values.Path{"node-feature-discovery", "worker", "enable"}
 	workerIsOff := bringsNFD && !values.Flag(operator.Values, workerSwitch, true)
 	registryLacksWorker := len(e.nfdWorkers) == 0 && bringsNFD && !workerIsOff

@@ -15,8 +15,8 @@ import (
 
 var clientKinds = map[string]object.Ref{
 	"daemonset":   object.DaemonSet,
-	"deployment":  {APIVersion: "apps/v1", Kind: "Deployment"},
-	"statefulset": {APIVersion: "apps/v1", Kind: "StatefulSet"},
+	"deployment":  object.Deployment,
+	"statefulset": object.StatefulSet,
 	"cronjob":     {APIVersion: "batch/v1", Kind: "CronJob"},
 	"job":         {APIVersion: "batch/v1", Kind: "Job"},
 }

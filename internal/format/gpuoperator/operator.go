@@ -97,7 +97,7 @@ func (o Operator) UsesGPUCluster() bool {
 	return o.AtLeast("v26.7.0") && values.Flag(o.Values, values.Path{"gpuCluster", "deployCR"}, false)
 }
 
-// Enables reports whether an operand that is on by default is so. section is its key in the values.
+// Enables reports whether a part that is on by default is so. section is its key in the values.
 func (o Operator) Enables(section string) bool {
 	return values.Flag(o.Values, values.Path{section, "enabled"}, true)
 }
