@@ -5,6 +5,7 @@
 #   parameters   are set for Argo CD alone, unless the component's values have one of the entry's paths.
 #   generated    fields differ at each rendering, since `lookup` finds nothing. They keep what the first sync gave them.
 #   uncompared   fields never stay as they were rendered, so Argo CD would sync for ever. Each sync still writes them.
+#   yieldsTo     is another chart that writes the uncompared fields. If the stack has it, a sync leaves them as they are.
 #   deleteHooks  run when the Application is deleted, even without cascade. stopsGPUs makes the export warn.
 #
 # An entry holds for its versions, while each boolean in `when` is true (the map has the chart's defaults),
@@ -27,7 +28,8 @@ gpu-operator:
     - set: {node-feature-discovery.postDeleteCleanup: false}
       versions: ">=25.10.0"
       when: {nfd.enabled: true}
-  # The DRA driver's chart has these CRDs too, with another schema. That chart's Application compares them, so its schema stays.
+  # The DRA driver's chart has these CRDs too, with another schema.
+  yieldsTo: dra-driver-nvidia-gpu
   uncompared:
     - {group: &crds apiextensions.k8s.io, kind: CustomResourceDefinition, name: computedomains.resource.nvidia.com,
        jsonPointers: [/spec/versions], versions: ">=26.7.0"}

@@ -46,7 +46,7 @@ func application(c desired.Component, namespace string, needs argoNeeds) object.
 	if !needs.clientSideApply { // which cannot take a CRD over 256 KiB
 		spec.SyncPolicy.SyncOptions = append(spec.SyncPolicy.SyncOptions, "ServerSideApply=true")
 	}
-	if len(needs.generated) > 0 { // or a sync for any other reason would write new ones
+	if len(needs.generated) > 0 || needs.yields { // or a sync for any other reason would overwrite them
 		spec.SyncPolicy.SyncOptions = append(spec.SyncPolicy.SyncOptions, "RespectIgnoreDifferences=true")
 	}
 	return flux.Build(values.Map{"spec": spec}, argo.Application.In(namespace, c.Name), c.Name)
@@ -127,6 +127,9 @@ func (argoDeployer) addFiles(e *export) error {
 func (e *export) addApplication(c desired.Component, wave int) {
 	chart, known := argoCharts()[c.Chart.Name]
 	needs := chart.needs(c.Chart.Version, c.Values)
+	needs.yields = len(needs.uncompared) > 0 && slices.ContainsFunc(e.stack.Components, func(other desired.Component) bool {
+		return other.HasChart() && other.Chart.Name == chart.YieldsTo
+	})
 	var header strings.Builder
 	if !known {
 		header.WriteString("# aicr does not know whether this chart generates secrets, or has hooks that deleting this Application runs.\n")

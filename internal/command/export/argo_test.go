@@ -1,6 +1,7 @@
 package export_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -72,20 +73,29 @@ func TestOnlyAGeneratedPasswordIsIgnored(t *testing.T) {
 	}
 }
 
-func TestAFieldThatCannotStayIsWrittenButNotCompared(t *testing.T) {
-	t.Chdir(t.TempDir())
-	forArgo(t, "{name: gpu-operator}, {name: dra-driver-nvidia-gpu}")
-	for component, want := range map[string][]string{
-		"gpu-operator":          {"computedomains.resource.nvidia.com", "computedomaincliques.resource.nvidia.com"},
-		"dra-driver-nvidia-gpu": {"gpu.nvidia.com"},
+func TestAFieldThatCannotStayIsNotCompared(t *testing.T) {
+	const both = "{name: gpu-operator}, {name: dra-driver-nvidia-gpu}"
+	crds := []string{"computedomains.resource.nvidia.com", "computedomaincliques.resource.nvidia.com"}
+	for _, test := range []struct {
+		name, components, component string
+		uncompared                  []string
+		isWritten                   bool
+	}{
+		{"the operator alone upgrades its CRDs", "{name: gpu-operator}", "gpu-operator", crds, true},
+		{"it leaves the DRA driver's schema", both, "gpu-operator", crds, false},
+		{"the DRA driver writes its DeviceClass", both, "dra-driver-nvidia-gpu", []string{"gpu.nvidia.com"}, true},
 	} {
-		_, spec := exportedApplication(t, component)
-		var names []string
-		for _, field := range spec.IgnoreDifferences {
-			names = append(names, field.Name)
-		}
-		assert.Equal(t, want, names)
-		assert.NotContains(t, spec.SyncPolicy.SyncOptions, "RespectIgnoreDifferences=true", "an upgrade must still write them")
+		t.Run(test.name, func(t *testing.T) {
+			t.Chdir(t.TempDir())
+			forArgo(t, test.components)
+			_, spec := exportedApplication(t, test.component)
+			var names []string
+			for _, field := range spec.IgnoreDifferences {
+				names = append(names, field.Name)
+			}
+			assert.Equal(t, test.uncompared, names)
+			assert.Equal(t, test.isWritten, !slices.Contains(spec.SyncPolicy.SyncOptions, "RespectIgnoreDifferences=true"))
+		})
 	}
 }
 

@@ -22,6 +22,7 @@ type argoChart struct {
 	} `json:"parameters"`
 	Generated   []ignoredField `json:"generated"`
 	Uncompared  []ignoredField `json:"uncompared"`
+	YieldsTo    string         `json:"yieldsTo"`
 	DeleteHooks []deleteHook   `json:"deleteHooks"`
 }
 
@@ -50,6 +51,8 @@ type argoNeeds struct {
 	generated       []argo.IgnoredField
 	uncompared      []argo.IgnoredField
 	deleteHooks     []deleteHook
+	// yields says that another release of the stack writes the uncompared fields.
+	yields bool
 }
 
 // argoCharts returns the built-in table, by the chart's name.

@@ -125,8 +125,8 @@ versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {ty
 	assert.Contains(t, c.kubectl("get", "lates", "--namespace", "gpu-operator"), "late")
 }
 
+// This one runs alone: on two cores, Argo CD takes minutes over these charts' CRDs if other clusters run beside it.
 func TestTheBuiltinRecipesSettleUnderRealArgoCD(t *testing.T) {
-	t.Parallel()
 	c := startArgoCluster(t)
 	if c == nil {
 		return
@@ -155,7 +155,13 @@ func TestTheBuiltinRecipesSettleUnderRealArgoCD(t *testing.T) {
 
 	deploy("training --set kubeflow-trainer:jobset.certManager.enable=false") // no pod serves cert-manager's webhook here
 	deploy("dra")
-	const required = "jsonpath={.spec.versions[0].schema.openAPIV3Schema.properties.spec.required}"
-	assert.Equal(t, `["channel"]`, c.kubectl("get", "crd", "computedomains.resource.nvidia.com", "-o", required),
+	domains := func(path string) string {
+		return c.kubectl("get", "crd", "computedomains.resource.nvidia.com", "-o", "jsonpath={"+path+"}")
+	}
+	assert.Equal(t, `["channel"]`, domains(".spec.versions[0].schema.openAPIV3Schema.properties.spec.required"),
 		"the schema is the DRA driver's, since the operator's also requires numNodes")
+	generation := domains(".metadata.generation")
+	deploy("dra", "--toleration", "lent-to:NoSchedule")
+	assert.Contains(t, c.kubectl("get", "clusterpolicies", "-o", "yaml"), "lent-to")
+	assert.Equal(t, generation, domains(".metadata.generation"), "a sync of the operator leaves that schema alone")
 }

@@ -173,6 +173,9 @@ func (c *argoCluster) settle() (names []string) {
 // staysSettled has every chart rendered again, and requires that Argo CD finds nothing to sync.
 func (c *argoCluster) staysSettled() {
 	c.t.Helper()
+	// Applications sync at the same time, so one may have overwritten a CRD that another has too. No change to a CRD makes
+	// Argo CD compare again.
+	c.refresh("normal", c.settle()...)
 	names := c.settle()
 	lastSyncs := func() map[string]string {
 		started := map[string]string{}
