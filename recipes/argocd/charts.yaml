@@ -4,7 +4,7 @@
 #
 #   parameters   are set for Argo CD alone, unless the component's values have one of the entry's paths.
 #   generated    fields differ at each rendering, since `lookup` finds nothing. They keep what the first sync gave them.
-#   uncompared   fields never stay as they were rendered, so Argo CD would sync for ever. Each sync still writes them.
+#   uncompared   fields never stay as they were rendered, so Argo CD would sync for ever. Each sync writes them, unless yieldsTo applies.
 #   yieldsTo     is another chart that writes the uncompared fields. If the stack has it, a sync leaves them as they are.
 #   deleteHooks  run when the Application is deleted, even without cascade. stopsGPUs makes the export warn.
 #
