@@ -63,7 +63,8 @@ func AwaitsLabels(nodes []string) []finding.Finding {
 	return []finding.Finding{finding.Errorf(NotReady, "NFD and the operator have not labelled %s yet", nodes).OnNodes(nodes)}
 }
 
-// Unready lists the releases' workloads that lack pods. Flux does not wait for every release, and does not look again once one is ready.
+// Unready lists the releases' workloads that lack pods, or are replacing them.
+// Flux does not wait for every release, and does not look again once one is ready.
 // A DaemonSet gets only a warning if it lacks no more pods than there are nodes that are down, starting or leaving.
 func Unready(stack *desired.Stack, live []object.Object, nodes []node.Node) (findings []finding.Finding) {
 	var unsettled int32
@@ -72,9 +73,13 @@ func Unready(stack *desired.Stack, live []object.Object, nodes []node.Node) (fin
 			unsettled++
 		}
 	}
+	add := func(name string, meta metav1.ObjectMeta, f finding.Finding) {
+		if c := stack.OwnerOf(func(key string) string { return meta.Annotations[key] }); c != nil {
+			findings = append(findings, f.About(c.Name, name))
+		}
+	}
 	judge := func(name string, meta metav1.ObjectMeta, ready, wanted int32) {
-		c := stack.OwnerOf(func(key string) string { return meta.Annotations[key] })
-		if c == nil || ready >= wanted {
+		if ready >= wanted {
 			return
 		}
 		f := finding.Errorf(NotReady, "%s has %d of %d pods ready", name, ready, wanted)
@@ -84,7 +89,7 @@ func Unready(stack *desired.Stack, live []object.Object, nodes []node.Node) (fin
 		case wanted-ready <= unsettled:
 			f = finding.Warningf(NotReady, "%s, perhaps only as nodes are down, starting or leaving", f.Message)
 		}
-		findings = append(findings, f.About(c.Name, name))
+		add(name, meta, f)
 	}
 	for _, d := range ofKind[appsv1.Deployment](live, "Deployment") {
 		if d.Spec.Replicas != nil && d.Status.AvailableReplicas == 0 {
@@ -92,7 +97,19 @@ func Unready(stack *desired.Stack, live []object.Object, nodes []node.Node) (fin
 		}
 	}
 	for _, ds := range ofKind[appsv1.DaemonSet](live, object.DaemonSet.Kind) {
-		judge("DaemonSet/"+ds.Name, ds.ObjectMeta, ds.Status.NumberReady, ds.Status.DesiredNumberScheduled)
+		name := "DaemonSet/" + ds.Name
+		judge(name, ds.ObjectMeta, ds.Status.NumberReady, ds.Status.DesiredNumberScheduled)
+		if isBetweenPods(ds) {
+			add(name, ds.ObjectMeta, finding.Errorf(NotReady, "%s has not finished its rolling update", name))
+		}
 	}
 	return findings
+}
+
+// isBetweenPods reports whether every pod is ready only because a rolling update has yet to take the next one.
+func isBetweenPods(ds appsv1.DaemonSet) bool {
+	status := ds.Status
+	isStale := status.ObservedGeneration > 0 && status.ObservedGeneration < ds.Generation
+	return ds.Spec.UpdateStrategy.Type == appsv1.RollingUpdateDaemonSetStrategyType &&
+		status.NumberReady >= status.DesiredNumberScheduled && (isStale || status.UpdatedNumberScheduled < status.DesiredNumberScheduled)
 }
