@@ -30,6 +30,8 @@ type Watch struct {
 	since   time.Time
 	// working is the most nodes that have been seen to work.
 	working int
+	// toRoll is how many pods the rolling updates had left at the last look.
+	toRoll int
 }
 
 // NewWatch returns one whose watches end with ctx. Each begins with the first look that needs it, and so sees all that came before.
@@ -73,6 +75,7 @@ func (w *Watch) Progress(ctx context.Context, p *plan.Plan, releasesAreReady boo
 		component := cmp.Or(f.Component, "pods")
 		states = append(states, apply.Readiness{Component: component, Text: f.Message.String(), Done: !finding.IsError(f)})
 	}
+	states = append(states, apply.Readiness{Done: true, Moved: w.hasRolledAPod(live)})
 	live.driverFaults = slices.DeleteFunc(live.driverFaults, func(f finding.Finding) bool { return f.Fix.HasCommand() })
 	gpus, err := w.watching.diagnoseStack(ctx, p, seen, live)
 	if err != nil || gpus.rollout == nil {
@@ -111,6 +114,13 @@ func judged(r *Report, err error) (*Report, error) {
 		return nil, err
 	}
 	return r, cmp.Or(r.Unjudged, r.recorded.CheckExists())
+}
+
+// hasRolledAPod reports whether a rolling update has replaced one since the last look.
+func (w *Watch) hasRolledAPod(live running) bool {
+	before := w.toRoll
+	w.toRoll = health.PodsToRoll(live.objects)
+	return w.toRoll < before
 }
 
 func (w *Watch) awaitsDriverChange(live running) bool {

@@ -36,3 +36,25 @@ func TestAWaitThatSawNoDriverChangeSaysSo(t *testing.T) {
 		})
 	}
 }
+
+func TestEachPodOfARollingUpdateIsProgress(t *testing.T) {
+	t.Parallel()
+	const format = `{kind: DaemonSet, spec: {updateStrategy: {type: RollingUpdate}},
+status: {currentNumberScheduled: %d, updatedNumberScheduled: %d}}`
+	var w Watch
+	for _, look := range []struct {
+		name          string
+		pods, updated int
+		want          bool
+	}{
+		{"before the change", 3, 3, false},
+		{"the update begins", 3, 0, false},
+		{"a pod is replaced", 3, 1, true},
+		{"the next one hangs", 3, 1, false},
+		{"a node joins", 4, 2, false},
+		{"the rest is replaced", 4, 4, true},
+	} {
+		live := running{objects: []object.Object{enginetest.Object(t, fmt.Sprintf(format, look.pods, look.updated))}}
+		assert.Equal(t, look.want, w.hasRolledAPod(live), look.name)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"aicr.example/aicr/internal/base/object"
+	"aicr.example/aicr/internal/base/report"
 	"aicr.example/aicr/internal/deploy/desired"
 	"aicr.example/aicr/internal/engine/finding"
 	"aicr.example/aicr/internal/engine/node"
@@ -73,43 +74,58 @@ func Unready(stack *desired.Stack, live []object.Object, nodes []node.Node) (fin
 			unsettled++
 		}
 	}
+	lacksPods := func(name string, ready, wanted int32) finding.Finding {
+		switch {
+		case ready == 0:
+			return finding.Errorf(NotReady, "%s has no pod that is ready", name)
+		case wanted-ready <= unsettled:
+			return finding.Warningf(NotReady, "%s has %d of %d pods ready, perhaps only as nodes are down, starting or leaving", name, ready, wanted)
+		}
+		return finding.Errorf(NotReady, "%s has %d of %d pods ready", name, ready, wanted)
+	}
 	add := func(name string, meta metav1.ObjectMeta, f finding.Finding) {
 		if c := stack.OwnerOf(func(key string) string { return meta.Annotations[key] }); c != nil {
 			findings = append(findings, f.About(c.Name, name))
 		}
 	}
-	judge := func(name string, meta metav1.ObjectMeta, ready, wanted int32) {
-		if ready >= wanted {
-			return
-		}
-		f := finding.Errorf(NotReady, "%s has %d of %d pods ready", name, ready, wanted)
-		switch {
-		case ready == 0:
-			f = finding.Errorf(NotReady, "%s has no pod that is ready", name)
-		case wanted-ready <= unsettled:
-			f = finding.Warningf(NotReady, "%s, perhaps only as nodes are down, starting or leaving", f.Message)
-		}
-		add(name, meta, f)
-	}
 	for _, d := range ofKind[appsv1.Deployment](live, "Deployment") {
-		if d.Spec.Replicas != nil && d.Status.AvailableReplicas == 0 {
-			judge("Deployment/"+d.Name, d.ObjectMeta, 0, *d.Spec.Replicas)
+		if name := "Deployment/" + d.Name; d.Spec.Replicas != nil && *d.Spec.Replicas > 0 && d.Status.AvailableReplicas == 0 {
+			add(name, d.ObjectMeta, lacksPods(name, 0, *d.Spec.Replicas))
 		}
 	}
 	for _, ds := range ofKind[appsv1.DaemonSet](live, object.DaemonSet.Kind) {
-		name := "DaemonSet/" + ds.Name
-		judge(name, ds.ObjectMeta, ds.Status.NumberReady, ds.Status.DesiredNumberScheduled)
-		if isBetweenPods(ds) {
-			add(name, ds.ObjectMeta, finding.Errorf(NotReady, "%s has not finished its rolling update", name))
+		name, status, old := "DaemonSet/"+ds.Name, ds.Status, oldPods(ds)
+		switch {
+		case rolls(ds) && status.ObservedGeneration > 0 && status.ObservedGeneration < ds.Generation:
+			add(name, ds.ObjectMeta, finding.Errorf(NotReady, "%s has not begun its rolling update", name))
+		case status.NumberReady < status.DesiredNumberScheduled:
+			f := lacksPods(name, status.NumberReady, status.DesiredNumberScheduled)
+			if old > 0 {
+				f.Message = finding.Messagef("%s; its rolling update has %s left", f.Message, report.Count(old, "pod"))
+			}
+			add(name, ds.ObjectMeta, f)
+		case old > 0: // between two pods, every pod is ready
+			add(name, ds.ObjectMeta, finding.Errorf(NotReady, "the rolling update of %s has %s left", name, report.Count(old, "pod")))
 		}
 	}
 	return findings
 }
 
-// isBetweenPods reports whether every pod is ready only because a rolling update has yet to take the next one.
-func isBetweenPods(ds appsv1.DaemonSet) bool {
-	status := ds.Status
-	isStale := status.ObservedGeneration > 0 && status.ObservedGeneration < ds.Generation
-	return ds.Spec.UpdateStrategy.Type == appsv1.RollingUpdateDaemonSetStrategyType &&
-		status.NumberReady >= status.DesiredNumberScheduled && (isStale || status.UpdatedNumberScheduled < status.DesiredNumberScheduled)
+// PodsToRoll counts the pods that the DaemonSets' rolling updates have yet to replace.
+func PodsToRoll(live []object.Object) (count int) {
+	for _, ds := range ofKind[appsv1.DaemonSet](live, object.DaemonSet.Kind) {
+		count += oldPods(ds)
+	}
+	return count
+}
+
+func rolls(ds appsv1.DaemonSet) bool {
+	return ds.Spec.UpdateStrategy.Type == appsv1.RollingUpdateDaemonSetStrategyType
+}
+
+func oldPods(ds appsv1.DaemonSet) int {
+	if !rolls(ds) {
+		return 0
+	}
+	return int(max(0, ds.Status.CurrentNumberScheduled-ds.Status.UpdatedNumberScheduled))
 }
