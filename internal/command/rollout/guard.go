@@ -245,6 +245,9 @@ func (g *Guard) explainFailure(ctx context.Context, look *status.DriverLook, dec
 	if len(g.held) > 0 {
 		f.Message = finding.Messagef("%s; aicr holds %s", f.Message, g.held)
 	}
+	if len(decision.Begun) > 0 {
+		f.Message = finding.Messagef("%s; the operator has already begun on %s", f.Message, decision.Begun)
+	}
 	f.Fix = finding.Run("aicr", "rollout", "resume")
 	f.Fix.Advice = finding.Messagef("no bundle has been proven here to go back to; install the earlier driver, or fix the cause and go on")
 	if g.options.IsProven {

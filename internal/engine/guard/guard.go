@@ -74,6 +74,8 @@ type Decision struct {
 	WaitsFor string
 	// Failures are the nodes at which it has stopped.
 	Failures []string
+	// Begun, once it has Failed, are the other nodes that the operator has taken, so that a hold comes too late.
+	Begun []string
 	// Findings say why it is Blocked, or what has failed that no diagnosis shows.
 	Findings []finding.Finding
 }

@@ -59,7 +59,7 @@ func nodes(t *testing.T, parallel int, descriptions ...string) (all []guard.Node
 	return all
 }
 
-// summary gives each write as NODE:WHAT, and then the phase with the failures.
+// summary gives each write as NODE:WHAT, and then the phase with the failures and the nodes that have begun.
 func summary(d guard.Decision) string {
 	var words []string
 	for _, e := range d.Edits {
@@ -79,6 +79,9 @@ func summary(d guard.Decision) string {
 	if d.Phase != guard.Busy {
 		phase := map[guard.Phase]string{guard.Idle: "idle", guard.Blocked: "blocked", guard.Failed: "failed"}[d.Phase]
 		words = slices.Concat(words, []string{phase}, d.Failures)
+	}
+	for _, name := range d.Begun {
+		words = append(words, name+":begun")
 	}
 	return strings.Join(words, " ")
 }
@@ -139,6 +142,10 @@ func TestTheNextStep(t *testing.T) {
 		{name: "it fails", nodes: []string{"a" + canary + done, "b" + held}, with: test(guard.Test{Failed: true}), want: "a:test failed a"},
 		{name: "a GPU is missing", nodes: []string{"a short" + canary + done, "b" + held}, want: "failed a"},
 		{name: "the canary fails", nodes: []string{"a broken" + canary + validating, "b" + held}, want: "failed a"},
+		{
+			name: "and another has begun", parallel: 2, want: "failed a c:begun",
+			nodes: []string{"a broken" + canary + validating, "b" + held, "c product=x cordoned state=pod-deletion-required" + canary},
+		},
 
 		{name: "the rest", nodes: []string{"a" + proven, "b" + held, "c" + held, "d" + held}, parallel: 2, want: "b:released c:released"},
 		{name: "wait for every canary", nodes: []string{"a" + proven, "b" + held, "c pool=y starting" + canary + restarting}},

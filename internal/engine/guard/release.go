@@ -110,6 +110,11 @@ func (r *round) conclude(cannotStart []upgrade.Stall) {
 		return
 	case len(r.Failures) > 0:
 		r.Phase = Failed
+		for _, n := range r.Nodes {
+			if n.Policy.Automatic && n.HasBegun() && !n.HasFailed() && !n.isStuck() && !slices.Contains(r.Failures, n.Name) {
+				r.Begun = append(r.Begun, n.Name)
+			}
+		}
 		return
 	case len(cannotStart) > 0 && !isLasting:
 		r.WaitsFor = "the operator takes no node until this taint goes: " + cannotStart[0].Detail

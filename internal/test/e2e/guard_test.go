@@ -133,7 +133,12 @@ func TestABadDriverStopsAtItsCanaries(t *testing.T) {
 	onEachRoute(t, func(g guardedCluster) {
 		g.step("it fails validation", func(t *testing.T, g guardedCluster) {
 			failure := simulator.Failure{Driver: "580.82.07", Container: "cuda-validation", Restarts: 5, Log: "no CUDA-capable device\n"}
-			aBadDriver(t, g, failure, func(canary string) {
+			// The second canary is still being emptied when the first one fails.
+			letGo := g.delayEviction("train in (b1,b2)")
+			aBadDriver(t, g, failure, func(canary, out string) {
+				assert.Regexp(t, "has stopped at a.; aicr holds a., b.; the operator has already begun on b.", out)
+				letGo()
+				g.awaitCount(object.Node, gpuoperator.UpgradeStateLabel+"="+gpuoperator.ValidationRequired, 2)
 				// The operator gives up on the validator after ten minutes, and then takes the node for done.
 				const since = "nvidia.com/gpu-driver-upgrade-validation-start-time"
 				testenv.Eventually(t, func() error {
@@ -148,7 +153,7 @@ func TestABadDriverStopsAtItsCanaries(t *testing.T) {
 		})
 		g.step("it crashes", func(t *testing.T, g guardedCluster) {
 			failure := simulator.Failure{Driver: "580.95.05", Container: "nvidia-driver-ctr", Restarts: 11, Log: "the module does not load\n"}
-			aBadDriver(t, g, failure, func(canary string) { g.awaitLabel(canary, gpuoperator.UpgradeStateLabel, gpuoperator.UpgradeFailed) })
+			aBadDriver(t, g, failure, func(canary, _ string) { g.awaitLabel(canary, gpuoperator.UpgradeStateLabel, gpuoperator.UpgradeFailed) })
 		})
 		g.step("it fails the site's test", aFailingSiteTest)
 		if g.git == nil {
@@ -157,18 +162,21 @@ func TestABadDriverStopsAtItsCanaries(t *testing.T) {
 	})
 }
 
-// aBadDriver leaves the operator alone with a canary, for as long as later takes, before it goes back.
-func aBadDriver(t *testing.T, g guardedCluster, failure simulator.Failure, later func(canary string)) {
+// aBadDriver leaves the operator alone with a canary, for as long as later takes, before it goes back. out is what aicr has printed.
+func aBadDriver(t *testing.T, g guardedCluster, failure simulator.Failure, later func(canary, out string)) {
 	g.policy += allAtOnce
 	defer g.kubelet.Fail(failure)()
+	var notHeld []string
 	h := g.watch(func() {
 		var out string
 		canaries := sets.List(g.watch(func() { out = g.roll(1, failure.Driver, "") }).reached[failure.Driver])
 		require.NotEmpty(t, canaries)
 		assert.Contains(t, out, failure.Log)
 		assert.Contains(t, out, "aicr rollout undo")
-		g.whileTimePasses(func() { later(canaries[0]) })
-		assert.Len(t, g.list(object.Node, "pool,"+gpuoperator.SkipLabel+"=true"), len(g.nodes)-len(canaries), "the others stay held")
+		g.whileTimePasses(func() { later(canaries[0], out) })
+		for _, n := range g.list(object.Node, "pool,"+gpuoperator.SkipLabel+"!=true") {
+			notHeld = append(notHeld, n.Name())
+		}
 
 		out += g.statusSays(1, "aicr rollout undo")
 		out += g.undo()
@@ -176,6 +184,7 @@ func aBadDriver(t *testing.T, g guardedCluster, failure simulator.Failure, later
 		assert.NotRegexp(t, `aicr (install|rollout).*`+regexp.QuoteMeta(failure.Driver), out, "no way back names the bad bundle")
 	})
 	h.stayedOnCanaries(t, failure.Driver)
+	assert.Subset(t, sets.List(h.cordoned), notHeld, "the nodes that had not begun stay held")
 	assert.LessOrEqual(t, len(h.cordoned), 2, "the nodes that kept their driver are left alone")
 	g.isFinished(firstDriver)
 }

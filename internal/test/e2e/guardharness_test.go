@@ -84,7 +84,13 @@ func startGuardedCluster(t testing.TB, fromGit bool, policy string, nodes ...str
 		}
 		g.awaitIdle()
 	})
-	g.statusSays(0)
+	// aicr saves no way back while the stack is starting, and only --strict fails on that.
+	testenv.Eventually(t, func() error {
+		if r := clitest.Exec(t, "status", "--strict"); r.Status != 0 {
+			return fmt.Errorf("the stack has not settled:\n%s", r)
+		}
+		return nil
+	})
 	return g
 }
 
@@ -115,6 +121,19 @@ func (g guardedCluster) whileTimePasses(wait func()) {
 	stop := g.every(g.hurryUpgrades)
 	defer stop()
 	wait()
+}
+
+// delayEviction keeps the pods with some labels from going, as a long grace period would.
+func (g guardedCluster) delayEviction(podLabels string) (letGo func()) {
+	pods := g.list(object.Pod, podLabels)
+	require.NotEmpty(g.t, pods)
+	setFinalizers := func(finalizers []string) {
+		for _, pod := range pods {
+			require.NoError(g.t, g.api.Patch(g.t.Context(), pod.Ref(), values.Map{"metadata": values.Map{"finalizers": finalizers}}))
+		}
+	}
+	setFinalizers([]string{"example.com/slow"})
+	return func() { setFinalizers(nil) }
 }
 
 // bundleWith builds a bundle with a driver, and returns its folder or reference, which has the driver's version in it.
