@@ -137,9 +137,10 @@ func (c *cluster) startRealFlux(dir string, applierFlags ...string) (stop map[st
 	stop = map[string]func(){}
 	storage := testenv.Address(c.t)
 	for name, flags := range map[string][]string{
-		"source-controller":    {"--storage-path", c.t.TempDir(), "--storage-addr", storage, "--storage-adv-addr", storage},
-		"helm-controller":      applierFlags,
-		"kustomize-controller": applierFlags,
+		"source-controller": {"--storage-path", c.t.TempDir(), "--storage-addr", storage, "--storage-adv-addr", storage},
+		"helm-controller":   applierFlags,
+		// Commits follow each other within a minute here, so one can meet Flux's retry of the one before. See docs/guides/exports.md.
+		"kustomize-controller": append([]string{"--feature-gates=CancelHealthCheckOnNewRevision=true"}, applierFlags...),
 	} {
 		stop[name] = testenv.Start(c.t, []string{"RUNTIME_NAMESPACE=" + flux.DefaultNamespace}, filepath.Join(dir, name),
 			append(flags, "--metrics-addr", testenv.Address(c.t), "--health-addr", testenv.Address(c.t),
