@@ -106,7 +106,12 @@ func TestStatusAndWaitReportWhatFluxDoesNotWaitFor(t *testing.T) {
 	clitest.Run(t, 2, "install --wait --timeout 1ms")
 	addNodes(t, cluster, "down node.kubernetes.io/unreachable:NoSchedule")
 	assert.Contains(t, clitest.Run(t, 0, "status").Out, "DaemonSet/x has 1 of 2 pods ready")
-	clitest.Run(t, 0, "install --wait --timeout 1ms")
+	assert.Contains(t, clitest.Run(t, 0, "install --wait --timeout 1ms --format json").Out, "DaemonSet/x has 1 of 2 pods ready")
+
+	const rolling = ", spec: {updateStrategy: {type: RollingUpdate}}, " +
+		"status: {desiredNumberScheduled: 9, currentNumberScheduled: 9, updatedNumberScheduled: 1, numberReady: 8}}"
+	cluster.Add("{apiVersion: apps/v1, kind: DaemonSet, " + strings.Replace(metadata, "name: x", "name: worker", 1) + rolling)
+	assert.Contains(t, clitest.Run(t, 2, "install --wait --timeout 1ms").Stderr, "the rolling update of DaemonSet/worker has 8 pods left")
 
 	cluster.Add("{apiVersion: apps/v1, kind: Deployment, " + metadata + ", spec: {replicas: 1}}")
 	assert.Contains(t, clitest.Run(t, 1, "status").Out, "Deployment/x has no pod that is ready")

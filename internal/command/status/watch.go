@@ -143,14 +143,14 @@ func (w *Watch) unseenChange() []finding.Finding {
 	return []finding.Finding{finding.Notef(plan.NotChecked, format, operatorDelay).WithFix(finding.Advise("run aicr status later"))}
 }
 
-// Verdict returns what fails aicr status once the wait is over, and what it could not check.
+// Verdict returns what fails aicr status once the wait is over, what is still not ready, and what it could not check.
 func (w *Watch) Verdict(ctx context.Context) ([]finding.Finding, error) {
 	seen, err := judged(Run(ctx, w.cluster))
 	if err != nil {
 		return nil, err
 	}
 	verdict := finding.Select(seen.Findings, func(f finding.Finding) bool {
-		return finding.IsError(f) || f.Kind == plan.NotChecked || diagnosis.IsProgress(f)
+		return finding.IsError(f) || f.Kind == health.NotReady || f.Kind == plan.NotChecked || diagnosis.IsProgress(f)
 	})
 	return append(verdict, w.unseenChange()...), nil
 }

@@ -67,6 +67,7 @@ func AwaitsLabels(nodes []string) []finding.Finding {
 // Unready lists the releases' workloads that lack pods, or are replacing them.
 // Flux does not wait for every release, and does not look again once one is ready.
 // A DaemonSet gets only a warning if it lacks no more pods than there are nodes that are down, starting or leaving.
+// Such nodes excuse no rolling update: the pod that is not ready may be the one that it is replacing, on any node.
 func Unready(stack *desired.Stack, live []object.Object, nodes []node.Node) (findings []finding.Finding) {
 	var unsettled int32
 	for _, n := range nodes {
@@ -98,14 +99,11 @@ func Unready(stack *desired.Stack, live []object.Object, nodes []node.Node) (fin
 		switch {
 		case rolls(ds) && status.ObservedGeneration > 0 && status.ObservedGeneration < ds.Generation:
 			add(name, ds.ObjectMeta, finding.Errorf(NotReady, "%s has not begun its rolling update", name))
+		case old > 0: // even if every pod is ready, as it is between two of them
+			add(name, ds.ObjectMeta, finding.Errorf(NotReady, "the rolling update of %s has %s left, with %d of %d pods ready",
+				name, report.Count(old, "pod"), status.NumberReady, status.DesiredNumberScheduled))
 		case status.NumberReady < status.DesiredNumberScheduled:
-			f := lacksPods(name, status.NumberReady, status.DesiredNumberScheduled)
-			if old > 0 {
-				f.Message = finding.Messagef("%s; its rolling update has %s left", f.Message, report.Count(old, "pod"))
-			}
-			add(name, ds.ObjectMeta, f)
-		case old > 0: // between two pods, every pod is ready
-			add(name, ds.ObjectMeta, finding.Errorf(NotReady, "the rolling update of %s has %s left", name, report.Count(old, "pod")))
+			add(name, ds.ObjectMeta, lacksPods(name, status.NumberReady, status.DesiredNumberScheduled))
 		}
 	}
 	return findings

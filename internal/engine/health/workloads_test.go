@@ -22,8 +22,9 @@ metadata: {name: worker, generation: 2, annotations: {meta.helm.sh/release-name:
 status: {desiredNumberScheduled: 2, currentNumberScheduled: 2, observedGeneration: %d, updatedNumberScheduled: %d, numberReady: %d}}`
 	const (
 		notBegun = "error: DaemonSet/worker has not begun its rolling update"
-		oneLeft  = "; its rolling update has 1 pod left"
+		oneLeft  = "error: the rolling update of DaemonSet/worker has 1 pod left, with 1 of 2 pods ready"
 	)
+	cordoned := enginetest.Nodes(t, "a node.kubernetes.io/unschedulable:NoSchedule")
 	down := enginetest.Nodes(t, "a node.kubernetes.io/not-ready:NoSchedule")
 	for _, test := range []struct {
 		name, strategy, release  string
@@ -34,12 +35,17 @@ status: {desiredNumberScheduled: 2, currentNumberScheduled: 2, observedGeneratio
 		{"done", "RollingUpdate", "gpu-operator", 2, 2, 2, nil, ""},
 		{"the controller has not seen the change", "RollingUpdate", "gpu-operator", 1, 2, 2, nil, notBegun},
 		{"and a node is down", "RollingUpdate", "gpu-operator", 1, 2, 1, down, notBegun},
-		{"a pod is being replaced", "RollingUpdate", "gpu-operator", 2, 1, 1, nil, "error: DaemonSet/worker has 1 of 2 pods ready" + oneLeft},
+		{"a pod is being replaced", "RollingUpdate", "gpu-operator", 2, 1, 1, nil, oneLeft},
+		{"a cordoned node is no excuse for an old pod", "RollingUpdate", "gpu-operator", 2, 1, 1, cordoned, oneLeft},
+		{"nor is one that is down", "RollingUpdate", "gpu-operator", 2, 1, 1, down, oneLeft},
 		{
-			"a node that is down may keep it from ending", "RollingUpdate", "gpu-operator", 2, 1, 1, down,
-			"warning: DaemonSet/worker has 1 of 2 pods ready, perhaps only as nodes are down, starting or leaving" + oneLeft,
+			"with no old pod left, it may be why one is not ready", "RollingUpdate", "gpu-operator", 2, 2, 1, down,
+			"warning: DaemonSet/worker has 1 of 2 pods ready, perhaps only as nodes are down, starting or leaving",
 		},
-		{"between two pods", "RollingUpdate", "gpu-operator", 2, 1, 2, nil, "error: the rolling update of DaemonSet/worker has 1 pod left"},
+		{
+			"between two pods", "RollingUpdate", "gpu-operator", 2, 1, 2, nil,
+			"error: the rolling update of DaemonSet/worker has 1 pod left, with 2 of 2 pods ready",
+		},
 		{"old pods stay until someone deletes them", "OnDelete", "gpu-operator", 2, 1, 2, nil, ""},
 		{"another release's", "RollingUpdate", "other", 2, 1, 2, nil, ""},
 	} {

@@ -71,4 +71,10 @@ func TestAnUnreadyNodeExporterDoesNotHoldBackTheOperator(t *testing.T) {
 	c.reaches(flux.HelmRelease.In(flux.DefaultNamespace, "kube-prometheus-stack"), "True")
 	statusSays(t, 0, "DaemonSet/kube-prometheus-stack-node has 1 of 2 pods ready")
 	assert.Contains(t, exits(t, 1, words("status --strict")).Out, "1 of 2 pods ready")
+
+	// The broken node uses up maxUnavailable, so a change never reaches the other one.
+	c.kubectl("rollout", "restart", "--namespace", "monitoring", "daemonset/kube-prometheus-stack-node")
+	const stalled = "the rolling update of DaemonSet/kube-prometheus-stack-node has 1 pod left"
+	statusSays(t, 1, stalled)
+	exits(t, 2, words("install --wait --timeout 3s"), stalled)
 }
