@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"aicr.example/aicr/internal/base/object"
 	"aicr.example/aicr/internal/base/values"
@@ -37,7 +38,7 @@ func gitOpsCluster(t *testing.T) gitOps {
 
 func (g gitOps) reference() string { return "oci://" + g.host + "/gpu/stack:1" }
 
-// commit hands the folder to Flux, and waits until the Kustomization has tried it.
+// commit hands the folder to Flux, and waits until the Kustomization has applied it or failed to.
 func (g gitOps) commit() {
 	g.t.Helper()
 	testenv.Run(g.t, "tar", "-czf", "git.tgz", "-C", "git", ".")
@@ -51,8 +52,13 @@ func (g gitOps) commit() {
 {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: cluster, namespace: flux-system},
  spec: {interval: 1h, retryInterval: 2s, prune: true, sourceRef: {kind: OCIRepository, name: cluster}}}`, g.host, digest))
 	testenv.Eventually(g.t, func() error {
-		if tried := g.get(clusterKustomization).Text("status", "lastAttemptedRevision"); tried != digest {
+		kustomization := g.get(clusterKustomization)
+		if tried := kustomization.Text("status", "lastAttemptedRevision"); tried != digest {
 			return fmt.Errorf("Flux is at %s", tried)
+		}
+		// Flux names the revision before it applies it, and Ready is Unknown until it has.
+		if ready := flux.Read(kustomization).Ready(); ready.Status == metav1.ConditionUnknown {
+			return fmt.Errorf("Flux is still applying: %s", ready.Message)
 		}
 		return nil
 	})
