@@ -61,7 +61,7 @@ func newPush(u *terminal.UI) *cobra.Command {
 			if err := oci.CheckReference(args[1]); err != nil {
 				return err
 			}
-			src, err := bundlesource.Open(cmd.Context(), push.registry.get(), args[0])
+			src, err := bundlesource.OpenToPassOn(cmd.Context(), push.registry.get(), args[0])
 			if err != nil {
 				return err
 			}

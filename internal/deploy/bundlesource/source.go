@@ -69,9 +69,19 @@ type Source struct {
 	verified parallel.Once[site.Signer, struct{}]
 }
 
-// Open reads a folder, an archive, a mirror's folder or oci://REF.
+// Open reads a folder, an archive, a mirror's folder or oci://REF, and notes the secrets in its values.
 // For "" it reads Default, and returns nil if that does not exist.
 func Open(ctx context.Context, client *oci.Client, arg string) (*Source, error) {
+	s, err := OpenToPassOn(ctx, client, arg)
+	if s != nil {
+		bundlefiles.CollectSecrets(redact.From(ctx), s.Bundle)
+	}
+	return s, err
+}
+
+// OpenToPassOn is Open for a command that reads none of the bundle's values, and so has no secret to hide.
+// It checks every file's digest, and parses only bundle.yaml.
+func OpenToPassOn(ctx context.Context, client *oci.Client, arg string) (*Source, error) {
 	s := &Source{Implied: arg == "", opened: true}
 	if s.Implied {
 		if _, err := os.Stat(Default); errors.Is(err, os.ErrNotExist) {
@@ -88,7 +98,6 @@ func Open(ctx context.Context, client *oci.Client, arg string) (*Source, error) 
 	if err != nil {
 		return nil, err
 	}
-	bundlefiles.CollectSecrets(redact.From(ctx), s.Bundle)
 	s.Origin = Origin{Name: s.Bundle.Name, Identity: s.Bundle.Identity(), Reference: s.Artifact.Reference()}
 	if !oci.IsReference(arg) {
 		s.Reference, err = filepath.Abs(arg)

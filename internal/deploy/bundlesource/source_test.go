@@ -8,7 +8,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"aicr.example/aicr/internal/base/redact"
+	"aicr.example/aicr/internal/test/fixture"
 	"aicr.example/aicr/internal/test/testenv"
+	"aicr.example/aicr/pkg/bundler"
 	"aicr.example/aicr/pkg/oci"
 )
 
@@ -60,4 +63,31 @@ func TestABundleThatNobodyNamed(t *testing.T) {
 			assert.Equal(t, c.refused, c.source.CheckImplied(c.inUse) != nil)
 		})
 	}
+}
+
+func TestOnlyOpenReadsTheValuesAndBothCheckTheDigests(t *testing.T) {
+	const password = "correct-horse-battery"
+	dir := filepath.Join(t.TempDir(), "bundle")
+	built := fixture.Bundle(t, "", bundler.Options{
+		Set:          []string{"gpu-operator:adminPassword=" + password},
+		AllowSecrets: []string{"gpu-operator:adminPassword"},
+	})
+	require.NoError(t, built.Save(dir))
+	secrets := new(redact.Secrets)
+	ctx := secrets.Into(t.Context())
+
+	source, err := OpenToPassOn(ctx, new(oci.Client), dir)
+	require.NoError(t, err)
+	assert.Equal(t, built.Identity(), source.Identity)
+	assert.Equal(t, password, secrets.Hide(password))
+
+	_, err = Open(ctx, new(oci.Client), dir)
+	require.NoError(t, err)
+	assert.Equal(t, redact.Hidden, secrets.Hide(password))
+
+	testenv.Write(t, filepath.Join(dir, "gpu-operator", "helmrelease.yaml"), "edited")
+	_, err = OpenToPassOn(ctx, new(oci.Client), dir)
+	require.ErrorContains(t, err, "does not match its digest")
+	_, err = Open(ctx, new(oci.Client), dir)
+	require.ErrorContains(t, err, "does not match its digest")
 }
