@@ -117,6 +117,18 @@ func TestRecipeShowHidesSecrets(t *testing.T) {
 	}
 }
 
+// push does not look for secrets, so nothing would hide one.
+func TestPushPrintsNoValue(t *testing.T) {
+	clitest.Workspace(t, testenv.Charts(t))
+	clitest.Run(t, 0, openPassword+setPassword+allowed)
+	push := "push bundle " + clitest.Registry(t) + "/stack:1 --format "
+	for _, format := range allFormats {
+		printed := clitest.Run(t, 0, push+format).String()
+		assert.Contains(t, printed, "/stack", format)
+		assert.NotContains(t, printed, "LEAK", format)
+	}
+}
+
 func TestAPasswordThatIsOneOfOurWordsChangesNoReport(t *testing.T) {
 	cluster := fakeCluster(t, "gpu-worker-1 team=x:NoSchedule "+enginetest.GPU)
 	clitest.Run(t, 0, openPassword, clitest.Fixture()...)

@@ -79,8 +79,8 @@ func Open(ctx context.Context, client *oci.Client, arg string) (*Source, error) 
 	return s, err
 }
 
-// OpenToPassOn is Open for a command that reads none of the bundle's values, and so has no secret to hide.
-// It checks every file's digest, and parses only bundle.yaml.
+// OpenToPassOn is Open without noting the secrets, which takes parsing every component's files.
+// It is only for a command that prints nothing from the bundle's values.
 func OpenToPassOn(ctx context.Context, client *oci.Client, arg string) (*Source, error) {
 	s := &Source{Implied: arg == "", opened: true}
 	if s.Implied {

@@ -65,7 +65,7 @@ func TestABundleThatNobodyNamed(t *testing.T) {
 	}
 }
 
-func TestOnlyOpenReadsTheValuesAndBothCheckTheDigests(t *testing.T) {
+func TestOnlyOpenNotesTheSecretsAndBothCheckTheDigests(t *testing.T) {
 	const password = "correct-horse-battery"
 	dir := filepath.Join(t.TempDir(), "bundle")
 	built := fixture.Bundle(t, "", bundler.Options{
