@@ -1,14 +1,10 @@
 package e2e
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -134,24 +130,6 @@ func (f *forecasts) versions() (versions []string) {
 		}
 	}
 	return versions
-}
-
-// operatorWork reads from the operator's metrics whether a controller has work, and how often the upgrade controller has run.
-func (f *forecasts) operatorWork() (busy bool, upgradeRuns float64) {
-	response, err := http.Get("http://" + f.operatorMetrics + "/metrics")
-	require.NoError(f.t, err)
-	defer func() { require.NoError(f.t, response.Body.Close()) }()
-	for lines := bufio.NewScanner(response.Body); lines.Scan(); {
-		name, text, _ := strings.Cut(lines.Text(), "} ")
-		value, _ := strconv.ParseFloat(text, 64) // other lines count as 0
-		switch {
-		case strings.HasPrefix(name, "workqueue_depth{"), strings.HasPrefix(name, "controller_runtime_active_workers{"):
-			busy = busy || value > 0
-		case strings.HasPrefix(name, `controller_runtime_reconcile_total{controller="upgrade-controller"`):
-			upgradeRuns += value
-		}
-	}
-	return busy, upgradeRuns
 }
 
 func (f *forecasts) operatorIsReady() bool {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -86,6 +87,12 @@ func startGuardedCluster(t testing.TB, fromGit bool, policy string, nodes ...str
 	})
 	// aicr saves no way back while the stack is starting, and only --strict fails on that.
 	testenv.Eventually(t, func() error {
+		// The real operator says ready before it has seen a GPU node, and takes that back at the end of its next reconcile.
+		if realOperator != "" {
+			if busy, _ := g.operatorWork(); busy {
+				return errors.New("the operator is still reconciling")
+			}
+		}
 		if r := clitest.Exec(t, "status", "--strict"); r.Status != 0 {
 			return fmt.Errorf("the stack has not settled:\n%s", r)
 		}

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bufio"
 	"context"
 	"fmt"
 	"net/http"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -167,6 +169,24 @@ func (c *cluster) startOperator() (installed func()) {
 		testenv.Start(c.t, append(env, "OPERATOR_NAMESPACE=gpu-operator"), realOperator,
 			"--metrics-bind-address", c.operatorMetrics, "--health-probe-bind-address", testenv.Address(c.t))
 	}
+}
+
+// operatorWork reads from the operator's metrics whether a controller has work, and how often the upgrade controller has run.
+func (c *cluster) operatorWork() (busy bool, upgradeRuns float64) {
+	response, err := http.Get("http://" + c.operatorMetrics + "/metrics")
+	require.NoError(c.t, err)
+	defer func() { require.NoError(c.t, response.Body.Close()) }()
+	for lines := bufio.NewScanner(response.Body); lines.Scan(); {
+		name, text, _ := strings.Cut(lines.Text(), "} ")
+		value, _ := strconv.ParseFloat(text, 64) // other lines count as 0
+		switch {
+		case strings.HasPrefix(name, "workqueue_depth{"), strings.HasPrefix(name, "controller_runtime_active_workers{"):
+			busy = busy || value > 0
+		case strings.HasPrefix(name, `controller_runtime_reconcile_total{controller="upgrade-controller"`):
+			upgradeRuns += value
+		}
+	}
+	return busy, upgradeRuns
 }
 
 func (c *cluster) awaitOperatorDeployment() (deployment object.Object) {
